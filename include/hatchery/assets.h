@@ -1,0 +1,178 @@
+/** @file
+ * The asset manager: mounts, loads and the cache.
+ */
+#ifndef HATCHERY_ASSETS_H
+#define HATCHERY_ASSETS_H
+
+#include <hatchery/base.h>
+#include <hatchery/texture.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct uv_loop_s;
+
+/** What becomes of a texture's pixels. */
+typedef enum htch_pixels {
+    HTCH_PIXELS_KEEP = 0,
+    HTCH_PIXELS_DISCARD, /**< Freed after `on_texture_load`. */
+    HTCH_PIXELS_SKIP,    /**< Never decoded: only the size is read. */
+} htch_pixels;
+
+/** Past a limit comes HTCH_TOO_LARGE, before the memory is allocated. */
+typedef struct htch_limits {
+    size_t file_size;         /**< One file, unpacked. Default 1 GiB. */
+    size_t json_size;         /**< One JSON or XML file, or a merged prefab. Default 16 MiB. */
+    uint32_t archive_entries; /**< Entries in one mount. Default 1,000,000. */
+    uint32_t texture_side;    /**< Default 16,384. */
+} htch_limits;
+
+typedef struct htch_assets_desc {
+    struct uv_loop_s *loop; /**< Default: a private loop, run by the update calls. */
+    int workers;            /**< Default: cores - 1, from 2 to 8. */
+    double update_budget;   /**< Real time for an update's deferrable work. Default 0.002. */
+    size_t memory_budget;   /**< For assets and pools together. Default: none. */
+    int sweep_weight;       /**< The weight that starts a sweep. Default 10. */
+    double sweep_interval;  /**< Real time between sweeps. Default 300. */
+    bool watch;             /**< Hot reload. */
+    htch_pixels pixels;
+    /** Uploads a texture. Return htch_fail() to fail its load. */
+    bool (*on_texture_load)(htch_texture *texture, const char *key, void *user);
+    /** Runs once for each texture that loaded. */
+    void (*on_texture_unload)(htch_texture *texture, const char *key, void *user);
+    /** New data stands behind `asset`. The old data is freed when this returns. */
+    void (*on_reload)(htch_asset asset, const char *key, void *user);
+    /** A sweep has freed every asset that nobody holds. */
+    void (*on_sweep)(void *user);
+    /** In shutdown: the worlds are empty, and the assets are still there. */
+    void (*on_dispose)(void *user);
+    /** Default: errors and warnings go to stderr. */
+    void (*log)(htch_log_level level, const char *message, void *user);
+    /** Real time. Default: uv_hrtime. */
+    double (*clock)(void *user);
+    void *user;
+    const htch_allocator *allocator;
+    const htch_limits *limits;
+} htch_assets_desc;
+
+/** Makes an asset manager and starts its workers. The caller owns `*out`, which is NULL on failure.
+ * Call from: the thread that will own it. */
+HTCH_API htch_status htch_assets_create(const htch_assets_desc *desc, htch_assets **out);
+
+/** Shuts down in order: pending requests complete with HTCH_SHUT_DOWN, every world is emptied,
+ * `on_dispose` runs, assets are freed, archives close. Each world must still be destroyed. Returns
+ * HTCH_OK or HTCH_INVALID. Call from: top level, which includes a libuv callback of the host's. */
+HTCH_API htch_status htch_assets_destroy(htch_assets *assets);
+
+/** Finishes loads within the budget and runs their completions. htch_update() does this too.
+ * Returns HTCH_OK or HTCH_INVALID. Call from: top level. */
+HTCH_API htch_status htch_assets_update(htch_assets *assets);
+
+/** Updates with no budget until the loads asked for so far have completed, or returns
+ * HTCH_TIMED_OUT. `timeout` may be HTCH_FOREVER. Call from: top level. */
+HTCH_API htch_status htch_assets_wait(htch_assets *assets, double timeout);
+
+/** Changes `update_budget`: 0 is the default, HTCH_FOREVER is none, and a negative one is
+ * HTCH_INVALID. Call from: top level or a callback. */
+HTCH_API htch_status htch_assets_set_update_budget(htch_assets *assets, double budget);
+
+/** Adds to the sweep weight; an update sweeps once it has reached `sweep_weight`. A negative weight
+ * is HTCH_INVALID. Call from: top level or a callback. */
+HTCH_API htch_status htch_assets_add_weight(htch_assets *assets, int weight);
+
+/** Frees every asset that nobody holds and calls `on_sweep`. Returns HTCH_OK or HTCH_INVALID.
+ * Call from: top level, where it runs now, or a callback, where it runs in a later update. */
+HTCH_API htch_status htch_assets_sweep(htch_assets *assets);
+
+typedef struct htch_assets_stats {
+    size_t loaded, loading, bytes;
+    uint64_t files_read, sweeps;
+} htch_assets_stats;
+
+/** Returns the cache's counts, all zero on misuse.
+ * Call from: top level, a callback or a resource hook. */
+HTCH_API htch_assets_stats htch_assets_get_stats(htch_assets *assets);
+
+typedef struct htch_mount_desc {
+    const char *at;    /**< Key prefix under which the files appear. */
+    const char *root;  /**< Folder inside the archive to mount. */
+    const void *bytes; /**< An archive in memory, borrowed until destroy; `path` only names it. */
+    size_t size;
+} htch_mount_desc;
+
+/** Mounts a folder or an archive over the earlier ones. An archive's format is told by its content.
+ * Returns HTCH_NOT_FOUND, HTCH_BAD_DATA or HTCH_UNSUPPORTED for one that cannot be read.
+ * Call from: top level or a callback. */
+HTCH_API htch_status htch_mount(htch_assets *assets, const char *path, const htch_mount_desc *desc);
+
+/** Removes the mount made with this `path`, or returns HTCH_NOT_FOUND. Reads under way finish, and
+ * loaded assets stay. Call from: top level or a callback. */
+HTCH_API htch_status htch_unmount(htch_assets *assets, const char *path);
+
+/** Copies `bytes` as the file `key`, over every mount and any earlier put. Returns HTCH_INVALID for
+ * a bad key. Call from: top level or a callback. */
+HTCH_API htch_status htch_put(htch_assets *assets, const char *key, const void *bytes, size_t size);
+
+/** Visits the keys that match, sorted, until `visit` returns false. `pattern` takes `*`, `?` and
+ * `**`; NULL is everything. A key is good during its visit. No match is still HTCH_OK.
+ * Call from: top level, a callback or a resource hook. */
+HTCH_API htch_status htch_list(htch_assets *assets, const char *pattern,
+                               bool (*visit)(const char *key, void *user), void *user);
+
+/** Its strings are good during the completion. */
+typedef struct htch_load_event {
+    htch_assets *assets;
+    const char *key;
+    htch_status status;
+    const char *error; /**< NULL on success. */
+    htch_asset asset;  /**< On success the game holds one reference. */
+} htch_load_event;
+
+typedef struct htch_load_desc {
+    /** Without one, the load only fills the cache, and a failure is logged. */
+    void (*on_complete)(const htch_load_event *event, void *user);
+    void *user;
+    int priority; /**< Higher goes first. */
+} htch_load_desc;
+
+/** Loads `key` and its dependencies on the workers. HTCH_OK promises exactly one completion, never
+ * inside this call; an error promises none. Call from: top level, a callback or a resource hook. */
+HTCH_API htch_status htch_load_async(htch_assets *assets, const char *key,
+                                     const htch_load_desc *desc, htch_request *out);
+
+/** Cancels a load, whose completion comes later with HTCH_CANCELLED. Returns HTCH_STALE for one
+ * that has completed or was cancelled. Call from: top level or a callback. */
+HTCH_API htch_status htch_load_cancel(htch_assets *assets, htch_request request);
+
+/** Loads `key`, blocks until it is done and returns its status. The game holds one reference to
+ * `*out`. No other request's completion runs. Call from: top level. */
+HTCH_API htch_status htch_load(htch_assets *assets, const char *key, htch_asset *out);
+
+/** Returns whether `key` is in the cache with all its dependencies.
+ * Call from: top level, a callback or a resource hook. */
+HTCH_API bool htch_is_loaded(htch_assets *assets, const char *key);
+
+/** Adds a reference that the game must release, or returns HTCH_STALE.
+ * Call from: top level, a callback or a resource hook. */
+HTCH_API htch_status htch_asset_retain(htch_assets *assets, htch_asset asset);
+
+/** Drops one of the game's references, or returns HTCH_INVALID if it holds none. The asset stays
+ * cached until a sweep or the budget frees it.
+ * Call from: top level, a callback or a resource hook. */
+HTCH_API htch_status htch_asset_release(htch_assets *assets, htch_asset asset);
+
+/** Returns the key in its file's own spelling, good until the asset is freed; NULL if stale.
+ * Call from: top level, a callback or a resource hook. */
+HTCH_API const char *htch_asset_key(htch_assets *assets, htch_asset asset);
+
+/** Returns a plain file's bytes, followed by a NUL that `size` (which may be NULL) does not count.
+ * They are good until the asset is freed or reloaded. A stale handle gives NULL.
+ * Call from: top level, a callback or a resource hook. */
+HTCH_API const void *htch_asset_bytes(htch_assets *assets, htch_asset asset, size_t *size);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,17 @@
+/** @file
+ * Asynchronous, asset-backed object pools. This includes everything but <hatchery/net.h>.
+ */
+#ifndef HATCHERY_HATCHERY_H
+#define HATCHERY_HATCHERY_H
+
+#include <hatchery/asset_type.h>
+#include <hatchery/assets.h>
+#include <hatchery/base.h>
+#include <hatchery/component.h>
+#include <hatchery/instance.h>
+#include <hatchery/pool.h>
+#include <hatchery/query.h>
+#include <hatchery/texture.h>
+#include <hatchery/world.h>
+
+#endif

@@ -1,0 +1,93 @@
+/** @file
+ * Pools: one for each prefab key in a world.
+ */
+#ifndef HATCHERY_POOL_H
+#define HATCHERY_POOL_H
+
+#include <hatchery/base.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum htch_when_full {
+    HTCH_WHEN_FULL_FAIL = 1,
+    HTCH_WHEN_FULL_RECYCLE, /**< Despawn the earliest spawned instance to make room. */
+} htch_when_full;
+
+/** A pool's settings; zero is "not given". The same stand under "pool" in a prefab file. The last
+ * one given wins: built-in, world, prefab file, htch_pool_set_policy(). */
+typedef struct htch_policy {
+    uint32_t prewarm;          /**< Objects to create when the pool loads. */
+    uint32_t max;              /**< Default: HTCH_UNLIMITED. */
+    htch_when_full when_full;  /**< Default: fail. */
+    double memory_release_ttl; /**< How long an unused pool stays loaded. Default 30. */
+    double auto_despawn;       /**< Default: never. */
+    double trim_interval;      /**< Shed one idle object at a time. Default: all at once. */
+    double shrink_after;       /**< Destroy objects that stay idle this long. Default: never. */
+    bool single_use;           /**< Destroy each object at despawn. */
+    bool replicated;           /**< A server sends this pool's instances to its clients. */
+} htch_policy;
+
+/** Returns the pool of a prefab key, or none for a bad key. It loads nothing, and the id is good
+ * for the world's life. Call from: top level, a callback or a resource hook. */
+HTCH_API htch_pool htch_pool_of(htch_world *world, const char *key);
+
+/** Returns a pool's key, which the world owns for its life, or NULL for a bad id.
+ * Call from: top level, a callback or a resource hook. */
+HTCH_API const char *htch_pool_key(htch_world *world, htch_pool pool);
+
+/** Replaces the settings given by an earlier call; NULL removes them. Lowering `max` despawns
+ * nothing. Returns HTCH_INVALID for a negative time. Call from: top level or a callback. */
+HTCH_API htch_status htch_pool_set_policy(htch_world *world, htch_pool pool,
+                                          const htch_policy *policy);
+
+typedef struct htch_open_event {
+    htch_world *world;
+    htch_pool pool;
+    htch_status status;
+    const char *error; /**< NULL on success; good during the completion. */
+} htch_open_event;
+
+typedef struct htch_open_desc {
+    void (*on_complete)(const htch_open_event *event, void *user);
+    void *user;
+    uint32_t prewarm; /**< At least this many objects. */
+    int priority;
+} htch_open_desc;
+
+/** Loads and prewarms a pool over the next updates, and keeps it loaded until htch_pool_close().
+ * HTCH_OK promises exactly one completion. Opens are counted, and one that fails needs no close.
+ * Call from: top level or a callback. */
+HTCH_API htch_status htch_pool_open(htch_world *world, htch_pool pool, const htch_open_desc *desc);
+
+/** Undoes one open; the last close cancels unfinished ones. Returns HTCH_INVALID if the pool is not
+ * open. Call from: top level or a callback. */
+HTCH_API htch_status htch_pool_close(htch_world *world, htch_pool pool);
+
+/** Creates `count` idle objects now, and raises `max` if it must. Returns HTCH_NOT_LOADED unless
+ * the prefab is loaded. Call from: top level or a callback. */
+HTCH_API htch_status htch_pool_grow(htch_world *world, htch_pool pool, uint32_t count);
+
+/** Destroys the idle objects now, and leaves live ones alone. Returns HTCH_INVALID for a bad id.
+ * Call from: top level or a callback. */
+HTCH_API htch_status htch_pool_clear(htch_world *world, htch_pool pool);
+
+typedef struct htch_pool_stats {
+    bool loaded;
+    uint32_t live, idle, pending;
+    uint32_t peak;     /**< The most that were live at once. */
+    double release_in; /**< HTCH_FOREVER while no countdown runs. */
+    uint64_t spawned, created, destroyed;
+    size_t bytes; /**< Objects and their bookkeeping, with the children's; not assets. */
+} htch_pool_stats;
+
+/** Returns a pool's counts, which outlive a release; those of an unused pool on misuse.
+ * Call from: top level, a callback or a resource hook. */
+HTCH_API htch_pool_stats htch_pool_get_stats(htch_world *world, htch_pool pool);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

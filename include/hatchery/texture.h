@@ -1,0 +1,44 @@
+/** @file
+ * Textures, and the frames of sprite sheets.
+ */
+#ifndef HATCHERY_TEXTURE_H
+#define HATCHERY_TEXTURE_H
+
+#include <hatchery/base.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct htch_texture {
+    int width, height;
+    const uint8_t *pixels; /**< RGBA8, top row first; NULL when discarded or skipped. */
+    void *user;            /**< The game's GPU texture, set in `on_texture_load`. */
+} htch_texture;
+
+/** A rectangle of a texture. */
+typedef struct htch_frame {
+    const htch_texture *texture;
+    const char *name;
+    int x, y, width, height; /**< Upright size: a rotated frame covers height x width. */
+    bool rotated;            /**< Stored a quarter turn clockwise. */
+    int offset_x, offset_y, source_width, source_height; /**< Before trimming. */
+    float pivot_x, pivot_y; /**< As a fraction of the source size; 0.5 unless the sheet says. */
+    double duration;        /**< 0 unless the sheet says. */
+} htch_frame;
+
+/** Returns a texture, or the texture of a sprite's first frame; NULL for any other asset or a stale
+ * handle. It is good until the asset is freed or reloaded.
+ * Call from: top level, a callback or a resource hook. */
+HTCH_API const htch_texture *htch_asset_texture(htch_assets *assets, htch_asset asset);
+
+/** Returns a sprite's frames in playing order, and their number in `count` (which may be NULL). A
+ * plain texture has one. Any other asset or a stale handle gives NULL and 0. The frames are good
+ * until the asset is freed or reloaded. Call from: top level, a callback or a resource hook. */
+HTCH_API const htch_frame *htch_asset_frames(htch_assets *assets, htch_asset asset, size_t *count);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,58 @@
+/** @file
+ * Worlds: pools, instances and a clock.
+ */
+#ifndef HATCHERY_WORLD_H
+#define HATCHERY_WORLD_H
+
+#include <hatchery/base.h>
+#include <hatchery/pool.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct htch_world_desc {
+    const htch_policy *policy;      /**< For every pool, under its prefab's own settings. */
+    bool ignore_unknown_components; /**< For tools and servers that register only some. */
+} htch_world_desc;
+
+/** Makes a world that loads through `assets`. The caller owns `*out`, which is NULL on failure.
+ * Call from: top level or a callback. */
+HTCH_API htch_status htch_world_create(htch_assets *assets, const htch_world_desc *desc,
+                                       htch_world **out);
+
+/** Completes pending requests with HTCH_SHUT_DOWN, despawns every instance, destroys every object
+ * and frees the world, before or after its asset manager is destroyed. Posting threads must have
+ * stopped. Returns HTCH_OK or HTCH_INVALID. Call from: top level. */
+HTCH_API htch_status htch_world_destroy(htch_world *world);
+
+/** Returns the world's asset manager, or NULL once that is destroyed.
+ * Call from: top level, a callback or a resource hook. */
+HTCH_API htch_assets *htch_world_assets(htch_world *world);
+
+/** Advances the clock by `dt` (0 pauses) and runs what is due: loads, posts, timers, async spawns,
+ * prewarming and releases. A negative or non-finite `dt` is HTCH_INVALID. Call from: top level. */
+HTCH_API htch_status htch_update(htch_world *world, double dt);
+
+/** Updates with `dt` 0 and no budget until the requests made so far have completed, or returns
+ * HTCH_TIMED_OUT. `timeout` may be HTCH_FOREVER. Call from: top level. */
+HTCH_API htch_status htch_wait(htch_world *world, double timeout);
+
+/** Returns how much is done, from 0 to 1, of the loading and prewarming since it was last all done.
+ * It never falls until it has reached 1. Call from: top level, a callback or a resource hook. */
+HTCH_API double htch_progress(htch_world *world);
+
+/** Ends every release countdown now, and returns how many there were.
+ * Call from: top level, or a callback, where the memory follows in an update. */
+HTCH_API size_t htch_release_unused(htch_world *world);
+
+/** Has `call` run on the owning thread, once and in order, in the next update or at the start of
+ * shutdown. After that it returns HTCH_SHUT_DOWN. Call from: any thread, or a callback. */
+HTCH_API htch_status htch_post(htch_world *world, void (*call)(htch_world *world, void *user),
+                               void *user);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
