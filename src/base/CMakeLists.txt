@@ -1,0 +1,9 @@
+target_sources(hatchery_objects PRIVATE
+    arena.c
+    buffer.c
+    error.c
+    gate.c
+    memory.c
+    suggest.c
+    table.c
+)

@@ -1,0 +1,57 @@
+#include "base/buffer.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+uint8_t *htch__buffer_extend(byte_buffer *buffer, size_t size) {
+    if (buffer->failed) {
+        return NULL;
+    }
+    const size_t needed = size < SIZE_MAX - buffer->size ? buffer->size + size + 1 : SIZE_MAX;
+    uint8_t *bytes = htch__grow(buffer->allocator, buffer->bytes, &buffer->capacity, needed, 1);
+    if (bytes == NULL) {
+        buffer->failed = true;
+        return NULL;
+    }
+    buffer->bytes = bytes;
+    uint8_t *added = bytes + buffer->size;
+    buffer->size += size;
+    bytes[buffer->size] = 0;
+    return added;
+}
+
+void htch__buffer_append(byte_buffer *buffer, const void *bytes, size_t size) {
+    uint8_t *added = htch__buffer_extend(buffer, size);
+    if (added != NULL && size > 0) {
+        memcpy(added, bytes, size);
+    }
+}
+
+void htch__buffer_text(byte_buffer *buffer, const char *text) {
+    htch__buffer_append(buffer, text, strlen(text));
+}
+
+void htch__buffer_format(byte_buffer *buffer, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+    if (length < 0) {
+        buffer->failed = true;
+        return;
+    }
+    char *added = (char *)htch__buffer_extend(buffer, (size_t)length);
+    if (added != NULL) {
+        va_start(arguments, format);
+        (void)vsnprintf(added, (size_t)length + 1, format, arguments);
+        va_end(arguments);
+    }
+}
+
+void htch__buffer_free(byte_buffer *buffer) {
+    htch__free(buffer->allocator, buffer->bytes, buffer->capacity);
+    *buffer = (byte_buffer){.allocator = buffer->allocator};
+}

@@ -1,0 +1,25 @@
+/* Growing bytes or text. Start with `{.allocator = allocator}`. Running out of memory is sticky:
+ * append freely, and look at `failed` once at the end. */
+#ifndef HTCH_BASE_BUFFER_H
+#define HTCH_BASE_BUFFER_H
+
+#include <hatchery/base.h>
+
+#include "base/compiler.h"
+
+typedef struct byte_buffer {
+    const htch_allocator *allocator;
+    uint8_t *bytes; /* followed by a NUL; NULL until something is appended */
+    size_t size, capacity;
+    bool failed;
+} byte_buffer;
+
+/* Adds `size` bytes for the caller to fill. NULL once the buffer has failed. */
+uint8_t *htch__buffer_extend(byte_buffer *buffer, size_t size);
+void htch__buffer_append(byte_buffer *buffer, const void *bytes, size_t size);
+void htch__buffer_text(byte_buffer *buffer, const char *text);
+void htch__buffer_format(byte_buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Leaves the buffer empty and usable. */
+void htch__buffer_free(byte_buffer *buffer);
+
+#endif

@@ -1,0 +1,29 @@
+/* Hints that compilers spell differently. Each is only a hint, so the fall-back is nothing. */
+#ifndef HTCH_BASE_COMPILER_H
+#define HTCH_BASE_COMPILER_H
+
+#if defined(__GNUC__)
+#define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
+#define NOINLINE __attribute__((noinline))
+#define COLD __attribute__((cold, noinline))
+#define ALWAYS_INLINE __attribute__((always_inline)) inline
+#define UNLIKELY(condition) __builtin_expect((condition), 0)
+#define PREFETCH(address) __builtin_prefetch((address), 1)
+#else
+#define PRINTF_LIKE(text, first)
+#define NOINLINE
+#define COLD
+#define ALWAYS_INLINE inline
+#define UNLIKELY(condition) (condition)
+#define PREFETCH(address) ((void)(address))
+#endif
+
+#if defined(_MSC_VER)
+#define THREAD_LOCAL __declspec(thread)
+#else
+#define THREAD_LOCAL _Thread_local
+#endif
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+#endif

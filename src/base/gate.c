@@ -1,0 +1,38 @@
+#include "base/gate.h"
+
+#include "base/error.h"
+
+static THREAD_LOCAL uint32_t seal_depth;
+
+void htch__thread_seal(void) {
+    seal_depth++;
+}
+
+void htch__thread_unseal(void) {
+    seal_depth--;
+}
+
+bool htch__thread_is_sealed(void) {
+    return seal_depth > 0;
+}
+
+htch_status htch__gate_check(const call_gate *gate, call_kind kind, const char *function) {
+    static const char *const places[] = {
+        [SCOPE_CALLBACK] = "a callback or hook; call it from the game's loop, once that returns",
+        [SCOPE_RESOURCE_HOOK] = "on_create, on_destroy or a load or unload hook, which may only "
+                                "read, load asynchronously, retain and release; call it from "
+                                "on_spawn, a completion or the game's loop",
+        [SCOPE_SEALED] = "log, clock or free_data; note what is needed and call it from the "
+                         "game's loop",
+    };
+    if (gate->has_roaming_code && htch__thread_is_sealed()) {
+        return FAILURE(HTCH_INVALID,
+                       "%s cannot be called from decode or the allocator; call it from on_load or "
+                       "the game's loop",
+                       function);
+    }
+    if (gate->scope > (call_scope)kind) {
+        return FAILURE(HTCH_INVALID, "%s cannot be called from %s", function, places[gate->scope]);
+    }
+    return HTCH_OK;
+}

@@ -1,0 +1,2 @@
+target_sources(hatchery_objects PRIVATE
+)

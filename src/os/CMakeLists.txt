@@ -1,0 +1,5 @@
+target_sources(hatchery_objects PRIVATE
+    allocator.c
+    guarded_allocator.c
+    pages.c
+)

@@ -1,0 +1,18 @@
+/* Memory straight from the operating system, so that freeing it really gives it back. */
+#ifndef HTCH_OS_PAGES_H
+#define HTCH_OS_PAGES_H
+
+#include <stddef.h>
+
+/* What every platform's mapping is aligned to, at least. */
+#define PAGES_ALIGN 4096
+
+/* Zeroed. NULL when out of memory. */
+void *htch__pages_map(size_t size);
+void htch__pages_unmap(void *memory, size_t size);
+
+/* The C library's heap, with any alignment. */
+void *htch__heap_alloc(size_t size, size_t align);
+void htch__heap_free(void *memory);
+
+#endif
