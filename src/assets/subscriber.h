@@ -1,0 +1,109 @@
+/* The asset manager as the rest of the library sees it. It knows nothing of worlds beyond a list of
+ * subscribers. These functions check no gate: their callers have. */
+#ifndef HTCH_ASSETS_SUBSCRIBER_H
+#define HTCH_ASSETS_SUBSCRIBER_H
+
+#include <hatchery/assets.h>
+
+#include "base/budget.h"
+#include "base/compiler.h"
+#include "base/gate.h"
+#include "base/list.h"
+
+/* Every subscriber finishes one step before any starts the next. */
+typedef enum shutdown_step {
+    SHUTDOWN_REFUSE,            /* no new requests; runs no game code */
+    SHUTDOWN_COMPLETE_REQUESTS, /* the manager's own loads complete in this step too */
+    SHUTDOWN_DESPAWN,
+    SHUTDOWN_DESTROY_OBJECTS,
+    SHUTDOWN_DROP_REFERENCES, /* on_dispose follows, then the assets are freed */
+    SHUTDOWN_DETACH,          /* last of all, already unsubscribed: forget the manager */
+} shutdown_step;
+
+typedef struct assets_subscriber {
+    list_node link;
+    void (*shut_down)(struct assets_subscriber *self, shutdown_step step);
+    /* New data stands behind `asset`. Called before the game's on_reload, while the old data is
+     * still there. It may request, hold and drop assets, and log. */
+    void (*reloaded)(struct assets_subscriber *self, htch_asset asset);
+    /* Over the memory budget with no unheld asset left: start to release one pool. Returns false if
+     * it has none to give. `budget` bounds the work, and the manager asks again while it is over.
+     */
+    bool (*relieve)(struct assets_subscriber *self, time_budget *budget);
+} assets_subscriber;
+
+/* HTCH_SHUT_DOWN once the manager has begun to shut down. */
+htch_status htch__assets_subscribe(htch_assets *assets, assets_subscriber *subscriber);
+void htch__assets_unsubscribe(htch_assets *assets, assets_subscriber *subscriber);
+
+call_gate *htch__assets_gate(htch_assets *assets);
+/* The default allocator, or a copy of the game's as the game gave it. A world may outlive the
+ * manager, so it keeps a guarded_allocator of its own. */
+const htch_allocator *htch__assets_base_allocator(const htch_assets *assets);
+/* Leaves the last error as it was. */
+void htch__assets_log(htch_assets *assets, htch_log_level level, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+
+/* --- The library's own references, counted apart from the game's --- */
+
+/* The loaded asset that a new request for `key` would get, or none. Takes no reference. */
+htch_asset htch__assets_find(htch_assets *assets, const char *key);
+void htch__asset_hold(htch_assets *assets, htch_asset asset);
+
+typedef enum drop_mode {
+    DROP_AND_CACHE, /* if unheld now, it waits for a sweep or the budget */
+    DROP_AND_FREE,  /* if unheld now, htch__assets_collect frees it and what that leaves unheld */
+} drop_mode;
+
+/* Runs no game code and cannot fail. */
+void htch__asset_drop(htch_assets *assets, htch_asset asset, drop_mode mode);
+
+/* One of the library's own loads. The caller owns it, zeroed but for `on_done`. */
+typedef struct asset_waiter {
+    /* Called once, unless cancelled, and never inside htch__assets_request: in an update, a wait, a
+     * blocking load or from the host's loop. On success the waiter's owner holds `asset`. `error`
+     * is good during the call. It runs no game code, and may request, cancel, hold and drop. */
+    void (*on_done)(struct asset_waiter *self, htch_status status, const char *error,
+                    htch_asset asset);
+    /* The manager's own. */
+    list_node link;
+    struct asset_entry *entry;
+} asset_waiter;
+
+htch_status htch__assets_request(htch_assets *assets, const char *key, int priority,
+                                 asset_waiter *waiter);
+void htch__assets_raise_priority(htch_assets *assets, asset_waiter *waiter, int priority);
+/* Does nothing to a waiter that is done. Subscribers cancel theirs in SHUTDOWN_REFUSE. */
+void htch__assets_cancel(htch_assets *assets, asset_waiter *waiter);
+
+/* --- Updates. htch_assets_update is begin, finish_loads, collect --- */
+
+/* Starts an update: the game's requests made from now on complete in a later one. */
+time_budget htch__assets_begin_update(htch_assets *assets, bool unbudgeted);
+/* Finishes loads and reloads, and runs waiters and completions. */
+void htch__assets_finish_loads(htch_assets *assets, time_budget *budget);
+/* Frees what was dropped to be freed, keeps the memory budget, and sweeps if one is due. */
+void htch__assets_collect(htch_assets *assets, time_budget *budget);
+/* Only the first of those three, with no budget: for a release outside any update. */
+void htch__assets_free_dropped(htch_assets *assets);
+
+/* A mark stands for the game's load requests made so far. */
+uint64_t htch__assets_mark(const htch_assets *assets);
+bool htch__assets_has_completed(const htch_assets *assets, uint64_t mark);
+/* Sleeps until finish_loads has something to do, or for `timeout`. Never runs the host's loop. */
+void htch__assets_sleep(htch_assets *assets, double timeout);
+
+/* Both only ever rise, and are equal when nothing is loading. */
+typedef struct load_progress {
+    uint64_t started, finished;
+} load_progress;
+
+load_progress htch__assets_progress(const htch_assets *assets);
+
+/* Pool memory, which counts against the memory budget but not in htch_assets_stats.bytes. */
+void htch__assets_add_pool_bytes(htch_assets *assets, size_t bytes);
+void htch__assets_remove_pool_bytes(htch_assets *assets, size_t bytes);
+/* Adds 1 to the sweep weight. */
+void htch__assets_note_release(htch_assets *assets);
+
+#endif

@@ -1,0 +1,53 @@
+/* A prefab as the cache holds it: merged with its bases, and checked as far as that is possible
+ * without a world's components. */
+#ifndef HTCH_PREFAB_PREFAB_H
+#define HTCH_PREFAB_PREFAB_H
+
+#include <hatchery/instance.h>
+#include <hatchery/pool.h>
+
+#include "codec/value.h"
+
+/* A file can say `false` or 0 over a world's setting, which an htch_policy alone cannot express. */
+typedef enum policy_setting {
+    SETTING_PREWARM = 1 << 0,
+    SETTING_MAX = 1 << 1,
+    SETTING_WHEN_FULL = 1 << 2,
+    SETTING_MEMORY_RELEASE_TTL = 1 << 3,
+    SETTING_AUTO_DESPAWN = 1 << 4,
+    SETTING_TRIM_INTERVAL = 1 << 5,
+    SETTING_SHRINK_AFTER = 1 << 6,
+    SETTING_SINGLE_USE = 1 << 7,
+    SETTING_REPLICATED = 1 << 8,
+} policy_setting;
+
+/* Values stand as they act: "never", and 0 for auto_despawn, are HTCH_FOREVER; 0 for max is
+ * HTCH_UNLIMITED; any other 0 is 0. */
+typedef struct policy_layer {
+    htch_policy values;
+    uint32_t given; /* policy_setting bits */
+} policy_layer;
+
+/* The root, or a child written in the prefab. */
+typedef struct prefab_node {
+    const char *name; /* "" for the root; never holds '/' or '#' */
+    uint32_t parent;  /* an earlier node; 0 for the root itself */
+    policy_layer policy;
+    htch_transform transform; /* complete, with a unit rotation */
+    const value *components;  /* an object whose members are objects, or NULL */
+} prefab_node;
+
+typedef struct prefab {
+    const prefab_node *nodes; /* depth first, parents before children, siblings as written */
+    uint32_t node_count;
+    const value *const *links; /* one reference for each distinct prefab that components name */
+    uint32_t link_count;
+} prefab;
+
+/* NULL unless `asset` is a loaded prefab. Good until the asset is freed or reloaded. */
+const prefab *htch__prefab_of(htch_assets *assets, htch_asset asset);
+
+/* The asset that the prefab holds for a reference that is not a link. */
+htch_asset htch__prefab_dependency(htch_assets *assets, htch_asset asset, const value *reference);
+
+#endif
