@@ -57,4 +57,14 @@ typedef struct value {
     };
 } value;
 
+/* The first member called `name`. NULL if there is none, or `object` is NULL or no object. The
+ * search is linear: it is for the few names that a format fixes. */
+const value *htch__value_member(const value *object, const char *name);
+
+/* For messages: "null", "a boolean", "a number", "a string", "an array" and so on. */
+const char *htch__value_kind_name(value_kind kind);
+
+/* Puts "file:line:column: " in front of the last error. */
+void htch__error_prepend_place(const char *file, text_place place);
+
 #endif
