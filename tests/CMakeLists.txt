@@ -1,9 +1,42 @@
-pkg_check_modules(HATCHERY_CHECK REQUIRED IMPORTED_TARGET check)
+pkg_check_modules(HATCHERY_CHECK IMPORTED_TARGET check)
+if(NOT HATCHERY_CHECK_FOUND)
+    message(WARNING "Check was not found, so there are no tests. Install it (Debian: check), "
+        "or configure with -DBUILD_TESTING=OFF.")
+    return()
+endif()
+
+# A static archive, whatever BUILD_SHARED_LIBS says: unit tests call hidden functions.
+add_library(hatchery_for_tests STATIC $<TARGET_OBJECTS:hatchery_objects>)
+target_link_libraries(hatchery_for_tests PUBLIC hatchery_private)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC .)
-target_link_libraries(test_support PUBLIC hatchery PkgConfig::HATCHERY_CHECK)
+target_link_libraries(test_support PUBLIC hatchery_for_tests PkgConfig::HATCHERY_CHECK)
+target_compile_definitions(test_support PUBLIC
+    HATCHERY_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+    HATCHERY_GAME_ZIP="${PROJECT_BINARY_DIR}/samples/game.zip"
+    HATCHERY_MOD_ZIP="${PROJECT_BINARY_DIR}/samples/mod.zip"
+    HATCHERY_TOOL="${PROJECT_BINARY_DIR}/hatchery${CMAKE_EXECUTABLE_SUFFIX}")
+
+set(test_environment UBSAN_OPTIONS=print_stacktrace=1)
+foreach(sanitizer IN ITEMS lsan tsan)
+    file(GLOB suppressions CONFIGURE_DEPENDS ${sanitizer}.supp)
+    if(suppressions)
+        string(TOUPPER ${sanitizer} prefix)
+        list(APPEND test_environment
+            "${prefix}_OPTIONS=suppressions='${suppressions}':print_suppressions=0")
+    endif()
+endforeach()
+
+# Registers a test. One that lacked the corpus shows as skipped, unless another part of it failed.
+function(hatchery_add_test name)
+    add_test(NAME ${name} COMMAND ${ARGN})
+    set_tests_properties(${name} PROPERTIES
+        ENVIRONMENT "${test_environment}"
+        SKIP_REGULAR_EXPRESSION "SKIPPED: .*, Failures: 0, Errors: 0\n$"
+        TIMEOUT 600)
+endfunction()
 
 # Each test_*.c is a program of its own.
 file(GLOB test_sources CONFIGURE_DEPENDS unit/test_*.c integration/test_*.c)
@@ -11,5 +44,7 @@ foreach(source IN LISTS test_sources)
     get_filename_component(name ${source} NAME_WE)
     add_executable(${name} ${source})
     target_link_libraries(${name} PRIVATE test_support)
-    add_test(NAME ${name} COMMAND ${name})
+    hatchery_add_test(${name} ${name})
 endforeach()
+
+add_subdirectory(fuzz)

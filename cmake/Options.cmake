@@ -1,0 +1,24 @@
+# Inside another project only the library is built, and that project's settings are left alone.
+if(PROJECT_IS_TOP_LEVEL)
+    option(BUILD_SHARED_LIBS "Build a shared library, not a static one" OFF)
+    option(BUILD_TESTING "Build the tests" ON)
+    set(HATCHERY_BUILD_TESTS ${BUILD_TESTING})
+    set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+    get_property(is_multi_config GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
+    if(NOT is_multi_config AND NOT CMAKE_BUILD_TYPE)
+        set(CMAKE_BUILD_TYPE Release CACHE STRING "Debug, Release or RelWithDebInfo" FORCE)
+    endif()
+endif()
+
+option(HATCHERY_BUILD_TOOLS "Build the tools and the sample archives" ${PROJECT_IS_TOP_LEVEL})
+option(HATCHERY_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
+
+option(HATCHERY_WITH_EXPAT "Read XML sprite sheets, if Expat is found" ON)
+option(HATCHERY_WITH_LZ4 "Read and write cooked textures, if LZ4 is found" ON)
+option(HATCHERY_WITH_JPEG "Decode JPEG with libjpeg-turbo, if it is found" ON)
+
+option(HATCHERY_WERROR "Treat warnings as errors" OFF)
+option(HATCHERY_COVERAGE "Count the lines and branches that run" OFF)
+option(HATCHERY_FUZZ "Link the fuzz targets with libFuzzer (Clang only)" OFF)
+set(HATCHERY_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")

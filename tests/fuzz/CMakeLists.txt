@@ -1,0 +1,21 @@
+# Each fuzz_NAME.c is a libFuzzer target under HATCHERY_FUZZ, and otherwise a program that replays
+# files. Either way its test runs the seeds in seeds/NAME/.
+add_library(fuzz_replay OBJECT replay.c)
+target_link_libraries(fuzz_replay PRIVATE hatchery_private)
+add_custom_target(fuzzers)
+
+file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz_*.c)
+foreach(source IN LISTS fuzz_sources)
+    get_filename_component(target ${source} NAME_WE)
+    string(REGEX REPLACE "^fuzz_" "${CMAKE_CURRENT_SOURCE_DIR}/seeds/" seeds ${target})
+    add_executable(${target} ${source})
+    add_dependencies(fuzzers ${target})
+    target_link_libraries(${target} PRIVATE test_support)
+    if(HATCHERY_FUZZ)
+        target_link_options(${target} PRIVATE -fsanitize=fuzzer)
+        hatchery_add_test(${target} ${target} -runs=0 ${seeds})
+    else()
+        target_link_libraries(${target} PRIVATE fuzz_replay)
+        hatchery_add_test(${target} ${target} ${seeds})
+    endif()
+endforeach()
