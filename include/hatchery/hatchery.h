@@ -8,6 +8,7 @@
 #include <hatchery/assets.h>
 #include <hatchery/base.h>
 #include <hatchery/component.h>
+#include <hatchery/inspect.h>
 #include <hatchery/instance.h>
 #include <hatchery/pool.h>
 #include <hatchery/query.h>

@@ -1,0 +1,89 @@
+/** @file
+ * What tools need to know of files and assets. A game can do without it.
+ */
+#ifndef HATCHERY_INSPECT_H
+#define HATCHERY_INSPECT_H
+
+#include <hatchery/base.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** Its strings are good until the next htch_file_get_info() on the same manager. */
+typedef struct htch_file_info {
+    const char *key;   /**< In the file's own spelling. */
+    const char *mount; /**< The path of the mount that wins; NULL for a file from htch_put(). */
+    uint64_t size;     /**< Unpacked. */
+} htch_file_info;
+
+/** Finds the file behind `key` without reading it; a sprite's file is its sheet. Returns
+ * HTCH_NOT_FOUND if there is none. Call from: top level, a callback or a resource hook. */
+HTCH_API htch_status htch_file_get_info(htch_assets *assets, const char *key, htch_file_info *out);
+
+/** Reads the file behind `key` now, on this thread and past the cache, and hands it whole to
+ * `receive`, which does not run on failure. The bytes are good during that call.
+ * Call from: top level or a callback. */
+HTCH_API htch_status htch_file_read(htch_assets *assets, const char *key,
+                                    void (*receive)(const void *bytes, size_t size, void *user),
+                                    void *user);
+
+/** Returns the CRC-32 of zip and PNG. `crc` is 0, or the result for the bytes that came before.
+ * Call from: any thread. */
+HTCH_API uint32_t htch_crc32(uint32_t crc, const void *bytes, size_t size);
+
+/** Returns what `key` loads as, whether or not its file exists: "prefab", "texture", "sprite",
+ * "bytes" or a registered type's name; NULL for a bad key. The manager owns the text.
+ * Call from: top level, a callback or a resource hook. */
+HTCH_API const char *htch_key_type(htch_assets *assets, const char *key);
+
+typedef struct htch_asset_info {
+    const char *type;   /**< As htch_key_type() gives it. */
+    uint64_t file_size; /**< Of the file that it was loaded from. */
+    size_t memory;      /**< Its own and its file's, without its dependencies and bases. */
+} htch_asset_info;
+
+/** Returns facts about a loaded asset, all zero for a stale handle.
+ * Call from: top level, a callback or a resource hook. */
+HTCH_API htch_asset_info htch_asset_get_info(htch_assets *assets, htch_asset asset);
+
+typedef enum htch_reference_kind {
+    HTCH_REFERENCE_DEPENDENCY = 1, /**< Loaded with the asset, and held by it. */
+    HTCH_REFERENCE_BASE,           /**< Read as a document only. */
+    HTCH_REFERENCE_LINK,           /**< A prefab that a component names. */
+} htch_reference_kind;
+
+/** Its strings are good during the visit. */
+typedef struct htch_reference {
+    htch_reference_kind kind;
+    const char *written;   /**< As it stands in the file. */
+    const char *key;       /**< From the root, in the letter case in which it was written. */
+    const char *file;      /**< The key of the file that holds it, which may be a base. */
+    uint32_t line, column; /**< From 1; 0 where there is no place. */
+    /** How its load went. HTCH_NOT_LOADED: it was not followed, because it is a link or because a
+     * base is broken. */
+    htch_status status;
+    const char *error; /**< Why its load failed, as a load of `key` would say it; else NULL. */
+    size_t memory;     /**< Of what it loaded, as in htch_asset_info. */
+} htch_reference;
+
+/** Loads `key` into the cache as htch_load() does, and visits its references: first its bases and
+ * theirs, then its dependencies and links in the order declared. It does so also when the load
+ * fails, so that every broken reference is seen, and then returns the load's status. The references
+ * of a dependency or a link are not visited: inspect that key in turn. Call from: top level. */
+HTCH_API htch_status htch_inspect(htch_assets *assets, const char *key,
+                                  void (*visit)(const htch_reference *reference, void *user),
+                                  void *user);
+
+/** Hands a loaded prefab, merged with its bases, to `receive` as JSON with sorted keys. The text is
+ * followed by a NUL and good during that call. Returns HTCH_INVALID for another kind of asset.
+ * Call from: top level, a callback or a resource hook. */
+HTCH_API htch_status htch_prefab_json(htch_assets *assets, htch_asset asset,
+                                      void (*receive)(const char *text, size_t size, void *user),
+                                      void *user);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
