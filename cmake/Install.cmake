@@ -1,0 +1,39 @@
+include(CMakePackageConfigHelpers)
+
+install(TARGETS hatchery EXPORT hatcheryTargets)
+install(DIRECTORY include/hatchery TYPE INCLUDE)
+install(FILES LICENSE README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/hatchery)
+
+get_target_property(library_type hatchery TYPE)
+string(COMPARE EQUAL ${library_type} STATIC_LIBRARY HATCHERY_IS_STATIC)
+list(JOIN HATCHERY_MODULES " " HATCHERY_MODULE_NAMES)
+
+# find_package(hatchery)
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/hatchery)
+configure_package_config_file(cmake/hatcheryConfig.cmake.in hatcheryConfig.cmake
+    INSTALL_DESTINATION ${package_dir})
+write_basic_package_version_file(hatcheryConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(EXPORT hatcheryTargets NAMESPACE hatchery:: DESTINATION ${package_dir})
+install(FILES
+    ${PROJECT_BINARY_DIR}/hatcheryConfig.cmake
+    ${PROJECT_BINARY_DIR}/hatcheryConfigVersion.cmake
+    DESTINATION ${package_dir})
+
+# pkg-config. Its paths are relative to the file, so an installed tree can be moved.
+file(RELATIVE_PATH pc_includedir
+    ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+set(system_libraries ${CMAKE_THREAD_LIBS_INIT})
+if(UNIX)
+    list(APPEND system_libraries -lm)
+endif()
+if(HATCHERY_IS_STATIC)
+    # Public, so that linking works without --static too.
+    set(pc_requires ${HATCHERY_MODULE_NAMES})
+    list(JOIN system_libraries " " pc_libs)
+else()
+    # Not Requires.private, for which every user would need the dependencies' headers.
+    set(private_libraries ${HATCHERY_DEPS_STATIC_LDFLAGS} ${system_libraries})
+    list(JOIN private_libraries " " pc_libs_private)
+endif()
+configure_file(cmake/hatchery.pc.in hatchery.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/hatchery.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -1,0 +1,31 @@
+# `cpack` makes a tarball and, where there is dpkg, a .deb.
+set(CPACK_GENERATOR TGZ)
+find_program(HATCHERY_SHLIBDEPS dpkg-shlibdeps)
+if(HATCHERY_SHLIBDEPS)
+    list(APPEND CPACK_GENERATOR DEB)
+endif()
+
+set(CPACK_PACKAGE_CONTACT "The hatchery contributors" CACHE STRING "The .deb's maintainer")
+set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
+set(CPACK_SOURCE_GENERATOR TGZ)
+set(CPACK_SOURCE_IGNORE_FILES "/\\.git/" "${PROJECT_SOURCE_DIR}/build[^/]*/")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_VERBATIM_VARIABLES ON)
+
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "The library, its headers and the command-line tool.")
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+if(HATCHERY_IS_STATIC)
+    set(depends pkg-config libuv1-dev libphysfs-dev libdeflate-dev libjansson-dev libutf8proc-dev
+        ${HATCHERY_FEATURES})
+    list(TRANSFORM depends REPLACE HATCHERY_HAS_EXPAT libexpat1-dev)
+    list(TRANSFORM depends REPLACE HATCHERY_HAS_LZ4 liblz4-dev)
+    list(TRANSFORM depends REPLACE HATCHERY_HAS_JPEG libjpeg-dev)
+    list(JOIN depends ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
+else()
+    set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+    set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+endif()
+
+include(CPack)

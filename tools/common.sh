@@ -1,0 +1,106 @@
+# shellcheck shell=bash
+# What the scripts share: installing what is missing, and building. Source it; it moves to the root.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+build_dir=${HATCHERY_BUILD_DIR:-build}
+jobs=$(getconf _NPROCESSORS_ONLN)
+
+# Each row: who needs it, its Debian package, and a command that succeeds if it is there.
+needs() {
+    cat <<'TABLE'
+build     gcc                 command -v cc
+build     libc6-dev           has_header stdio.h
+build     cmake               command -v cmake
+build     ninja-build         command -v ninja
+build     pkg-config          command -v pkg-config
+build     libuv1-dev          pkg-config libuv
+build     libphysfs-dev       pkg-config physfs
+build     libdeflate-dev      pkg-config libdeflate
+build     libjansson-dev      pkg-config jansson
+build     libutf8proc-dev     pkg-config libutf8proc
+build     libstb-dev          has_stb
+optional  libexpat1-dev       pkg-config expat
+optional  liblz4-dev          pkg-config liblz4
+optional  libjpeg-dev         pkg-config libjpeg
+optional  libenet-dev         pkg-config libenet
+optional  libsdl2-dev         pkg-config sdl2
+test      check               pkg-config check
+test      g++                 command -v c++
+test      git                 command -v git
+test      unzip               command -v unzip
+test      file                command -v file
+test      dpkg-dev            lacks_dpkg_or_has dpkg-shlibdeps
+clang     clang               command -v clang
+clang     libclang-rt-dev     has_clang_runtime
+clang     llvm                command -v llvm-symbolizer
+lint      clang-format        command -v clang-format
+lint      clang-tidy          command -v clang-tidy
+lint      shellcheck          command -v shellcheck
+lint      python3             command -v python3
+coverage  gcovr               command -v gcovr
+TABLE
+}
+
+has_header() {
+    echo "#include <$1>" | cc -E -
+}
+
+has_stb() {
+    pkg-config stb || has_header stb/stb_image.h || has_header stb_image.h
+}
+
+has_clang_runtime() {
+    echo 'int main(void) { return 0; }' | clang -fsanitize=address -x c -o /dev/null -
+}
+
+lacks_dpkg_or_has() {
+    ! command -v dpkg || command -v "$1"
+}
+
+missing_packages() {
+    local group package probe
+    while read -r group package probe; do
+        if [[ " $* " == *" $group "* ]] && ! $probe </dev/null >/dev/null 2>&1; then
+            printf '%s ' "$package"
+        fi
+    done < <(needs)
+}
+
+apt_install() {
+    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+    command -v apt-get >/dev/null || return 1
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null || return 1
+        apt=(sudo "${apt[@]}")
+    fi
+    echo "Installing: $*" >&2
+    # One unreachable source fails the update, though the others may have all that is needed.
+    "${apt[@]}" update >&2 || true
+    "${apt[@]}" install -y --no-install-recommends "$@" >/dev/null
+}
+
+# install_missing GROUP...: only the group "optional" may stay missing.
+install_missing() {
+    local missing required
+    read -ra missing <<<"$(missing_packages "$@")"
+    if ((${#missing[@]} == 0)) || apt_install "${missing[@]}"; then
+        return
+    fi
+    echo "Not installed (these are Debian's names): ${missing[*]}" >&2
+    required=$(missing_packages "${@/optional/}")
+    if [[ -n $required ]]; then
+        echo "Install at least these, then run this again: $required" >&2
+        exit 1
+    fi
+}
+
+# build [TARGET]...: configures each time, to find what has been installed since.
+build() {
+    local generator=(-G Ninja)
+    if [[ -f $build_dir/CMakeCache.txt ]]; then
+        generator=()
+    fi
+    cmake -S . -B "$build_dir" ${generator[@]+"${generator[@]}"} --log-level=WARNING >/dev/null
+    cmake --build "$build_dir" --parallel "$jobs" --target "${@:-all}"
+}
