@@ -95,12 +95,12 @@ install_missing() {
     fi
 }
 
-# build [TARGET]...: configures each time, to find what has been installed since.
+# build TARGET...: configures each time, to find what has been installed since.
 build() {
     local generator=(-G Ninja)
     if [[ -f $build_dir/CMakeCache.txt ]]; then
         generator=()
     fi
     cmake -S . -B "$build_dir" ${generator[@]+"${generator[@]}"} --log-level=WARNING >/dev/null
-    cmake --build "$build_dir" --parallel "$jobs" --target "${@:-all}"
+    cmake --build "$build_dir" --parallel "$jobs" --target "$@"
 }
