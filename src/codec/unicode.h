@@ -16,6 +16,14 @@ static inline bool htch__utf8_is_valid(const char *text, size_t length) {
 size_t htch__utf8_decode(const char *text, size_t length, uint32_t *character);
 void htch__utf8_append(byte_buffer *out, uint32_t character);
 
+/* Unlike tolower, it does not follow the locale. */
+static inline char htch__ascii_lower(char letter) {
+    if (letter >= 'A' && letter <= 'Z') {
+        return (char)(letter - 'A' + 'a');
+    }
+    return letter;
+}
+
 /* Folded text is for comparing only: case-folded and decomposed, so texts that differ only in case
  * or normal form fold alike. ASCII folds to lower case, and invalid bytes stay as they are. */
 #define FOLD_GROWTH 3 /* folding makes text at most this many times longer */
@@ -27,6 +35,9 @@ void htch__fold_append(byte_buffer *out, const char *text, size_t length);
 
 /* Appends text in code page 437, as old zips name their files, as UTF-8. */
 void htch__cp437_append(byte_buffer *out, const char *text, size_t length);
+
+/* True for a character that commands a terminal, breaks a line or reorders text. */
+bool htch__is_control(uint32_t character);
 
 /* Appends text that is safe on a terminal: control characters, those that reorder text and invalid
  * bytes become \n, \x1b, \u202e and the like. */

@@ -64,7 +64,7 @@ const value *htch__value_member(const value *object, const char *name);
 /* For messages: "null", "a boolean", "a number", "a string", "an array" and so on. */
 const char *htch__value_kind_name(value_kind kind);
 
-/* Puts "file:line:column: " in front of the last error. */
+/* Puts "file:line:column: " in front of the last error, or "file: " if the place is zero. */
 void htch__error_prepend_place(const char *file, text_place place);
 
 #endif
