@@ -42,7 +42,11 @@ typedef struct prefab {
     uint32_t node_count;
     const value *const *links; /* one reference for each distinct prefab that components name */
     uint32_t link_count;
+    const value *root; /* the whole merged document, without "base" */
 } prefab;
+
+/* The kind of `.prefab` and `.prefab.json` keys. */
+const struct asset_kind *htch__prefab_kind(void);
 
 /* NULL unless `asset` is a loaded prefab. Good until the asset is freed or reloaded. */
 const prefab *htch__prefab_of(htch_assets *assets, htch_asset asset);

@@ -1,0 +1,67 @@
+#include "prefab/blame.h"
+
+#include "base/suggest.h"
+
+#define QUOTE_MAX 80
+
+int htch__quotable_length(const char *text) {
+    int length = 0;
+    while (length < QUOTE_MAX && text[length] != '\0') {
+        length++;
+    }
+    while (length > 0 && ((uint8_t)text[length] & 0xC0U) == 0x80U) {
+        length--;
+    }
+    return length;
+}
+
+/* If `culprit` is below `parent`, prepends the steps that lead to it, last step first. */
+static bool prepend_path(const value *parent, const value *culprit, const char *dot) {
+    if (parent->kind != VALUE_OBJECT && parent->kind != VALUE_ARRAY) {
+        return false;
+    }
+    for (size_t i = 0; i < parent->list.count; i++) {
+        const value *item = &parent->list.items[i];
+        if (item == culprit) {
+            htch__error_prepend(": ");
+        } else if (!prepend_path(item, culprit, ".")) {
+            continue;
+        }
+        if (parent->kind == VALUE_ARRAY) {
+            htch__error_prepend("[%zu]", i);
+        } else {
+            htch__error_prepend("%s%.*s", dot, htch__quotable_length(item->name), item->name);
+        }
+        return true;
+    }
+    return false;
+}
+
+void htch__blame_value(const value *root, const value *culprit) {
+    (void)prepend_path(root, culprit, "");
+    htch__error_prepend_place(culprit->file, culprit->place);
+}
+
+void htch__blame_name(const value *root, const value *member) {
+    (void)prepend_path(root, member, "");
+    htch__error_prepend_place(member->file, member->name_place);
+}
+
+htch_status htch__wrong_type(const value *root, const value *culprit, const char *expected) {
+    return BAD_VALUE(root, culprit, "expected %s, found %s", expected,
+                     htch__value_kind_name(culprit->kind));
+}
+
+htch_status htch__unknown_key(const value *root, const value *member, const char *const *known) {
+    suggestion search = {.wrong = member->name};
+    for (size_t i = 0; known[i] != NULL; i++) {
+        htch__suggest_consider(&search, known[i]);
+    }
+    htch__error_set("unknown key \"%.*s\"", htch__quotable_length(member->name), member->name);
+    htch__suggest_append(&search);
+    for (size_t i = 0; search.best == NULL && known[i] != NULL; i++) {
+        htch__error_append("%s\"%s\"", i == 0 ? "; the keys here are " : ", ", known[i]);
+    }
+    htch__blame_name(root, member);
+    return HTCH_BAD_DATA;
+}

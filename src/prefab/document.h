@@ -1,0 +1,26 @@
+/* One prefab file as it was written: parsed and checked, but not merged with its base. It never
+ * changes, so the workers that merge its variants share it. */
+#ifndef HTCH_PREFAB_DOCUMENT_H
+#define HTCH_PREFAB_DOCUMENT_H
+
+#include "base/arena.h"
+#include "codec/value.h"
+#include "files/key.h"
+
+typedef struct prefab_document {
+    memory_arena arena; /* holds this struct too */
+    const value *root;  /* an object; its `file` is the document's key */
+} prefab_document;
+
+/* Checks all that does not depend on another file or on a world's components. */
+htch_status htch__document_read(const htch_allocator *allocator, const char *key, const void *bytes,
+                                size_t size, size_t max_size, prefab_document **out);
+void htch__document_free(prefab_document *document);
+
+/* Whether `text` is a string that starts with "@", but not with "@@". */
+bool htch__is_reference(const value *text);
+/* The key that such a string in `document` names. */
+htch_status htch__document_resolve(const prefab_document *document, const value *reference,
+                                   clean_key *out);
+
+#endif

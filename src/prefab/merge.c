@@ -1,0 +1,169 @@
+/* Three passes: the outline follows bases and children, the measure refuses what is too large, and
+ * only then are the merged values built. */
+#include "prefab/merge.h"
+
+#include <string.h>
+
+#include "prefab/measure.h"
+#include "prefab/settings.h"
+
+typedef struct prefab_builder {
+    memory_arena *arena;
+    reference_collector references;
+    prefab_node *nodes;
+    uint32_t node_count;
+} prefab_builder;
+
+/* Makes `out` like `model`, with room for `count` items to fill. NULL when out of memory. */
+static value *start_list(prefab_builder *builder, const value *model, size_t count, value *out) {
+    value *items = htch__arena_alloc(builder->arena, count * sizeof *items);
+    *out = *model;
+    out->list = (value_list){.items = items, .count = count};
+    return items;
+}
+
+static bool is_list(const value *content) {
+    return content->kind == VALUE_ARRAY || content->kind == VALUE_OBJECT;
+}
+
+static bool starts_with_at(const value *content) {
+    return content->kind == VALUE_STRING && content->string.text[0] == '@';
+}
+
+/* A list of plain scalars, such as a tile map, is shared with its document. */
+static bool needs_copy(const value *list) {
+    for (size_t i = 0; i < list->list.count; i++) {
+        if (is_list(&list->list.items[i]) || starts_with_at(&list->list.items[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* For a value that replaces. Nothing in it is a patch, so nulls stay. */
+static htch_status copy_value(prefab_builder *builder, const value_layer *layer, value *out) {
+    const value *content = layer->content;
+    *out = *content;
+    if (htch__is_reference(content)) {
+        return htch__collector_add(&builder->references, layer, out);
+    }
+    if (starts_with_at(content)) {
+        out->string = (value_string){content->string.text + 1, content->string.length - 1};
+    }
+    if (!is_list(content) || !needs_copy(content)) {
+        return HTCH_OK;
+    }
+    value *items = start_list(builder, content, content->list.count, out);
+    htch_status status = items != NULL ? HTCH_OK : HTCH_NO_MEMORY;
+    for (size_t i = 0; status == HTCH_OK && i < content->list.count; i++) {
+        const value_layer item = {.content = &content->list.items[i], .origin = layer->origin};
+        status = copy_value(builder, &item, &items[i]);
+    }
+    return status;
+}
+
+static htch_status build_value(prefab_builder *builder, layer_stack stack, value *out) {
+    if (stack.top->content->kind != VALUE_OBJECT) {
+        return copy_value(builder, stack.top, out);
+    }
+    memory_arena scratch = {.allocator = builder->arena->allocator};
+    merged_members members;
+    htch_status status = htch__layers_merge(&scratch, stack, &members);
+    value *items = start_list(builder, stack.top->content, members.count, out);
+    if (items == NULL) {
+        status = HTCH_NO_MEMORY;
+    }
+    for (size_t i = 0; status == HTCH_OK && i < members.count; i++) {
+        status = build_value(builder, members.stacks[i], &items[i]);
+    }
+    htch__arena_free(&scratch);
+    return status;
+}
+
+static htch_status build_node(prefab_builder *builder, const outline_node *node, uint32_t parent,
+                              value *out);
+
+static htch_status build_children(prefab_builder *builder, const outline_node *node, uint32_t index,
+                                  const value *model, value *out) {
+    value *items = start_list(builder, model, node->child_count, out);
+    htch_status status = items != NULL ? HTCH_OK : HTCH_NO_MEMORY;
+    for (size_t i = 0; status == HTCH_OK && i < node->child_count; i++) {
+        status = build_node(builder, &node->children[i], index, &items[i]);
+    }
+    return status;
+}
+
+static htch_status build_node(prefab_builder *builder, const outline_node *node, uint32_t parent,
+                              value *out) {
+    const uint32_t index = builder->node_count++;
+    const bool has_base = htch__layers_member(&node->members, "base") != NULL;
+    const size_t count = node->members.count - (has_base ? 1 : 0);
+    value *next = start_list(builder, node->layers.top->content, count, out);
+    htch_status status = next != NULL ? HTCH_OK : HTCH_NO_MEMORY;
+    for (size_t i = 0; status == HTCH_OK && i < node->members.count; i++) {
+        const layer_stack member = node->members.stacks[i];
+        const value *content = member.top->content;
+        if (strcmp(content->name, "children") == 0) {
+            status = build_children(builder, node, index, content, next++);
+        } else if (strcmp(content->name, "base") != 0) {
+            status = build_value(builder, member, next++);
+        }
+    }
+    if (status != HTCH_OK) {
+        return status;
+    }
+    builder->nodes[index] = (prefab_node){
+        .name = index == 0 ? "" : out->name,
+        .parent = parent,
+        .components = htch__value_member(out, "components"),
+    };
+    return htch__settings_read(out, out, &builder->nodes[index]);
+}
+
+static htch_status build(const prefab_outline *outline, merged_prefab *out) {
+    value *root = htch__arena_alloc(&out->arena, sizeof *root);
+    prefab_node *nodes = htch__arena_alloc(&out->arena, outline->node_count * sizeof *nodes);
+    if (root == NULL || nodes == NULL) {
+        return HTCH_NO_MEMORY;
+    }
+    prefab_builder builder = {
+        .arena = &out->arena,
+        .references = htch__collector_begin(&out->references, &out->arena),
+        .nodes = nodes,
+    };
+    const htch_status status = build_node(&builder, &outline->root, 0, root);
+    htch__collector_end(&builder.references);
+    out->tree = (prefab){
+        .nodes = nodes,
+        .node_count = outline->node_count,
+        .links = out->references.links,
+        .link_count = (uint32_t)out->references.link_count,
+        .root = root,
+    };
+    return status;
+}
+
+htch_status htch__prefab_merge(const prefab_document *document, base_finder bases,
+                               const htch_allocator *allocator, size_t max_size,
+                               merged_prefab *out) {
+    *out = (merged_prefab){.arena.allocator = allocator};
+    prefab_outline outline;
+    htch_status status = htch__outline_make(document, bases, allocator, max_size, &outline);
+    if (status == HTCH_OK && outline.is_complete) {
+        status = htch__outline_measure(&outline);
+    }
+    if (status == HTCH_OK && outline.is_complete) {
+        status = build(&outline, out);
+    }
+    htch__outline_free(&outline);
+    if (status != HTCH_OK) {
+        htch__merged_free(out);
+    }
+    return status;
+}
+
+void htch__merged_free(merged_prefab *merged) {
+    htch__references_free(merged->arena.allocator, &merged->references);
+    htch__arena_free(&merged->arena);
+    merged->tree = (prefab){0};
+}

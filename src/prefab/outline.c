@@ -1,0 +1,216 @@
+#include "prefab/outline.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/table.h"
+#include "prefab/blame.h"
+
+typedef struct outliner {
+    prefab_outline *outline;
+    base_finder bases;
+} outliner;
+
+htch_status htch__outline_merge(prefab_outline *outline, memory_arena *arena, layer_stack objects,
+                                merged_members *out) {
+    /* More members than a prefab of the largest size can hold. */
+    const size_t limit = htch__max_size(outline->max_size, htch__default_limits().json_size) / 4;
+    outline->work += htch__layers_weight(objects);
+    if (outline->work > limit) {
+        htch__error_set("merging goes through more than %zu members; use fewer or smaller bases",
+                        limit);
+        htch__blame_layer(objects.top);
+        return HTCH_TOO_LARGE;
+    }
+    return htch__layers_merge(arena, objects, out);
+}
+
+/* --- Bases --- */
+
+/* The highest layer that says "base" decides, also if it says null. */
+static value_layer chosen_base(const value_layer *layers) {
+    value_layer base = {0};
+    for (const value_layer *layer = layers; layer != NULL; layer = layer->above) {
+        const value *mention = htch__value_member(layer->content, "base");
+        if (mention != NULL) {
+            base.content = mention->kind != VALUE_NULL ? mention : NULL;
+            base.origin = layer->origin;
+        }
+    }
+    return base;
+}
+
+static bool leads_from(const layer_origin *origin, const prefab_document *document) {
+    while (origin != NULL && origin->document != document) {
+        origin = origin->user;
+    }
+    return origin != NULL;
+}
+
+static htch_status cycle(const value_layer *base, const prefab_document *target) {
+    htch__error_set("%s", target->root->file);
+    const layer_origin *origin = base->origin;
+    for (; origin->document != target; origin = origin->user) {
+        htch__error_prepend("%s -> ", origin->document->root->file);
+    }
+    htch__error_prepend("cycle of bases or children: %s -> ", target->root->file);
+    htch__blame_value(base->origin->document->root, base->content);
+    htch__origin_append(origin);
+    return HTCH_BAD_DATA;
+}
+
+static htch_status put_below(memory_arena *arena, layer_stack *layers,
+                             const prefab_document *document, const layer_origin *user) {
+    layer_origin *origin = htch__arena_alloc(arena, sizeof *origin);
+    value_layer *layer = htch__arena_alloc(arena, sizeof *layer);
+    if (origin == NULL || layer == NULL) {
+        return HTCH_NO_MEMORY;
+    }
+    *origin = (layer_origin){.document = document, .user = user};
+    *layer = (value_layer){.content = document->root, .origin = origin, .above = layers->bottom};
+    layers->bottom = layer;
+    return HTCH_OK;
+}
+
+static htch_status follow_bases(const outliner *job, layer_stack *layers) {
+    value_layer base = chosen_base(layers->bottom);
+    for (int followed = 0; base.content != NULL; followed++) {
+        const prefab_document *document = NULL;
+        htch_status status =
+            job->bases.find(job->bases.context, base.origin->document, base.content, &document);
+        if (status != HTCH_OK || document == NULL) {
+            /* The children known so far outrank the missing base, so theirs are wanted too. */
+            job->outline->is_complete = false;
+            return status;
+        }
+        if (leads_from(base.origin, document)) {
+            return cycle(&base, document);
+        }
+        if (followed == BASE_CHAIN_MAX) {
+            htch__error_set("the chain of bases is longer than the limit of %d", BASE_CHAIN_MAX);
+            htch__blame_layer(&base);
+            return HTCH_TOO_LARGE;
+        }
+        status = put_below(&job->outline->arena, layers, document, base.origin);
+        if (status != HTCH_OK) {
+            return status;
+        }
+        base = chosen_base(&(value_layer){document->root, layers->bottom->origin, NULL});
+    }
+    return HTCH_OK;
+}
+
+/* --- Children --- */
+
+static htch_status name_clash(const layer_stack *first, const layer_stack *second) {
+    const value *other = first->bottom->content;
+    const value_layer *layer = second->bottom;
+    htch__error_set("this child's name differs from \"%.*s\" in %s only in letter case or normal "
+                    "form, which keys ignore; spell the two alike, or rename one",
+                    htch__quotable_length(other->name), other->name, other->file);
+    htch__blame_name(layer->origin->document->root, layer->content);
+    htch__origin_append(layer->origin);
+    return HTCH_BAD_DATA;
+}
+
+static htch_status add_name(string_table *names, memory_arena *arena, layer_stack *child) {
+    const char *name = child->top->content->name;
+    folded_key folded;
+    htch__path_fold(name, strlen(name), &folded);
+    const layer_stack *other = htch__table_get(names, folded.text);
+    if (other != NULL) {
+        return name_clash(other, child);
+    }
+    const char *copy = htch__arena_string(arena, folded.text, folded.length);
+    return copy != NULL && htch__table_set(names, copy, child) ? HTCH_OK : HTCH_NO_MEMORY;
+}
+
+static htch_status check_names(const htch_allocator *allocator, const merged_members *children) {
+    memory_arena arena = {.allocator = allocator};
+    string_table names = {.allocator = allocator};
+    htch_status status = HTCH_OK;
+    for (size_t i = 0; status == HTCH_OK && i < children->count; i++) {
+        status = add_name(&names, &arena, &children->stacks[i]);
+    }
+    htch__table_free(&names);
+    htch__arena_free(&arena);
+    return status;
+}
+
+static htch_status admit_children(prefab_outline *outline, const merged_members *children,
+                                  int depth) {
+    if (depth > CHILD_DEPTH_MAX) {
+        htch__error_set("children nest deeper than the limit of %d", CHILD_DEPTH_MAX);
+        htch__blame_layer(children->stacks[0].top);
+        return HTCH_TOO_LARGE;
+    }
+    const size_t room = TREE_INSTANCES_MAX - outline->node_count;
+    if (children->count > room) {
+        htch__error_set("with all its children the prefab passes the limit of %d instances",
+                        TREE_INSTANCES_MAX);
+        htch__blame_layer(children->stacks[room].top);
+        return HTCH_TOO_LARGE;
+    }
+    outline->node_count += (uint32_t)children->count;
+    return check_names(outline->arena.allocator, children);
+}
+
+static htch_status outline_tree(const outliner *job, outline_node *node, int depth);
+
+static htch_status outline_children(const outliner *job, outline_node *node, layer_stack layers,
+                                    int depth) {
+    prefab_outline *outline = job->outline;
+    merged_members children;
+    htch_status status = htch__outline_merge(outline, &outline->arena, layers, &children);
+    if (status != HTCH_OK || children.count == 0) {
+        return status;
+    }
+    status = admit_children(outline, &children, depth);
+    if (status != HTCH_OK) {
+        return status;
+    }
+    node->children = htch__arena_alloc(&outline->arena, children.count * sizeof *node->children);
+    if (node->children == NULL) {
+        return HTCH_NO_MEMORY;
+    }
+    node->child_count = children.count;
+    for (size_t i = 0; status == HTCH_OK && i < children.count; i++) {
+        node->children[i].layers = children.stacks[i];
+        status = outline_tree(job, &node->children[i], depth);
+    }
+    return status;
+}
+
+static htch_status outline_tree(const outliner *job, outline_node *node, int depth) {
+    prefab_outline *outline = job->outline;
+    htch_status status = follow_bases(job, &node->layers);
+    if (status == HTCH_OK) {
+        status = htch__outline_merge(outline, &outline->arena, node->layers, &node->members);
+    }
+    if (status != HTCH_OK) {
+        return status;
+    }
+    const layer_stack *children = htch__layers_member(&node->members, "children");
+    return children != NULL ? outline_children(job, node, *children, depth + 1) : HTCH_OK;
+}
+
+htch_status htch__outline_make(const prefab_document *document, base_finder bases,
+                               const htch_allocator *allocator, size_t max_size,
+                               prefab_outline *out) {
+    *out = (prefab_outline){
+        .arena.allocator = allocator,
+        .node_count = 1,
+        .max_size = max_size,
+        .is_complete = true,
+    };
+    const htch_status status = put_below(&out->arena, &out->root.layers, document, NULL);
+    if (status != HTCH_OK) {
+        return status;
+    }
+    out->root.layers.top = out->root.layers.bottom;
+    return outline_tree(&(outliner){out, bases}, &out->root, 0);
+}
+
+void htch__outline_free(prefab_outline *outline) {
+    htch__arena_free(&outline->arena);
+}

@@ -1,0 +1,94 @@
+#include "prefab/references.h"
+
+#include "base/memory.h"
+
+reference_collector htch__collector_begin(reference_list *list, memory_arena *keys) {
+    return (reference_collector){
+        .list = list,
+        .keys = keys,
+        .seen = htch__value_map(keys->allocator),
+        .links.allocator = keys->allocator,
+    };
+}
+
+void htch__collector_end(reference_collector *collector) {
+    htch__value_map_free(&collector->seen);
+    htch__table_free(&collector->links);
+}
+
+static bool names_prefab(const char *key) {
+    return htch__key_fragment(key) == NULL && (htch__key_has_extension(key, ".prefab") ||
+                                               htch__key_has_extension(key, ".prefab.json"));
+}
+
+static bool number_link(reference_collector *collector, value *link) {
+    folded_key folded;
+    htch__key_fold(link->reference.key, &folded);
+    const value *first = htch__table_get(&collector->links, folded.text);
+    if (first != NULL) {
+        link->reference.index = first->reference.index;
+        return true;
+    }
+    reference_list *list = collector->list;
+    const value **links = htch__grow(collector->keys->allocator, list->links, &list->link_capacity,
+                                     list->link_count + 1, sizeof(const value *));
+    if (links == NULL) {
+        return false;
+    }
+    list->links = links;
+    link->reference.index = (uint32_t)list->link_count;
+    links[list->link_count++] = link;
+    const char *name = htch__arena_string(&collector->seen.arena, folded.text, folded.length);
+    return name != NULL && htch__table_set(&collector->links, name, link);
+}
+
+static htch_status add_new(reference_collector *collector, const value_layer *written, value *out) {
+    clean_key key;
+    const htch_status status =
+        htch__document_resolve(written->origin->document, written->content, &key);
+    if (status != HTCH_OK) {
+        htch__origin_append(written->origin);
+        return status;
+    }
+    reference_list *list = collector->list;
+    prefab_reference *items = htch__grow(collector->keys->allocator, list->items, &list->capacity,
+                                         list->count + 1, sizeof *items);
+    if (items == NULL) {
+        return HTCH_NO_MEMORY;
+    }
+    list->items = items;
+    out->reference = (value_reference){
+        .key = htch__arena_string(collector->keys, key.text, key.length),
+        .index = (uint32_t)list->count,
+        .is_link = names_prefab(key.text),
+    };
+    items[list->count++] = (prefab_reference){.written = written->content, .merged = out};
+    if (out->reference.key == NULL || (out->reference.is_link && !number_link(collector, out))) {
+        return HTCH_NO_MEMORY;
+    }
+    return HTCH_OK;
+}
+
+htch_status htch__collector_add(reference_collector *collector, const value_layer *written,
+                                value *out) {
+    value_reference *known =
+        htch__value_map_entry(&collector->seen, written->content, sizeof *known);
+    if (known == NULL) {
+        return HTCH_NO_MEMORY;
+    }
+    out->kind = VALUE_REFERENCE;
+    out->reference = *known;
+    const htch_status status = known->key == NULL ? add_new(collector, written, out) : HTCH_OK;
+    *known = out->reference;
+    return status;
+}
+
+void htch__references_free(const htch_allocator *allocator, reference_list *list) {
+    htch__free(allocator, list->items, list->capacity * sizeof(prefab_reference));
+    htch__free(allocator, list->links, list->link_capacity * sizeof(const value *));
+    *list = (reference_list){0};
+}
+
+size_t htch__references_memory(const reference_list *list) {
+    return list->capacity * sizeof(prefab_reference) + list->link_capacity * sizeof(const value *);
+}

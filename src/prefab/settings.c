@@ -1,0 +1,264 @@
+#include "prefab/settings.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/suggest.h"
+#include "prefab/blame.h"
+
+#define RADIANS_PER_DEGREE (3.14159265358979323846 / 180)
+
+/* In the order of the policy_setting bits. */
+static const char *const pool_keys[] = {
+    "prewarm",       "max",          "when_full",  "memory_release_ttl", "auto_despawn",
+    "trim_interval", "shrink_after", "single_use", "replicated",         NULL,
+};
+static const char *const transform_keys[] = {"position", "rotation", "scale", NULL};
+
+const value *htch__given_member(const value *object, const char *name) {
+    const value *member = htch__value_member(object, name);
+    return member != NULL && member->kind != VALUE_NULL ? member : NULL;
+}
+
+static bool is_known(const char *name, const char *const *known) {
+    while (*known != NULL && strcmp(*known, name) != 0) {
+        known++;
+    }
+    return *known != NULL || strcmp(name, "$schema") == 0;
+}
+
+htch_status htch__check_keys(const value *root, const value *object, const char *const *known) {
+    if (object->kind != VALUE_OBJECT) {
+        return htch__wrong_type(root, object, "an object");
+    }
+    for (size_t i = 0; i < object->list.count; i++) {
+        if (!is_known(object->list.items[i].name, known)) {
+            return htch__unknown_key(root, &object->list.items[i], known);
+        }
+    }
+    return HTCH_OK;
+}
+
+/* --- "pool" --- */
+
+static bool is_word(const value *given, const char *word) {
+    return given->kind == VALUE_STRING && given->string.length == strlen(word) &&
+           strcmp(given->string.text, word) == 0;
+}
+
+static htch_status wrong_word(const value *root, const value *given, const char *expected) {
+    if (given->kind != VALUE_STRING) {
+        return htch__wrong_type(root, given, expected);
+    }
+    const char *text = given->string.text;
+    return BAD_VALUE(root, given, "expected %s, found the string \"%.*s\"", expected,
+                     htch__quotable_length(text), text);
+}
+
+static htch_status read_count(const value *root, const value *given, uint32_t *out) {
+    if (given->kind != VALUE_NUMBER) {
+        return wrong_word(root, given, "a whole number");
+    }
+    const value_number *number = &given->number;
+    if (!number->is_integer || number->real < 0 || number->magnitude > UINT32_MAX) {
+        return BAD_VALUE(root, given, "expected a whole number from 0 to %" PRIu32, UINT32_MAX);
+    }
+    *out = (uint32_t)number->magnitude;
+    return HTCH_OK;
+}
+
+static htch_status read_time(const value *root, const value *given, double *out) {
+    if (is_word(given, "never")) {
+        *out = HTCH_FOREVER;
+        return HTCH_OK;
+    }
+    if (given->kind != VALUE_NUMBER) {
+        return wrong_word(root, given, "a number of seconds or \"never\"");
+    }
+    if (given->number.real < 0) {
+        return BAD_VALUE(root, given, "a time cannot be negative; for no limit, write \"never\"");
+    }
+    *out = fabs(given->number.real);
+    return HTCH_OK;
+}
+
+static htch_status read_flag(const value *root, const value *given, bool *out) {
+    if (given->kind != VALUE_BOOL) {
+        return wrong_word(root, given, "true or false");
+    }
+    *out = given->boolean;
+    return HTCH_OK;
+}
+
+static htch_status read_when_full(const value *root, const value *given, htch_when_full *out) {
+    if (is_word(given, "fail") || is_word(given, "recycle")) {
+        *out = is_word(given, "fail") ? HTCH_WHEN_FULL_FAIL : HTCH_WHEN_FULL_RECYCLE;
+        return HTCH_OK;
+    }
+    const htch_status status = wrong_word(root, given, "\"fail\" or \"recycle\"");
+    if (given->kind == VALUE_STRING) {
+        suggestion search = {.wrong = given->string.text};
+        htch__suggest_consider(&search, "fail");
+        htch__suggest_consider(&search, "recycle");
+        htch__suggest_append(&search);
+    }
+    return status;
+}
+
+static htch_status read_setting(const value *root, const value *given, policy_setting setting,
+                                htch_policy *out) {
+    switch (setting) {
+    case SETTING_PREWARM:
+        return read_count(root, given, &out->prewarm);
+    case SETTING_MAX:
+        return read_count(root, given, &out->max);
+    case SETTING_WHEN_FULL:
+        return read_when_full(root, given, &out->when_full);
+    case SETTING_MEMORY_RELEASE_TTL:
+        return read_time(root, given, &out->memory_release_ttl);
+    case SETTING_AUTO_DESPAWN:
+        return read_time(root, given, &out->auto_despawn);
+    case SETTING_TRIM_INTERVAL:
+        return read_time(root, given, &out->trim_interval);
+    case SETTING_SHRINK_AFTER:
+        return read_time(root, given, &out->shrink_after);
+    case SETTING_SINGLE_USE:
+        return read_flag(root, given, &out->single_use);
+    case SETTING_REPLICATED:
+        return read_flag(root, given, &out->replicated);
+    }
+    return HTCH_OK;
+}
+
+static htch_status read_policy(const value *root, const value *pool, policy_layer *out) {
+    htch_status status = htch__check_keys(root, pool, pool_keys);
+    for (uint32_t i = 0; status == HTCH_OK && pool_keys[i] != NULL; i++) {
+        const value *given = htch__given_member(pool, pool_keys[i]);
+        if (given != NULL) {
+            out->given |= 1U << i;
+            status = read_setting(root, given, (policy_setting)(1U << i), &out->values);
+        }
+    }
+    if ((out->given & SETTING_MAX) != 0 && out->values.max == 0) {
+        out->values.max = HTCH_UNLIMITED;
+    }
+    if ((out->given & SETTING_AUTO_DESPAWN) != 0 && out->values.auto_despawn == 0) {
+        out->values.auto_despawn = HTCH_FOREVER;
+    }
+    return status;
+}
+
+/* --- "transform" --- */
+
+static htch_status read_real(const value *root, const value *given, double *out) {
+    if (given->kind != VALUE_NUMBER) {
+        return wrong_word(root, given, "a number");
+    }
+    /* A little over FLT_MAX still rounds to it, as its usual spelling 3.4028235e38 must. */
+    if (fabs(given->number.real) >= 0x1.ffffffp127) {
+        return BAD_VALUE(root, given, "the number does not fit a 32-bit float");
+    }
+    *out = fmax(-FLT_MAX, fmin(given->number.real, FLT_MAX));
+    return HTCH_OK;
+}
+
+typedef struct array_form {
+    size_t fewest, most;
+    const char *description;
+} array_form;
+
+static htch_status read_reals(const value *root, const value *given, array_form form, double *out) {
+    if (given->kind != VALUE_ARRAY) {
+        return wrong_word(root, given, form.description);
+    }
+    if (given->list.count < form.fewest || given->list.count > form.most) {
+        return BAD_VALUE(root, given, "expected %s, found an array of %zu", form.description,
+                         given->list.count);
+    }
+    htch_status status = HTCH_OK;
+    for (size_t i = 0; status == HTCH_OK && i < given->list.count; i++) {
+        status = read_real(root, &given->list.items[i], &out[i]);
+    }
+    return status;
+}
+
+static htch_status read_position(const value *root, const value *given, htch_vec3 *out) {
+    double xyz[3] = {0, 0, 0};
+    const htch_status status = read_reals(root, given, (array_form){2, 3, "2 or 3 numbers"}, xyz);
+    *out = (htch_vec3){(float)xyz[0], (float)xyz[1], (float)xyz[2]};
+    return status;
+}
+
+static htch_status read_scale(const value *root, const value *given, htch_vec3 *out) {
+    double xyz[3] = {1, 1, 1};
+    const htch_status status =
+        given->kind == VALUE_NUMBER
+            ? read_real(root, given, &xyz[0])
+            : read_reals(root, given, (array_form){1, 3, "1, 2 or 3 numbers"}, xyz);
+    if (given->kind != VALUE_ARRAY || given->list.count == 1) {
+        xyz[1] = xyz[0];
+        xyz[2] = xyz[0];
+    }
+    *out = (htch_vec3){(float)xyz[0], (float)xyz[1], (float)xyz[2]};
+    return status;
+}
+
+static htch_quat turn_about_z(double degrees) {
+    const double turn = fmod(degrees, 360);
+    const double half_angle = turn / 2 * RADIANS_PER_DEGREE;
+    /* Rounding to float makes the other right angles exact, but not a cosine that should be 0. */
+    const double w = fabs(turn) == 180 ? 0 : cos(half_angle);
+    return (htch_quat){0, 0, (float)sin(half_angle), (float)w};
+}
+
+static htch_quat normalised(const double xyzw[4]) {
+    const double length = hypot(hypot(xyzw[0], xyzw[1]), hypot(xyzw[2], xyzw[3]));
+    if (length < DBL_MIN) {
+        return (htch_quat){0, 0, 0, 1};
+    }
+    return (htch_quat){(float)(xyzw[0] / length), (float)(xyzw[1] / length),
+                       (float)(xyzw[2] / length), (float)(xyzw[3] / length)};
+}
+
+static htch_status read_rotation(const value *root, const value *given, htch_quat *out) {
+    double numbers[4] = {0, 0, 0, 0};
+    if (given->kind == VALUE_NUMBER) {
+        const htch_status status = read_real(root, given, &numbers[0]);
+        *out = turn_about_z(numbers[0]);
+        return status;
+    }
+    const array_form form = {4, 4, "degrees about z, or a quaternion [x, y, z, w]"};
+    const htch_status status = read_reals(root, given, form, numbers);
+    *out = normalised(numbers);
+    return status;
+}
+
+static htch_status read_transform(const value *root, const value *transform, htch_transform *out) {
+    const value *position = htch__given_member(transform, "position");
+    const value *rotation = htch__given_member(transform, "rotation");
+    const value *scale = htch__given_member(transform, "scale");
+    htch_status status = htch__check_keys(root, transform, transform_keys);
+    if (status == HTCH_OK && position != NULL) {
+        status = read_position(root, position, &out->position);
+    }
+    if (status == HTCH_OK && rotation != NULL) {
+        status = read_rotation(root, rotation, &out->rotation);
+    }
+    if (status == HTCH_OK && scale != NULL) {
+        status = read_scale(root, scale, &out->scale);
+    }
+    return status;
+}
+
+htch_status htch__settings_read(const value *root, const value *node, prefab_node *out) {
+    const value *pool = htch__given_member(node, "pool");
+    const value *transform = htch__given_member(node, "transform");
+    out->policy = (policy_layer){0};
+    out->transform = (htch_transform){.rotation = {0, 0, 0, 1}, .scale = {1, 1, 1}};
+    htch_status status = pool != NULL ? read_policy(root, pool, &out->policy) : HTCH_OK;
+    if (status == HTCH_OK && transform != NULL) {
+        status = read_transform(root, transform, &out->transform);
+    }
+    return status;
+}
