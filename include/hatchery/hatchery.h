@@ -10,6 +10,7 @@
 #include <hatchery/component.h>
 #include <hatchery/inspect.h>
 #include <hatchery/instance.h>
+#include <hatchery/pack.h>
 #include <hatchery/pool.h>
 #include <hatchery/query.h>
 #include <hatchery/texture.h>

@@ -1,2 +1,4 @@
 target_sources(hatchery_objects PRIVATE
+    key.c
+    pattern.c
 )

@@ -1,0 +1,132 @@
+/* Matching keeps the set of places in the key that the pattern so far can reach, and moves that set
+ * along for each part of the pattern. Nothing is ever tried twice. */
+#include "files/pattern.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "codec/unicode.h"
+
+typedef struct match_state {
+    const char *key;
+    size_t length;
+    bool reached[FOLDED_KEY_MAX + 1];
+} match_state;
+
+/* Folding splits a letter such as é, ボ or 한 into parts, which `?` must take together. */
+static bool continues_a_letter(uint32_t character) {
+    const bool is_accent = character >= 0x300 && character <= 0x36F;
+    const bool is_voicing_mark = character == 0x3099 || character == 0x309A;
+    const bool ends_a_syllable = character >= 0x1160 && character <= 0x11FF;
+    return is_accent || is_voicing_mark || ends_a_syllable;
+}
+
+static size_t after_letter(const match_state *state, size_t place) {
+    uint32_t character = 0;
+    size_t size = htch__utf8_decode(state->key + place, state->length - place, &character);
+    do {
+        place += htch__max_size(size, 1);
+        size = htch__utf8_decode(state->key + place, state->length - place, &character);
+    } while (size > 0 && continues_a_letter(character));
+    return place;
+}
+
+static bool is_inside_character(char byte) {
+    return ((uint8_t)byte & 0xC0U) == 0x80U;
+}
+
+/* Takes one byte that equals `wanted`, or for `?` one letter. */
+static void take_one(match_state *state, char wanted) {
+    state->reached[state->length] = false;
+    for (size_t i = state->length; i-- > 0;) {
+        if (!state->reached[i]) {
+            continue;
+        }
+        state->reached[i] = false;
+        const char byte = state->key[i];
+        if (wanted != '?') {
+            state->reached[i + 1] = byte == wanted;
+        } else if (byte != '/' && !is_inside_character(byte)) {
+            state->reached[after_letter(state, i)] = true;
+        }
+    }
+}
+
+static void take_any(match_state *state, bool crosses_folders) {
+    for (size_t i = 0; i < state->length; i++) {
+        if (state->reached[i] && (crosses_folders || state->key[i] != '/')) {
+            state->reached[i + 1] = true;
+        }
+    }
+}
+
+static void take_folders(match_state *state) {
+    bool has_started = false;
+    for (size_t i = 0; i < state->length; i++) {
+        has_started = has_started || state->reached[i];
+        if (has_started && state->key[i] == '/') {
+            state->reached[i + 1] = true;
+        }
+    }
+}
+
+/* Takes the part of the pattern that starts at `part`, and returns its length. */
+static size_t take_part(match_state *state, const char *part, bool starts_a_name) {
+    const size_t stars = strspn(part, "*");
+    if (stars == 0) {
+        take_one(state, *part);
+        return 1;
+    }
+    if (stars > 1 && starts_a_name && part[stars] == '/') {
+        take_folders(state);
+        return stars + 1;
+    }
+    take_any(state, stars > 1);
+    return stars;
+}
+
+htch_status htch__pattern_compile(const char *text, key_pattern *out) {
+    const char *given = text != NULL ? text : "**";
+    clean_key clean;
+    const htch_status status = htch__path_clean(given, strlen(given), &clean);
+    if (status != HTCH_OK) {
+        htch__error_prepend("bad pattern: ");
+        return status;
+    }
+    htch__path_fold(clean.text, clean.length, &out->folded);
+    out->literal_length = strcspn(out->folded.text, "*?");
+    return HTCH_OK;
+}
+
+bool htch__pattern_matches(const key_pattern *pattern, const char *folded) {
+    const char *text = pattern->folded.text;
+    if (strncmp(text, folded, pattern->literal_length) != 0) {
+        return false;
+    }
+    match_state state;
+    state.key = folded + pattern->literal_length;
+    state.length = strlen(state.key);
+    memset(state.reached, 0, (state.length + 1) * sizeof state.reached[0]);
+    state.reached[0] = true;
+    for (size_t i = pattern->literal_length; text[i] != '\0';) {
+        i += take_part(&state, text + i, i == 0 || text[i - 1] == '/');
+    }
+    return state.reached[state.length];
+}
+
+static size_t count_slashes(const char *text) {
+    size_t count = 0;
+    for (; *text != '\0'; text++) {
+        count += *text == '/';
+    }
+    return count;
+}
+
+bool htch__pattern_may_enter(const key_pattern *pattern, const char *folder) {
+    const char *text = pattern->folded.text;
+    if (strncmp(text, folder, htch__min_size(pattern->literal_length, strlen(folder))) != 0) {
+        return false;
+    }
+    return strstr(text, "**") != NULL || count_slashes(folder) <= count_slashes(text);
+}
