@@ -141,7 +141,9 @@ static void write_value(byte_buffer *out, const value *item, json_style style, s
                      item->string.text, item->string.length);
         break;
     case VALUE_REFERENCE:
-        write_quoted(out, "@", item->reference.key, strlen(item->reference.key));
+        /* "@@" would start a literal string. */
+        write_quoted(out, item->reference.key[0] == '@' ? "@/" : "@", item->reference.key,
+                     strlen(item->reference.key));
         break;
     case VALUE_ARRAY:
     case VALUE_OBJECT:
