@@ -1,5 +1,6 @@
 /* The input is up to four documents with a form feed between them: "a", "b", "d/c" and "d/d". They
- * may use each other as bases. What a merge prints must be a prefab that merges to the same text. */
+ * may use each other as bases. What a merge prints must be a prefab that merges to the same text.
+ */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -17,7 +17,8 @@ static const struct {
     {"{'way':{'x':1}}", "{'way':7}", "{'way':7}"},
     {"{'a':{'b':{'c':1,'d':2}}}", "{'a':{'b':{'c':null,'e':3}}}", "{'a':{'b':{'d':2,'e':3}}}"},
     {"{}", "{'a':{'b':{'c':null}}}", "{'a':{'b':{}}}"},
-    {"{'base':1,'children':{'a':1}}", "{'children':{'b':2}}", "{'base':1,'children':{'a':1,'b':2}}"},
+    {"{'base':1,'children':{'a':1}}", "{'children':{'b':2}}",
+     "{'base':1,'children':{'a':1,'b':2}}"},
 };
 
 /* [F2] Objects merge, arrays replace, null removes. */
@@ -41,7 +42,8 @@ static const struct {
     bool reads_trail;
 } child_patches[] = {
     {"{}", "{'t':{'components':{'c':{'own':1,'x':1,'y':2}}}}", true},
-    {"{'t':{'components':{'c':{'x':5}}}}", "{'t':{'components':{'c':{'own':1,'x':5,'y':2}}}}", true},
+    {"{'t':{'components':{'c':{'x':5}}}}", "{'t':{'components':{'c':{'own':1,'x':5,'y':2}}}}",
+     true},
     {"{'t':{'components':{'c':{'y':null}}}}", "{'t':{'components':{'c':{'own':1,'x':1}}}}", true},
     {"{'t':{'components':null}}", "{'t':{}}", true},
     {"{'t':{'base':'@smoke'}}", "{'t':{'components':{'c':{'own':1,'z':3}}}}", false},
@@ -125,8 +127,9 @@ START_TEST(links_are_distinct_prefabs_and_a_place_is_listed_once) {
 
 START_TEST(numbers_keep_their_value) {
     shelve("a", "{'components':{'c':{'n':[18446744073709551615,-9223372036854775807,0.1,3.0]}}}");
-    ck_assert_str_eq(merged_json("a"),
-                     "{'components':{'c':{'n':[18446744073709551615,-9223372036854775807,0.1,3]}}}");
+    ck_assert_str_eq(
+        merged_json("a"),
+        "{'components':{'c':{'n':[18446744073709551615,-9223372036854775807,0.1,3]}}}");
 }
 
 /* [F2] */

@@ -133,7 +133,8 @@ START_TEST(a_huge_name_does_not_crowd_out_the_cause) {
 /* [F5] */
 START_TEST(a_schema_may_be_named) {
     shelve("a", "{'$schema':'s.json','children':{'x':{'$schema':'t.json'}}}");
-    ck_assert_str_eq(merged_json("a"), "{'$schema':'s.json','children':{'x':{'$schema':'t.json'}}}");
+    ck_assert_str_eq(merged_json("a"),
+                     "{'$schema':'s.json','children':{'x':{'$schema':'t.json'}}}");
 }
 
 void add_tests(TCase *tests) {
