@@ -1,11 +1,24 @@
 target_sources(hatchery_objects PRIVATE
+    bmp.c
+    cooked.c
     deflate.c
+    gif.c
+    image.c
+    image_job.c
+    jpeg.c
+    jpeg_turbo.c
     json_parse.c
     json_scan.c
     json_write.c
     number.c
     placeholder.c
+    png.c
+    png_chunks.c
+    png_rows.c
+    psd.c
+    stb.c
     text.c
+    tga.c
     unicode.c
     value.c
 )
