@@ -6,4 +6,6 @@ target_sources(hatchery_objects PRIVATE
     memory.c
     suggest.c
     table.c
+    timer_wheel.c
+    transform.c
 )
