@@ -1,7 +1,10 @@
 target_sources(hatchery_objects PRIVATE
     blame.c
+    component.c
     document.c
     layers.c
+    layout.c
+    layout_field.c
     measure.c
     merge.c
     outline.c
