@@ -13,6 +13,21 @@ include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Library.cmake)
 
+if(HATCHERY_BUILD_TOOLS)
+    add_subdirectory(tools/cli)
+    # The samples are packed by the tool, which a cross build cannot run.
+    if(NOT CMAKE_CROSSCOMPILING)
+        add_subdirectory(assets)
+    endif()
+endif()
+
+if(HATCHERY_INSTALL)
+    include(cmake/Install.cmake)
+    if(PROJECT_IS_TOP_LEVEL)
+        include(cmake/Package.cmake)
+    endif()
+endif()
+
 if(HATCHERY_BUILD_TESTS)
     enable_testing()
     add_subdirectory(tests)

@@ -38,13 +38,29 @@ function(hatchery_add_test name)
         TIMEOUT 600)
 endfunction()
 
-# Each test_*.c is a program of its own.
+# Each test_*.c is a program of its own. Those named test_tool* and test_samples* need the tool.
 file(GLOB test_sources CONFIGURE_DEPENDS unit/test_*.c integration/test_*.c)
 foreach(source IN LISTS test_sources)
     get_filename_component(name ${source} NAME_WE)
+    string(REGEX MATCH "^test_(tool|samples)" needs_tool ${name})
+    if(needs_tool AND NOT TARGET samples)
+        continue()
+    endif()
     add_executable(${name} ${source})
+    if(needs_tool)
+        add_dependencies(${name} samples)
+    endif()
     target_link_libraries(${name} PRIVATE test_support)
     hatchery_add_test(${name} ${name})
 endforeach()
 
 add_subdirectory(fuzz)
+
+# These build the library anew, so instrumenting this build would tell them nothing.
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND TARGET samples
+        AND NOT HATCHERY_SANITIZE AND NOT HATCHERY_COVERAGE)
+    foreach(name IN ITEMS installed fetched)
+        hatchery_add_test(package_${name}
+            ${CMAKE_CURRENT_SOURCE_DIR}/package/${name}.sh ${PROJECT_BINARY_DIR}/samples/game.zip)
+    endforeach()
+endif()

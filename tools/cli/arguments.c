@@ -1,0 +1,239 @@
+#include "arguments.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "array.h"
+#include "terminal.h"
+
+#define MOST_INSTANCES 16777216 /* what one pool can hold */
+#define COMMON_OPTIONS                                                                             \
+    (OPTION_BIT(OPTION_MOUNT) | OPTION_BIT(OPTION_JSON) | OPTION_BIT(OPTION_HELP) |                \
+     OPTION_BIT(OPTION_VERSION))
+
+typedef struct option_form {
+    const char *name;
+    char letter;
+    const char *value; /* NULL for a switch */
+    const char *help;
+} option_form;
+
+static const option_form forms[OPTION_END] = {
+    [OPTION_MOUNT] = {"mount", 'm', "MOUNT", "a folder or archive; later ones override earlier"},
+    [OPTION_JSON] = {"json", 0, NULL, "print one JSON object a line"},
+    [OPTION_HELP] = {"help", 'h', NULL, "print this help"},
+    [OPTION_VERSION] = {"version", 0, NULL, "print the version"},
+    [OPTION_CHECKSUM] = {"checksum", 0, NULL, "add the CRC-32 of the pixels, or else of the file"},
+    [OPTION_COUNT] = {"count", 0, "N", "how many to spawn (default 1)"},
+    [OPTION_TTL] = {"ttl", 0, "S", "seconds that the unused pool stays loaded, or never"},
+    [OPTION_AUTO_DESPAWN] = {"auto-despawn", 0, "S", "seconds that an instance lives, or never"},
+    [OPTION_REVERSE] = {"reverse", 0, NULL, "show what uses the key"},
+    [OPTION_DOT] = {"dot", 0, NULL, "print a graph for Graphviz"},
+    [OPTION_OUTPUT] = {"output", 'o', "FILE", "the zip to write"},
+    [OPTION_COOK] = {"cook", 0, NULL, "store textures already decoded, to load faster"},
+    [OPTION_NO_FOLLOW] = {"no-follow", 0, NULL, "leave out what the keys refer to, as for a mod"},
+};
+
+static const command *const commands[] = {
+    &ls_command,    &load_command, &show_command, &spawn_command,
+    &check_command, &deps_command, &pack_command,
+};
+
+static bool takes_option(const command *topic, option which) {
+    return ((COMMON_OPTIONS | (topic != NULL ? topic->options : 0)) & OPTION_BIT(which)) != 0;
+}
+
+static void print_options(const command *topic) {
+    puts("\nOptions:");
+    for (option which = 0; which < OPTION_END; which++) {
+        const option_form *form = &forms[which];
+        if (takes_option(topic, which)) {
+            const char letter[] = {'-', form->letter, ',', '\0'};
+            printf("  %3s --%s %-*s %s\n", form->letter != 0 ? letter : "", form->name,
+                   15 - (int)strlen(form->name), form->value != NULL ? form->value : "",
+                   form->help);
+        }
+    }
+}
+
+void print_help(const command *topic) {
+    if (topic != NULL) {
+        printf("Usage: hatchery %s -m MOUNT [-m MOUNT]... %s [OPTION]...\n\n%s\n", topic->name,
+               topic->operands, topic->details);
+        print_options(topic);
+        printf("\nExample:\n  %s\n", topic->example);
+        return;
+    }
+    puts("Usage: hatchery COMMAND -m MOUNT [-m MOUNT]... [ARGS] [--json]\n\n"
+         "Loads, checks and packs a game's assets.\n\nCommands:");
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        printf("  %-6s %s\n", commands[i]->name, commands[i]->summary);
+    }
+    print_options(NULL);
+    printf("\nExample:\n  %s\n\n", load_command.example);
+    puts("The exit status is 0, 1 if an asset or a mount failed, or 2 for wrong usage.\n"
+         "\"hatchery COMMAND --help\" tells more.");
+}
+
+static bool parse_count(const char *value, uint32_t *out) {
+    char *end = NULL;
+    const unsigned long long count = strtoull(value, &end, 10);
+    if (!isdigit((unsigned char)value[0]) || *end != '\0' || count < 1 || count > MOST_INSTANCES) {
+        print_error("--count takes a number from 1 to %d, not \"%s\"", MOST_INSTANCES, value);
+        return false;
+    }
+    *out = (uint32_t)count;
+    return true;
+}
+
+static bool parse_seconds(option which, const char *value, double *out) {
+    if (strcmp(value, "never") == 0) {
+        *out = HTCH_FOREVER;
+        return true;
+    }
+    char *end = NULL;
+    const double seconds = strtod(value, &end);
+    if (end == value || *end != '\0' || !(seconds >= 0)) {
+        print_error("--%s takes seconds, such as 1.5, or \"never\"; not \"%s\"", forms[which].name,
+                    value);
+        return false;
+    }
+    *out = seconds > 0 ? seconds : HTCH_NOW;
+    return true;
+}
+
+static bool set_value(request *out, option which, const char *value) {
+    switch (which) {
+    case OPTION_COUNT:
+        return parse_count(value, &out->count);
+    case OPTION_TTL:
+        return parse_seconds(which, value, &out->ttl);
+    case OPTION_AUTO_DESPAWN:
+        return parse_seconds(which, value, &out->auto_despawn);
+    case OPTION_OUTPUT:
+        out->output = value;
+        return true;
+    default:
+        out->mounts[out->mount_count++] = value;
+        return true;
+    }
+}
+
+/* `*attached` is the value in "--name=VALUE" or "-nVALUE", or NULL. */
+static bool is_spelling_of(const char *word, const option_form *form, const char **attached) {
+    if (word[1] != '-') {
+        *attached = word[2] != '\0' ? word + 2 : NULL;
+        return word[1] == form->letter;
+    }
+    const char *name = word + 2;
+    const size_t length = strcspn(name, "=");
+    *attached = name[length] == '=' ? name + length + 1 : NULL;
+    return length == strlen(form->name) && strncmp(name, form->name, length) == 0;
+}
+
+/* Takes the option at `words`, and returns how many words it has, or 0 for wrong usage. */
+static int parse_option(char *const *words, request *out) {
+    const char *attached = NULL;
+    option which = 0;
+    while (which < OPTION_END && !is_spelling_of(words[0], &forms[which], &attached)) {
+        which++;
+    }
+    if (which == OPTION_END || (forms[which].value == NULL && attached != NULL)) {
+        print_error("unknown option \"%s\"", words[0]);
+        return 0;
+    }
+    out->has[which] = true;
+    if (forms[which].value == NULL) {
+        return 1;
+    }
+    const char *value = attached != NULL ? attached : words[1];
+    if (value == NULL || value[0] == '\0') {
+        print_error("--%s needs a value: %s", forms[which].name, forms[which].help);
+        return 0;
+    }
+    if (!set_value(out, which, value)) {
+        return 0;
+    }
+    return attached != NULL ? 1 : 2;
+}
+
+static bool parse_word(const char *word, request *out) {
+    if (out->command != NULL) {
+        out->operands[out->operand_count++] = word;
+        return true;
+    }
+    if (strcmp(word, "help") == 0) {
+        out->has[OPTION_HELP] = true;
+        return true;
+    }
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (strcmp(word, commands[i]->name) == 0) {
+            out->command = commands[i];
+            return true;
+        }
+    }
+    print_error("unknown command \"%s\"", word);
+    return false;
+}
+
+static bool suits_command(const request *asked) {
+    const command *chosen = asked->command;
+    for (option which = 0; which < OPTION_END; which++) {
+        if (asked->has[which] && !takes_option(chosen, which)) {
+            print_error("%s has no option --%s", chosen->name, forms[which].name);
+            return false;
+        }
+    }
+    if (asked->mount_count == 0) {
+        print_error("%s needs a folder or an archive to read: -m MOUNT", chosen->name);
+    } else if (asked->operand_count < chosen->fewest_operands) {
+        print_error("%s needs a %s", chosen->name, chosen->operands);
+    } else if (asked->operand_count > chosen->most_operands) {
+        print_error("%s takes only %s, so \"%s\" is one too many (a pattern needs quotes)",
+                    chosen->name, chosen->operands, asked->operands[chosen->most_operands]);
+    } else if (takes_option(chosen, OPTION_OUTPUT) && asked->output == NULL) {
+        print_error("%s needs a file to write: -o FILE", chosen->name);
+    } else if (asked->has[OPTION_DOT] && asked->has[OPTION_JSON]) {
+        print_error("choose one of --dot and --json");
+    } else {
+        return true;
+    }
+    return false;
+}
+
+bool request_parse(int argc, char **argv, request *out) {
+    *out = (request){
+        .mounts = array_new((size_t)argc, sizeof *out->mounts),
+        .operands = array_new((size_t)argc, sizeof *out->operands),
+        .count = 1,
+    };
+    bool options_ended = false;
+    for (int i = 1, taken = 0; i < argc; i += taken) {
+        if (options_ended || argv[i][0] != '-' || argv[i][1] == '\0') {
+            taken = parse_word(argv[i], out) ? 1 : 0;
+        } else if (strcmp(argv[i], "--") == 0) {
+            options_ended = true;
+            taken = 1;
+        } else {
+            taken = parse_option(&argv[i], out);
+        }
+        if (taken == 0) {
+            return false;
+        }
+    }
+    if (out->has[OPTION_HELP] || out->has[OPTION_VERSION]) {
+        return true;
+    }
+    if (out->command == NULL) {
+        print_error("no command: give one of ls, load, show, spawn, check, deps or pack");
+        return false;
+    }
+    return suits_command(out);
+}
+
+void request_free(request *asked) {
+    free(asked->mounts);
+    free(asked->operands);
+}

@@ -1,0 +1,149 @@
+/* A load's memory is known only when it ends, so each is admitted on an estimate from its file's
+ * size. Many small files are under way at once, and of large ones just enough to keep every worker
+ * busy. */
+#include "bulk.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "array.h"
+#include "keys.h"
+#include "terminal.h"
+
+#define MIB ((uint64_t)1 << 20)
+#define ROOMY_BYTES (128 * MIB)
+#define LARGEST_TEXTURE (1024 * MIB)
+#define DEFLATE_BEST_RATIO 1032
+#define UNKNOWN_DEPENDENCIES (16 * MIB)
+#define MOST_UNDER_WAY 256
+
+typedef struct bulk bulk;
+
+typedef struct job {
+    bulk *owner;
+    struct job *next;
+    bulk_result result;
+    char *error;
+    uint64_t estimate;
+    bool has_dependencies;
+} job;
+
+struct bulk {
+    session *tool;
+    const string_set *keys;
+    size_t started, visited;
+    uint64_t estimate;     /* of all that are under way */
+    uint64_t memory_limit; /* which only a load on its own may pass */
+    job *waiting;          /* made, but not yet admitted */
+    job *ended;
+    htch_asset kept; /* the latest with dependencies: its neighbours tend to share them */
+};
+
+static job *new_job(bulk *all) {
+    const char *key = all->keys->items[all->started];
+    htch_file_info file;
+    const bool exists = htch_file_get_info(all->tool->assets, key, &file) == HTCH_OK;
+    const uint64_t size = exists ? file.size : 0;
+
+    job *made = array_new(1, sizeof *made);
+    made->owner = all;
+    made->result = (bulk_result){.index = all->started, .key = key, .file_size = size};
+    made->estimate = size < LARGEST_TEXTURE ? size : LARGEST_TEXTURE;
+    if (key_has_type(all->tool, key, "texture")) {
+        const uint64_t unpacked = made->estimate * DEFLATE_BEST_RATIO;
+        made->estimate = unpacked < LARGEST_TEXTURE ? unpacked : LARGEST_TEXTURE;
+    } else if (!key_has_type(all->tool, key, "bytes")) {
+        made->estimate += UNKNOWN_DEPENDENCIES;
+        made->has_dependencies = true;
+    }
+    return made;
+}
+
+static bool has_room_for(const bulk *all, const job *next) {
+    const size_t under_way = all->started - all->visited;
+    const uint64_t total = all->estimate + next->estimate;
+    if (total <= ROOMY_BYTES) {
+        return under_way < MOST_UNDER_WAY;
+    }
+    const bool workers_need_it = under_way < 2 * (size_t)all->tool->workers;
+    return under_way == 0 || (workers_need_it && total <= all->memory_limit);
+}
+
+static void end_job(job *ended, htch_status status, const char *error) {
+    ended->error = copy_of(error);
+    ended->result.status = status;
+    ended->result.error = ended->error;
+    ended->next = ended->owner->ended;
+    ended->owner->ended = ended;
+}
+
+static void on_loaded(const htch_load_event *event, void *user) {
+    job *ended = user;
+    ended->result.asset = event->asset;
+    end_job(ended, event->status, event->error);
+}
+
+static void start_jobs(bulk *all) {
+    while (all->started < all->keys->count && !ferror(stdout)) {
+        job *next = all->waiting != NULL ? all->waiting : new_job(all);
+        all->waiting = has_room_for(all, next) ? NULL : next;
+        if (all->waiting != NULL) {
+            return;
+        }
+        all->started++;
+        all->estimate += next->estimate;
+        const htch_load_desc desc = {.on_complete = on_loaded, .user = next};
+        const htch_status status =
+            htch_load_async(all->tool->assets, next->result.key, &desc, NULL);
+        if (status != HTCH_OK) {
+            end_job(next, status, htch_last_error());
+        }
+    }
+}
+
+static void release(const bulk *all, htch_asset asset) {
+    if (asset.id != 0) {
+        htch_asset_release(all->tool->assets, asset);
+    }
+}
+
+/* What has dependencies is left to the memory budget, and the rest is freed at once. */
+static void retire(bulk *all, job *done) {
+    if (done->has_dependencies) {
+        release(all, all->kept);
+        all->kept = done->result.asset;
+    } else {
+        release(all, done->result.asset);
+        htch_assets_sweep(all->tool->assets);
+    }
+    all->visited++;
+    all->estimate -= done->estimate;
+    free(done->error);
+    free(done);
+}
+
+static uint64_t memory_limit(void) {
+    const uint64_t total = uv_get_total_memory();
+    const uint64_t allowed = uv_get_constrained_memory();
+    return (allowed != 0 && allowed < total ? allowed : total) / 2;
+}
+
+void bulk_load(session *tool, const string_set *keys,
+               void (*visit)(const bulk_result *result, void *user), void *user) {
+    bulk all = {.tool = tool, .keys = keys, .memory_limit = memory_limit()};
+    start_jobs(&all);
+    while (all.visited < all.started) {
+        progress_show(all.visited, keys->count);
+        while (all.ended == NULL) {
+            uv_run(&tool->loop, UV_RUN_ONCE);
+        }
+        job *done = all.ended;
+        all.ended = done->next;
+        visit(&done->result, user);
+        retire(&all, done);
+        start_jobs(&all);
+    }
+    release(&all, all.kept);
+    free(all.waiting);
+    progress_hide();
+}

@@ -1,0 +1,43 @@
+#include "findings.h"
+#include "json.h"
+#include "keys.h"
+#include "terminal.h"
+
+static void print_summary(const session *tool, size_t checked, finding_counts found) {
+    if (!tool->json) {
+        print_line("%zu key%s checked: %zu error%s, %zu warning%s", checked, plural(checked),
+                   found.errors, plural(found.errors), found.warnings, plural(found.warnings));
+        return;
+    }
+    text line = {0};
+    json_integer(&line, "checked", checked);
+    json_integer(&line, "errors", found.errors);
+    json_integer(&line, "warnings", found.warnings);
+    json_print(&line);
+}
+
+static void run_check(session *tool) {
+    string_set keys = {0};
+    select_keys(tool, &keys);
+    const size_t unmatched = tool->failures;
+    graph all = {.tool = tool};
+    graph_want_all(&all, &keys);
+    graph_load(&all);
+    finding_counts found = report_findings(&all);
+    found.errors += unmatched;
+    print_summary(tool, keys.count, found);
+    graph_free(&all);
+    string_set_free(&keys);
+}
+
+const command check_command = {
+    .name = "check",
+    .operands = "[KEY|PATTERN]...",
+    .summary = "find every broken reference, cycle and bad file",
+    .details = "Loads the keys (default: everything) and follows their links. Reports each broken\n"
+               "reference, cycle and bad file as file:line:column: message, and warns of a\n"
+               "reference whose letter case differs from its file.",
+    .example = "hatchery check -m game.zip -m mod.zip",
+    .most_operands = SIZE_MAX,
+    .run = run_check,
+};

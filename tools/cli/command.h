@@ -1,0 +1,74 @@
+/* What a command is, and what it is given. Each has a file of its own. */
+#ifndef HTCH_CLI_COMMAND_H
+#define HTCH_CLI_COMMAND_H
+
+#include <hatchery/hatchery.h>
+#include <hatchery/inspect.h>
+#include <uv.h>
+
+typedef enum option {
+    OPTION_MOUNT,
+    OPTION_JSON,
+    OPTION_HELP,
+    OPTION_VERSION,
+    OPTION_CHECKSUM,
+    OPTION_COUNT,
+    OPTION_TTL,
+    OPTION_AUTO_DESPAWN,
+    OPTION_REVERSE,
+    OPTION_DOT,
+    OPTION_OUTPUT,
+    OPTION_COOK,
+    OPTION_NO_FOLLOW,
+    OPTION_END,
+} option;
+
+#define OPTION_BIT(option) (1U << (option))
+
+/* The command line. */
+typedef struct request {
+    const struct command *command;
+    const char **mounts, **operands;
+    size_t mount_count, operand_count;
+    bool has[OPTION_END];
+    uint32_t count;
+    double ttl, auto_despawn; /* as in htch_spawn_desc */
+    const char *output;
+} request;
+
+/* An asset manager with the request's mounts. */
+typedef struct session {
+    const request *request;
+    bool json;
+    size_t failures; /* any make the exit status 1 */
+    htch_assets *assets;
+    uv_loop_t loop;
+    int workers;
+    double simulated_time;
+} session;
+
+typedef struct command {
+    const char *name, *operands, *summary, *details, *example;
+    size_t fewest_operands, most_operands;
+    unsigned options; /* OPTION_BITs, beside those that every command takes */
+    /* Optional. `desc->user` is the session. */
+    void (*configure)(htch_assets_desc *desc);
+    void (*run)(session *tool);
+} command;
+
+extern const command ls_command, load_command, show_command, spawn_command, check_command,
+    deps_command, pack_command;
+
+/* A `configure` for commands that look at no texture. */
+void skip_pixels(htch_assets_desc *desc);
+
+/* Runs the request's command and returns whether all went well. */
+bool session_run(const request *asked);
+
+/* Reports that the "key", "mount" or "output" called `name` failed: on stderr, and as JSON. */
+void session_fail(session *tool, const char *what, const char *name, htch_status status,
+                  const char *error);
+/* The same for a call about `key`, if it failed. Returns whether it succeeded. */
+bool session_check(session *tool, const char *key, htch_status status);
+
+#endif

@@ -1,0 +1,14 @@
+/* What is wrong in a loaded graph, reported as a compiler would: "file:line:column: error: ...". */
+#ifndef HTCH_CLI_FINDINGS_H
+#define HTCH_CLI_FINDINGS_H
+
+#include "graph.h"
+
+typedef struct finding_counts {
+    size_t errors, warnings;
+} finding_counts;
+
+/* Reports each once, by key, on stderr and as JSON. An error fails the session. */
+finding_counts report_findings(const graph *all);
+
+#endif

@@ -1,0 +1,176 @@
+#include "graph.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "array.h"
+#include "bulk.h"
+#include "keys.h"
+#include "text.h"
+
+size_t graph_find(graph *all, const char *key) {
+    text own_spelling = {0};
+    htch_file_info file;
+    if (htch_file_get_info(all->tool->assets, key, &file) == HTCH_OK) {
+        text_add(&own_spelling, "%s%s", file.key, key_fragment(key));
+    } else {
+        text_add(&own_spelling, "%s", key);
+    }
+    size_t index = 0;
+    if (string_set_add(&all->keys, own_spelling.chars, &index)) {
+        all->nodes = array_reserve(all->nodes, &all->node_capacity, index + 1, sizeof *all->nodes);
+        all->nodes[index] = (node){.key = all->keys.items[index]};
+    }
+    free(own_spelling.chars);
+    return index;
+}
+
+size_t graph_want(graph *all, const char *key) {
+    const size_t index = graph_find(all, key);
+    node *wanted = &all->nodes[index];
+    wanted->is_wanted = true;
+    wanted->is_guess = false;
+    const bool is_skipped = all->skips_leaves && (key_has_type(all->tool, key, "texture") ||
+                                                  key_has_type(all->tool, key, "bytes"));
+    if (!is_skipped) {
+        string_set_add(&all->queue, wanted->key, NULL);
+    }
+    return index;
+}
+
+static void guess_sheet(graph *all, const char *file) {
+    text key = {0};
+    text_add(&key, "%s#*", file);
+    const size_t count_before = all->keys.count;
+    if (graph_find(all, key.chars) == count_before) {
+        graph_want(all, key.chars);
+        all->nodes[count_before].is_guess = true;
+    }
+    free(key.chars);
+}
+
+void graph_want_all(graph *all, const string_set *keys) {
+    for (size_t i = 0; i < keys->count; i++) {
+        const char *key = keys->items[i];
+        graph_want(all, key);
+        if (key_may_be_sheet(key) && key_has_type(all->tool, key, "bytes")) {
+            guess_sheet(all, key);
+        }
+    }
+}
+
+static void add_edge(graph *all, const edge *added) {
+    node *holder = &all->nodes[all->visiting];
+    holder->edges = array_reserve(holder->edges, &holder->edge_capacity, holder->edge_count + 1,
+                                  sizeof *holder->edges);
+    holder->edges[holder->edge_count++] = *added;
+}
+
+static void visit_reference(const htch_reference *reference, void *user) {
+    graph *all = user;
+    edge added = {
+        .kind = (relation)reference->kind,
+        .key = copy_of(reference->key),
+        .file = copy_of(reference->file),
+        .line = reference->line,
+        .column = reference->column,
+        .status = reference->status,
+        .error = copy_of(reference->error),
+        .memory = reference->memory,
+    };
+    add_edge(all, &added);
+}
+
+static void resolve_edges(graph *all) {
+    edge *edges = all->nodes[all->visiting].edges; /* nodes move as they are added; these do not */
+    const size_t count = all->nodes[all->visiting].edge_count;
+    for (size_t i = 0; i < count; i++) {
+        const bool is_only_read = edges[i].kind == RELATION_BASE;
+        edges[i].target =
+            is_only_read ? graph_find(all, edges[i].key) : graph_want(all, edges[i].key);
+    }
+}
+
+static void add_sheet_edge(graph *all, const char *sprite) {
+    text file = {0};
+    text_add_bytes(&file, sprite, (size_t)(key_fragment(sprite) - sprite));
+    const edge added = {
+        .target = graph_find(all, file.chars),
+        .kind = RELATION_SHEET,
+        .key = file.chars,
+        .file = copy_of(file.chars),
+    };
+    add_edge(all, &added);
+}
+
+static void visit_result(const bulk_result *result, void *user) {
+    graph *all = user;
+    string_set_add(&all->keys, result->key, &all->visiting);
+    node *loaded = &all->nodes[all->visiting];
+    loaded->status = result->status;
+    loaded->error = copy_of(result->error);
+    loaded->memory = htch_asset_get_info(all->tool->assets, result->asset).memory;
+
+    const bool is_sprite = key_has_type(all->tool, result->key, "sprite");
+    if (is_sprite || key_has_type(all->tool, result->key, "prefab")) {
+        htch_inspect(all->tool->assets, result->key, visit_reference, all);
+        resolve_edges(all);
+    }
+    if (is_sprite && all->nodes[all->visiting].edge_count > 0) {
+        add_sheet_edge(all, result->key);
+    }
+}
+
+void graph_load(graph *all) {
+    all->root_count = all->keys.count;
+    bulk_load(all->tool, &all->queue, visit_result, all);
+}
+
+typedef struct numbered_key {
+    const char *key;
+    size_t number;
+} numbered_key;
+
+static int compare_keys(const void *left, const void *right) {
+    const numbered_key *first = left;
+    const numbered_key *second = right;
+    return strcmp(first->key, second->key);
+}
+
+size_t *graph_sorted(const graph *all) {
+    const size_t count = all->keys.count;
+    numbered_key *keys = array_new(count, sizeof *keys);
+    for (size_t i = 0; i < count; i++) {
+        keys[i] = (numbered_key){all->nodes[i].key, i};
+    }
+    qsort(keys, count, sizeof *keys, compare_keys);
+    size_t *numbers = array_new(count, sizeof *numbers);
+    for (size_t i = 0; i < count; i++) {
+        numbers[i] = keys[i].number;
+    }
+    free(keys);
+    return numbers;
+}
+
+const char *graph_edge_error(const graph *all, const edge *reference) {
+    if (reference->status == HTCH_NOT_LOADED) {
+        return all->nodes[reference->target].error;
+    }
+    return reference->error;
+}
+
+void graph_free(graph *all) {
+    for (size_t i = 0; i < all->keys.count; i++) {
+        node *freed = &all->nodes[i];
+        for (size_t j = 0; j < freed->edge_count; j++) {
+            free(freed->edges[j].key);
+            free(freed->edges[j].file);
+            free(freed->edges[j].error);
+        }
+        free(freed->edges);
+        free(freed->error);
+    }
+    free(all->nodes);
+    string_set_free(&all->keys);
+    string_set_free(&all->queue);
+}

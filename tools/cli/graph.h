@@ -1,0 +1,64 @@
+/* Which asset refers to which: what check, deps and pack work from. */
+#ifndef HTCH_CLI_GRAPH_H
+#define HTCH_CLI_GRAPH_H
+
+#include "command.h"
+#include "string_set.h"
+
+typedef enum relation {
+    RELATION_SHEET = 0, /* from a sprite to its file */
+    RELATION_DEPENDENCY = HTCH_REFERENCE_DEPENDENCY,
+    RELATION_BASE = HTCH_REFERENCE_BASE,
+    RELATION_LINK = HTCH_REFERENCE_LINK,
+} relation;
+
+typedef struct edge {
+    size_t target;
+    relation kind;
+    char *key;  /* the target's, in the letter case in which it was written */
+    char *file; /* where it was written */
+    uint32_t line, column;
+    htch_status status;
+    char *error; /* NULL unless the load of the holder followed it and failed */
+    size_t memory;
+} edge;
+
+typedef struct node {
+    const char *key; /* in its file's own spelling, if it has a file */
+    bool is_wanted;  /* to be loaded: a base or a sheet is only read, by what refers to it */
+    bool is_guess;   /* "#*" of a file that nothing says is a sprite sheet */
+    htch_status status;
+    char *error;
+    size_t memory;
+    edge *edges;
+    size_t edge_count, edge_capacity;
+} node;
+
+typedef struct graph {
+    session *tool;
+    bool skips_leaves; /* textures and bytes refer to nothing, so need not be loaded */
+    string_set keys;   /* of the nodes, in their order */
+    node *nodes;
+    size_t node_capacity;
+    string_set queue;
+    size_t root_count; /* the nodes that were there before the load */
+    size_t visiting;
+} graph;
+
+/* Returns the key's node, which is only made if it is new. */
+size_t graph_find(graph *all, const char *key);
+/* The same, and graph_load() will load it. */
+size_t graph_want(graph *all, const char *key);
+/* Wants each key, and guesses that each JSON or XML file among them is a sprite sheet. */
+void graph_want_all(graph *all, const string_set *keys);
+/* Loads what is wanted, and all that it reaches. Call it once. */
+void graph_load(graph *all);
+void graph_free(graph *all);
+
+/* The numbers of all nodes, by key: their own order depends on the workers. The caller frees it. */
+size_t *graph_sorted(const graph *all);
+
+/* Why the reference cannot be loaded, or NULL. */
+const char *graph_edge_error(const graph *all, const edge *reference);
+
+#endif

@@ -1,0 +1,54 @@
+#include <inttypes.h>
+#include <string.h>
+
+#include "json.h"
+#include "keys.h"
+#include "terminal.h"
+
+#define WIDEST_COLUMN 60
+
+static int column_width(const string_set *keys) {
+    size_t width = 0;
+    for (size_t i = 0; i < keys->count; i++) {
+        const size_t length = strlen(keys->items[i]);
+        width = length > width && length <= WIDEST_COLUMN ? length : width;
+    }
+    return (int)width;
+}
+
+static void print_file(const session *tool, const htch_file_info *file, int width) {
+    if (!tool->json) {
+        print_line("%-*s  %10" PRIu64 "  %s", width, file->key, file->size, file->mount);
+        return;
+    }
+    text line = {0};
+    json_string(&line, "key", file->key);
+    json_integer(&line, "size", file->size);
+    json_string(&line, "mount", file->mount);
+    json_print(&line);
+}
+
+static void run_ls(session *tool) {
+    string_set keys = {0};
+    select_keys(tool, &keys);
+    const int width = column_width(&keys);
+    for (size_t i = 0; i < keys.count; i++) {
+        const char *key = keys.items[i];
+        htch_file_info file;
+        if (session_check(tool, key, htch_file_get_info(tool->assets, key, &file))) {
+            print_file(tool, &file, width);
+        }
+    }
+    string_set_free(&keys);
+}
+
+const command ls_command = {
+    .name = "ls",
+    .operands = "[PATTERN]",
+    .summary = "list keys, with their sizes and the mount that wins",
+    .details = "Lists each key, its size in bytes and the mount that wins. In a pattern ? is one\n"
+               "character, * stays inside one folder and ** crosses them.",
+    .example = "hatchery ls -m game.zip -m mod.zip 'textures/**'",
+    .most_operands = 1,
+    .run = run_ls,
+};

@@ -1,0 +1,46 @@
+/* The command-line tool. It uses the library's public API alone. */
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "arguments.h"
+#include "terminal.h"
+
+#define EXIT_USAGE 2
+
+static int serve(const request *asked) {
+    if (asked->has[OPTION_HELP]) {
+        print_help(asked->command);
+    } else if (asked->has[OPTION_VERSION]) {
+        printf("hatchery %s\n", htch_version());
+    } else if (!session_run(asked)) {
+        return EXIT_FAILURE;
+    }
+    return EXIT_SUCCESS;
+}
+
+static int suggest_help(const command *topic) {
+    (void)fprintf(stderr, "Usage and an example: hatchery %s%s--help\n",
+                  topic != NULL ? topic->name : "", topic != NULL ? " " : "");
+    return EXIT_USAGE;
+}
+
+int main(int argc, char **argv) {
+#if defined(SIGXFSZ)
+    /* A limit on file size then fails the write, and pack can remove its temporary file. */
+    (void)signal(SIGXFSZ, SIG_IGN);
+#endif
+    request asked;
+    const bool is_understood = request_parse(argc, argv, &asked);
+    const int status = is_understood ? serve(&asked) : suggest_help(asked.command);
+    request_free(&asked);
+
+    errno = 0;
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        print_error("cannot write to stdout: %s", errno != 0 ? strerror(errno) : "a write failed");
+        return EXIT_FAILURE;
+    }
+    return status;
+}

@@ -1,0 +1,54 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "command.h"
+#include "text.h"
+
+/* A string holds no raw line end, so each one and the indentation after it is only layout. */
+static void print_on_one_line(const char *json) {
+    while (*json != '\0') {
+        const size_t length = strcspn(json, "\n");
+        (void)fwrite(json, 1, length, stdout);
+        json += length;
+        json += strspn(json, "\n\t ");
+    }
+}
+
+static void print_document(const char *json, size_t size, void *user) {
+    (void)size;
+    const session *tool = user;
+    text safe = {0};
+    text_add_escaped(&safe, ESCAPE_JSON_DOCUMENT, json);
+    if (safe.length > 0 && safe.chars[safe.length - 1] == '\n') {
+        safe.chars[--safe.length] = '\0';
+    }
+    if (tool->json) {
+        print_on_one_line(safe.chars);
+        putchar('\n');
+    } else {
+        puts(safe.chars);
+    }
+    free(safe.chars);
+}
+
+static void run_show(session *tool) {
+    const char *key = tool->request->operands[0];
+    htch_asset prefab;
+    if (session_check(tool, key, htch_load(tool->assets, key, &prefab))) {
+        session_check(tool, key, htch_prefab_json(tool->assets, prefab, print_document, tool));
+        htch_asset_release(tool->assets, prefab);
+    }
+}
+
+const command show_command = {
+    .name = "show",
+    .operands = "KEY",
+    .summary = "print a prefab after merging it with its bases",
+    .details = "Prints a prefab, merged with its bases, as JSON with sorted keys.",
+    .example = "hatchery show -m game.zip effects/fireball.prefab",
+    .fewest_operands = 1,
+    .most_operands = 1,
+    .configure = skip_pixels,
+    .run = run_show,
+};

@@ -1,0 +1,239 @@
+/* Takes a real pool through its life. The clock jumps from one event to the next, so a TTL of a
+ * year takes no longer than one of a second. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "command.h"
+#include "json.h"
+#include "terminal.h"
+
+#define TICK 0.001
+#define SWEEP_INTERVAL 300.0
+#define LIFE_WITHOUT_TIMER 1.0
+#define HORIZON (100 * 365.25 * 24 * 3600) /* what takes longer is taken to be never */
+#define TRIM_PRECISION 1e-4
+
+typedef struct simulation {
+    session *tool;
+    const char *key;
+    htch_world *world;
+    htch_pool pool;
+    htch_instance latest;
+} simulation;
+
+static htch_pool_stats pool_stats(const simulation *run) {
+    return htch_pool_get_stats(run->world, run->pool);
+}
+
+static void print_event(const simulation *run, const char *event, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+
+static void print_event(const simulation *run, const char *event, const char *format, ...) {
+    const htch_pool_stats pool = pool_stats(run);
+    const size_t asset_bytes = htch_assets_get_stats(run->tool->assets).bytes;
+    text note = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_add_list(&note, format, arguments);
+    va_end(arguments);
+
+    if (run->tool->json) {
+        text line = {0};
+        json_seconds(&line, "time", run->tool->simulated_time);
+        json_string(&line, "event", event);
+        json_integer(&line, "live", pool.live);
+        json_integer(&line, "idle", pool.idle);
+        json_integer(&line, "bytes", pool.bytes + asset_bytes);
+        json_integer(&line, "pool_bytes", pool.bytes);
+        json_integer(&line, "asset_bytes", asset_bytes);
+        json_seconds(&line, "release_in", pool.release_in);
+        json_string(&line, "note", note.chars);
+        json_print(&line);
+    } else {
+        print_line("%9.3f  %-9s %6" PRIu32 " %6" PRIu32 " %11zu  %s", run->tool->simulated_time,
+                   event, pool.live, pool.idle, pool.bytes + asset_bytes, note.chars);
+    }
+    free(note.chars);
+}
+
+static double next_sweep(const simulation *run) {
+    return (floor(run->tool->simulated_time / SWEEP_INTERVAL) + 1) * SWEEP_INTERVAL;
+}
+
+static void update_at(const simulation *run, double time) {
+    const double dt = time - run->tool->simulated_time;
+    run->tool->simulated_time = time;
+    htch_update(run->world, dt);
+}
+
+/* A long jump stops at the last sweep on its way, so that sweeps keep their rhythm. */
+static void advance(const simulation *run, double dt) {
+    const double end = run->tool->simulated_time + fmax(dt, TICK);
+    if (next_sweep(run) < end) {
+        update_at(run, floor(end / SWEEP_INTERVAL) * SWEEP_INTERVAL);
+    }
+    update_at(run, end);
+}
+
+static void on_opened(const htch_open_event *event, void *user) {
+    const simulation *run = user;
+    if (event->status != HTCH_OK) {
+        session_fail(run->tool, "key", run->key, event->status, event->error);
+    }
+}
+
+static bool load_pool(simulation *run) {
+    run->pool = htch_pool_of(run->world, run->key);
+    if (run->pool.id == 0) {
+        return session_check(run->tool, run->key, HTCH_INVALID);
+    }
+    const htch_open_desc desc = {.on_complete = on_opened, .user = run};
+    if (!session_check(run->tool, run->key, htch_pool_open(run->world, run->pool, &desc)) ||
+        !session_check(run->tool, run->key, htch_wait(run->world, HTCH_FOREVER)) ||
+        run->tool->failures > 0) {
+        return false;
+    }
+    if (!run->tool->json) {
+        print_line("%9s  %-9s %6s %6s %11s", "seconds", "event", "live", "idle", "bytes held");
+    }
+    print_event(run, "loaded", "%s", htch_pool_key(run->world, run->pool));
+    return true;
+}
+
+static bool spawn_instances(simulation *run) {
+    const request *asked = run->tool->request;
+    const htch_spawn_desc desc = {
+        .memory_release_ttl = asked->ttl,
+        .auto_despawn = asked->auto_despawn,
+    };
+    uint32_t count = 0;
+    for (; count < asked->count; count++) {
+        htch_instance instance;
+        const htch_status status = htch_spawn(run->world, run->pool, &desc, &instance);
+        if (status == HTCH_FULL) {
+            break;
+        }
+        if (!session_check(run->tool, run->key, status)) {
+            return false;
+        }
+        run->latest = instance;
+    }
+    htch_pool_close(run->world, run->pool);
+
+    print_event(run, "spawned", "%" PRIu32 " instance%s", count, plural(count));
+    const uint32_t recycled = count - pool_stats(run).live;
+    if (recycled > 0) {
+        print_event(run, "recycled", "%" PRIu32 " of them, to stay within max", recycled);
+    }
+    if (count < asked->count) {
+        print_event(run, "full", "%" PRIu32 " more would pass max", asked->count - count);
+    }
+    return true;
+}
+
+/* They were spawned together, so one's timer stands for all. */
+static void end_instances(const simulation *run) {
+    const double life = htch_get_time_left(run->world, run->latest);
+    if (life > HORIZON) {
+        advance(run, LIFE_WITHOUT_TIMER);
+        htch_despawn_pool(run->world, run->pool);
+        print_event(run, "despawned", "by the tool, as no timer would end them");
+        return;
+    }
+    while (htch_get_state(run->world, run->latest) != HTCH_DEAD) {
+        advance(run, htch_get_time_left(run->world, run->latest));
+    }
+    print_event(run, "despawned", "by their timer");
+}
+
+static bool may_be_trimming(const htch_pool_stats *pool) {
+    return pool->loaded && pool->idle > 0 && isinf(pool->release_in);
+}
+
+/* A pool does not say when it will trim next, so the clock feels its way in steps that grow with
+ * the wait. No interval is shorter than the one before, so most of that can be skipped. */
+static void trim_idle_objects(const simulation *run) {
+    const double start = run->tool->simulated_time;
+    double trimmed_at = start;
+    double step = 0;
+    htch_pool_stats before = pool_stats(run);
+    while (may_be_trimming(&before) && run->tool->simulated_time - start < HORIZON) {
+        advance(run, step);
+        const htch_pool_stats after = pool_stats(run);
+        const double waited = run->tool->simulated_time - trimmed_at;
+        step = waited * TRIM_PRECISION;
+        if (after.idle < before.idle) {
+            const uint32_t count = before.idle - after.idle;
+            print_event(run, "trimmed", "%" PRIu32 " idle object%s", count, plural(count));
+            trimmed_at = run->tool->simulated_time;
+            step = waited - 2 * fmax(step, TICK);
+        }
+        before = after;
+    }
+}
+
+static bool count_down(const simulation *run) {
+    const htch_pool_stats pool = pool_stats(run);
+    if (pool.loaded && pool.release_in > HORIZON) {
+        print_event(run, "kept", "the pool stays loaded for 100 years or more");
+        return false;
+    }
+    print_event(run, "countdown", "release in %.3f s", pool.loaded ? pool.release_in : 0);
+    while (pool_stats(run).loaded) {
+        advance(run, fmin(pool_stats(run).release_in, HORIZON));
+    }
+    const size_t left = htch_assets_get_stats(run->tool->assets).loaded;
+    print_event(run, "released", "%s",
+                left > 0 ? "its assets wait for a sweep" : "with its assets");
+    return left > 0;
+}
+
+static void sweep(const simulation *run) {
+    const size_t before = htch_assets_get_stats(run->tool->assets).loaded;
+    update_at(run, next_sweep(run));
+    const size_t freed = before - htch_assets_get_stats(run->tool->assets).loaded;
+    print_event(run, "swept", "%zu asset%s that nobody held", freed, plural(freed));
+}
+
+static void run_spawn(session *tool) {
+    simulation run = {.tool = tool, .key = tool->request->operands[0]};
+    const htch_world_desc desc = {.ignore_unknown_components = true};
+    if (!session_check(tool, run.key, htch_world_create(tool->assets, &desc, &run.world))) {
+        return;
+    }
+    if (load_pool(&run) && spawn_instances(&run)) {
+        end_instances(&run);
+        trim_idle_objects(&run);
+        const bool left_assets = count_down(&run);
+        if (left_assets) {
+            sweep(&run);
+        }
+    }
+    htch_world_destroy(run.world);
+}
+
+static double simulated_clock(void *user) {
+    const session *tool = user;
+    return tool->simulated_time;
+}
+
+static void configure_spawn(htch_assets_desc *desc) {
+    desc->clock = simulated_clock;
+    desc->sweep_interval = SWEEP_INTERVAL;
+    desc->memory_budget = 0; /* one would cut the countdown short */
+}
+
+const command spawn_command = {
+    .name = "spawn",
+    .operands = "KEY",
+    .summary = "run a prefab's pool on a simulated clock, and print its timeline",
+    .details = "Runs a prefab's real pool on a simulated clock, from its load to its release, and\n"
+               "prints each event with the bytes held. Components are ignored. Instances that no\n"
+               "timer would end are despawned after a second.",
+    .example = "hatchery spawn -m game.zip effects/fireball.prefab --count 3 --ttl 15",
+    .fewest_operands = 1,
+    .most_operands = 1,
+    .options = OPTION_BIT(OPTION_COUNT) | OPTION_BIT(OPTION_TTL) | OPTION_BIT(OPTION_AUTO_DESPAWN),
+    .configure = configure_spawn,
+    .run = run_spawn,
+};
