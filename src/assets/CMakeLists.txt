@@ -1,2 +1,27 @@
 target_sources(hatchery_objects PRIVATE
+    asset.c
+    bytes.c
+    cache.c
+    collect.c
+    custom_type.c
+    entry.c
+    failure.c
+    graph.c
+    handles.c
+    host_loop.c
+    inspect.c
+    kinds.c
+    link_loader.c
+    loader.c
+    manager.c
+    mounts.c
+    reload.c
+    requests.c
+    shutdown.c
+    sprite.c
+    staleness.c
+    texture.c
+    update.c
+    waiters.c
+    watch.c
 )

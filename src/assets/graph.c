@@ -1,0 +1,143 @@
+#include "assets/graph.h"
+
+#include "assets/manager.h"
+#include "base/error.h"
+
+#define CYCLE_NAMES_MAX 40
+
+static bool take_priority(asset_entry *entry, int priority) {
+    if (!htch__entry_is_loading(entry) || entry->rank.priority >= priority) {
+        return false;
+    }
+    entry->rank.priority = priority;
+    if (entry->state == ENTRY_WORKING) {
+        htch__workers_set_priority(entry->assets->workers, &entry->work, priority);
+    }
+    return true;
+}
+
+void htch__raise_priority(asset_entry *entry, int priority) {
+    if (!take_priority(entry, priority)) {
+        return;
+    }
+    entry->walk.next = NULL;
+    for (asset_entry *pending = entry; pending != NULL;) {
+        const asset_entry *current = pending;
+        pending = current->walk.next;
+        for (size_t i = 0; i < current->content.edge_count; i++) {
+            asset_entry *target = current->content.edges[i]->target;
+            if (target != NULL && take_priority(target, priority)) {
+                target->walk.next = pending;
+                pending = target;
+            }
+        }
+    }
+}
+
+typedef enum search_direction {
+    TO_AWAITED, /* along edges that wait */
+    TO_ASKERS,  /* against them */
+    TO_HELD,    /* along every edge */
+} search_direction;
+
+typedef enum search_outcome {
+    SEARCH_FOUND,
+    SEARCH_NOT_FOUND,
+    SEARCH_GAVE_UP,
+} search_outcome;
+
+/* Breadth first. `walk.next` is the queue, and `walk.from` leads back to the start. */
+typedef struct graph_search {
+    uint64_t mark;
+    asset_entry *last;
+    size_t steps_left;
+} graph_search;
+
+/* False once the search is out of steps. */
+static bool step_to(graph_search *search, asset_entry *from, asset_entry *entry) {
+    if (entry != NULL && entry->walk.mark != search->mark) {
+        entry->walk = (entry_walk){.mark = search->mark, .from = from};
+        search->last->walk.next = entry;
+        search->last = entry;
+    }
+    return --search->steps_left > 0;
+}
+
+static bool expand(graph_search *search, asset_entry *entry, search_direction direction) {
+    if (direction == TO_ASKERS) {
+        for (list_node *node = entry->askers.next; node != &entry->askers; node = node->next) {
+            if (!step_to(search, entry, CONTAINER_OF(node, entry_edge, wait_link)->holder)) {
+                return false;
+            }
+        }
+        return true;
+    }
+    for (size_t i = 0; i < entry->content.edge_count; i++) {
+        const entry_edge *edge = entry->content.edges[i];
+        const bool counts = direction == TO_HELD || htch__list_is_linked(&edge->wait_link);
+        if (!step_to(search, entry, counts ? edge->target : NULL)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static search_outcome find_way(asset_entry *start, const asset_entry *goal,
+                               search_direction direction, size_t steps) {
+    graph_search search = {++start->assets->loader.walks, start, steps};
+    start->walk = (entry_walk){.mark = search.mark};
+    for (asset_entry *entry = start; entry != NULL; entry = entry->walk.next) {
+        if (entry == goal) {
+            return SEARCH_FOUND;
+        }
+        if (!expand(&search, entry, direction)) {
+            return SEARCH_GAVE_UP;
+        }
+    }
+    return SEARCH_NOT_FOUND;
+}
+
+/* Prints the way that the last search found to `goal`, and returns where it began. */
+static const asset_entry *print_way(asset_entry *goal) {
+    asset_entry *start = goal;
+    start->walk.next = NULL;
+    for (; start->walk.from != NULL; start = start->walk.from) {
+        start->walk.from->walk.next = start;
+    }
+    htch__error_set("a cycle of references: %s", start->key);
+    size_t printed = 1;
+    for (const asset_entry *entry = start->walk.next; entry != NULL; entry = entry->walk.next) {
+        if (printed < CYCLE_NAMES_MAX || entry == goal) {
+            htch__error_append(" -> %s", entry->key);
+        } else if (printed == CYCLE_NAMES_MAX) {
+            htch__error_append(" -> ...");
+        }
+        printed++;
+    }
+    return start;
+}
+
+/* Searching from both ends in turn costs about what the smaller side does, so a long chain stays
+ * cheap in whatever order its links arrive. */
+bool htch__would_wait_in_cycle(asset_entry *holder, asset_entry *target) {
+    search_outcome outcome = SEARCH_GAVE_UP;
+    for (size_t steps = 4; outcome == SEARCH_GAVE_UP; steps *= 2) {
+        if (find_way(holder, target, TO_ASKERS, steps) == SEARCH_NOT_FOUND) {
+            return false;
+        }
+        outcome = find_way(target, holder, TO_AWAITED, steps);
+    }
+    if (outcome == SEARCH_FOUND) {
+        const asset_entry *start = print_way(holder);
+        htch__error_append(" -> %s", start->key);
+    }
+    return outcome == SEARCH_FOUND;
+}
+
+bool htch__would_hold_itself(asset_entry *draft, asset_entry *entry) {
+    if (entry->holds == 0 || find_way(draft, entry, TO_HELD, SIZE_MAX) != SEARCH_FOUND) {
+        return false;
+    }
+    print_way(entry);
+    return true;
+}

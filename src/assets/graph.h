@@ -1,0 +1,17 @@
+/* Walks over the edges between entries. None recurses or allocates. */
+#ifndef HTCH_ASSETS_GRAPH_H
+#define HTCH_ASSETS_GRAPH_H
+
+#include "assets/entry.h"
+
+/* Raises a load, and all that it waits for, to at least `priority`. */
+void htch__raise_priority(asset_entry *entry, int priority);
+
+/* Whether an edge from `holder` to `target`, both loading, would have them wait for each other. If
+ * so, the last error prints the cycle. */
+bool htch__would_wait_in_cycle(asset_entry *holder, asset_entry *target);
+/* Whether `draft` holds the loaded `entry`, by however long a way, so that it could never take that
+ * one's place. If so, the last error prints the cycle. */
+bool htch__would_hold_itself(asset_entry *draft, asset_entry *entry);
+
+#endif

@@ -1,0 +1,24 @@
+/* The kinds of asset that this folder brings, and which one a key is. */
+#ifndef HTCH_ASSETS_KINDS_H
+#define HTCH_ASSETS_KINDS_H
+
+#include <hatchery/texture.h>
+
+#include "assets/kind.h"
+
+/* For a clean key. */
+const asset_kind *htch__kind_of_key(const htch_assets *assets, const char *key);
+
+const asset_kind *htch__bytes_kind(void);
+const asset_kind *htch__texture_kind(void);
+const asset_kind *htch__sprite_kind(void);
+
+/* Given the data of a loaded asset of that kind. A texture's address outlasts its reloads. */
+const htch_frame *htch__texture_frame(const void *data);
+const htch_frame *htch__sprite_frames(const void *data, size_t *count);
+
+/* The registered type with the longest extension that `key` has, or NULL. */
+const asset_kind *htch__custom_kind_of_key(const htch_assets *assets, const char *key);
+void htch__custom_types_free(htch_assets *assets);
+
+#endif

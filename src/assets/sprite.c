@@ -1,0 +1,257 @@
+/* A sprite is what `sheet.json#name` selects: frames of a shared sheet, on the textures of just the
+ * pages that they use. Its references are its sheet, then any related sheets, then those pages. */
+#include <stdio.h>
+#include <string.h>
+
+#include "assets/entry.h"
+#include "assets/kinds.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "codec/sheet.h"
+#include "files/key.h"
+
+typedef struct sprite_data {
+    size_t count;
+    uint32_t *page_references; /* one for each frame; they follow `frames` */
+    htch_frame frames[];       /* their names are the sheets' */
+} sprite_data;
+
+/* The sheets that one round selects from. */
+typedef struct sheet_set {
+    size_t count;
+    const sprite_sheet **sheets;
+    size_t *first_pages; /* where each one's pages start, if all are numbered together */
+    size_t page_count;
+} sheet_set;
+
+/* --- The sheet, a part --- */
+
+static htch_status parse_sheet(asset_job *job) {
+    sprite_sheet *sheet = NULL;
+    const htch_status status =
+        htch__sheet_parse(job->allocator, job->key, job->bytes, job->size, job->limits, &sheet);
+    if (status == HTCH_OK) {
+        job->data = sheet;
+        job->data_size = sheet->arena.bytes;
+    }
+    return status;
+}
+
+static void free_sheet(htch_assets *assets, asset_job *job) {
+    (void)assets;
+    htch__sheet_free(job->data);
+}
+
+static const asset_kind sheet_kind = {
+    .name = "sheet",
+    .is_part = true,
+    .is_text = true,
+    .step = parse_sheet,
+    .free_data = free_sheet,
+};
+
+/* --- Finding a page's image --- */
+
+static bool is_absolute(const char *path) {
+    return path[0] == '/' || path[0] == '\\' || (path[0] != '\0' && path[1] == ':');
+}
+
+static const char *file_name_of(const char *path) {
+    const char *name = path;
+    for (const char *at = path; *at != '\0'; at++) {
+        if (*at == '/' || *at == '\\') {
+            name = at + 1;
+        }
+    }
+    return name;
+}
+
+static bool png_named_like(const char *sheet_key, clean_key *out) {
+    const char *name = htch__key_base_name(sheet_key);
+    const char *extension = strrchr(name, '.');
+    const size_t stem = extension != NULL ? (size_t)(extension - name) : strlen(name);
+    char png[KEY_MAX + sizeof ".png"];
+    (void)snprintf(png, sizeof png, "%.*s.png", (int)stem, name);
+    return htch__key_beside(sheet_key, png, out) == HTCH_OK;
+}
+
+/* Exporters write the path that the image had on the artist's machine, so there are three places to
+ * look: that path, its file name beside the sheet, and the sheet's own name. */
+static htch_status refer_to_page(asset_job *job, const char *sheet_key, const char *image,
+                                 uint32_t *index) {
+    clean_key keys[1 + FALLBACKS_MAX];
+    size_t count = 0;
+    const char *name = file_name_of(image);
+    if (name != image && !is_absolute(image)) {
+        count += htch__key_beside(sheet_key, image, &keys[count]) == HTCH_OK ? 1 : 0;
+    }
+    if (name[0] != '\0') {
+        count += htch__key_beside(sheet_key, name, &keys[count]) == HTCH_OK ? 1 : 0;
+    }
+    count += png_named_like(sheet_key, &keys[count]) ? 1 : 0;
+    if (count == 0) {
+        return FAILURE(HTCH_BAD_DATA, "the image \"%s\" is no usable path", image);
+    }
+    asset_reference page = {
+        .role = REFERENCE_DEPENDENCY,
+        .kind = htch__texture_kind(),
+        .key = keys[0].text,
+        .written = image[0] != '\0' ? image : NULL,
+        .file = sheet_key,
+    };
+    for (size_t i = 1; i < count; i++) {
+        page.fallbacks[i - 1] = keys[i].text;
+    }
+    return htch__job_refer(job, &page, index);
+}
+
+/* --- The sprite --- */
+
+static size_t sprite_size(size_t count) {
+    return sizeof(sprite_data) + count * (sizeof(htch_frame) + sizeof(uint32_t));
+}
+
+static htch_status gather_sheets(const asset_job *job, sheet_set *set) {
+    set->count = htch__job_entry(job)->content.edge_count;
+    set->sheets = htch__calloc(job->allocator, set->count, sizeof(sprite_sheet *));
+    set->first_pages = htch__calloc(job->allocator, set->count, sizeof(size_t));
+    if (set->sheets == NULL || set->first_pages == NULL) {
+        return HTCH_NO_MEMORY;
+    }
+    for (uint32_t i = 0; i < set->count; i++) {
+        set->sheets[i] = htch__part_data(htch__job_part(job, i));
+        set->first_pages[i] = set->page_count;
+        set->page_count += set->sheets[i]->page_count;
+    }
+    return HTCH_OK;
+}
+
+/* `references` has a place for each page, which is 0 until that page has been declared. */
+static htch_status fill_frames(asset_job *job, const sheet_set *set,
+                               const sheet_selection *selection, uint32_t *references) {
+    sprite_data *sprite = job->data;
+    htch_status status = HTCH_OK;
+    for (size_t i = 0; status == HTCH_OK && i < selection->count; i++) {
+        const size_t sheet = selection->frames[i].sheet;
+        const sheet_frame *frame = selection->frames[i].frame;
+        uint32_t *reference = &references[set->first_pages[sheet] + frame->page];
+        if (*reference == 0) {
+            status = refer_to_page(job, htch__job_part(job, (uint32_t)sheet)->key,
+                                   set->sheets[sheet]->pages[frame->page].image, reference);
+        }
+        sprite->frames[i] = frame->frame;
+        sprite->page_references[i] = *reference;
+    }
+    return status;
+}
+
+static htch_status build_sprite(asset_job *job, const sheet_set *set,
+                                const sheet_selection *selection) {
+    sprite_data *sprite = htch__alloc(job->allocator, sprite_size(selection->count));
+    if (sprite == NULL) {
+        return HTCH_NO_MEMORY;
+    }
+    sprite->count = selection->count;
+    sprite->page_references = (void *)(sprite->frames + sprite->count);
+    job->data = sprite;
+    job->data_size = sprite_size(sprite->count);
+
+    uint32_t *references = htch__calloc(job->allocator, set->page_count, sizeof *references);
+    if (references == NULL) {
+        return HTCH_NO_MEMORY;
+    }
+    const htch_status status = fill_frames(job, set, selection, references);
+    htch__free(job->allocator, references, set->page_count * sizeof *references);
+    return status;
+}
+
+static htch_status refer_to_related(asset_job *job, const sprite_sheet *sheet) {
+    const char *sheet_key = htch__job_part(job, 0)->key;
+    for (size_t i = 0; i < sheet->related_count; i++) {
+        const char *path = sheet->related[i];
+        clean_key key;
+        if (htch__key_beside(sheet_key, is_absolute(path) ? file_name_of(path) : path, &key) !=
+            HTCH_OK) {
+            return FAILURE(HTCH_BAD_DATA, "the related sheet \"%s\" is no usable path", path);
+        }
+        const asset_reference related = {
+            .role = REFERENCE_BASE,
+            .kind = &sheet_kind,
+            .key = key.text,
+            .written = path,
+            .file = sheet_key,
+        };
+        if (htch__job_refer(job, &related, NULL) != HTCH_OK) {
+            return HTCH_NO_MEMORY;
+        }
+    }
+    job->wants_another_round = true;
+    return HTCH_OK;
+}
+
+/* The other sheets of a multipack are read only for a name that this one cannot supply. */
+static htch_status select_from(asset_job *job, const sheet_set *set) {
+    sheet_selection selection;
+    const char *name = htch__key_fragment(job->key) + 1;
+    htch_status status =
+        htch__sheet_select(job->allocator, set->sheets, set->count, name, &selection);
+    if (status == HTCH_OK) {
+        status = build_sprite(job, set, &selection);
+        htch__selection_free(job->allocator, &selection);
+        return status;
+    }
+    const sprite_sheet *own = htch__part_data(htch__job_part(job, 0));
+    const bool may_be_related = status == HTCH_NOT_FOUND && job->round == 0;
+    return may_be_related && own->related_count > 0 ? refer_to_related(job, own) : status;
+}
+
+static htch_status select_frames(asset_job *job) {
+    sheet_set set = {0};
+    htch_status status = gather_sheets(job, &set);
+    if (status == HTCH_OK) {
+        status = select_from(job, &set);
+    }
+    htch__free(job->allocator, set.sheets, set.count * sizeof(sprite_sheet *));
+    htch__free(job->allocator, set.first_pages, set.count * sizeof(size_t));
+    return status;
+}
+
+static htch_status attach_textures(htch_assets *assets, asset_job *job) {
+    (void)assets;
+    sprite_data *sprite = job->data;
+    const entry_content *content = &htch__job_entry(job)->content;
+    for (size_t i = 0; i < sprite->count; i++) {
+        const asset_entry *page = content->edges[sprite->page_references[i]]->target;
+        const htch_frame *whole = htch__texture_frame(page->content.job.data);
+        sprite->frames[i].texture = whole->texture;
+        const htch_status status =
+            htch__sheet_check_frame(&sprite->frames[i], whole->width, whole->height);
+        if (status != HTCH_OK) {
+            htch__error_append("; the image is %s", page->key);
+            return status;
+        }
+    }
+    return HTCH_OK;
+}
+
+static void free_sprite(htch_assets *assets, asset_job *job) {
+    (void)assets;
+    htch__free(job->allocator, job->data, job->data_size);
+}
+
+const asset_kind *htch__sprite_kind(void) {
+    static const asset_kind kind = {
+        .name = "sprite",
+        .part = &sheet_kind,
+        .step = select_frames,
+        .finish = attach_textures,
+        .free_data = free_sprite,
+    };
+    return &kind;
+}
+
+const htch_frame *htch__sprite_frames(const void *data, size_t *count) {
+    const sprite_data *sprite = data;
+    *count = sprite->count;
+    return sprite->frames;
+}

@@ -1,0 +1,136 @@
+/* Images as textures, with the game's hooks for uploading them. */
+#include "assets/asset.h"
+#include "assets/kinds.h"
+#include "assets/manager.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "codec/image.h"
+
+typedef struct texture_data {
+    htch_texture texture; /* the game may write to this one */
+    htch_frame frame;
+    decoded_image image;
+} texture_data;
+
+static htch_status decode_texture(asset_job *job) {
+    texture_data *data = htch__calloc(job->allocator, 1, sizeof *data);
+    if (data == NULL) {
+        return HTCH_NO_MEMORY;
+    }
+    job->data = data;
+    decoded_image *image = &data->image;
+    const htch_status status =
+        htch__job_entry(job)->assets->desc.pixels == HTCH_PIXELS_SKIP
+            ? htch__image_probe(job->bytes, job->size, job->limits, image)
+            : htch__image_decode(job->allocator, job->bytes, job->size, job->limits, image);
+    if (status != HTCH_OK) {
+        return status;
+    }
+    data->texture = (htch_texture){image->width, image->height, image->pixels, NULL};
+    data->frame = (htch_frame){
+        .texture = &data->texture,
+        .name = job->key,
+        .width = image->width,
+        .height = image->height,
+        .source_width = image->width,
+        .source_height = image->height,
+        .pivot_x = 0.5F,
+        .pivot_y = 0.5F,
+    };
+    if (image->pixels != NULL) {
+        job->data_size = (size_t)image->width * (size_t)image->height * 4;
+    }
+    return HTCH_OK;
+}
+
+static htch_status upload_texture(htch_assets *assets, asset_job *job) {
+    texture_data *data = job->data;
+    if (assets->desc.on_texture_load != NULL) {
+        htch__error_clear();
+        const call_scope outer = htch__gate_enter(&assets->gate, SCOPE_RESOURCE_HOOK);
+        const bool is_uploaded =
+            assets->desc.on_texture_load(&data->texture, job->key, assets->desc.user);
+        htch__gate_leave(&assets->gate, outer);
+        if (!is_uploaded) {
+            return FAILURE(HTCH_HOOK_FAILED, "on_texture_load failed: %s",
+                           htch__hook_failure_reason());
+        }
+    }
+    if (assets->desc.pixels == HTCH_PIXELS_DISCARD) {
+        htch__image_free(job->allocator, &data->image);
+        data->texture.pixels = NULL;
+        job->data_size = 0;
+    }
+    return HTCH_OK;
+}
+
+static void unload_texture(htch_assets *assets, asset_job *job) {
+    texture_data *data = job->data;
+    if (assets->desc.on_texture_unload != NULL) {
+        const call_scope outer = htch__gate_enter(&assets->gate, SCOPE_RESOURCE_HOOK);
+        assets->desc.on_texture_unload(&data->texture, job->key, assets->desc.user);
+        htch__gate_leave(&assets->gate, outer);
+    }
+}
+
+static void free_texture(htch_assets *assets, asset_job *job) {
+    (void)assets;
+    texture_data *data = job->data;
+    htch__image_free(job->allocator, &data->image);
+    htch__free(job->allocator, data, sizeof *data);
+}
+
+static void exchange_textures(void *data, void *other) {
+    texture_data *a = data;
+    texture_data *b = other;
+    const texture_data old = *a;
+    *a = *b;
+    *b = old;
+    a->frame.texture = &a->texture;
+    b->frame.texture = &b->texture;
+}
+
+const asset_kind *htch__texture_kind(void) {
+    static const asset_kind kind = {
+        .name = "texture",
+        .step = decode_texture,
+        .finish = upload_texture,
+        .unload = unload_texture,
+        .free_data = free_texture,
+        .exchange = exchange_textures,
+    };
+    return &kind;
+}
+
+const htch_frame *htch__texture_frame(const void *data) {
+    return &((const texture_data *)data)->frame;
+}
+
+static const htch_frame *frames_of(const asset_entry *entry, const char *function, size_t *count) {
+    *count = 0;
+    if (entry == NULL) {
+        return NULL;
+    }
+    if (entry->kind == htch__sprite_kind()) {
+        return htch__sprite_frames(entry->content.job.data, count);
+    }
+    if (entry->kind == htch__texture_kind()) {
+        *count = 1;
+        return htch__texture_frame(entry->content.job.data);
+    }
+    htch__asset_mismatch(entry, function, "a texture or a sprite");
+    return NULL;
+}
+
+const htch_texture *htch_asset_texture(htch_assets *assets, htch_asset asset) {
+    size_t count = 0;
+    const htch_frame *frames =
+        frames_of(htch__asset_read(assets, asset, __func__), __func__, &count);
+    return count > 0 ? frames[0].texture : NULL;
+}
+
+const htch_frame *htch_asset_frames(htch_assets *assets, htch_asset asset, size_t *count) {
+    size_t unwanted = 0;
+    return frames_of(htch__asset_read(assets, asset, __func__), __func__,
+                     count != NULL ? count : &unwanted);
+}

@@ -1,0 +1,56 @@
+#include "assets/watch.h"
+
+#include <string.h>
+
+#include "assets/manager.h"
+#include "os/watcher.h"
+
+static void on_change(void *context) {
+    htch_assets *assets = context;
+    atomic_store(&assets->reloads.has_file_events, true);
+    htch__workers_wake(assets->workers);
+}
+
+htch_status htch__watch_start(htch_assets *assets) {
+    return htch__watcher_create(assets->allocator, on_change, assets, &assets->reloads.watcher);
+}
+
+void htch__watch_stop(htch_assets *assets) {
+    htch__watcher_destroy(assets->reloads.watcher);
+    assets->reloads.watcher = NULL;
+}
+
+static void add_path(const char *path, void *paths) {
+    htch__buffer_append(paths, path, strlen(path) + 1);
+}
+
+void htch__watch_refresh(htch_assets *assets) {
+    reload_state *reloads = &assets->reloads;
+    if (reloads->watcher == NULL) {
+        return;
+    }
+    byte_buffer paths = {.allocator = assets->allocator};
+    if (htch__files_each_folder(assets->files, add_path, &paths) != HTCH_OK) {
+        paths.failed = true;
+    }
+    const bool is_polling = htch__watcher_set(reloads->watcher, &paths) != HTCH_OK;
+    if (is_polling && !reloads->is_polling) {
+        htch__assets_log(assets, HTCH_LOG_WARNING, "%s; looking for changes every second instead",
+                         htch_last_error());
+    }
+    reloads->is_polling = is_polling;
+    htch__buffer_free(&paths);
+}
+
+static void report_archive(const char *message, void *assets) {
+    htch__assets_log(assets, HTCH_LOG_ERROR, "%s; the old archive stays mounted", message);
+}
+
+/* New folders are watched before any file is looked at, so no change can fall between the two. */
+void htch__watch_take_events(htch_assets *assets) {
+    if (atomic_exchange(&assets->reloads.has_file_events, false)) {
+        htch__watch_refresh(assets);
+        htch__files_reopen(assets->files, report_archive, assets);
+        assets->reloads.file_events++;
+    }
+}
