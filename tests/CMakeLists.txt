@@ -40,6 +40,10 @@ endfunction()
 
 # Each test_*.c is a program of its own. Those named test_tool* and test_samples* need the tool.
 file(GLOB test_sources CONFIGURE_DEPENDS unit/test_*.c integration/test_*.c)
+if(HATCHERY_SANITIZE)
+    # A sanitizer's own memory would be measured.
+    list(FILTER test_sources EXCLUDE REGEX "/test_tool_memory\\.c$")
+endif()
 foreach(source IN LISTS test_sources)
     get_filename_component(name ${source} NAME_WE)
     string(REGEX MATCH "^test_(tool|samples)" needs_tool ${name})

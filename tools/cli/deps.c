@@ -64,8 +64,10 @@ static void collect_branches(tree *shown) {
 
 /* A base or a sheet stands for its file, not for what loading it would give. */
 static bool is_only_read(const tree *shown, const branch *line) {
-    return !shown->is_reversed && line->via != NULL &&
-           (line->via->kind == RELATION_BASE || line->via->kind == RELATION_SHEET);
+    if (shown->is_reversed || line->via == NULL) {
+        return false;
+    }
+    return line->via->kind == RELATION_BASE || line->via->kind == RELATION_SHEET;
 }
 
 static size_t memory_of(const tree *shown, const branch *line) {
