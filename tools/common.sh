@@ -27,6 +27,7 @@ optional  libenet-dev         pkg-config libenet
 optional  libsdl2-dev         pkg-config sdl2
 test      check               pkg-config check
 test      g++                 command -v c++
+test      make                command -v make
 test      git                 command -v git
 test      unzip               command -v unzip
 test      file                command -v file
