@@ -12,6 +12,10 @@ static inline uint32_t htch__read_le32(const uint8_t *bytes) {
     return htch__read_le16(bytes) | htch__read_le16(bytes + 2) << 16U;
 }
 
+static inline uint64_t htch__read_le64(const uint8_t *bytes) {
+    return htch__read_le32(bytes) | (uint64_t)htch__read_le32(bytes + 4) << 32U;
+}
+
 static inline uint32_t htch__read_be16(const uint8_t *bytes) {
     return (uint32_t)bytes[0] << 8U | (uint32_t)bytes[1];
 }

@@ -1,4 +1,24 @@
 target_sources(hatchery_objects PRIVATE
+    archive.c
+    archive_format.c
+    archive_index.c
+    archiver.c
+    file_list.c
+    file_missing.c
+    file_system.c
+    file_watch.c
+    folder.c
+    folder_listing.c
+    foreign_archive.c
     key.c
+    mount.c
     pattern.c
+    physfs_state.c
+    source.c
+    storage.c
+    volume.c
+    zip_directory.c
+    zip_entry.c
+    zip_locate.c
+    zip_writer.c
 )

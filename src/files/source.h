@@ -5,6 +5,8 @@
 
 #include <hatchery/base.h>
 
+#define PUT_MOUNT_NAME "htch_put"
+
 typedef struct file_source file_source;
 
 /* Keep this in place of a source that has been read: a source holds its archive open. */
@@ -25,11 +27,13 @@ void htch__source_release(file_source *source);
 
 /* The whole key, in the file's own spelling. */
 const char *htch__source_key(const file_source *source);
-/* The path that was mounted, or "htch_put". */
+/* The path that was mounted, or PUT_MOUNT_NAME. */
 const char *htch__source_mount(const file_source *source);
 /* Unpacked, as it was when the key was resolved. */
 uint64_t htch__source_size(const file_source *source);
 source_identity htch__source_identity(const file_source *source);
+/* Whether it is the file of a mounted folder that has this stamp (see os/file.h). */
+bool htch__source_is_loose_file(const file_source *source, uint64_t stamp);
 
 /* Reads and checks the whole file. Past `limit` or the file_size limit it is HTCH_TOO_LARGE, before
  * anything is allocated. The message has only the cause: the caller adds the mount and the key. */

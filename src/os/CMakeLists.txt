@@ -1,6 +1,8 @@
 target_sources(hatchery_objects PRIVATE
     allocator.c
+    file.c
     guarded_allocator.c
+    new_file.c
     pages.c
     watcher.c
     work_queue.c

@@ -1,0 +1,33 @@
+/* The names in one folder on the disk, remembered so that they can be found in any letter case. */
+#ifndef HTCH_FILES_FOLDER_LISTING_H
+#define HTCH_FILES_FOLDER_LISTING_H
+
+#include "base/arena.h"
+#include "base/table.h"
+#include "os/file.h"
+
+typedef struct folder_entry {
+    const char *name;          /* as on the disk */
+    struct folder_entry *twin; /* the next whose name folds alike */
+    path_kind kind;            /* when it was listed, if that is known */
+} folder_entry;
+
+typedef struct folder_listing {
+    string_table entries; /* by folded name */
+    memory_arena arena;
+    uint64_t stamp;
+    bool is_trusted;    /* it was read after the folder had settled at that stamp */
+    bool has_backslash; /* in some name, which therefore folds to several */
+    size_t credit;      /* how many names the look-ups since the last reading have paid for */
+} folder_listing;
+
+void htch__listing_init(folder_listing *listing, const htch_allocator *allocator);
+void htch__listing_free(folder_listing *listing);
+
+bool htch__listing_is_current(const folder_listing *listing, const file_facts *folder);
+/* Forgets every entry and reads the folder at `path`. One that has gone is empty. */
+htch_status htch__listing_read(folder_listing *listing, const char *path, const file_facts *folder);
+/* Ignores a name that no key can spell. False when out of memory. */
+bool htch__listing_add(folder_listing *listing, const char *name, path_kind kind);
+
+#endif

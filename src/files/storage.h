@@ -1,0 +1,25 @@
+/* The bytes of an archive: in memory, or in a file that stays open, so that it can be replaced or
+ * deleted on the disk and still be read. Threads may share it. */
+#ifndef HTCH_FILES_STORAGE_H
+#define HTCH_FILES_STORAGE_H
+
+#include <hatchery/base.h>
+
+typedef struct archive_storage {
+    int descriptor;
+    const uint8_t *bytes; /* borrowed */
+    uint64_t size;
+    uint64_t stamp, content_stamp; /* of the file, when it was opened */
+} archive_storage;
+
+htch_status htch__storage_open(archive_storage *storage, const char *path);
+void htch__storage_close(archive_storage *storage);
+
+bool htch__storage_holds(const archive_storage *storage, uint64_t offset, uint64_t size);
+/* Reads all `size` bytes. HTCH_BAD_DATA if they are not all inside the archive. */
+htch_status htch__storage_read(const archive_storage *storage, uint64_t offset, void *bytes,
+                               size_t size);
+/* HTCH_IO_ERROR if the file has been written to since it was opened. */
+htch_status htch__storage_check_unchanged(const archive_storage *storage);
+
+#endif

@@ -1,0 +1,28 @@
+/* Reading a zip: find its directory (zip_locate.c), index it (zip_directory.c), then read entries
+ * (zip_entry.c). Only the directory is believed, since local headers are often blank or wrong. */
+#ifndef HTCH_FILES_ZIP_READER_H
+#define HTCH_FILES_ZIP_READER_H
+
+#include "files/archive_index.h"
+#include "files/storage.h"
+
+typedef struct zip_directory {
+    uint64_t start, end; /* in the file */
+    uint64_t base;       /* what to add to the zip's own offsets, for bytes put before it */
+    uint64_t count;      /* as claimed */
+    bool is_zip64;
+} zip_directory;
+
+/* HTCH_NOT_FOUND, with no message, for a file that shows no sign of being a zip. */
+htch_status htch__zip_locate(const archive_storage *storage, const htch_allocator *allocator,
+                             zip_directory *out);
+htch_status htch__zip_read_directory(const archive_storage *storage, const zip_directory *directory,
+                                     const htch_limits *limits, archive_index *index);
+
+/* Refuses what cannot be read or cannot be true, before memory is spent on it. */
+htch_status htch__zip_check_entry(const archive_storage *storage, const archive_entry *entry);
+/* Unpacks a checked entry into `entry->size` bytes and compares its CRC. Any thread may call it. */
+htch_status htch__zip_read_entry(const archive_storage *storage, const htch_allocator *allocator,
+                                 const archive_entry *entry, void *bytes);
+
+#endif

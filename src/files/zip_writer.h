@@ -1,0 +1,27 @@
+/* Writes a standard zip, one entry at a time. Nothing but the names and bytes, in their order,
+ * decides what is written. */
+#ifndef HTCH_FILES_ZIP_WRITER_H
+#define HTCH_FILES_ZIP_WRITER_H
+
+#include "os/new_file.h"
+
+typedef struct zip_writer {
+    new_file file;
+    byte_buffer directory;
+    byte_buffer header; /* scratch */
+    uint64_t count;
+    uint64_t zip64_from; /* the first size or offset that needs zip64; a test may lower it */
+} zip_writer;
+
+/* Whatever these three return, end with htch__zip_writer_close. */
+htch_status htch__zip_writer_open(zip_writer *writer, const htch_allocator *allocator,
+                                  const char *path);
+/* `name` is a clean key. An entry that deflating does not shrink is stored. */
+htch_status htch__zip_writer_add(zip_writer *writer, const char *name, const void *bytes,
+                                 size_t size, bool may_deflate);
+/* Only now does the zip take the place of what was at its path. */
+htch_status htch__zip_writer_finish(zip_writer *writer);
+
+void htch__zip_writer_close(zip_writer *writer);
+
+#endif

@@ -1,0 +1,58 @@
+/* Files, through libuv's synchronous calls. What returns an int gives 0 or a libuv error, and
+ * leaves the last error alone: many callers expect a file to be missing. */
+#ifndef HTCH_OS_FILE_H
+#define HTCH_OS_FILE_H
+
+#include <hatchery/base.h>
+
+#include "base/buffer.h"
+
+#define NO_DESCRIPTOR (-1)
+
+typedef enum path_kind {
+    PATH_UNKNOWN,
+    PATH_FILE,
+    PATH_FOLDER,
+    PATH_LINK,
+    PATH_SPECIAL, /* a pipe, a socket or a device */
+} path_kind;
+
+typedef struct file_facts {
+    path_kind kind;
+    int mode;
+    uint64_t size;
+    uint64_t content_stamp; /* of its size and time of writing */
+    uint64_t stamp;         /* of those, of which file it is, and of any other change */
+    int64_t changed_seconds, changed_nanoseconds;
+} file_facts;
+
+/* Sets the last error to "cannot `action`: cause", and returns the nearest status. */
+htch_status htch__file_failure(int error, const char *action);
+bool htch__file_is_missing(int error);
+
+int htch__file_examine(const char *path, file_facts *out);
+/* The same, but a symbolic link is not followed. */
+int htch__link_examine(const char *path, file_facts *out);
+int htch__descriptor_examine(int descriptor, file_facts *out);
+/* Whether its last change is so long ago that another one must give it another stamp. */
+bool htch__file_has_settled(const file_facts *facts);
+
+/* Appends the absolute path, without links; or `path` itself, if it has none. */
+void htch__real_path_append(byte_buffer *out, const char *path);
+/* The length of the folder in `path`, with its last separator. */
+size_t htch__folder_length(const char *path);
+
+/* Opens for reading. It never waits, even on a pipe. */
+int htch__file_open(const char *path, bool follows_link, int *descriptor, file_facts *facts);
+/* Reads all `size` bytes, or gives UV_EOF. Threads may share the descriptor. */
+int htch__file_read(int descriptor, uint64_t offset, void *bytes, size_t size);
+int htch__file_write(int descriptor, const void *bytes, size_t size);
+/* Closes it, if it is open, and sets it to NO_DESCRIPTOR. */
+int htch__file_close(int *descriptor);
+
+/* Gives each name in a folder, until `visit` returns false, which is UV_ECANCELED. The kind may be
+ * PATH_UNKNOWN. */
+int htch__folder_read(const char *path, bool (*visit)(const char *name, path_kind kind, void *user),
+                      void *user);
+
+#endif
