@@ -16,6 +16,12 @@ target_sources(hatchery_objects PRIVATE
     png_chunks.c
     png_rows.c
     psd.c
+    sheet.c
+    sheet_builder.c
+    sheet_json.c
+    sheet_names.c
+    sheet_select.c
+    sheet_xml.c
     stb.c
     text.c
     tga.c

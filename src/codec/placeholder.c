@@ -16,9 +16,7 @@ static bool starts_with(const char *text, size_t size, const char *prefix) {
 
 static bool is_web_page(const char *text, size_t size) {
     size_t at = starts_with(text, size, "\xEF\xBB\xBF") ? 3 : 0;
-    while (at < size && text[at] != '\0' && strchr(" \t\r\n", text[at]) != NULL) {
-        at++;
-    }
+    at += htch__count_spaces(text + at, size - at);
     return starts_with(text + at, size - at, "<!doctype html") ||
            starts_with(text + at, size - at, "<html");
 }

@@ -30,6 +30,7 @@ typedef struct sprite_sheet {
     size_t animation_count;
     struct sheet_name *names; /* the index that htch__sheet_select searches */
     size_t name_count;
+    bool plays_numbered_frames; /* "walk" selects walk_1, walk_2 and so on, as in Starling */
 } sprite_sheet;
 
 /* JSON or XML, told by content. Messages start with `file`, and a place where there is one. */

@@ -121,16 +121,22 @@ static htch_status too_large(const image_job *job) {
                    job->format, job->width, job->height);
 }
 
+static htch_status explain(const image_job *job, const char *reason) {
+    if (reason == NULL || reason[0] == '\0') {
+        return htch__image_damaged(job, "its pixel data is invalid");
+    }
+    if (strcmp(reason, "too many codes") == 0 || strcmp(reason, "no clear code") == 0) {
+        return htch__image_unsupported(job, "deferred LZW clear codes");
+    }
+    return strcmp(reason, "too large") == 0 ? too_large(job) : htch__image_damaged(job, reason);
+}
+
 static htch_status take_result(image_job *job, uint8_t *pixels, int width, int height) {
     if (current->failure != HTCH_OK) {
         return current->failure;
     }
     if (pixels == NULL) {
-        const char *reason = stbi_failure_reason();
-        if (reason == NULL || reason[0] == '\0') {
-            reason = "its pixel data is invalid";
-        }
-        return strcmp(reason, "too large") == 0 ? too_large(job) : htch__image_damaged(job, reason);
+        return explain(job, stbi_failure_reason());
     }
     if ((size_t)width != job->width || (size_t)height != job->height) {
         return htch__image_damaged(job, "it gives two different sizes");

@@ -57,6 +57,14 @@ void htch__utf8_append(byte_buffer *out, uint32_t character) {
     htch__buffer_append(out, bytes, (size_t)size);
 }
 
+size_t htch__count_spaces(const char *text, size_t length) {
+    size_t count = 0;
+    while (count < length && text[count] != '\0' && strchr(" \t\r\n", text[count]) != NULL) {
+        count++;
+    }
+    return count;
+}
+
 /* A decomposed letter and its marks, in canonical order. Case is folded only after ordering,
  * because one Greek mark folds to a letter. */
 typedef struct cluster {

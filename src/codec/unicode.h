@@ -24,6 +24,9 @@ static inline char htch__ascii_lower(char letter) {
     return letter;
 }
 
+/* How many spaces, tabs and line ends the text starts with. */
+size_t htch__count_spaces(const char *text, size_t length);
+
 /* Folded text is for comparing only: case-folded and decomposed, so texts that differ only in case
  * or normal form fold alike. ASCII folds to lower case, and invalid bytes stay as they are. */
 #define FOLD_GROWTH 3 /* folding makes text at most this many times longer */
