@@ -1,0 +1,197 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "base/buffer.h"
+#include "support/files_fixture.h"
+
+static const char *const sample_keys[] = {"Game/Gfx/ship.png", "Game/readme", "other"};
+
+/* A zip or a folder in which each file holds its own name. */
+static const char *save_sample(bool as_folder) {
+    zip_builder zip = {0};
+    for (size_t i = 0; i < COUNT_OF(sample_keys); i++) {
+        char name[64];
+        (void)snprintf(name, sizeof name, "sample/%s", sample_keys[i]);
+        scratch_write_text(name, sample_keys[i]);
+        zip_add_text(&zip, sample_keys[i], sample_keys[i]);
+    }
+    const char *path = zip_save(&zip, "sample.zip");
+    return as_folder ? scratch_path("sample") : path;
+}
+
+START_TEST(mounts_a_root_at_a_prefix) {
+    const char *path = save_sample(_i);
+    const htch_mount_desc desc = {.at = "/DLC\\Été/", .root = "./game/"};
+    assert_ok(htch__files_mount(files, path, &desc));
+    assert_lists(NULL, "DLC/Été/Gfx/ship.png DLC/Été/readme");
+    assert_lists("dlc/*/gfx/*", "DLC/Été/Gfx/ship.png");
+    assert_lists("dlc/été/README", "DLC/Été/readme");
+    assert_reads("dlc/ÉTÉ/gfx/ship.png", "Game/Gfx/ship.png");
+    assert_refuses("dlc/été/../other", HTCH_NOT_FOUND, "not found");
+    assert_refuses("readme", HTCH_NOT_FOUND, "did you mean \"DLC/Été/readme\"");
+    assert_status(htch__files_mount(files, path, &(htch_mount_desc){.root = "gam"}), HTCH_NOT_FOUND);
+    assert_mentions(htch_last_error(), "\"gam\"");
+    assert_status(htch__files_mount(files, path, &(htch_mount_desc){.root = ".."}), HTCH_INVALID);
+    assert_status(htch__files_mount(files, path, &(htch_mount_desc){.at = ".."}), HTCH_INVALID);
+}
+END_TEST
+
+START_TEST(mounts_one_path_twice) {
+    const char *path = save_sample(_i);
+    assert_ok(mount_path(path));
+    assert_ok(htch__files_mount(files, path, &(htch_mount_desc){.at = "again"}));
+    assert_lists("**/other", "again/other other");
+    assert_reads("again/other", "other");
+    assert_ok(htch__files_unmount(files, path));
+    assert_lists("**/other", "other");
+    assert_ok(htch__files_unmount(files, path));
+    assert_status(htch__files_unmount(files, path), HTCH_NOT_FOUND);
+}
+END_TEST
+
+/* [G6] A message names the mounts and the nearest key. */
+START_TEST(suggests_the_nearest_key) {
+    assert_refuses("a", HTCH_NOT_FOUND, "nothing is mounted");
+    assert_ok(mount_path(save_sample(_i)));
+    assert_ok(htch__files_put(files, "Game/Gfx/shop.pn", "", 0));
+    static const char *const wrong[] = {"game/gfx/shpi.png", "game/gfx/ship.webp", "art/ship.png"};
+    for (size_t i = 0; i < COUNT_OF(wrong); i++) {
+        assert_refuses(wrong[i], HTCH_NOT_FOUND, "did you mean \"Game/Gfx/ship.png\"?");
+    }
+    assert_refuses("gfx/ship.png", HTCH_NOT_FOUND, "with root \"Game\"");
+    assert_refuses("nothing/like/it", HTCH_NOT_FOUND, "sample");
+    ck_assert_ptr_null(strstr(htch_last_error(), "did you mean"));
+    for (int i = 0; i < 10; i++) {
+        assert_ok(mount_path(scratch_path("sample")));
+    }
+    assert_refuses("nothing/like/it", HTCH_NOT_FOUND, "and 3 more");
+}
+END_TEST
+
+/* [G5] A refused call changes nothing. */
+START_TEST(refuses_bad_arguments) {
+    limit_files((htch_limits){.file_size = 2});
+    assert_status(mount_path(NULL), HTCH_INVALID);
+    assert_status(mount_path(""), HTCH_INVALID);
+    assert_status(mount_path(scratch_path("absent.zip")), HTCH_NOT_FOUND);
+    assert_mentions(htch_last_error(), "absent.zip");
+    assert_status(mount_bytes(NULL, 1), HTCH_INVALID);
+    assert_status(htch__files_unmount(files, NULL), HTCH_INVALID);
+    assert_status(htch__files_put(files, "../a", "", 0), HTCH_INVALID);
+    assert_status(htch__files_put(files, "a.json#b", "", 0), HTCH_INVALID);
+    assert_status(htch__files_put(files, "a", NULL, 1), HTCH_INVALID);
+    assert_status(htch__files_put(files, "a", "abc", 3), HTCH_TOO_LARGE);
+    assert_status(htch__files_list(files, NULL, NULL, NULL), HTCH_INVALID);
+    ck_assert_uint_eq(htch__files_changes(files), 0);
+    assert_lists(NULL, "");
+}
+END_TEST
+
+/* [A2] A source is fixed when it is chosen. */
+START_TEST(keeps_a_source_through_changes) {
+    assert_ok(htch__files_put(files, "A", "old", 3));
+    file_source *old = NULL;
+    assert_ok(htch__files_resolve(files, "a", &old));
+    assert_ok(mount_path(zip_of_text("base.zip", "a", "zip")));
+    ck_assert(htch__identity_equals(identity_of("a"), htch__source_identity(old)));
+    assert_ok(htch__files_put(files, "a", NULL, 0));
+    ck_assert_uint_ne(identity_of("a").origin, htch__source_identity(old).origin);
+    ck_assert_uint_eq(htch__files_changes(files), 3);
+    assert_reads("a", "");
+    file_bytes file;
+    assert_status(htch__source_read(old, 2, &file), HTCH_TOO_LARGE);
+    assert_ok(htch__source_read(old, 3, &file));
+    ck_assert_str_eq((const char *)file.bytes, "old");
+    ck_assert_str_eq(htch__source_key(old), "A");
+    free_bytes(&file);
+    htch__source_release(old);
+}
+END_TEST
+
+static bool unmount_and_stop(const file_listing *file, void *visits) {
+    ++*(int *)visits;
+    assert_ok(htch__files_unmount(files, file->mount));
+    ck_assert_uint_eq(file->size, strlen(file->key));
+    assert_mentions(file->mount, "sample");
+    return false;
+}
+
+START_TEST(lets_a_visitor_unmount) {
+    int visits = 0;
+    const char *path = save_sample(_i);
+    assert_ok(mount_path(path));
+    assert_ok(htch__files_list(files, NULL, unmount_and_stop, &visits));
+    assert_ok(mount_path(path));
+    assert_ok(htch__files_list(files, "other", unmount_and_stop, &visits));
+    ck_assert_int_eq(visits, 2);
+}
+END_TEST
+
+static void append_line(const char *text, void *lines) {
+    htch__buffer_format(lines, "%s\n", text);
+}
+
+START_TEST(gives_the_folders_to_watch) {
+    scratch_write_text("sample/.git/HEAD", "");
+    scratch_write_text("sample/Outside/a", "");
+    assert_ok(htch__files_mount(files, save_sample(true), &(htch_mount_desc){.root = "game"}));
+    assert_ok(mount_path(zip_of_text("packs/base.zip", "a", "a")));
+    byte_buffer lines = {.allocator = &files_heap.allocator};
+    assert_ok(htch__files_each_folder(files, append_line, &lines));
+    const char *text = (const char *)lines.bytes;
+    assert_mentions(text, "/sample\n");
+    assert_mentions(text, "/sample/Game/Gfx\n");
+    assert_mentions(text, "/packs\n");
+    ck_assert(strstr(text, ".git") == NULL && strstr(text, "Outside") == NULL);
+    htch__buffer_free(&lines);
+}
+END_TEST
+
+static void replace_base(const char *changing) {
+    zip_builder zip = {0};
+    zip_add_text(&zip, "changing", changing);
+    zip_add_text(&zip, "steady", "steady");
+    zip_add_text(&zip, "hidden", "base");
+    ck_assert_int_eq(rename(zip_save(&zip, "next.zip"), scratch_path("base.zip")), 0);
+}
+
+/* [A9] A replaced archive takes its old place, and a broken one is reported once. */
+START_TEST(reopens_a_replaced_archive) {
+    replace_base("one");
+    assert_ok(mount_path(scratch_path("base.zip")));
+    assert_ok(mount_path(zip_of_text("mod.zip", "hidden", "mod")));
+    const source_identity changing = identity_of("changing");
+    const source_identity steady = identity_of("steady");
+    byte_buffer reports = {.allocator = &files_heap.allocator};
+    htch__files_reopen(files, append_line, &reports);
+    ck_assert_uint_eq(htch__files_changes(files), 2);
+
+    ck_assert_int_eq(rename(scratch_write_text("half", "PK\3\4"), scratch_path("base.zip")), 0);
+    htch__files_reopen(files, append_line, &reports);
+    assert_mentions((const char *)reports.bytes, "cut short");
+    htch__buffer_free(&reports);
+    htch__files_reopen(files, append_line, &reports);
+    assert_reads("changing", "one");
+
+    replace_base("two");
+    htch__files_reopen(files, append_line, &reports);
+    ck_assert_uint_eq(reports.size, 0);
+    ck_assert_uint_eq(htch__files_changes(files), 3);
+    assert_reads("changing", "two");
+    assert_reads("hidden", "mod");
+    ck_assert(!htch__identity_equals(identity_of("changing"), changing));
+    ck_assert(htch__identity_equals(identity_of("steady"), steady));
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    use_files(tests);
+    tcase_add_loop_test(tests, mounts_a_root_at_a_prefix, 0, 2);
+    tcase_add_loop_test(tests, mounts_one_path_twice, 0, 2);
+    tcase_add_loop_test(tests, suggests_the_nearest_key, 0, 2);
+    tcase_add_test(tests, refuses_bad_arguments);
+    tcase_add_test(tests, keeps_a_source_through_changes);
+    tcase_add_loop_test(tests, lets_a_visitor_unmount, 0, 2);
+    tcase_add_test(tests, gives_the_folders_to_watch);
+    tcase_add_test(tests, reopens_a_replaced_archive);
+}
