@@ -1,5 +1,6 @@
 /** @file
- * Writes mounted files into one zip, to ship with a game. */
+ * Writes mounted files into one zip, to ship with a game.
+ */
 #ifndef HATCHERY_PACK_H
 #define HATCHERY_PACK_H
 

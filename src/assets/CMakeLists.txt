@@ -15,6 +15,7 @@ target_sources(hatchery_objects PRIVATE
     loader.c
     manager.c
     mounts.c
+    pack.c
     reload.c
     requests.c
     shutdown.c

@@ -94,7 +94,8 @@ static htch_status refuse(const char *kind) {
 
 /* Whether the first entry is a zip's, whose stored bytes may look like anything. */
 static bool starts_as_zip(const file_sample *head) {
-    return has_bytes(head, 0, "PK\3\4", 4) || has_bytes(head, 4, "PK\3\4", 4);
+    return has_bytes(head, 0, "PK\3\4", 4) || has_bytes(head, 0, "PK00PK\3\4", 8) ||
+           has_bytes(head, 0, "PK\7\10", 4);
 }
 
 htch_status htch__format_identify(const archive_storage *storage, const char **extension) {

@@ -90,7 +90,8 @@ source_identity htch__source_identity(const file_source *source) {
 }
 
 bool htch__source_is_loose_file(const file_source *source, uint64_t stamp) {
-    return source->volume != NULL && source->volume->is_folder && source->identity.version == stamp;
+    const bool is_loose = source->volume != NULL && source->volume->is_folder;
+    return is_loose && source->flaw == HTCH_OK && source->identity.version == stamp;
 }
 
 bool htch__source_is_flawed(const file_source *source) {

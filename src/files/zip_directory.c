@@ -49,17 +49,17 @@ static htch_status look_at(directory_window *window, uint64_t position, size_t s
     return status;
 }
 
-/* Some tools pad the extra fields, so what does not parse is ignored. */
-static byte_span find_field(byte_span extra, uint16_t id) {
-    while (extra.size >= 4) {
-        const size_t size = htch__read_le16(extra.bytes + 2);
-        if (size > extra.size - 4) {
-            break;
+/* Gives the next field of that id, and moves `extra` past it. Some tools pad the fields, so what
+ * does not parse is ignored. */
+static byte_span next_field(byte_span *extra, uint16_t id) {
+    while (extra->size >= 4 && htch__read_le16(extra->bytes + 2) <= extra->size - 4) {
+        const uint8_t *header = extra->bytes;
+        const byte_span field = {.bytes = header + 4, .size = htch__read_le16(header + 2)};
+        *extra =
+            (byte_span){.bytes = field.bytes + field.size, .size = extra->size - 4 - field.size};
+        if (htch__read_le16(header) == id) {
+            return field;
         }
-        if (htch__read_le16(extra.bytes) == id) {
-            return (byte_span){.bytes = extra.bytes + 4, .size = size};
-        }
-        extra = (byte_span){.bytes = extra.bytes + 4 + size, .size = extra.size - 4 - size};
     }
     return (byte_span){0};
 }
@@ -77,13 +77,15 @@ static uint64_t widen(uint32_t narrow, byte_span *field) {
 
 /* The field's CRC shows whether a tool that does not know it has renamed the entry since. */
 static byte_span best_name(byte_span name, byte_span extra) {
-    const byte_span field = find_field(extra, ZIP_FIELD_UNICODE_PATH);
-    if (field.size <= 5 || field.bytes[0] != 1 ||
-        htch__read_le32(field.bytes + 1) != htch__crc32(0, name.bytes, name.size) ||
-        !htch__utf8_is_valid((const char *)field.bytes + 5, field.size - 5)) {
-        return name;
+    byte_span field = next_field(&extra, ZIP_FIELD_UNICODE_PATH);
+    const uint32_t crc = field.bytes != NULL ? htch__crc32(0, name.bytes, name.size) : 0;
+    for (; field.bytes != NULL; field = next_field(&extra, ZIP_FIELD_UNICODE_PATH)) {
+        if (field.size > 5 && field.bytes[0] == 1 && htch__read_le32(field.bytes + 1) == crc &&
+            htch__utf8_is_valid((const char *)field.bytes + 5, field.size - 5)) {
+            return (byte_span){.bytes = field.bytes + 5, .size = field.size - 5};
+        }
     }
-    return (byte_span){.bytes = field.bytes + 5, .size = field.size - 5};
+    return name;
 }
 
 static path_kind kind_of(const uint8_t *record, byte_span name, uint64_t size) {
@@ -104,7 +106,8 @@ static htch_status add_record(archive_index *index, const uint8_t *record, uint6
                                    .size = htch__read_le16(record + 28)};
     const byte_span extra = {.bytes = stored_name.bytes + stored_name.size,
                              .size = htch__read_le16(record + 30)};
-    byte_span wide = find_field(extra, ZIP_FIELD_ZIP64);
+    byte_span fields = extra;
+    byte_span wide = next_field(&fields, ZIP_FIELD_ZIP64);
     archive_entry entry = {.size = widen(htch__read_le32(record + 24), &wide)};
     entry.zip.packed_size = widen(htch__read_le32(record + 20), &wide);
     entry.zip.header_offset = widen(htch__read_le32(record + 42), &wide) + base;

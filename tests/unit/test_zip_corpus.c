@@ -32,16 +32,10 @@ static char *split_row(char *text, const char *row[COLUMNS]) {
     return text;
 }
 
-static bool keep_key(const file_listing *file, void *key) {
-    htch__buffer_text(key, file->key);
-    return false;
-}
-
 static void append_key(byte_buffer *key, const char *const *row) {
     /* The table has only the stored name, which this archive's Unicode path field replaces. */
     if (strstr(row[ARCHIVE], "unicode-path") != NULL) {
-        assert_ok(htch__files_list(files, NULL, keep_key, key));
-        ck_assert_uint_gt(key->bytes[0], 127);
+        htch__buffer_text(key, "七个房间.txt");
         return;
     }
     char name[256];

@@ -1,0 +1,161 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include <hatchery/pack.h>
+
+#include "assets/failure.h"
+#include "assets/kinds.h"
+#include "assets/manager.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "codec/image.h"
+#include "files/key.h"
+#include "files/zip_writer.h"
+#include "os/file.h"
+
+typedef struct pack_job {
+    htch_assets *assets;
+    const char *path;
+    bool cook;
+    uint64_t output_stamp; /* of the file that is at `path` now */
+    file_source **sources;
+    size_t count, capacity;
+    htch_status listing_status;
+    zip_writer writer;
+} pack_job;
+
+static htch_status choose_file(pack_job *job, const char *key) {
+    file_source **sources = htch__grow(job->assets->allocator, job->sources, &job->capacity,
+                                       job->count + 1, sizeof(file_source *));
+    if (sources == NULL) {
+        return HTCH_NO_MEMORY;
+    }
+    job->sources = sources;
+    file_source *source = NULL;
+    const htch_status status = htch__files_resolve(job->assets->files, key, &source);
+    if (status == HTCH_NOT_FOUND) {
+        htch__failure_explain_missing(job->assets, key);
+    } else if (status == HTCH_OK && htch__source_is_loose_file(source, job->output_stamp)) {
+        htch__source_release(source);
+    } else if (status == HTCH_OK) {
+        sources[job->count++] = source;
+    }
+    return status;
+}
+
+static bool choose_listed_file(const file_listing *file, void *user) {
+    pack_job *job = user;
+    job->listing_status = choose_file(job, file->key);
+    return job->listing_status == HTCH_OK;
+}
+
+static htch_status choose_files(pack_job *job, const htch_pack_desc *desc) {
+    htch_status status = HTCH_OK;
+    if (desc->keys == NULL) {
+        status = htch__files_list(job->assets->files, NULL, choose_listed_file, job);
+        return status == HTCH_OK ? job->listing_status : status;
+    }
+    for (size_t i = 0; i < desc->key_count && status == HTCH_OK; i++) {
+        clean_key key;
+        status = htch__key_clean(desc->keys[i], &key);
+        if (status == HTCH_OK) {
+            htch__key_file(key.text, &key);
+            status = choose_file(job, key.text);
+        }
+    }
+    return status;
+}
+
+static int compare_sources(const void *a, const void *b) {
+    return strcmp(htch__source_key(*(file_source *const *)a),
+                  htch__source_key(*(file_source *const *)b));
+}
+
+static htch_status blame_output(const pack_job *job, htch_status status) {
+    if (status != HTCH_OK) {
+        htch__error_prepend("%s: ", job->path);
+    }
+    return status;
+}
+
+static htch_status cook_texture(const htch_assets *assets, const file_bytes *file,
+                                byte_buffer *cooked) {
+    decoded_image image;
+    htch_status status =
+        htch__image_decode(assets->allocator, file->bytes, file->size, &assets->limits, &image);
+    if (status == HTCH_OK) {
+        status = htch__image_cook(cooked, image.pixels, image.width, image.height);
+        htch__image_free(assets->allocator, &image);
+    }
+    return status;
+}
+
+static htch_status write_file(pack_job *job, const file_source *source) {
+    const htch_assets *assets = job->assets;
+    const char *key = htch__source_key(source);
+    const bool cooks = job->cook && htch__kind_of_key(assets, key) == htch__texture_kind();
+    byte_buffer cooked = {.allocator = assets->allocator};
+    file_bytes file;
+    htch_status status = htch__source_read(source, SIZE_MAX, &file);
+    if (status == HTCH_OK && cooks) {
+        status = cook_texture(assets, &file, &cooked);
+    }
+    if (status != HTCH_OK) {
+        htch__error_set("%s: %s (in %s)", key, htch_last_error(), htch__source_mount(source));
+    } else if (cooks) {
+        /* Stored, for inflating it would cost the time that cooking saves. */
+        status = blame_output(
+            job, htch__zip_writer_add(&job->writer, key, cooked.bytes, cooked.size, false));
+    } else {
+        status =
+            blame_output(job, htch__zip_writer_add(&job->writer, key, file.bytes, file.size, true));
+    }
+    htch__buffer_free(&cooked);
+    htch__free(assets->allocator, file.bytes, file.size + 1);
+    return status;
+}
+
+static htch_status write_files(pack_job *job) {
+    if (job->count > 1) {
+        qsort(job->sources, job->count, sizeof(file_source *), compare_sources);
+    }
+    htch_status status =
+        blame_output(job, htch__zip_writer_open(&job->writer, job->assets->allocator, job->path));
+    for (size_t i = 0; i < job->count && status == HTCH_OK; i++) {
+        const bool is_repeated =
+            i > 0 && compare_sources(&job->sources[i - 1], &job->sources[i]) == 0;
+        status = is_repeated ? HTCH_OK : write_file(job, job->sources[i]);
+    }
+    if (status == HTCH_OK) {
+        status = blame_output(job, htch__zip_writer_finish(&job->writer));
+    }
+    htch__zip_writer_close(&job->writer);
+    return status;
+}
+
+htch_status htch_pack(htch_assets *assets, const char *path, const htch_pack_desc *desc) {
+    htch_status status = htch__assets_admit_running(assets, CALL_TOP_LEVEL, __func__);
+    if (status != HTCH_OK) {
+        return status;
+    }
+    const htch_pack_desc asked = desc != NULL ? *desc : (htch_pack_desc){0};
+    if (path == NULL || path[0] == '\0') {
+        return FAILURE(HTCH_INVALID, "%s: `path` is NULL or empty", __func__);
+    }
+    if (asked.keys == NULL && asked.key_count > 0) {
+        return FAILURE(HTCH_INVALID, "%s: `keys` is NULL, but `key_count` is not 0", __func__);
+    }
+    file_facts output;
+    (void)htch__file_examine(path, &output); /* a missing file has the stamp 0 */
+    pack_job job = {
+        .assets = assets, .path = path, .cook = asked.cook, .output_stamp = output.stamp};
+    status = choose_files(&job, &asked);
+    if (status == HTCH_OK) {
+        status = write_files(&job);
+    }
+    for (size_t i = 0; i < job.count; i++) {
+        htch__source_release(job.sources[i]);
+    }
+    htch__free(assets->allocator, job.sources, job.capacity * sizeof(file_source *));
+    return status;
+}
