@@ -140,7 +140,7 @@ START_TEST(a_cycle_is_printed_where_it_closes) {
     shelve("c", "{\n  'base':'@a'}");
     assert_status(shelf_merge(&test_shelf, "start"), HTCH_BAD_DATA);
     ck_assert_str_eq(htch_last_error(), "c:2:10: base: cycle of bases or children: "
-                                        "a -> b -> c -> a (needed by start)");
+                                        "a -> b -> c -> a; needed by start");
 }
 
 /* [F2] */
@@ -175,7 +175,7 @@ START_TEST(a_bad_reference_is_blamed_on_its_own_file_unless_replaced) {
     shelve("mended", "{'base':'@part','components':{'c':{'list':[]}}}");
     assert_status(shelf_merge(&test_shelf, "ship"), HTCH_BAD_DATA);
     assert_mentions(htch_last_error(), "part:1:31: components.c.list[1]: ");
-    assert_mentions(htch_last_error(), "(needed by ship)");
+    assert_mentions(htch_last_error(), "; needed by ship");
     assert_ok(shelf_merge(&test_shelf, "mended"));
 }
 
