@@ -20,6 +20,9 @@ if(WIN32 AND BUILD_SHARED_LIBS)
     target_compile_definitions(hatchery_objects PRIVATE HTCH_BUILDING_SHARED)
 endif()
 add_subdirectory(src)
+# After inlining, GCC suspects stb_image's own code, though it stands in a system header.
+set_source_files_properties(src/codec/stb.c PROPERTIES
+    COMPILE_OPTIONS $<$<C_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 
 add_library(hatchery $<TARGET_OBJECTS:hatchery_objects>)
 add_library(hatchery::hatchery ALIAS hatchery)

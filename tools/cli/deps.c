@@ -81,6 +81,9 @@ static htch_status status_of(const tree *shown, const branch *line) {
 static void print_as_text(const tree *shown, const branch *line, bool is_repeat) {
     const int indent = 2 * (int)(line->depth < DEEPEST_INDENT ? line->depth : DEEPEST_INDENT);
     const htch_status status = status_of(shown, line);
+    /* A sheet's memory counts with its sprite. */
+    const bool is_sheet = is_only_read(shown, line) && line->via->kind == RELATION_SHEET;
+    const size_text memory = format_size(memory_of(shown, line));
     text notes = {0};
     text_add(&notes, "%s", shown->all->nodes[line->node].key);
     if (line->via != NULL && line->via->kind != RELATION_DEPENDENCY) {
@@ -89,8 +92,8 @@ static void print_as_text(const tree *shown, const branch *line, bool is_repeat)
     if (status != HTCH_OK) {
         text_add(&notes, " [%s]", htch_status_name(status));
     }
-    print_line("%10s  %*s%s%s", is_repeat ? "" : format_size(memory_of(shown, line)).chars, indent,
-               "", notes.chars, is_repeat ? ", as above" : "");
+    print_line("%10s  %*s%s%s", is_repeat || is_sheet ? "" : memory.chars, indent, "", notes.chars,
+               is_repeat ? ", as above" : "");
     free(notes.chars);
 }
 
