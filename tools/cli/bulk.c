@@ -16,6 +16,7 @@
 #define DEFLATE_BEST_RATIO 1032
 #define UNKNOWN_DEPENDENCIES (16 * MIB)
 #define MOST_UNDER_WAY 256
+#define MOST_BETWEEN_SWEEPS 1024
 
 typedef struct bulk bulk;
 
@@ -107,13 +108,15 @@ static void release(const bulk *all, htch_asset asset) {
     }
 }
 
-/* What has dependencies is left to the memory budget, and the rest is freed at once. */
+/* What has dependencies is mostly left to the memory budget, and the rest is freed at once. */
 static void retire(bulk *all, job *done) {
     if (done->has_dependencies) {
         release(all, all->kept);
         all->kept = done->result.asset;
     } else {
         release(all, done->result.asset);
+    }
+    if (!done->has_dependencies || all->visited % MOST_BETWEEN_SWEEPS == 0) {
         htch_assets_sweep(all->tool->assets);
     }
     all->visited++;

@@ -50,7 +50,8 @@ static void collect_branches(tree *shown) {
         const node *holder = &all->nodes[order[i]];
         for (size_t j = 0; j < holder->edge_count; j++) {
             const edge *via = &holder->edges[j];
-            if (latest_holder[via->target] != holder) {
+            const bool is_made_up = holder->is_guess && via->kind == RELATION_SHEET;
+            if (!is_made_up && latest_holder[via->target] != holder) {
                 latest_holder[via->target] = holder;
                 const size_t from = shown->is_reversed ? via->target : order[i];
                 const size_t to = shown->is_reversed ? order[i] : via->target;
