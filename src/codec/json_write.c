@@ -49,7 +49,7 @@ void htch__json_write_double(byte_buffer *out, double number) {
 }
 
 static void write_number(byte_buffer *out, const value_number *number) {
-    if (number->is_integer) {
+    if (number->is_integer && number->magnitude != 0) {
         htch__buffer_format(out, "%s%" PRIu64, number->is_negative ? "-" : "", number->magnitude);
     } else {
         htch__json_write_double(out, number->real);

@@ -176,9 +176,11 @@ static uint32_t checksum_of(const char *name) {
 START_TEST(everyday_images) {
     ck_assert_uint_eq(checksum_of("everyday/loose/padded.png"), 0x12FDAAA3);
     ck_assert_uint_eq(checksum_of("everyday/loose/right-to-left.tga"), 0x12FDAAA3);
+#if defined(HATCHERY_HAS_JPEG)
     const uint32_t jpeg = checksum_of("everyday/loose/really-jpeg.png");
     ck_assert_uint_eq(checksum_of("everyday/loose/extra-data.jpg"), jpeg);
     ck_assert_uint_eq(checksum_of("everyday/loose/restart.jpg"), jpeg);
+#endif
     assert_image_refused(read_test_data("everyday/loose/cut.jpg"), HTCH_BAD_DATA, "JPEG");
     assert_image_refused(read_test_data("everyday/loose/cut.tga"), HTCH_BAD_DATA, "cut short");
     assert_image_refused(read_test_data("everyday/loose/huge.png"), HTCH_TOO_LARGE, "60000");
