@@ -63,6 +63,11 @@ void htch__error_append(const char *format, ...) {
     va_end(arguments);
 }
 
+void htch__error_set_text(const char *text) {
+    htch__error_clear();
+    append_text(&last_error, text);
+}
+
 void htch__error_save(saved_error *saved) {
     memcpy(saved->text, last_error.text, strlen(last_error.text) + 1);
 }

@@ -14,6 +14,8 @@
 void htch__error_set(const char *format, ...) PRINTF_LIKE(1, 2);
 void htch__error_prepend(const char *format, ...) PRINTF_LIKE(1, 2);
 void htch__error_append(const char *format, ...) PRINTF_LIKE(1, 2);
+/* A short, fixed message, without the cost of formatting. */
+void htch__error_set_text(const char *text);
 
 /* `return FAILURE(HTCH_BAD_DATA, "...")`. A macro, so that analysers see which status comes out. */
 #define FAILURE(status, ...) (htch__error_set(__VA_ARGS__), (status))

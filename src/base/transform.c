@@ -1,71 +1,110 @@
 #include "base/transform.h"
 
-static htch_quat or_identity(htch_quat q) {
-    return htch__quat_is_zero(q) ? (htch_quat){.w = 1} : q;
+#include <float.h>
+
+static wide_vec3 widen(htch_vec3 v) {
+    return (wide_vec3){v.x, v.y, v.z};
 }
 
-static htch_quat multiply(htch_quat a, htch_quat b) {
-    return (htch_quat){
-        .x = a.w * b.x + a.x * b.w + a.y * b.z - a.z * b.y,
-        .y = a.w * b.y - a.x * b.z + a.y * b.w + a.z * b.x,
-        .z = a.w * b.z + a.x * b.y - a.y * b.x + a.z * b.w,
-        .w = a.w * b.w - a.x * b.x - a.y * b.y - a.z * b.z,
+static htch_vec3 narrow(wide_vec3 v) {
+    return (htch_vec3){(float)v.x, (float)v.y, (float)v.z};
+}
+
+static wide_quat widen_rotation(htch_quat q) {
+    return (wide_quat){{q.x, q.y, q.z}, htch__quat_is_zero(q) ? 1 : q.w};
+}
+
+static htch_quat narrow_rotation(wide_quat q) {
+    return (htch_quat){(float)q.axis.x, (float)q.axis.y, (float)q.axis.z, (float)q.w};
+}
+
+static wide_vec3 add(wide_vec3 a, wide_vec3 b) {
+    return (wide_vec3){a.x + b.x, a.y + b.y, a.z + b.z};
+}
+
+static wide_vec3 times(wide_vec3 a, wide_vec3 b) {
+    return (wide_vec3){a.x * b.x, a.y * b.y, a.z * b.z};
+}
+
+static wide_vec3 scaled(wide_vec3 v, double factor) {
+    return (wide_vec3){v.x * factor, v.y * factor, v.z * factor};
+}
+
+static double dot(wide_vec3 a, wide_vec3 b) {
+    return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
+static wide_vec3 cross(wide_vec3 a, wide_vec3 b) {
+    return (wide_vec3){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+
+static wide_quat multiply(wide_quat a, wide_quat b) {
+    const wide_vec3 sum = add(scaled(b.axis, a.w), scaled(a.axis, b.w));
+    return (wide_quat){add(sum, cross(a.axis, b.axis)), a.w * b.w - dot(a.axis, b.axis)};
+}
+
+static wide_vec3 rotate(wide_quat q, wide_vec3 v) {
+    const wide_vec3 turn = scaled(cross(q.axis, v), 2);
+    return add(v, add(scaled(turn, q.w), cross(q.axis, turn)));
+}
+
+void htch__transform_turn(htch_transform *transform, htch_quat rotation) {
+    const wide_quat turn = widen_rotation(rotation);
+    transform->position = narrow(rotate(turn, widen(transform->position)));
+    transform->rotation = narrow_rotation(multiply(turn, widen_rotation(transform->rotation)));
+}
+
+transform_space htch__space_identity(void) {
+    return (transform_space){
+        .axes = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}},
+        .rotation = {.w = 1},
+        .scale = {1, 1, 1},
     };
 }
 
-static htch_vec3 cross(htch_vec3 a, htch_vec3 b) {
-    return (htch_vec3){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
-}
-
-static htch_vec3 times(htch_vec3 a, htch_vec3 b) {
-    return (htch_vec3){a.x * b.x, a.y * b.y, a.z * b.z};
-}
-
-static htch_vec3 divided(htch_vec3 a, htch_vec3 b) {
-    return (htch_vec3){a.x / b.x, a.y / b.y, a.z / b.z};
-}
-
-static htch_vec3 scaled(htch_vec3 v, float factor) {
-    return (htch_vec3){v.x * factor, v.y * factor, v.z * factor};
-}
-
-static htch_vec3 rotate(htch_quat q, htch_vec3 v) {
-    const htch_vec3 axis = {q.x, q.y, q.z};
-    const htch_vec3 turn = scaled(cross(axis, v), 2);
-    return htch__vec3_add(v, htch__vec3_add(scaled(turn, q.w), cross(axis, turn)));
-}
-
-void htch__transform_place(htch_transform *transform, htch_vec3 position, htch_quat rotation) {
-    if (!htch__quat_is_zero(rotation)) {
-        transform->position = rotate(rotation, transform->position);
-        transform->rotation = multiply(rotation, transform->rotation);
+void htch__space_nest(transform_space *space, const htch_transform *outer) {
+    const wide_quat rotation = widen_rotation(outer->rotation);
+    const wide_vec3 scale = widen(outer->scale);
+    space->origin = add(widen(outer->position), rotate(rotation, times(scale, space->origin)));
+    for (int i = 0; i < 3; i++) {
+        space->axes[i] = rotate(rotation, times(scale, space->axes[i]));
     }
-    transform->position = htch__vec3_add(position, transform->position);
+    space->rotation = multiply(rotation, space->rotation);
+    space->scale = times(scale, space->scale);
 }
 
-htch_transform htch__transform_combine(const htch_transform *parent, const htch_transform *local) {
-    const htch_quat rotation = or_identity(parent->rotation);
-    const htch_vec3 offset = rotate(rotation, times(parent->scale, local->position));
+htch_transform htch__space_to_global(const transform_space *space, const htch_transform *local) {
+    wide_vec3 position = space->origin;
+    position = add(position, scaled(space->axes[0], local->position.x));
+    position = add(position, scaled(space->axes[1], local->position.y));
+    position = add(position, scaled(space->axes[2], local->position.z));
     return (htch_transform){
-        .position = htch__vec3_add(parent->position, offset),
-        .rotation = multiply(rotation, or_identity(local->rotation)),
-        .scale = times(parent->scale, local->scale),
+        .position = narrow(position),
+        .rotation = narrow_rotation(multiply(space->rotation, widen_rotation(local->rotation))),
+        .scale = narrow(times(space->scale, widen(local->scale))),
     };
 }
 
-bool htch__transform_relative(const htch_transform *parent, const htch_transform *global,
-                              htch_transform *local) {
-    const htch_vec3 scale = parent->scale;
-    if (!isnormal(scale.x) || !isnormal(scale.y) || !isnormal(scale.z)) {
+bool htch__space_to_local(const transform_space *space, const htch_transform *global,
+                          htch_transform *local) {
+    const wide_vec3 scale = space->scale;
+    if (fmin(fabs(scale.x), fmin(fabs(scale.y), fabs(scale.z))) < FLT_MIN) {
         return false;
     }
-    const htch_quat rotation = or_identity(parent->rotation);
-    const htch_quat inverse = {-rotation.x, -rotation.y, -rotation.z, rotation.w};
-    const htch_vec3 offset = htch__vec3_add(global->position, scaled(parent->position, -1));
+    /* Cramer's rule, for the position along the three axes. */
+    const wide_vec3 *axes = space->axes;
+    const wide_vec3 offset = add(widen(global->position), scaled(space->origin, -1));
+    const wide_vec3 volumes = {
+        dot(offset, cross(axes[1], axes[2])),
+        dot(offset, cross(axes[2], axes[0])),
+        dot(offset, cross(axes[0], axes[1])),
+    };
+    const wide_quat inverse = {scaled(space->rotation.axis, -1), space->rotation.w};
     *local = (htch_transform){
-        .position = divided(rotate(inverse, offset), scale),
-        .rotation = multiply(inverse, or_identity(global->rotation)),
-        .scale = divided(global->scale, scale),
+        .position = narrow(scaled(volumes, 1 / dot(axes[0], cross(axes[1], axes[2])))),
+        .rotation = narrow_rotation(multiply(inverse, widen_rotation(global->rotation))),
+        .scale =
+            narrow(times(widen(global->scale), (wide_vec3){1 / scale.x, 1 / scale.y, 1 / scale.z})),
     };
     return true;
 }

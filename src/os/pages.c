@@ -1,9 +1,32 @@
 #include "os/pages.h"
 
+#include <stdint.h>
+
+static size_t page_size(void);
+static void discard_pages(void *memory, size_t size);
+
+void htch__pages_discard(void *memory, size_t size) {
+    const size_t page = page_size();
+    const size_t lead = (page - (uintptr_t)memory % page) % page;
+    if (size >= lead + page) {
+        discard_pages((uint8_t *)memory + lead, (size - lead) / page * page);
+    }
+}
+
 #if defined(_WIN32)
 
 #include <malloc.h>
 #include <windows.h>
+
+static size_t page_size(void) {
+    SYSTEM_INFO system;
+    GetSystemInfo(&system);
+    return system.dwPageSize;
+}
+
+static void discard_pages(void *memory, size_t size) {
+    VirtualAlloc(memory, size, MEM_RESET, PAGE_READWRITE);
+}
 
 void *htch__pages_map(size_t size) {
     return VirtualAlloc(NULL, size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
@@ -26,6 +49,15 @@ void htch__heap_free(void *memory) {
 
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
+
+static size_t page_size(void) {
+    return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+static void discard_pages(void *memory, size_t size) {
+    madvise(memory, size, MADV_DONTNEED);
+}
 
 void *htch__pages_map(size_t size) {
     void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -34,7 +66,7 @@ void *htch__pages_map(size_t size) {
 
 void htch__pages_unmap(void *memory, size_t size) {
     /* munmap holds a lock that stalls every thread's page faults; this empties the range first. */
-    madvise(memory, size, MADV_DONTNEED);
+    discard_pages(memory, size);
     munmap(memory, size);
 }
 

@@ -10,6 +10,8 @@
 /* Zeroed. NULL when out of memory. */
 void *htch__pages_map(size_t size);
 void htch__pages_unmap(void *memory, size_t size);
+/* Gives back the whole pages inside a block of either kind. It stays usable, with any contents. */
+void htch__pages_discard(void *memory, size_t size);
 
 /* The C library's heap, with any alignment. */
 void *htch__heap_alloc(size_t size, size_t align);

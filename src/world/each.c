@@ -1,0 +1,171 @@
+#include "world/each.h"
+
+#include "base/error.h"
+#include "world/despawn.h"
+#include "world/pool.h"
+#include "world/slab.h"
+
+typedef struct each_call {
+    htch_world *world;
+    htch_query query;
+    void (*visit)(const htch_batch *batch, void *user);
+    void *user;
+
+    uint32_t part_offsets[HTCH_QUERY_MAX];
+    uint8_t rows[PAGE_ROWS];
+    uint32_t offsets[PAGE_ROWS];
+    uint32_t full_stride; /* while those two list a whole page of this stride; else 0 */
+} each_call;
+
+void htch__show_after_visits(htch_world *world, slot_ref slot) {
+    slot_page *page = slot.page;
+    htch__set_add(&page->fresh, slot.row);
+    if (!page->has_fresh) {
+        page->has_fresh = true;
+        page->next_fresh = world->fresh_pages;
+        world->fresh_pages = page;
+    }
+}
+
+static void show_fresh_instances(htch_world *world) {
+    for (slot_page *page = world->fresh_pages; page != NULL; page = page->next_fresh) {
+        for (uint32_t row = htch__set_next(&page->fresh, 0); row < BYTE_SET_END;
+             row = htch__set_next(&page->fresh, row + 1)) {
+            if (htch__slot_state((slot_ref){page, row}) == SLOT_ACTIVE) {
+                htch__set_add(&page->active, row);
+            }
+        }
+        page->fresh = (byte_set){0};
+        page->has_fresh = false;
+    }
+    world->fresh_pages = NULL;
+}
+
+static size_t list_rows(each_call *call, const byte_set *rows, uint32_t stride) {
+    const bool is_full = htch__set_is_full(rows);
+    if (is_full && call->full_stride == stride) {
+        return PAGE_ROWS;
+    }
+    size_t count = 0;
+    for (uint32_t i = 0; i < BYTE_SET_WORDS; i++) {
+        for (uint64_t rest = rows->words[i]; rest != 0; rest &= rest - 1) {
+            const uint32_t row = i * 64 + htch__lowest_bit(rest);
+            call->rows[count] = (uint8_t)row;
+            call->offsets[count++] = row * stride;
+        }
+    }
+    call->full_stride = is_full ? stride : 0;
+    return count;
+}
+
+/* Those that the visitor despawned have waited for it to return. */
+static void reclaim_ended(htch_world *world, slot_page *page, const byte_set *visited) {
+    for (uint32_t i = 0; i < BYTE_SET_WORDS; i++) {
+        for (uint64_t gone = visited->words[i] & ~page->active.words[i]; gone != 0;
+             gone &= gone - 1) {
+            const slot_ref slot = {page, i * 64 + htch__lowest_bit(gone)};
+            if (htch__slot_state(slot) == SLOT_ENDED) {
+                htch__reclaim_if_free(world, slot);
+            }
+        }
+    }
+}
+
+static void visit_page(each_call *call, slot_page *page) {
+    htch_world *world = call->world;
+    batch_visit visit = {.page = page, .rows = page->active, .outer = world->visit};
+    htch_batch batch = {
+        .world = world,
+        .count = list_rows(call, &visit.rows, page->stock->layout->stride),
+        .offsets_ = call->offsets,
+        .transforms_ = page->objects,
+        .rows_ = call->rows,
+        .slots_ = page->words,
+        .page_ = page->first_slot,
+    };
+    for (size_t i = 0; i < HTCH_QUERY_MAX; i++) {
+        batch.data_[i] = page->objects + call->part_offsets[i];
+    }
+    const bool was_visited = page->is_visited;
+    page->is_visited = true;
+    world->visit = &visit;
+    call->visit(&batch, call->user);
+    world->visit = visit.outer;
+    page->is_visited = was_visited;
+    reclaim_ended(world, page, &visit.rows);
+}
+
+static bool find_parts(each_call *call, const object_layout *layout) {
+    for (size_t i = 0; i < HTCH_QUERY_MAX; i++) {
+        const htch_component component = call->query.with[i];
+        call->part_offsets[i] = component.id != 0 ? htch__layout_offset(layout, component) : 0;
+        if (call->part_offsets[i] == NO_OFFSET) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void visit_stock(each_call *call, const object_stock *stock) {
+    if (stock->objects == htch__stock_idle_count(stock) || !find_parts(call, stock->layout)) {
+        return;
+    }
+    for (list_node *node = stock->slabs.next; node != &stock->slabs; node = node->next) {
+        const slot_slab *slab = CONTAINER_OF(node, slot_slab, link);
+        for (uint32_t i = 0; i < slab->page_count; i++) {
+            if (!htch__set_is_empty(&slab->pages[i].active)) {
+                visit_page(call, &slab->pages[i]);
+            }
+        }
+    }
+}
+
+static void visit_stocks(each_call *call, const pool_record *pool) {
+    htch_world *world = call->world;
+    const call_scope outer = htch__gate_enter(world->gate, SCOPE_CALLBACK);
+    world->visit_depth++;
+    world->detours |= DETOUR_VISITING;
+    stock_walk walk = htch__stocks_of(world, pool);
+    for (const object_stock *stock; (stock = htch__next_stock(&walk)) != NULL;) {
+        visit_stock(call, stock);
+    }
+    if (--world->visit_depth == 0) {
+        world->detours &= ~(uint32_t)DETOUR_VISITING;
+        show_fresh_instances(world);
+    }
+    htch__gate_leave(world->gate, outer);
+}
+
+static htch_status check_query(const htch_world *world, const htch_query *query,
+                               pool_record **pool) {
+    for (size_t i = 0; i < HTCH_QUERY_MAX; i++) {
+        if (query->with[i].id > world->components.count) {
+            return FAILURE(HTCH_INVALID,
+                           "with[%zu] is not a component of this world; get one from "
+                           "htch_component_register",
+                           i);
+        }
+    }
+    return query->pool.id != 0 ? htch__pool_lookup(world, query->pool, pool) : HTCH_OK;
+}
+
+htch_status htch_each(htch_world *world, const htch_query *query,
+                      void (*visit)(const htch_batch *batch, void *user), void *user) {
+    htch_status status = htch__world_check(world, CALL_READ, __func__);
+    if (status != HTCH_OK) {
+        return status;
+    }
+    if (visit == NULL) {
+        return FAILURE(HTCH_INVALID, "%s needs a visitor to call", __func__);
+    }
+    each_call call = {.world = world, .visit = visit, .user = user};
+    if (query != NULL) {
+        call.query = *query;
+    }
+    pool_record *pool = NULL;
+    status = check_query(world, &call.query, &pool);
+    if (status == HTCH_OK) {
+        visit_stocks(&call, pool);
+    }
+    return status;
+}

@@ -1,0 +1,30 @@
+/* A pool's settings, from four layers: built-in, world, prefab file, htch_pool_set_policy. */
+#ifndef HTCH_WORLD_POLICY_H
+#define HTCH_WORLD_POLICY_H
+
+#include "world/pool.h"
+
+/* `policy` may be NULL. */
+htch_status htch__policy_read(const htch_policy *policy, policy_layer *out);
+htch_policy htch__policy_resolve(const htch_world *world, const policy_layer *file,
+                                 const policy_layer *own);
+/* Makes a pool act on its layers, after one of them or its version has changed. */
+void htch__policy_apply(htch_world *world, pool_record *pool);
+
+static inline double htch__pool_ttl(const pool_record *pool) {
+    return pool->spawn_ttl != 0 ? pool->spawn_ttl : pool->policy.memory_release_ttl;
+}
+
+static inline bool htch__policy_trims(const htch_policy *policy) {
+    return !isinf(policy->trim_interval);
+}
+
+static inline bool htch__policy_shrinks(const htch_policy *policy) {
+    return !isinf(policy->shrink_after);
+}
+
+static inline bool htch__policy_recycles(const htch_policy *policy) {
+    return policy->when_full == HTCH_WHEN_FULL_RECYCLE && policy->max != HTCH_UNLIMITED;
+}
+
+#endif

@@ -1,0 +1,216 @@
+#include "world/pool.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "base/memory.h"
+#include "files/key.h"
+#include "world/policy.h"
+#include "world/release.h"
+#include "world/version.h"
+
+htch_status htch__pool_lookup(const htch_world *world, htch_pool pool, pool_record **out) {
+    *out = htch__pool_at(world, pool);
+    if (*out == NULL) {
+        return FAILURE(HTCH_INVALID, "%u is not a pool of this world; get one from htch_pool_of",
+                       pool.id);
+    }
+    return HTCH_OK;
+}
+
+htch_status htch__pool_lookup_root(const htch_world *world, htch_pool pool, pool_record **out) {
+    const htch_status status = htch__pool_lookup(world, pool, out);
+    if (status == HTCH_OK && (*out)->root != *out) {
+        return FAILURE(HTCH_INVALID, "%s is the private pool of a prefab's child; use %s instead",
+                       (*out)->key, (*out)->root->key);
+    }
+    return status;
+}
+
+static void free_record(htch_world *world, pool_record *pool) {
+    htch__string_free(world->allocator, pool->key);
+    htch__string_free(world->allocator, pool->folded_key);
+    htch__free(world->allocator, pool, sizeof *pool);
+}
+
+static bool make_room_for_record(htch_world *world) {
+    pool_record **pools = htch__grow(world->allocator, world->pools, &world->pool_capacity,
+                                     (size_t)world->pool_count + 1, sizeof(pool_record *));
+    if (pools == NULL) {
+        return false;
+    }
+    world->pools = pools;
+    return htch__table_reserve(&world->pools_by_key, (size_t)world->pool_count + 1);
+}
+
+static htch_status find_or_add(htch_world *world, const char *key, const char *folded,
+                               pool_record *root, pool_record **out) {
+    *out = htch__table_get(&world->pools_by_key, folded);
+    if (*out != NULL) {
+        return HTCH_OK;
+    }
+    pool_record *pool =
+        make_room_for_record(world) ? htch__calloc(world->allocator, 1, sizeof *pool) : NULL;
+    if (pool == NULL) {
+        return HTCH_NO_MEMORY;
+    }
+    pool->key = htch__string_copy(world->allocator, key);
+    pool->folded_key = htch__string_copy(world->allocator, folded);
+    /* The alarm is promised now, so that starting a countdown can never fail. */
+    if (pool->key == NULL || pool->folded_key == NULL ||
+        !htch__wheel_reserve(&world->alarms, root == NULL ? 1 : 0)) {
+        free_record(world, pool);
+        return HTCH_NO_MEMORY;
+    }
+    pool->root = root != NULL ? root : pool;
+    pool->policy = htch__policy_resolve(world, &pool->file_policy, &pool->own_policy);
+    htch__list_init(&pool->stocks);
+    htch__list_init(&pool->requests);
+    world->pools[world->pool_count++] = pool;
+    pool->id.id = world->pool_count;
+    (void)htch__table_set(&world->pools_by_key, pool->folded_key, pool);
+    *out = pool;
+    return HTCH_OK;
+}
+
+htch_status htch__pool_for_key(htch_world *world, const char *key, pool_record **out) {
+    folded_key folded;
+    htch__key_fold(key, &folded);
+    return find_or_add(world, key, folded.text, NULL, out);
+}
+
+htch_status htch__pool_for_child(htch_world *world, pool_record *root, const char *path,
+                                 pool_record **out) {
+    byte_buffer key = {.allocator = world->allocator};
+    byte_buffer folded = {.allocator = world->allocator};
+    htch__buffer_format(&key, "%s#%s", root->key, path);
+    /* No clean key has a backslash, so this cannot be a file's. */
+    htch__buffer_format(&folded, "%s\\%s", root->folded_key, path);
+    const htch_status status =
+        key.failed || folded.failed
+            ? HTCH_NO_MEMORY
+            : find_or_add(world, (const char *)key.bytes, (const char *)folded.bytes, root, out);
+    htch__buffer_free(&key);
+    htch__buffer_free(&folded);
+    return status;
+}
+
+void htch__pools_free(htch_world *world) {
+    for (uint32_t i = 0; i < world->pool_count; i++) {
+        free_record(world, world->pools[i]);
+    }
+    htch__free(world->allocator, world->pools, world->pool_capacity * sizeof(pool_record *));
+    htch__table_free(&world->pools_by_key);
+}
+
+/* Cuts "ship.prefab#trail" in two and returns the child's path. NULL for any other key. */
+static const char *split_child_key(char *key) {
+    char *mark = strrchr(key, '#');
+    if (mark == NULL) {
+        return NULL;
+    }
+    *mark = '\0';
+    if (htch__key_has_extension(key, ".prefab") || htch__key_has_extension(key, ".prefab.json")) {
+        return mark + 1;
+    }
+    *mark = '#';
+    return NULL;
+}
+
+htch_pool htch_pool_of(htch_world *world, const char *key) {
+    clean_key clean;
+    if (htch__world_check(world, CALL_READ, __func__) != HTCH_OK ||
+        htch__key_clean(key, &clean) != HTCH_OK) {
+        return (htch_pool){0};
+    }
+    const char *child = split_child_key(clean.text);
+    pool_record *pool = NULL;
+    htch_status status = htch__pool_for_key(world, clean.text, &pool);
+    if (status == HTCH_OK && child != NULL) {
+        status = htch__pool_for_child(world, pool, child, &pool);
+    }
+    return status == HTCH_OK ? pool->id : (htch_pool){0};
+}
+
+const char *htch_pool_key(htch_world *world, htch_pool pool) {
+    pool_record *record = NULL;
+    if (htch__world_check(world, CALL_READ, __func__) != HTCH_OK ||
+        htch__pool_lookup(world, pool, &record) != HTCH_OK) {
+        return NULL;
+    }
+    return record->key;
+}
+
+uint32_t htch__pool_idle_count(const pool_record *pool) {
+    uint32_t count = 0;
+    for (list_node *node = pool->stocks.next; node != &pool->stocks; node = node->next) {
+        const object_stock *stock = CONTAINER_OF(node, object_stock, pool_link);
+        count += stock->version->is_retired ? 0 : htch__stock_idle_count(stock);
+    }
+    return count;
+}
+
+uint32_t htch__pool_excess(const pool_record *pool) {
+    const uint32_t objects = htch__pool_occupied(pool) + htch__pool_idle_count(pool);
+    return objects > pool->policy.max && !pool->ignores_max ? objects - pool->policy.max : 0;
+}
+
+htch_status htch__pool_check_size(const pool_record *pool, uint64_t objects) {
+    if (objects > POOL_OBJECTS_MAX) {
+        return FAILURE(HTCH_TOO_LARGE, "%s: a pool holds at most %u objects", pool->key,
+                       POOL_OBJECTS_MAX);
+    }
+    return HTCH_OK;
+}
+
+htch_pool_stats htch_pool_get_stats(htch_world *world, htch_pool pool) {
+    pool_record *record = NULL;
+    if (htch__world_check(world, CALL_READ, __func__) != HTCH_OK ||
+        htch__pool_lookup(world, pool, &record) != HTCH_OK) {
+        return (htch_pool_stats){.release_in = HTCH_FOREVER};
+    }
+    return (htch_pool_stats){
+        .loaded = htch__pool_is_loaded(record->root),
+        .live = record->live,
+        .idle = htch__pool_idle_count(record),
+        .pending = record->pending,
+        .peak = record->peak,
+        .release_in = htch__pool_release_in(world, record->root),
+        .spawned = record->spawned,
+        .created = record->created,
+        .destroyed = record->destroyed,
+        .bytes = record->bytes,
+    };
+}
+
+void htch__pool_add_bytes(htch_world *world, pool_record *pool, size_t bytes) {
+    pool->bytes += bytes;
+    if (pool->root != pool) {
+        pool->root->bytes += bytes;
+    }
+    htch__assets_add_pool_bytes(world->assets, bytes);
+}
+
+void htch__pool_remove_bytes(htch_world *world, pool_record *pool, size_t bytes) {
+    pool->bytes -= bytes;
+    if (pool->root != pool) {
+        pool->root->bytes -= bytes;
+    }
+    htch__assets_remove_pool_bytes(world->assets, bytes);
+}
+
+void *htch__pool_alloc(htch_world *world, pool_record *pool, size_t size, size_t align) {
+    void *memory = htch__alloc_aligned(world->allocator, size, align);
+    if (memory != NULL) {
+        htch__pool_add_bytes(world, pool, size);
+    }
+    return memory;
+}
+
+void htch__pool_free(htch_world *world, pool_record *pool, void *memory, size_t size) {
+    if (memory != NULL) {
+        htch__free(world->allocator, memory, size);
+        htch__pool_remove_bytes(world, pool, size);
+    }
+}

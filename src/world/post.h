@@ -1,0 +1,14 @@
+/* Calls that other threads hand to the owning one. */
+#ifndef HTCH_WORLD_POST_H
+#define HTCH_WORLD_POST_H
+
+#include "world/world.h"
+
+htch_status htch__posts_init(post_queue *queue);
+void htch__posts_close(post_queue *queue);
+/* Moves the posts accepted so far to `out`. */
+void htch__posts_take(htch_world *world, list_node *out);
+void htch__posts_run(htch_world *world, list_node *posts);
+void htch__posts_free(post_queue *queue);
+
+#endif

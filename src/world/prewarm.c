@@ -1,0 +1,131 @@
+#include "world/prewarm.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "world/policy.h"
+#include "world/pool_load.h"
+#include "world/release.h"
+#include "world/request.h"
+#include "world/version.h"
+
+uint32_t htch__prewarmed_size(const pool_record *pool) {
+    const size_t asked = htch__max_size(pool->policy.prewarm, pool->open_prewarm);
+    return (uint32_t)htch__min_size(asked, pool->policy.max);
+}
+
+void htch__prewarm_request(htch_world *world, pool_record *pool) {
+    pool->prewarm_goal = htch__prewarmed_size(pool);
+    htch__pool_wake(world, pool);
+}
+
+/* A pool that trims would only shed what a prewarm added. */
+static bool is_prewarming(const pool_record *pool) {
+    return pool->prewarm_goal > 0 && htch__pool_is_loaded(pool) &&
+           (pool->is_in_use || !htch__policy_trims(&pool->policy));
+}
+
+uint32_t htch__prewarm_remaining(const pool_record *pool) {
+    if (!is_prewarming(pool)) {
+        return 0;
+    }
+    const object_stock *root = &pool->version->root;
+    /* Instances of an older version count against `max`, but not towards the goal. */
+    const uint32_t objects = htch__pool_occupied(pool) + htch__stock_idle_count(root);
+    if (root->used >= pool->prewarm_goal || objects >= pool->policy.max) {
+        return 0;
+    }
+    return (uint32_t)htch__min_size(pool->prewarm_goal - root->used, pool->policy.max - objects);
+}
+
+static void expect_rows(pool_version *version, uint32_t rows) {
+    for (uint32_t node = 0; node < version->blueprint.node_count; node++) {
+        htch__version_stock(version, node)->expected_rows = rows;
+    }
+}
+
+static bool lacks_children(pool_version *version, uint32_t goal) {
+    for (uint32_t node = 1; node < version->blueprint.node_count; node++) {
+        if (htch__version_stock(version, node)->objects <
+            htch__min_size(goal, version->root.used)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Adds one of each child that has fewer than `goal`. */
+static htch_status add_children(htch_world *world, pool_version *version, uint32_t goal) {
+    htch_status status = HTCH_OK;
+    for (uint32_t node = 1; node < version->blueprint.node_count && status == HTCH_OK; node++) {
+        object_stock *stock = htch__version_stock(version, node);
+        if (stock->objects < htch__min_size(goal, version->root.used)) {
+            status = htch__stock_add_idle(world, stock);
+        }
+    }
+    return status;
+}
+
+static htch_status add_tree(htch_world *world, pool_version *version, uint32_t goal) {
+    const htch_status status = htch__stock_add_idle(world, &version->root);
+    return status == HTCH_OK ? add_children(world, version, goal) : status;
+}
+
+void htch__prewarm_serve(htch_world *world, pool_record *pool, update_work *work) {
+    if (!is_prewarming(pool)) {
+        return;
+    }
+    pool_version *version = pool->version;
+    const uint32_t goal = pool->prewarm_goal;
+    htch_status status = htch__pool_check_size(pool, goal);
+    expect_rows(version, status == HTCH_OK ? goal : 0);
+    while (status == HTCH_OK) {
+        const bool lacks_roots = htch__prewarm_remaining(pool) > 0;
+        if (!lacks_roots && !lacks_children(version, goal)) {
+            break;
+        }
+        if (!htch__work_allows(work, WORK_PREWARMING)) {
+            return;
+        }
+        status = lacks_roots ? add_tree(world, version, goal) : add_children(world, version, goal);
+        world->progress.objects_made++;
+    }
+    pool->prewarm_goal = 0;
+    expect_rows(version, 0);
+    if (status != HTCH_OK) {
+        htch__requests_fail_opens(world, pool, status);
+    }
+}
+
+static htch_status grow(htch_world *world, pool_record *pool, uint32_t count) {
+    pool_version *version = pool->version;
+    htch_status status = htch__pool_check_size(pool, (uint64_t)version->root.used + count);
+    if (status != HTCH_OK || count == 0) {
+        return status;
+    }
+    const uint32_t goal = version->root.used + count;
+    /* Many small grows must not make a slab each. */
+    expect_rows(version, count >= version->root.rows ? goal : 0);
+    for (uint32_t i = 0; i < count && status == HTCH_OK; i++) {
+        status = add_tree(world, version, goal);
+    }
+    expect_rows(version, 0);
+    if (status == HTCH_OK && htch__pool_excess(pool) > 0) {
+        pool->own_policy.values.max = pool->policy.max + htch__pool_excess(pool);
+        pool->own_policy.given |= SETTING_MAX;
+        pool->policy.max = pool->own_policy.values.max;
+    }
+    htch__pool_review(world, pool);
+    return status;
+}
+
+htch_status htch_pool_grow(htch_world *world, htch_pool pool, uint32_t count) {
+    pool_record *record = NULL;
+    htch_status status = htch__world_check_request(world, __func__);
+    if (status == HTCH_OK) {
+        status = htch__pool_lookup_root(world, pool, &record);
+    }
+    if (status == HTCH_OK && !htch__pool_is_loaded(record)) {
+        status = htch__load_from_cache(world, record);
+    }
+    return status == HTCH_OK ? grow(world, record, count) : status;
+}

@@ -1,0 +1,131 @@
+#include "world/shed.h"
+
+#include "world/policy.h"
+#include "world/prewarm.h"
+#include "world/release.h"
+#include "world/version.h"
+
+/* An alarm rings up to this long before its time. */
+#define ALARM_SLACK 0.0005
+/* With this many idle objects, trimming is at its fastest: this share of the interval. */
+#define CROWDED_IDLE_COUNT 20
+#define CROWDED_SHARE 0.2
+
+static bool has_come(const htch_world *world, double time) {
+    return time <= htch__clock_seconds(&world->clock) + ALARM_SLACK;
+}
+
+/* Destroys one idle root, and of each child one that this leaves spare. */
+static void destroy_tree(htch_world *world, pool_version *version) {
+    htch__stock_destroy_oldest(world, &version->root);
+    for (uint32_t node = 1; node < version->blueprint.node_count; node++) {
+        object_stock *stock = htch__version_stock(version, node);
+        if (htch__stock_idle_count(stock) > 0 && stock->objects > version->root.objects) {
+            htch__stock_destroy_oldest(world, stock);
+        }
+    }
+    version->root.pool->needs_tidying = true;
+}
+
+double htch__shed_trim_interval(const pool_record *pool) {
+    const double idle = fmin(htch__stock_idle_count(&pool->version->root), CROWDED_IDLE_COUNT);
+    const double crowding = (idle - 1) / (CROWDED_IDLE_COUNT - 1);
+    return pool->policy.trim_interval * (1 - (1 - CROWDED_SHARE) * crowding);
+}
+
+/* One long update makes up for every interval that passed in it. */
+static void trim(htch_world *world, pool_record *pool, update_work *work) {
+    while (has_come(world, pool->alarm_at)) {
+        if (!htch__work_allows(work, WORK_DESTROYING)) {
+            return;
+        }
+        destroy_tree(world, pool->version);
+        if (htch__stock_idle_count(&pool->version->root) == 0) {
+            htch__pool_review(world, pool);
+            return;
+        }
+        pool->alarm_at += htch__shed_trim_interval(pool);
+    }
+    htch__pool_set_alarm(world, pool, pool->alarm_at);
+}
+
+static double stock_shrinks_at(const pool_record *pool, const object_stock *stock) {
+    if (htch__stock_idle_count(stock) == 0 || stock->objects <= htch__prewarmed_size(pool)) {
+        return HTCH_FOREVER;
+    }
+    return htch__stock_oldest_idle_since(stock) + pool->policy.shrink_after;
+}
+
+double htch__shed_next_shrink(const htch_world *world, const pool_record *pool) {
+    if (!htch__policy_shrinks(&pool->policy)) {
+        return HTCH_FOREVER;
+    }
+    /* Nothing that is despawned from now on is due sooner, so a despawn need not tell anyone. */
+    double next = htch__clock_seconds(&world->clock) + pool->policy.shrink_after;
+    for (uint32_t node = 0; node < pool->version->blueprint.node_count; node++) {
+        next = fmin(next, stock_shrinks_at(pool, htch__version_stock(pool->version, node)));
+    }
+    return next;
+}
+
+static void shrink(htch_world *world, pool_record *pool, update_work *work) {
+    for (uint32_t node = 0; node < pool->version->blueprint.node_count; node++) {
+        object_stock *stock = htch__version_stock(pool->version, node);
+        while (has_come(world, stock_shrinks_at(pool, stock))) {
+            if (!htch__work_allows(work, WORK_DESTROYING)) {
+                return;
+            }
+            htch__stock_destroy_oldest(world, stock);
+            pool->needs_tidying = true;
+        }
+    }
+    htch__pool_set_alarm(world, pool, htch__shed_next_shrink(world, pool));
+}
+
+static void shed_excess(htch_world *world, pool_record *pool, update_work *work) {
+    const uint64_t items = work->items;
+    while (htch__stock_idle_count(&pool->version->root) > 0 && htch__pool_excess(pool) > 0 &&
+           htch__work_allows(work, WORK_DESTROYING)) {
+        destroy_tree(world, pool->version);
+    }
+    if (work->items != items) {
+        htch__pool_review(world, pool);
+    }
+}
+
+void htch__shed_serve(htch_world *world, pool_record *pool, update_work *work) {
+    if (!htch__pool_is_loaded(pool)) {
+        return;
+    }
+    const uint64_t refusals = work->refusals;
+    if (pool->is_over_max) {
+        shed_excess(world, pool, work);
+    }
+    if (pool->alarm_rang && pool->phase == PHASE_TRIMMING) {
+        trim(world, pool, work);
+    } else if (pool->alarm_rang) {
+        shrink(world, pool, work);
+    }
+    if (pool->needs_tidying && work->refusals == refusals) {
+        pool->needs_tidying = !htch__version_tidy(world, pool->version, work);
+    }
+}
+
+htch_status htch_pool_clear(htch_world *world, htch_pool pool) {
+    pool_record *record = NULL;
+    htch_status status = htch__world_check(world, CALL_CHANGE, __func__);
+    if (status == HTCH_OK) {
+        status = htch__pool_lookup_root(world, pool, &record);
+    }
+    if (status != HTCH_OK || !htch__pool_is_loaded(record)) {
+        return status;
+    }
+    update_work all = {0};
+    (void)htch__version_destroy_idle(world, record->version, &all);
+    /* A visit is walking the pages, so they must stay until it ends. */
+    record->needs_tidying =
+        world->visit_depth > 0 || !htch__version_tidy(world, record->version, &all);
+    htch__pool_wake(world, record);
+    htch__pool_review(world, record);
+    return HTCH_OK;
+}

@@ -1,0 +1,61 @@
+/* A world's part of shutdown, one step at a time, so that several worlds can go through it abreast.
+ */
+#include "world/pool_load.h"
+#include "world/post.h"
+#include "world/release.h"
+#include "world/request.h"
+#include "world/teardown.h"
+#include "world/version.h"
+
+static void refuse_requests(htch_world *world) {
+    world->detours |= DETOUR_CLOSING;
+    htch__posts_close(&world->posts);
+    for (uint32_t i = 0; i < world->pool_count; i++) {
+        htch__load_cancel(world, world->pools[i]);
+        htch__requests_refuse(world, world->pools[i]);
+    }
+}
+
+static void complete_requests(htch_world *world) {
+    list_node posts;
+    htch__posts_take(world, &posts);
+    htch__posts_run(world, &posts);
+    world->update_mark = world->next_serial;
+    for (uint32_t i = 0; i < world->pool_count; i++) {
+        (void)htch__requests_serve(world, world->pools[i], &(update_work){0});
+    }
+}
+
+static void destroy_objects(htch_world *world) {
+    for (uint32_t i = 0; i < world->pool_count; i++) {
+        htch__pool_unload(world, world->pools[i], DROP_AND_CACHE);
+    }
+    for (list_node *node = world->reapable.next; node != &world->reapable; node = node->next) {
+        pool_version *version = CONTAINER_OF(node, pool_version, reapable_link);
+        (void)htch__version_destroy_idle(world, version, &(update_work){0});
+    }
+}
+
+void htch__world_shut_down(htch_world *world, shutdown_step step) {
+    switch (step) {
+    case SHUTDOWN_REFUSE:
+        refuse_requests(world);
+        break;
+    case SHUTDOWN_COMPLETE_REQUESTS:
+        complete_requests(world);
+        break;
+    case SHUTDOWN_DESPAWN:
+        (void)htch__teardown_run(world, (teardown){.reason = HTCH_REASON_SHUTDOWN});
+        break;
+    case SHUTDOWN_DESTROY_OBJECTS:
+        destroy_objects(world);
+        break;
+    case SHUTDOWN_DROP_REFERENCES:
+        htch__versions_reap(world, &(update_work){0});
+        break;
+    case SHUTDOWN_DETACH:
+        world->assets = NULL;
+        world->gate = &world->own_gate;
+        break;
+    }
+}

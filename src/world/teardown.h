@@ -1,0 +1,19 @@
+/* Despawning a group, a pool or everything. A teardown lasts until its last hook has run, and until
+ * then nothing that matches can be spawned or get away. */
+#ifndef HTCH_WORLD_TEARDOWN_H
+#define HTCH_WORLD_TEARDOWN_H
+
+#include "world/pool.h"
+
+/* Returns how many instances and pending spawns matched. */
+size_t htch__teardown_run(htch_world *world, teardown scope);
+/* HTCH_CANCELLED if a teardown under way would match this spawn. */
+htch_status htch__teardown_check_spawn(const htch_world *world, const pool_record *pool,
+                                       uint32_t group);
+/* Ends an instance that matches, and that a hook has just moved from the parent it was to end with.
+ */
+void htch__teardown_catch(htch_world *world, slot_ref slot);
+/* The queue of deaths is empty. */
+void htch__teardowns_end(htch_world *world);
+
+#endif
