@@ -98,8 +98,7 @@ static htch_status mount_foreign(archive_volume *archive, const char *extension)
 }
 
 /* The last hope for a file that is not a zip is an archiver that the host has registered. */
-static htch_status mount_unknown(archive_volume *archive) {
-    const char *extension = htch__host_extension(archive->volume.name);
+static htch_status mount_unknown(archive_volume *archive, const char *extension) {
     const htch_status status = mount_foreign(archive, extension != NULL ? extension : "");
     const bool is_unclaimed = archive->volume.physfs.name[0] == '\0' &&
                               (status == HTCH_UNSUPPORTED || status == HTCH_BAD_DATA);
@@ -109,6 +108,10 @@ static htch_status mount_unknown(archive_volume *archive) {
 static htch_status mount_by_content(archive_volume *archive) {
     const char *extension = NULL;
     htch_status status = htch__format_identify(&archive->storage, &extension);
+    const char *host_extension = htch__host_extension(archive->volume.name);
+    if (status == HTCH_UNSUPPORTED && host_extension != NULL) {
+        return mount_foreign(archive, host_extension);
+    }
     if (status != HTCH_OK) {
         return status;
     }
@@ -118,10 +121,9 @@ static htch_status mount_by_content(archive_volume *archive) {
     zip_directory directory;
     status = htch__zip_locate(&archive->storage, archive->volume.allocator, &directory);
     /* A game's own format may well hold a zip, which must not be taken for the whole. */
-    const bool may_be_inner = status == HTCH_OK && directory.base > 0 &&
-                              htch__host_extension(archive->volume.name) != NULL;
+    const bool may_be_inner = status == HTCH_OK && directory.base > 0 && host_extension != NULL;
     if (status == HTCH_NOT_FOUND || may_be_inner) {
-        return mount_unknown(archive);
+        return mount_unknown(archive, host_extension);
     }
     if (status == HTCH_OK) {
         status = htch__zip_read_directory(&archive->storage, &directory, archive->volume.limits,

@@ -49,7 +49,7 @@ htch_status htch__files_each_folder(file_system *files, void (*visit)(const char
                                     void *user);
 /* Reopens, in its place in the order, each archive whose file has changed. It keeps its origin, and
  * a zip's unchanged files keep their version. One that cannot be opened stays as it was, and
- * `report` gets the message, once for each state of the file. */
+ * `report` gets the message, once for each state of the file unless a retry may help. */
 void htch__files_reopen(file_system *files, void (*report)(const char *message, void *user),
                         void *user);
 

@@ -12,14 +12,16 @@
 #include "files/archiver.h"
 #include "files/folder_listing.h"
 
-/* Each look-up pays for reading this many names again. A small folder is thus read whenever it has
- * changed, and a huge one that keeps changing costs a constant amount for each hit. */
-#define NAMES_PER_LOOK_UP 64
+/* A folder that has changed is read again, to notice new twins, if look-ups have paid for its
+ * names. A large folder that keeps changing thus costs a constant amount for each hit. */
+#define NAMES_PER_LOOK_UP 32
+#define NAMES_SAVED_MAX 16384
 
 typedef struct folder_volume {
     file_volume volume;
     string_table listings; /* by path inside the volume */
     memory_arena arena;    /* holds those paths, and the listings themselves */
+    size_t credit;         /* names that have been paid for */
     /* The owner thread's scratch space: where on the disk a search or a walk now is. */
     char *place;
     size_t place_capacity, top_length;
@@ -182,8 +184,9 @@ static htch_status search_folder(folder_search *search, const file_facts *facts,
     }
     htch_status status = HTCH_OK;
     bool is_outdated = !htch__listing_is_current(listing, facts);
-    listing->credit += NAMES_PER_LOOK_UP;
-    if (is_outdated && listing->credit >= listing->entries.count) {
+    folder->credit = htch__min_size(folder->credit + NAMES_PER_LOOK_UP, NAMES_SAVED_MAX);
+    if (is_outdated && folder->credit >= listing->entries.count) {
+        folder->credit -= listing->entries.count;
         status = htch__listing_read(listing, folder->place, facts);
         is_outdated = false;
     }
@@ -356,6 +359,7 @@ htch_status htch__folder_open(volume_context context, const char *path, file_vol
     }
     folder->listings.allocator = context.allocator;
     folder->arena.allocator = context.allocator;
+    folder->credit = NAMES_SAVED_MAX;
     folder->volume.is_folder = true;
     htch_status status = htch__volume_init(&folder->volume, &methods, context, path, path);
     if (status == HTCH_OK) {

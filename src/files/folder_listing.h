@@ -18,7 +18,6 @@ typedef struct folder_listing {
     uint64_t stamp;
     bool is_trusted;    /* it was read after the folder had settled at that stamp */
     bool has_backslash; /* in some name, which therefore folds to several */
-    size_t credit;      /* how many names the look-ups since the last reading have paid for */
 } folder_listing;
 
 void htch__listing_init(folder_listing *listing, const htch_allocator *allocator);

@@ -37,7 +37,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static file_system *files;
     htch_limits limits = htch__default_limits();
     limits.file_size = 1 << 20;
-    if (files == NULL && htch__files_create(htch__default_allocator(), &limits, &files) != HTCH_OK) {
+    if (files == NULL &&
+        htch__files_create(htch__default_allocator(), &limits, &files) != HTCH_OK) {
         abort();
     }
     const htch_mount_desc desc = {.at = size % 2 == 0 ? NULL : "at", .bytes = data, .size = size};

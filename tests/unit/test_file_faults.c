@@ -1,4 +1,5 @@
-/* Reads that fail or come short, archives that change under a mount, and no descriptors or memory. */
+/* Reads that fail or come short, archives that change under a mount, and no descriptors or memory.
+ */
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>

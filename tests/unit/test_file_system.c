@@ -29,7 +29,8 @@ START_TEST(mounts_a_root_at_a_prefix) {
     assert_reads("dlc/ÉTÉ/gfx/ship.png", "Game/Gfx/ship.png");
     assert_refuses("dlc/été/../other", HTCH_NOT_FOUND, "not found");
     assert_refuses("readme", HTCH_NOT_FOUND, "did you mean \"DLC/Été/readme\"");
-    assert_status(htch__files_mount(files, path, &(htch_mount_desc){.root = "gam"}), HTCH_NOT_FOUND);
+    assert_status(htch__files_mount(files, path, &(htch_mount_desc){.root = "gam"}),
+                  HTCH_NOT_FOUND);
     assert_mentions(htch_last_error(), "\"gam\"");
     assert_status(htch__files_mount(files, path, &(htch_mount_desc){.root = ".."}), HTCH_INVALID);
     assert_status(htch__files_mount(files, path, &(htch_mount_desc){.at = ".."}), HTCH_INVALID);

@@ -46,6 +46,11 @@ START_TEST(refuses_twins) {
     }
     scratch_write_text("game/gfx/a", "1");
     scratch_write_text("game/Gfx/b", "2");
+    for (int i = 0; i < 200; i++) {
+        char name[32];
+        (void)snprintf(name, sizeof name, "game/Gfx/._%d", i);
+        scratch_write_text(name, "");
+    }
     mount_game();
     assert_reads("gfx/a", "1");
     assert_reads("gfx/b", "2");
@@ -112,7 +117,9 @@ END_TEST
 
 /* [A2] Also in a folder so large that it is not read again at each change. */
 START_TEST(follows_a_growing_folder_in_linear_time) {
-    enum { FILES = 3000 };
+    enum {
+        FILES = 3000
+    };
     mount_game();
     char name[32];
     for (int i = 0; i < FILES; i++) {

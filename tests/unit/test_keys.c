@@ -27,9 +27,9 @@ END_TEST
 /* [A3] A key cannot leave its mount. */
 START_TEST(refuses_bad_keys) {
     static const char *const cases[][2] = {
-        {NULL, "NULL"},      {"", "empty"},          {"./", "empty"},      {"a/..", "empty"},
-        {"..", "outside"},   {"a/../..", "outside"}, {"..\\a", "outside"}, {"/../a", "outside"},
-        {"caf\xE9", "UTF-8"},
+        {NULL, "NULL"},       {"", "empty"},        {"./", "empty"},
+        {"a/..", "empty"},    {"..", "outside"},    {"a/../..", "outside"},
+        {"..\\a", "outside"}, {"/../a", "outside"}, {"caf\xE9", "UTF-8"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         clean_key key;
@@ -108,10 +108,9 @@ static bool matches(const char *text, const char *key) {
 
 START_TEST(matches_patterns) {
     static const char *const matching[][2] = {
-        {NULL, "a/b"},          {"*.PNG", "a.png"},       {"**/*.png", "a.png"},
-        {"**/*.png", "a/b/c.png"}, {"**.png", "a/b.png"}, {"a/**", "a/b/c"},
-        {"a/**/c", "a/c"},      {".\\a\\?", "a/b"},       {"?.png", "ボ.png"},
-        {"caf?", "Café"},       {"?", "한"},               {"*a*b", "aabab"},
+        {NULL, "a/b"},         {"*.PNG", "a.png"}, {"**/*.png", "a.png"}, {"**/*.png", "a/b/c.png"},
+        {"**.png", "a/b.png"}, {"a/**", "a/b/c"},  {"a/**/c", "a/c"},     {".\\a\\?", "a/b"},
+        {"?.png", "ボ.png"},   {"caf?", "Café"},   {"?", "한"},           {"*a*b", "aabab"},
         {"[a]", "[a]"},
     };
     static const char *const others[][2] = {

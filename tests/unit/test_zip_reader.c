@@ -236,6 +236,8 @@ START_TEST(names_what_is_no_archive) {
         assert_mentions(htch_last_error(), "game.zip");
         assert_mentions(htch_last_error(), cases[i][1]);
     }
+    static const uint8_t zeros[40000];
+    assert_status(mount_bytes(zeros, sizeof zeros), HTCH_BAD_DATA);
 }
 END_TEST
 

@@ -1,0 +1,167 @@
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "support/load_checks.h"
+#include "support/scratch.h"
+#include "support/test_allocator.h"
+#include "support/zip_builder.h"
+
+#define EVERYDAY HATCHERY_SOURCE_DIR "/tests/data/everyday/"
+
+static test_allocator heap;
+static htch_assets *assets;
+static const char *output;
+
+static void set_up(void) {
+    test_allocator_init(&heap);
+    assert_ok(htch_assets_create(&(htch_assets_desc){.allocator = &heap.allocator}, &assets));
+    output = scratch_write_text("out/game.zip", "old");
+    scratch_write_text("game/B/Sheet.json", "{}{}{}{}{}{}{}{}{}{}{}{}");
+    scratch_write_text("game/é", "");
+    assert_ok(htch_mount(assets, scratch_path("game"), NULL));
+    assert_ok(htch_put(assets, "a", "put", 3));
+}
+
+static void tear_down(void) {
+    assert_ok(htch_assets_destroy(assets));
+    ck_assert_uint_eq(heap.blocks, 0);
+}
+
+/* The old file is whole, and no temporary one is left beside it. */
+static void assert_output_untouched(void) {
+    const htch_mount_desc desc = {.at = "out"};
+    assert_ok(htch_mount(assets, scratch_path("out"), &desc));
+    assert_keys_listed(assets, "out/**", "out/game.zip");
+    assert_key_holds(assets, "out/game.zip", "old");
+    assert_ok(htch_unmount(assets, scratch_path("out")));
+}
+
+static void mount_output(void) {
+    assert_ok(htch_mount(assets, output, &(htch_mount_desc){.at = "packed"}));
+}
+
+/* [A3] A pack uses each file's own spelling, once. */
+START_TEST(packs_the_keys_given) {
+    static const char *const keys[] = {"É", "b\\sheet.json#run", "b/SHEET.json"};
+    assert_ok(htch_pack(assets, output, &(htch_pack_desc){.keys = keys, .key_count = 3}));
+    size_t size = 0;
+    uint8_t *bytes = read_whole_file(output, &size);
+    ck_assert_uint_eq(bytes[size - 12], 2); /* the count in the end record */
+    free(bytes);
+    mount_output();
+    assert_keys_listed(assets, "packed/**", "packed/B/Sheet.json packed/é");
+    assert_key_holds(assets, "packed/b/sheet.json", "{}{}{}{}{}{}{}{}{}{}{}{}");
+}
+END_TEST
+
+START_TEST(packs_onto_a_mounted_archive) {
+    zip_of_text("out/game.zip", "older", "older");
+    ck_assert_int_eq(chmod(output, 0640), 0);
+    assert_ok(htch_mount(assets, output, NULL));
+    ck_assert_int_eq(symlink(output, scratch_path("link.zip")), 0);
+    assert_ok(htch_pack(assets, scratch_path("link.zip"), NULL));
+    assert_key_holds(assets, "older", "older");
+    mount_output();
+    assert_keys_listed(assets, "packed/*", "packed/a packed/older packed/é");
+    struct stat facts;
+    ck_assert_int_eq(stat(output, &facts), 0);
+    ck_assert_uint_eq(facts.st_mode & 0777, 0640);
+}
+END_TEST
+
+START_TEST(never_packs_itself) {
+    output = scratch_write_text("game/game.zip", "old");
+    assert_ok(htch_pack(assets, output, NULL));
+    mount_output();
+    assert_keys_listed(assets, "packed/*", "packed/a packed/é");
+}
+END_TEST
+
+START_TEST(a_bad_file_leaves_the_old_pack) {
+    static const char *const keys[] = {"b/shet.json"};
+    const htch_pack_desc misspelt = {.keys = keys, .key_count = 1};
+    assert_status(htch_pack(assets, output, &misspelt), HTCH_NOT_FOUND);
+    assert_mentions(htch_last_error(), "did you mean \"B/Sheet.json\"");
+    assert_ok(htch_put(assets, "z.png", "no image", 8));
+    assert_status(htch_pack(assets, output, &(htch_pack_desc){.cook = true}), HTCH_BAD_DATA);
+    assert_mentions(htch_last_error(), "z.png");
+    assert_ok(htch_mount(assets, EVERYDAY "bit-flip.zip", NULL));
+    assert_status(htch_pack(assets, output, NULL), HTCH_BAD_DATA);
+    assert_mentions(htch_last_error(), "bit-flip.zip");
+    assert_output_untouched();
+}
+END_TEST
+
+START_TEST(refuses_a_bad_call) {
+    assert_status(htch_pack(NULL, output, NULL), HTCH_INVALID);
+    assert_status(htch_pack(assets, NULL, NULL), HTCH_INVALID);
+    assert_status(htch_pack(assets, output, &(htch_pack_desc){.key_count = 1}), HTCH_INVALID);
+    assert_status(htch_pack(assets, scratch_path("out"), NULL), HTCH_IO_ERROR);
+    assert_mentions(htch_last_error(), "folder");
+    ck_assert_int_eq(mkfifo(scratch_path("pipe"), 0600), 0);
+    assert_status(htch_pack(assets, scratch_path("pipe"), NULL), HTCH_IO_ERROR);
+    const char *orphan = scratch_path("gone/game.zip");
+    ck_assert_int_eq(rmdir(scratch_path("gone")), 0);
+    assert_status(htch_pack(assets, orphan, NULL), HTCH_IO_ERROR);
+    assert_mentions(htch_last_error(), orphan);
+}
+END_TEST
+
+/* A limit on the size of files fails writes as a full disk does: in an entry, or at the end. */
+START_TEST(a_full_disk_leaves_the_old_pack) {
+    static uint32_t noise[100000];
+    const size_t count = _i == 0 ? sizeof noise / sizeof noise[0] : 20000;
+    for (size_t i = 1; i < count; i++) {
+        noise[i] = noise[i - 1] * 1664525 + 1013904223;
+    }
+    assert_ok(htch_put(assets, "noise", noise, count * sizeof noise[0]));
+    struct rlimit usual;
+    ck_assert(signal(SIGXFSZ, SIG_IGN) != SIG_ERR && getrlimit(RLIMIT_FSIZE, &usual) == 0);
+    ck_assert_int_eq(setrlimit(RLIMIT_FSIZE, &(struct rlimit){50000, usual.rlim_max}), 0);
+    const htch_status status = htch_pack(assets, output, NULL);
+    ck_assert_int_eq(setrlimit(RLIMIT_FSIZE, &usual), 0);
+    assert_status(status, HTCH_IO_ERROR);
+    assert_mentions(htch_last_error(), "game.zip: cannot write");
+    assert_output_untouched();
+}
+END_TEST
+
+/* [G5] Each allocation fails in turn. In the end the cooked pixels are the same. */
+START_TEST(running_out_of_memory_leaves_the_old_pack) {
+    htch_pack_desc desc = {0};
+#if defined(HATCHERY_HAS_LZ4)
+    desc.cook = true;
+#endif
+    assert_ok(htch_mount(assets, EVERYDAY "backslashes.zip", NULL));
+    for (size_t skipped = 0;; skipped++) {
+        test_allocator_fail(&heap, skipped, 1);
+        const htch_status status = htch_pack(assets, output, &desc);
+        test_allocator_fail(&heap, 0, 0);
+        if (status == HTCH_OK) {
+            break;
+        }
+        assert_status(status, HTCH_NO_MEMORY);
+        assert_output_untouched();
+    }
+    ck_assert_uint_gt(heap.failures, 20);
+    mount_output();
+    assert_keys_listed(assets, "packed/**",
+                       "packed/B/Sheet.json packed/a packed/gfx/ship.png packed/é");
+    ck_assert_uint_eq(pixel_checksum(assets, "packed/gfx/ship.png"), 0x12fdaaa3);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    tcase_add_checked_fixture(tests, set_up, tear_down);
+    tcase_add_test(tests, packs_the_keys_given);
+    tcase_add_test(tests, packs_onto_a_mounted_archive);
+    tcase_add_test(tests, never_packs_itself);
+    tcase_add_test(tests, a_bad_file_leaves_the_old_pack);
+    tcase_add_test(tests, refuses_a_bad_call);
+    tcase_add_loop_test(tests, a_full_disk_leaves_the_old_pack, 0, 2);
+    tcase_add_test(tests, running_out_of_memory_leaves_the_old_pack);
+}

@@ -1,0 +1,217 @@
+/* Asset managers beside each other, and beside a host that uses PhysicsFS itself. */
+#include <physfs.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <uv.h>
+
+#include "support/load_checks.h"
+#include "support/scratch.h"
+#include "support/zip_builder.h"
+
+#define OWN_MARK "OWN1"
+#define GODOT_MARK "GDPC"
+#define THREADS 3
+
+static htch_assets *manager_of(const char *path) {
+    htch_assets *assets = NULL;
+    assert_ok(htch_assets_create(NULL, &assets));
+    assert_ok(htch_mount(assets, path, NULL));
+    return assets;
+}
+
+static size_t count_and_free(char **names) {
+    size_t count = 0;
+    while (names[count] != NULL) {
+        count++;
+    }
+    PHYSFS_freeList(names);
+    return count;
+}
+
+static size_t count_archivers(void) {
+    size_t count = 0;
+    while (PHYSFS_supportedArchiveTypes()[count] != NULL) {
+        count++;
+    }
+    return count;
+}
+
+static bool host_reads(const char *path, char letter) {
+    PHYSFS_File *file = PHYSFS_openRead(path);
+    char first = '\0';
+    return file != NULL && PHYSFS_readBytes(file, &first, 1) == 1 && PHYSFS_close(file) &&
+           first == letter;
+}
+
+/* [G7] Without a host, PhysicsFS lives from the first manager to the last. */
+START_TEST(managers_share_physfs) {
+    const char *path = zip_of_text("game.zip", "a", "a");
+    htch_assets *first = manager_of(path);
+    htch_assets *second = manager_of(path);
+    assert_ok(htch_assets_destroy(first));
+    assert_key_holds(second, "a", "a");
+    assert_ok(htch_assets_destroy(second));
+    ck_assert(!PHYSFS_isInit());
+}
+END_TEST
+
+/* [G7] A host that mounts the same path sees one extra folder, and nothing once we have gone. */
+START_TEST(a_host_is_undisturbed) {
+    scratch_write_text("game/a", "a");
+    const char *path = _i == 0 ? scratch_path("game") : zip_of_text("game.zip", "a", "a");
+    ck_assert(PHYSFS_init(NULL) && PHYSFS_mount(path, NULL, 1));
+    ck_assert(PHYSFS_mount(zip_of_text("host.zip", "host", "h"), NULL, 1));
+    const size_t archivers = count_archivers();
+
+    htch_assets *assets = manager_of(path);
+    assert_ok(htch_mount(assets, zip_of_text("mod.zip", "mod", "m"), NULL));
+    assert_key_holds(assets, "a", "a");
+    assert_key_fails(assets, "host", HTCH_NOT_FOUND, "not found");
+    ck_assert(host_reads("a", 'a') && !PHYSFS_exists("mod"));
+    ck_assert_uint_eq(count_and_free(PHYSFS_enumerateFiles("/")), 3);
+    ck_assert_uint_eq(count_and_free(PHYSFS_enumerateFiles(".hatchery")), 2);
+    ck_assert(PHYSFS_mount(zip_of_text("late.zip", "late", "l"), NULL, 0));
+    assert_ok(htch_assets_destroy(assets));
+
+    ck_assert(host_reads("a", 'a') && host_reads("late", 'l'));
+    ck_assert_uint_eq(count_and_free(PHYSFS_getSearchPath()), 3);
+    ck_assert_uint_eq(count_archivers(), archivers);
+    ck_assert(PHYSFS_deinit());
+}
+END_TEST
+
+/* [G7] [A3] The host's setting for links is neither changed nor obeyed. */
+START_TEST(a_host_may_permit_links) {
+    ck_assert_int_eq(symlink(scratch_write_text("secret", "s"), scratch_path("game/link")), 0);
+    ck_assert(PHYSFS_init(NULL) && PHYSFS_mount(scratch_path("game"), NULL, 1));
+    PHYSFS_permitSymbolicLinks(1);
+    htch_assets *assets = manager_of(scratch_path("game"));
+    assert_key_fails(assets, "link", HTCH_UNSUPPORTED, "symbolic link");
+    ck_assert(host_reads("link", 's'));
+    assert_ok(htch_assets_destroy(assets));
+    ck_assert(PHYSFS_symbolicLinksPermitted() && PHYSFS_deinit());
+}
+END_TEST
+
+/* A game's own format: the whole archive, mark and all, is its one file. */
+static void *open_own(PHYSFS_Io *io, const char *name, int for_writing, int *claimed) {
+    (void)name;
+    (void)for_writing;
+    char mark[4];
+    *claimed = io->read(io, mark, 4) == 4 &&
+               (memcmp(mark, OWN_MARK, 4) == 0 || memcmp(mark, GODOT_MARK, 4) == 0);
+    return *claimed ? io : NULL;
+}
+
+static PHYSFS_EnumerateCallbackResult list_own(void *io, const char *folder,
+                                               PHYSFS_EnumerateCallback visit, const char *asked,
+                                               void *user) {
+    (void)io;
+    (void)folder;
+    return visit(user, asked, "Only");
+}
+
+static PHYSFS_Io *read_own(void *opaque, const char *name) {
+    (void)name;
+    PHYSFS_Io *io = opaque;
+    return io->duplicate(io);
+}
+
+static int describe_own(void *opaque, const char *name, PHYSFS_Stat *out) {
+    PHYSFS_Io *io = opaque;
+    out->filetype = name[0] == '\0' ? PHYSFS_FILETYPE_DIRECTORY : PHYSFS_FILETYPE_REGULAR;
+    out->filesize = io->length(io);
+    return 1;
+}
+
+static int change_own(void *io, const char *name) {
+    (void)io;
+    (void)name;
+    return 0;
+}
+
+static void close_own(void *opaque) {
+    PHYSFS_Io *io = opaque;
+    io->destroy(io);
+}
+
+/* [G7] A host's archiver is used by content; and by its extension even around a zip, or for a kind
+ * that we refuse. */
+START_TEST(a_host_brings_its_own_format) {
+    static const PHYSFS_Archiver own = {
+        0,          {"own", "", "", "", 0},
+        open_own,   list_own,
+        read_own,   read_own,
+        read_own,   change_own,
+        change_own, describe_own,
+        close_own,
+    };
+    ck_assert(PHYSFS_init(NULL) && PHYSFS_registerArchiver(&own));
+    htch_assets *assets = manager_of(scratch_write_text("game.dat", OWN_MARK " data"));
+    assert_key_holds(assets, "only", OWN_MARK " data");
+
+    size_t size = 0;
+    void *zip = read_whole_file(zip_of_text("inner.zip", "inner", "no"), &size);
+    char wrapped[512] = OWN_MARK;
+    memcpy(wrapped + strlen(OWN_MARK), zip, size);
+    free(zip);
+    assert_ok(htch_mount(assets, scratch_write("more.OWN", wrapped, size + 4), NULL));
+    assert_keys_listed(assets, NULL, "Only");
+    assert_ok(htch_mount(assets, scratch_write_text("godot.own", GODOT_MARK), NULL));
+    assert_key_holds(assets, "only", GODOT_MARK);
+    assert_ok(htch_assets_destroy(assets));
+    ck_assert(PHYSFS_deinit());
+}
+END_TEST
+
+typedef struct thread_work {
+    const char *path;
+    char letter;
+    int successes;
+} thread_work;
+
+static void load_often(void *user) {
+    thread_work *work = user;
+    for (int i = 0; i < 20; i++) {
+        htch_assets *assets = NULL;
+        htch_asset asset;
+        if (htch_assets_create(NULL, &assets) == HTCH_OK &&
+            htch_mount(assets, work->path, NULL) == HTCH_OK &&
+            htch_load(assets, "a", &asset) == HTCH_OK) {
+            work->successes += *(const char *)htch_asset_bytes(assets, asset, NULL) == work->letter;
+            (void)htch_asset_release(assets, asset);
+        }
+        (void)htch_assets_destroy(assets);
+    }
+}
+
+/* [G7] Managers come and go on several threads, with and without a busy host. */
+START_TEST(managers_live_on_several_threads) {
+    const bool has_host = _i == 1;
+    scratch_write_text("game/a", "f");
+    const char *zip = zip_of_text("game.zip", "a", "z");
+    ck_assert(!has_host || (PHYSFS_init(NULL) && PHYSFS_mount(zip, NULL, 1)));
+    thread_work work[THREADS] = {{zip, 'z', 0}, {zip, 'z', 0}, {scratch_path("game"), 'f', 0}};
+    uv_thread_t threads[THREADS];
+    for (size_t i = 0; i < THREADS; i++) {
+        ck_assert_int_eq(uv_thread_create(&threads[i], load_often, &work[i]), 0);
+    }
+    for (int i = 0; has_host && i < 500; i++) {
+        ck_assert(host_reads("a", 'z'));
+    }
+    for (size_t i = 0; i < THREADS; i++) {
+        ck_assert_int_eq(uv_thread_join(&threads[i]), 0);
+        ck_assert_int_eq(work[i].successes, 20);
+    }
+    ck_assert(has_host ? PHYSFS_deinit() : !PHYSFS_isInit());
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    tcase_add_test(tests, managers_share_physfs);
+    tcase_add_loop_test(tests, a_host_is_undisturbed, 0, 2);
+    tcase_add_test(tests, a_host_may_permit_links);
+    tcase_add_test(tests, a_host_brings_its_own_format);
+    tcase_add_loop_test(tests, managers_live_on_several_threads, 0, 2);
+}

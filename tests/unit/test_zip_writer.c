@@ -1,0 +1,68 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "files/zip_writer.h"
+#include "support/files_fixture.h"
+#include "support/tool.h"
+
+#define TEXT "to be or not to be or not to be or not to be or not to be or not to be"
+
+static zip_writer writer;
+
+static void start_zip(void) {
+    assert_ok(htch__zip_writer_open(&writer, &files_heap.allocator, scratch_path("out.zip")));
+}
+
+static void add_text(const char *name, const char *text, bool may_deflate) {
+    assert_ok(htch__zip_writer_add(&writer, name, text, strlen(text), may_deflate));
+}
+
+/* Ends the zip, has unzip test it, mounts it, and says whether it has a zip64 locator. */
+static bool finish_zip(void) {
+    assert_ok(htch__zip_writer_finish(&writer));
+    htch__zip_writer_close(&writer);
+    const tool_setting unzip = {.program = "unzip"};
+    ck_assert_int_eq(RUN_WITH(unzip, "-tq", "out.zip")->status, 0);
+    assert_ok(mount_path(scratch_path("out.zip")));
+    size_t size = 0;
+    uint8_t *bytes = read_whole_file(scratch_path("out.zip"), &size);
+    const bool is_zip64 = memcmp(bytes + size - 42, "PK\6\7", 4) == 0;
+    free(bytes);
+    return is_zip64;
+}
+
+/* The second round writes zip64 from 50 bytes on, in place of 4 GiB. */
+START_TEST(writes_what_others_read) {
+    start_zip();
+    writer.zip64_from = _i == 0 ? writer.zip64_from : 50;
+    add_text("deflated", TEXT, true);
+    ck_assert_uint_lt(writer.file.size, 58 + strlen(TEXT) / 2);
+    add_text("stored", TEXT, false);
+    add_text("世界/tiny", "xy", true);
+    add_text("empty", "", true);
+    ck_assert_int_eq(finish_zip(), _i);
+    assert_reads("deflated", TEXT);
+    assert_reads("stored", TEXT);
+    assert_reads("世界/tiny", "xy");
+    assert_reads("empty", "");
+}
+END_TEST
+
+START_TEST(uses_zip64_for_many_entries) {
+    start_zip();
+    char name[16];
+    for (int i = 0; i <= UINT16_MAX; i++) {
+        (void)snprintf(name, sizeof name, "%d", i);
+        ck_assert(htch__zip_writer_add(&writer, name, name, strlen(name), false) == HTCH_OK);
+    }
+    ck_assert(finish_zip());
+    assert_reads("65535", "65535");
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    use_files(tests);
+    tcase_add_loop_test(tests, writes_what_others_read, 0, 2);
+    tcase_add_test(tests, uses_zip64_for_many_entries);
+}
