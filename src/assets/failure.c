@@ -106,19 +106,42 @@ static void explain_origin(const asset_entry *origin) {
     }
 }
 
-static bool is_written_in_holder(const entry_edge *edge) {
-    return strcmp(edge->reference.file, edge->holder->key) == 0;
+static void append_place(const asset_reference *reference) {
+    htch__error_append("; needed by %s", reference->file);
+    if (reference->place.line > 0) {
+        htch__error_append(":%u:%u", reference->place.line, reference->place.column);
+    }
+}
+
+/* The first reference of `holder` to its base `file`, or NULL. */
+static const asset_reference *reference_to_base(const asset_entry *holder, const char *file) {
+    for (size_t i = 0; i < holder->content.edge_count; i++) {
+        const entry_edge *edge = holder->content.edges[i];
+        if (edge->reference.role == REFERENCE_BASE && edge->target != NULL &&
+            strcmp(edge->target->key, file) == 0) {
+            return &edge->reference;
+        }
+    }
+    return NULL;
+}
+
+/* A prefab holds the references of its bases as its own. This names the way back from them. */
+static void append_bases(const entry_edge *edge) {
+    const asset_entry *holder = edge->holder;
+    const asset_reference *reference = &edge->reference;
+    for (size_t named = 0; strcmp(reference->file, holder->key) != 0; named++) {
+        reference = named < CHAIN_NAMES_MAX ? reference_to_base(holder, reference->file) : NULL;
+        if (reference == NULL) {
+            htch__error_append("; ...; needed by %s", holder->key);
+            return;
+        }
+        append_place(reference);
+    }
 }
 
 static void append_asker(const entry_edge *edge) {
-    const asset_reference *reference = &edge->reference;
-    const text_place place = reference->place;
-    htch__error_append("; needed by %s", edge->holder->key);
-    if (place.line > 0 && is_written_in_holder(edge)) {
-        htch__error_append(":%u:%u", place.line, place.column);
-    } else if (place.line > 0) {
-        htch__error_append(" at %s:%u:%u", reference->file, place.line, place.column);
-    }
+    append_place(&edge->reference);
+    append_bases(edge);
 }
 
 /* A cause with no place of its own takes that of the reference which led to it. */
@@ -130,9 +153,7 @@ static void add_innermost(const entry_edge *edge) {
     }
     htch__error_prepend("%s:%u:%u: ", reference->file, reference->place.line,
                         reference->place.column);
-    if (!is_written_in_holder(edge)) {
-        htch__error_append("; needed by %s", edge->holder->key);
-    }
+    append_bases(edge);
 }
 
 /* A long chain loses its middle, which keeps the cost of a message bounded. */

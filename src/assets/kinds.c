@@ -23,7 +23,7 @@ const asset_kind *htch__kind_of_key(const htch_assets *assets, const char *key) 
     if (registered != NULL) {
         return registered;
     }
-    if (htch__key_has_extension(key, ".prefab") || htch__key_has_extension(key, ".prefab.json")) {
+    if (htch__key_has_prefab_extension(key)) {
         return assets->prefab_kind;
     }
     return is_image(key) ? htch__texture_kind() : htch__bytes_kind();

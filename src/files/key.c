@@ -185,6 +185,10 @@ bool htch__key_has_extension(const char *key, const char *extension) {
     return ends_with(key, strlen(key), extension);
 }
 
+bool htch__key_has_prefab_extension(const char *key) {
+    return htch__key_has_extension(key, ".prefab") || htch__key_has_extension(key, ".prefab.json");
+}
+
 bool htch__path_is_litter(const char *path) {
     for (const char *name = path;; name++) {
         const size_t length = strcspn(name, "/");

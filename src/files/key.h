@@ -46,6 +46,8 @@ void htch__key_file(const char *key, clean_key *out);
 const char *htch__key_base_name(const char *path);
 /* Whether `key` ends in `extension`, such as ".png", whatever the case of ASCII letters. */
 bool htch__key_has_extension(const char *key, const char *extension);
+/* Whether it ends in ".prefab" or ".prefab.json". */
+bool htch__key_has_prefab_extension(const char *key);
 
 /* Whether a clean path is, or is inside, something that tools leave behind, such as `.DS_Store`. */
 bool htch__path_is_litter(const char *path);

@@ -70,6 +70,9 @@ static htch_status read_document(asset_job *job) {
     prefab_document *document = NULL;
     const htch_status status = htch__document_read(job->allocator, job->key, job->bytes, job->size,
                                                    job->limits->json_size, &document);
+    if (status == HTCH_BAD_DATA && !htch__key_has_prefab_extension(job->key)) {
+        htch__error_append("; a base must be a prefab, and by its name this file is not one");
+    }
     if (status != HTCH_OK) {
         return status;
     }

@@ -17,8 +17,7 @@ void htch__collector_end(reference_collector *collector) {
 }
 
 static bool names_prefab(const char *key) {
-    return htch__key_fragment(key) == NULL && (htch__key_has_extension(key, ".prefab") ||
-                                               htch__key_has_extension(key, ".prefab.json"));
+    return htch__key_fragment(key) == NULL && htch__key_has_prefab_extension(key);
 }
 
 static bool number_link(reference_collector *collector, value *link) {

@@ -111,7 +111,7 @@ static const char *split_child_key(char *key) {
         return NULL;
     }
     *mark = '\0';
-    if (htch__key_has_extension(key, ".prefab") || htch__key_has_extension(key, ".prefab.json")) {
+    if (htch__key_has_prefab_extension(key)) {
         return mark + 1;
     }
     *mark = '#';

@@ -180,6 +180,19 @@ START_TEST(a_missing_file_is_placed_where_it_was_named) {
     assert_mentions(htch_last_error(), "base.prefab");
 }
 
+/* [G6] */
+START_TEST(a_failure_names_every_base_on_the_way) {
+    put_texture("image.png");
+    put_prefab("a.prefab", "{'base': '@b.prefab'}");
+    put_prefab("b.prefab", "{'children': {'x': {'base': '@c.prefab'}}}");
+    put_prefab("c.prefab", _i == 0 ? "{'base': '@image.png'}" : "{'base': '@missing.prefab'}");
+    assert_status(htch_load(game.assets, "a.prefab", NULL),
+                  _i == 0 ? HTCH_BAD_DATA : HTCH_NOT_FOUND);
+    assert_mentions(htch_last_error(), _i == 0 ? "a base must be a prefab" : "missing.prefab");
+    assert_mentions(htch_last_error(), "c.prefab:1:10");
+    assert_mentions(htch_last_error(), "; needed by b.prefab:1:29; needed by a.prefab:1:10");
+}
+
 static void trace_reference(const htch_reference *reference, void *user) {
     static const char *const kinds[] = {"", "dependency", "base", "link"};
     (void)user;
@@ -198,7 +211,7 @@ START_TEST(inspection_lists_what_is_left_after_the_merge) {
                  "link(@x.prefab,x.prefab,v.prefab:2,not_loaded)");
 }
 
-/* Files 0 to 33, each of which names the next as `format` says. */
+/* Files 0 to 33, each of which names the next between `before` and `after`. */
 static void put_chain(const char *before, const char *after) {
     for (int i = 0; i < 33; i++) {
         char key[32];
@@ -255,6 +268,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_variants_transform_places_its_instances);
     tcase_add_test(tests, a_fault_is_placed_in_its_own_file_and_names_who_asked);
     tcase_add_test(tests, a_missing_file_is_placed_where_it_was_named);
+    tcase_add_loop_test(tests, a_failure_names_every_base_on_the_way, 0, 2);
     tcase_add_test(tests, inspection_lists_what_is_left_after_the_merge);
     tcase_add_loop_test(tests, chains_stop_at_32, 0, 2);
     tcase_add_test(tests, children_that_double_stop_at_4096_instances);
