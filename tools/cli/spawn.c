@@ -170,6 +170,9 @@ static void trim_idle_objects(const simulation *run) {
         }
         before = after;
     }
+    if (may_be_trimming(&before)) {
+        run->tool->simulated_time = trimmed_at; /* nothing came of the wait, so the timeline ends */
+    }
 }
 
 static bool count_down(const simulation *run) {
