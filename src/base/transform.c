@@ -88,7 +88,9 @@ htch_transform htch__space_to_global(const transform_space *space, const htch_tr
 bool htch__space_to_local(const transform_space *space, const htch_transform *global,
                           htch_transform *local) {
     const wide_vec3 scale = space->scale;
-    if (fmin(fabs(scale.x), fmin(fabs(scale.y), fabs(scale.z))) < FLT_MIN) {
+    const bool is_finite =
+        isfinite(dot(scale, scale) + dot(space->origin, space->origin) + space->rotation.w);
+    if (!is_finite || fmin(fabs(scale.x), fmin(fabs(scale.y), fabs(scale.z))) < FLT_MIN) {
         return false;
     }
     /* Cramer's rule, for the position along the three axes. */

@@ -45,7 +45,7 @@ transform_space htch__space_identity(void);
 /* Adds the next transform up the chain. */
 void htch__space_nest(transform_space *space, const htch_transform *outer);
 htch_transform htch__space_to_global(const transform_space *space, const htch_transform *local);
-/* False if the space has no volume, so that nothing in it can have that global transform. */
+/* False if the space is flat or not finite, so that nothing in it has that global transform. */
 bool htch__space_to_local(const transform_space *space, const htch_transform *global,
                           htch_transform *local);
 

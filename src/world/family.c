@@ -156,8 +156,9 @@ static htch_status move(htch_world *world, slot_ref slot, slot_ref parent) {
         const htch_transform global = local;
         const transform_space space = htch__space_inside(world, parent);
         if (!htch__space_to_local(&space, &global, &local)) {
-            return FAILURE(HTCH_INVALID, "the parent's scale is zero, so the instance could not "
-                                         "keep its place; give the parent a scale first");
+            return FAILURE(HTCH_INVALID,
+                           "the parent's scale is zero or its transform is not finite, so the "
+                           "instance could not keep its place; mend the parent's transform first");
         }
         if (!htch__family_prepare(world, slot) || !htch__family_prepare(world, parent)) {
             return HTCH_NO_MEMORY;

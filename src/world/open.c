@@ -46,6 +46,7 @@ void htch__open_withdraw(htch_world *world, pool_record *pool) {
     }
     htch__requests_cancel_opens(world, pool);
     pool->open_prewarm = 0;
+    pool->granted_prewarm = 0;
     pool->prewarm_goal = (uint32_t)htch__min_size(pool->prewarm_goal, htch__prewarmed_size(pool));
     htch__pool_reschedule(world, pool);
 }

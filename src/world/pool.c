@@ -85,6 +85,11 @@ htch_status htch__pool_for_child(htch_world *world, pool_record *root, const cha
     byte_buffer key = {.allocator = world->allocator};
     byte_buffer folded = {.allocator = world->allocator};
     htch__buffer_format(&key, "%s#%s", root->key, path);
+    folded_key folded_path;
+    if (strlen(path) <= KEY_MAX) {
+        htch__path_fold(path, strlen(path), &folded_path);
+        path = folded_path.text;
+    }
     /* No clean key has a backslash, so this cannot be a file's. */
     htch__buffer_format(&folded, "%s\\%s", root->folded_key, path);
     const htch_status status =

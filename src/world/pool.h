@@ -45,8 +45,9 @@ typedef struct pool_record {
 
     list_node requests;
     list_node busy_link, unused_link;
-    uint32_t prewarm_goal; /* 0 once reached */
-    uint32_t open_prewarm; /* the most that an open has asked for */
+    uint32_t prewarm_goal;    /* 0 once reached */
+    uint32_t open_prewarm;    /* the most that an open has asked for */
+    uint32_t granted_prewarm; /* the same, of the opens that have succeeded */
 
     pool_phase phase;
     double phase_since, alarm_at;

@@ -103,6 +103,7 @@ static void fail(htch_world *world, pool_request *request, htch_status status,
 static size_t fail_undecided(htch_world *world, pool_record *pool, htch_status status,
                              bool only_opens) {
     shared_error *error = share_last_error(world);
+    pool->open_prewarm = pool->granted_prewarm;
     size_t count = 0;
     for (list_node *node = pool->requests.next; node != &pool->requests; node = node->next) {
         pool_request *request = request_at(node);
@@ -226,6 +227,8 @@ static void complete(htch_world *world, pool_record *pool, pool_request *request
         explain(pool, request);
     } else if (!request->is_open) {
         request->status = htch__spawn_pending(world, pending_slot(world, request), &request->spawn);
+    } else if (request->open.prewarm > pool->granted_prewarm) {
+        pool->granted_prewarm = request->open.prewarm;
     }
     world->request_count--;
     world->awaited_count -= request->serial < world->wait_mark;

@@ -76,9 +76,10 @@ static void shrink(htch_world *world, pool_record *pool, update_work *work) {
                 return;
             }
             htch__stock_destroy_oldest(world, stock);
-            pool->needs_tidying = true;
         }
     }
+    /* Objects that were destroyed at despawn have left empty pages too. */
+    pool->needs_tidying = true;
     htch__pool_set_alarm(world, pool, htch__shed_next_shrink(world, pool));
 }
 

@@ -34,8 +34,8 @@ static void serve_pools(htch_world *world, update_work *work) {
     for (list_node *node; (node = htch__list_pop(&world->busy)) != NULL;) {
         const uint64_t items = work->items;
         const bool has_more = serve_pool(world, CONTAINER_OF(node, pool_record, busy_link), work);
-        /* Its own callbacks may have woken it again. */
-        if (has_more || htch__list_is_linked(node)) {
+        if (has_more) {
+            /* Its own callbacks may have woken it again. */
             htch__list_remove(node);
             htch__list_push(work->items == items ? &starved : &served, node);
         }

@@ -126,7 +126,8 @@ htch_status htch_world_create(htch_assets *assets, const htch_world_desc *desc, 
         *out = NULL;
     }
     if (assets == NULL || out == NULL) {
-        return FAILURE(HTCH_INVALID, "%s needs an asset manager and somewhere to put the world",
+        return FAILURE(HTCH_INVALID,
+                       "%s needs an asset manager and somewhere to put the world, not NULL",
                        __func__);
     }
     const htch_status status = htch__gate_check(htch__assets_gate(assets), CALL_CHANGE, __func__);
