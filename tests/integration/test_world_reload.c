@@ -1,0 +1,233 @@
+/* Prefabs that change while their pools are in use. */
+#include <string.h>
+#include <uv.h>
+
+#include "support/game.h"
+
+static const htch_spawn_desc plain;
+
+static void start_watching(void) {
+    start_game(&(htch_assets_desc){.watch = true}, NULL);
+}
+
+/* Puts ship.prefab, with a probe named `version`. */
+static htch_pool put_ship(const char *version, const char *members) {
+    return put_prefab("ship.prefab", "{'components': {'probe': {'name': '%s'}, 'body': {}}, %s}",
+                      version, members);
+}
+
+static void edit_ship(const char *version, const char *members) {
+    put_ship(version, members);
+    update_until(&game.reloads, game.reloads + 1);
+}
+
+static htch_pool open_ship(const char *members) {
+    start_watching();
+    return open_pool(put_ship("old", members));
+}
+
+/* [A10] Live instances finish their life, old objects are never reused, later spawns are new. */
+START_TEST(an_object_belongs_to_its_version) {
+    const htch_pool pool = open_ship("");
+    const htch_instance veteran = spawn_with(pool, (htch_spawn_desc){.auto_despawn = 1});
+    const probe *data = probe_of(veteran);
+    despawn(spawn(pool));
+    edit_ship("new", "");
+    ck_assert_ptr_eq(probe_of(veteran), data);
+    ck_assert_uint_eq(probe_of(spawn(pool))->serial, 3);
+    ck_assert_uint_eq(stats_of(pool).live, 2);
+    forget_trace();
+    update(1);
+    ck_assert_uint_eq(probe_of(spawn(pool))->serial, 4);
+    assert_trace("despawn:old(timer) spawn:new");
+    ck_assert_uint_eq(game.destroys, 2);
+    assert_counts(pool, 2, 0, 0);
+}
+END_TEST
+
+/* [A10] The same when only a base changes. */
+START_TEST(a_changed_base_reloads_its_variants) {
+    start_watching();
+    put_ship("old", "");
+    const htch_pool pool = open_pool(put_prefab("elite.prefab", "{'base': '@ship.prefab'}"));
+    const htch_instance veteran = spawn(pool);
+    game.traces_resources = true;
+    put_ship("new", "");
+    while (strstr(game.trace, "reload:elite.prefab") == NULL) {
+        update_until(&game.reloads, game.reloads + 1);
+    }
+    ck_assert_str_eq(probe_of(spawn(pool))->name, "new");
+    ck_assert_str_eq(probe_of(veteran)->name, "old");
+}
+END_TEST
+
+static void add_count(const htch_batch *batch, void *user) {
+    size_t *count = user;
+    *count += batch->count;
+}
+
+static size_t count_with(htch_component component) {
+    size_t count = 0;
+    assert_ok(htch_each(game.world, &(htch_query){.with = {component}}, add_count, &count));
+    return count;
+}
+
+/* [A10] Wholly new: other components and children, beside the old ones in queries and teardown. */
+START_TEST(a_new_version_may_have_another_shape) {
+    const htch_pool pool =
+        open_ship("'children': {'gun': {" PROBE("gun") "}, 'wing': {" PROBE("old_wing") "}}");
+    const htch_instance veteran = spawn_with(pool, (htch_spawn_desc){.inactive = true});
+    despawn(spawn(pool));
+    put_prefab("ship.prefab", "{'components': {'echo': {}}, 'children': "
+                              "{'wing': {" PROBE("new_wing") "}, 'fin': {" PROBE("fin") "}}}");
+    update_until(&game.reloads, 1);
+    forget_trace();
+    const htch_instance rookie = spawn(pool);
+    assert_ok(htch_activate(game.world, veteran));
+    assert_mentions(game.trace, "spawn:echo spawn:gun spawn:old_wing spawn:old");
+    ck_assert_str_eq(probe_of(child_of(rookie, "wing"))->name, "new_wing");
+    ck_assert_str_eq(probe_of(child_of(veteran, "wing"))->name, "old_wing");
+    ck_assert_uint_eq(htch_get_child(game.world, rookie, "gun").id, 0);
+    ck_assert_ptr_null(htch_get(game.world, rookie, game.body));
+    ck_assert_uint_eq(count_with(game.body), 1);
+    ck_assert_uint_eq(count_with(game.echo), 1);
+    ck_assert_uint_eq(count_with(game.probe), 4 + 1);
+    ck_assert_uint_eq(htch_despawn_pool(game.world, pool), 2);
+    assert_ok(htch_pool_close(game.world, pool));
+    update(30);
+    ck_assert_uint_eq(game.destroys, game.creates);
+    ck_assert_uint_eq(stats_of(pool).bytes, 0);
+}
+END_TEST
+
+/* [S5] A spawn that reserved its object keeps that version, children and all. */
+START_TEST(a_pending_spawn_keeps_its_version) {
+    const htch_pool pool = open_ship("'children': {'gun': {" PROBE("gun") "}}");
+    outcome before = {.name = "before"};
+    outcome after = {.name = "after"};
+    request_spawn(pool, plain, &before);
+    put_ship("new", "");
+    while (game.reloads == 0) {
+        uv_sleep(1);
+        game.now += 0.001;
+        assert_ok(htch_assets_update(game.assets));
+    }
+    request_spawn(pool, plain, &after);
+    wait_for_requests();
+    assert_trace("spawn:gun spawn:old before:ok spawn:new after:ok");
+}
+END_TEST
+
+/* [S12] An old instance keeps the texture that the new version no longer names. */
+START_TEST(an_old_instance_keeps_its_assets) {
+    start_watching();
+    put_texture("hull.tga");
+    const htch_pool pool =
+        open_pool(put_prefab("ship.prefab", "{'components': {'body': {'image': '@hull.tga'}}}"));
+    const htch_instance veteran = spawn(pool);
+    edit_ship("new", "");
+    assert_ok(htch_assets_sweep(game.assets));
+    ck_assert_ptr_nonnull(htch_asset_texture(game.assets, body_of(veteran)->image));
+    despawn(veteran);
+    update(0);
+    assert_ok(htch_assets_sweep(game.assets));
+    ck_assert(!htch_is_loaded(game.assets, "hull.tga"));
+}
+END_TEST
+
+/* [F3] [A10] A link that an edit adds works at once, even an edit of a prefab that is only linked.
+ */
+START_TEST(a_new_link_can_be_spawned) {
+    start_watching();
+    define_prefab("burst", "");
+    define_prefab("shot", "");
+    const htch_pool guns =
+        open_pool(put_prefab("gun.prefab", "{'components': {'body': {'link': '@shot.prefab'}}}"));
+    put_prefab("shot.prefab", "{'components': {'body': {'link': '@burst.prefab'}}}");
+    update_until(&game.reloads, 1);
+    assert_ok(htch_assets_sweep(game.assets));
+    const htch_instance shot = spawn(body_of(spawn(guns))->link);
+    ck_assert_str_eq(probe_of(spawn(body_of(shot)->link))->name, "burst");
+}
+END_TEST
+
+/* [A9] An edit that this world cannot use is logged, and the old version stays until the next. */
+START_TEST(a_broken_edit_keeps_the_old_version) {
+    const htch_pool pool = open_ship("");
+    put_prefab("ship.prefab", "{'components': {'body': {'helth': 5}}}");
+    update_until(&game.reloads, 1);
+    assert_mentions(game.log, "helth");
+    ck_assert_str_eq(probe_of(spawn(pool))->name, "old");
+    edit_ship("new", "");
+    ck_assert_str_eq(probe_of(spawn(pool))->name, "new");
+}
+END_TEST
+
+/* [P1] A policy and a spawn's TTL outlive a reload, and the file's new settings apply under them.
+ */
+START_TEST(settings_outlive_a_reload) {
+    const htch_pool pool = open_ship("'pool': {'auto_despawn': 1}");
+    set_policy(pool, (htch_policy){.max = 1});
+    despawn(spawn_with(pool, (htch_spawn_desc){.memory_release_ttl = 7}));
+    edit_ship("new", "'pool': {'auto_despawn': 2, 'max': 9, 'memory_release_ttl': 99}");
+    const htch_instance ship = spawn(pool);
+    ck_assert_double_eq_tol(htch_get_time_left(game.world, ship), 2, 0.0011);
+    assert_status(htch_spawn(game.world, pool, NULL, NULL), HTCH_FULL);
+    despawn(ship);
+    assert_ok(htch_pool_close(game.world, pool));
+    ck_assert_double_eq_tol(stats_of(pool).release_in, 7, 0.0011);
+}
+END_TEST
+
+/* [A10] [P3] A fixed pool is refilled with new objects, and its old ones count until they end. */
+START_TEST(a_fixed_pool_stays_fixed) {
+    const char *fixed = "'pool': {'prewarm': 3, 'max': 3}";
+    const htch_pool pool = open_ship(fixed);
+    const htch_instance veteran = spawn(pool);
+    edit_ship("new", fixed);
+    update(0);
+    assert_counts(pool, 1, 2, 0);
+    assert_status(htch_spawn_many(game.world, pool, NULL, 3, NULL, NULL), HTCH_FULL);
+    despawn(veteran);
+    assert_ok(htch_spawn_many(game.world, pool, NULL, 3, NULL, NULL));
+}
+END_TEST
+
+/* [A10] [P4] Recycling an old instance makes room, but its object is not what the spawn gets. */
+START_TEST(recycling_never_reuses_an_old_object) {
+    const char *capped = "'pool': {'max': 1, 'when_full': 'recycle'}";
+    const htch_pool pool = open_ship(capped);
+    spawn(pool);
+    edit_ship("new", capped);
+    ck_assert_uint_eq(probe_of(spawn(pool))->serial, 2);
+    assert_trace("spawn:old despawn:old(recycled) spawn:new");
+}
+END_TEST
+
+/* [A2] Without `watch` a loaded pool keeps its version, and loads the new one after a release. */
+START_TEST(without_watch_a_pool_keeps_its_version) {
+    const htch_pool pool = open_pool(put_ship("old", ""));
+    put_ship("new", "");
+    wait_for_requests();
+    despawn(spawn(pool));
+    assert_ok(htch_pool_close(game.world, pool));
+    htch_release_unused(game.world);
+    spawn(open_pool(pool));
+    assert_trace("spawn:old despawn:old(call) spawn:new");
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    use_game(tests);
+    tcase_add_test(tests, an_object_belongs_to_its_version);
+    tcase_add_test(tests, a_changed_base_reloads_its_variants);
+    tcase_add_test(tests, a_new_version_may_have_another_shape);
+    tcase_add_test(tests, a_pending_spawn_keeps_its_version);
+    tcase_add_test(tests, an_old_instance_keeps_its_assets);
+    tcase_add_test(tests, a_new_link_can_be_spawned);
+    tcase_add_test(tests, a_broken_edit_keeps_the_old_version);
+    tcase_add_test(tests, settings_outlive_a_reload);
+    tcase_add_test(tests, a_fixed_pool_stays_fixed);
+    tcase_add_test(tests, recycling_never_reuses_an_old_object);
+    tcase_add_test(tests, without_watch_a_pool_keeps_its_version);
+}
