@@ -43,7 +43,7 @@ void htch__watch_refresh(htch_assets *assets) {
 }
 
 static void report_archive(const char *message, void *assets) {
-    htch__assets_log(assets, HTCH_LOG_ERROR, "%s; the old archive stays mounted", message);
+    htch__assets_log(assets, HTCH_LOG_ERROR, "%s", message);
 }
 
 /* New folders are watched before any file is looked at, so no change can fall between the two. */

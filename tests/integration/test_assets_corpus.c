@@ -1,0 +1,183 @@
+/* Real files, through the public API, against the tables that come with them. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "support/rig.h"
+#include "support/scratch.h"
+
+#define COLUMNS_MAX 16
+
+typedef struct table {
+    char *text, *rest;
+    const char *cells[COLUMNS_MAX];
+} table;
+
+static bool next_row(table *rows) {
+    char *line = strsep(&rows->rest, "\n");
+    if (line == NULL || line[0] == '\0') {
+        free(rows->text);
+        return false;
+    }
+    line[strcspn(line, "\r")] = '\0';
+    for (size_t i = 0; i < COLUMNS_MAX; i++) {
+        rows->cells[i] = line != NULL ? strsep(&line, "\t") : "";
+    }
+    return true;
+}
+
+/* Skips the heading. */
+static table open_table(const char *path) {
+    char *text = read_whole_file(path, NULL);
+    return (table){.text = text, .rest = strchr(text, '\n') + 1};
+}
+
+static long number_in(const table *rows, size_t column) {
+    return strtol(rows->cells[column], NULL, 10);
+}
+
+/* `column` has the width, and the height and the CRC follow. */
+static void check_texture(htch_asset asset, const table *rows, size_t column) {
+    const htch_texture *texture = htch_asset_texture(rig.assets, asset);
+    ck_assert_int_eq(texture->width, number_in(rows, column));
+    ck_assert_int_eq(texture->height, number_in(rows, column + 1));
+    const char *crc = rows->cells[column + 2];
+    const size_t size = (size_t)texture->width * (size_t)texture->height * 4;
+    ck_assert_msg(crc[0] == '-' || htch_crc32(0, texture->pixels, size) == strtoul(crc, NULL, 16),
+                  "%s has other pixels", htch_asset_key(rig.assets, asset));
+}
+
+/* [A7] */
+START_TEST(everyday_files_load_or_say_why_not) {
+    size_t count = 0;
+    table rows = open_table(HATCHERY_SOURCE_DIR "/tests/data/everyday/expected.tsv");
+    for (; next_row(&rows); count++) {
+        char path[1024];
+        (void)snprintf(path, sizeof path, "%s/tests/data/everyday/%s", HATCHERY_SOURCE_DIR,
+                       rows.cells[0]);
+        rig_start((htch_assets_desc){0});
+        assert_ok(htch_mount(rig.assets, path, NULL));
+        htch_asset asset;
+        const htch_status status = htch_load(rig.assets, rows.cells[1], &asset);
+        ck_assert_msg(strcmp(htch_status_name(status), rows.cells[2]) == 0, "%s: %s (%s)",
+                      rows.cells[1], htch_status_name(status), htch_last_error());
+        if (rows.cells[6][0] != '-') {
+            assert_mentions(htch_last_error(), rows.cells[6]);
+        }
+        if (rows.cells[3][0] != '-') {
+            check_texture(asset, &rows, 3);
+        }
+    }
+    ck_assert_uint_eq(count, 23);
+}
+END_TEST
+
+static bool mount_corpus(const char *name) {
+    const char *path = corpus_path(name);
+    if (path != NULL) {
+        rig_start((htch_assets_desc){0});
+        assert_ok(htch_mount(rig.assets, path, NULL));
+    }
+    return path != NULL;
+}
+
+/* [A7] */
+START_TEST(pngsuite_is_right_or_refused) {
+    if (!mount_corpus("pngsuite")) {
+        return;
+    }
+    size_t right = 0;
+    size_t refused = 0;
+    for (table rows = open_table(corpus_path("pngsuite/expected.tsv")); next_row(&rows);) {
+        if (strncmp(rows.cells[0], "png/", 4) != 0) {
+            continue;
+        }
+        if (strcmp(rows.cells[1], "valid") == 0) {
+            check_texture(rig_cache(rows.cells[0]), &rows, 2);
+            right++;
+        } else {
+            assert_status(htch_load(rig.assets, rows.cells[0], NULL), HTCH_BAD_DATA);
+            refused++;
+        }
+    }
+    ck_assert_uint_eq(right, 161);
+    ck_assert_uint_eq(refused, 14);
+}
+END_TEST
+
+/* NULL for XML in a build that cannot read it. */
+static const htch_frame *load_sprite(const char *sheet, const char *name, size_t *count) {
+    char key[256];
+    (void)snprintf(key, sizeof key, "%s#%s", sheet, name);
+#if !defined(HATCHERY_HAS_EXPAT)
+    if (strstr(sheet, ".xml") != NULL) {
+        assert_status(htch_load(rig.assets, key, NULL), HTCH_UNSUPPORTED);
+        return NULL;
+    }
+#endif
+    return htch_asset_frames(rig.assets, rig_cache(key), count);
+}
+
+static void check_frame(const htch_frame *frame, const table *rows) {
+    const long numbers[] = {
+        frame->x,        frame->y,        frame->width,
+        frame->height,   frame->rotated,  frame->source_width,
+        frame->source_height, frame->offset_x, frame->offset_y,
+        lround(frame->duration * 1000),
+    };
+    ck_assert_str_eq(frame->name, rows->cells[2]);
+    ck_assert_ptr_nonnull(frame->texture->pixels);
+    for (size_t i = 0; i < sizeof numbers / sizeof numbers[0]; i++) {
+        ck_assert_msg(numbers[i] == number_in(rows, 3 + i), "%s#%s: column %zu is %ld",
+                      rows->cells[0], frame->name, 3 + i, numbers[i]);
+    }
+}
+
+/* [A8] */
+START_TEST(every_frame_of_every_sheet_is_as_listed) {
+    if (!mount_corpus("atlases")) {
+        return;
+    }
+    size_t sheets = 0;
+    for (table rows = open_table(corpus_path("atlases/expected_frames.tsv")); next_row(&rows);) {
+        size_t count = 0;
+        const htch_frame *frames = load_sprite(rows.cells[0], "*", &count);
+        const size_t index = (size_t)number_in(&rows, 1);
+        if (frames != NULL) {
+            ck_assert_uint_lt(index, count);
+            check_frame(&frames[index], &rows);
+        }
+        sheets += index == 0;
+    }
+    ck_assert_uint_eq(sheets, 24);
+}
+END_TEST
+
+/* [A8] */
+START_TEST(every_tag_plays_in_its_direction) {
+    if (!mount_corpus("atlases")) {
+        return;
+    }
+    size_t tags = 0;
+    for (table rows = open_table(corpus_path("atlases/expected_tags.tsv")); next_row(&rows);) {
+        size_t count = 0;
+        const htch_frame *all = load_sprite(rows.cells[0], "*", &count);
+        const htch_frame *tag = load_sprite(rows.cells[0], rows.cells[1], &count);
+        const long span = number_in(&rows, 3) - number_in(&rows, 2) + 1;
+        const bool bounces = strcmp(rows.cells[4], "pingpong") == 0 && span > 1;
+        const long first = number_in(&rows, strcmp(rows.cells[4], "reverse") == 0 ? 3 : 2);
+        ck_assert_int_eq((long)count, bounces ? 2 * span - 2 : span);
+        ck_assert_str_eq(tag[0].name, all[first].name);
+        tags++;
+    }
+    ck_assert_uint_eq(tags, 31);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    use_rig(tests);
+    tcase_add_test(tests, everyday_files_load_or_say_why_not);
+    tcase_add_test(tests, pngsuite_is_right_or_refused);
+    tcase_add_test(tests, every_frame_of_every_sheet_is_as_listed);
+    tcase_add_test(tests, every_tag_plays_in_its_direction);
+}
