@@ -13,7 +13,7 @@ extern "C" {
 /** One file being decoded, on a worker. */
 typedef struct htch_decode {
     const char *key;
-    const void *bytes; /**< Good during the call. */
+    const void *bytes; /**< Followed by a NUL, and good during the call. */
     size_t size;
     void *data;       /**< The result. */
     size_t data_size; /**< What the result counts for in the memory budget. */
@@ -30,9 +30,11 @@ typedef struct htch_type_event {
 typedef struct htch_type_desc {
     const char *name;
     const char *const *extensions; /**< Such as `{".ogg", NULL}`. */
-    /** Runs on a worker, and may call only htch_decode_depend() and htch_fail(). */
+    /** Runs on a worker, and may call only htch_decode_depend() and htch_fail(). False fails the
+     * load with HTCH_BAD_DATA. */
     bool (*decode)(htch_decode *job, void *user);
-    /** Runs on the owning thread once the dependencies are loaded. */
+    /** Runs on the owning thread once the dependencies are loaded. False fails the load with
+     * HTCH_HOOK_FAILED. */
     bool (*on_load)(const htch_type_event *event, void *user);
     /** Runs only after `on_load` succeeded. */
     void (*on_unload)(const htch_type_event *event, void *user);

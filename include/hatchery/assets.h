@@ -29,7 +29,7 @@ typedef struct htch_limits {
 } htch_limits;
 
 typedef struct htch_assets_desc {
-    struct uv_loop_s *loop; /**< Default: a private loop, run by the update calls. */
+    struct uv_loop_s *loop; /**< Runs updates as loads need them. Default: the game calls update. */
     int workers;            /**< Default: cores - 1, from 2 to 8. */
     double update_budget;   /**< Real time for an update's deferrable work. Default 0.002. */
     size_t memory_budget;   /**< For assets and pools together. Default: none. */
@@ -69,8 +69,8 @@ HTCH_API htch_status htch_assets_destroy(htch_assets *assets);
  * Returns HTCH_OK or HTCH_INVALID. Call from: top level. */
 HTCH_API htch_status htch_assets_update(htch_assets *assets);
 
-/** Updates with no budget until the loads asked for so far have completed, or returns
- * HTCH_TIMED_OUT. `timeout` may be HTCH_FOREVER. Call from: top level. */
+/** Updates with no budget until the loads asked for so far, and known reloads, have completed, or
+ * returns HTCH_TIMED_OUT. `timeout` may be HTCH_FOREVER. Call from: top level. */
 HTCH_API htch_status htch_assets_wait(htch_assets *assets, double timeout);
 
 /** Changes `update_budget`: 0 is the default, HTCH_FOREVER is none, and a negative one is
@@ -82,11 +82,12 @@ HTCH_API htch_status htch_assets_set_update_budget(htch_assets *assets, double b
 HTCH_API htch_status htch_assets_add_weight(htch_assets *assets, int weight);
 
 /** Frees every asset that nobody holds and calls `on_sweep`. Returns HTCH_OK or HTCH_INVALID.
- * Call from: top level, where it runs now, or a callback, where it runs in a later update. */
+ * Call from: top level, where it runs now, or a callback, where it is left to an update. */
 HTCH_API htch_status htch_assets_sweep(htch_assets *assets);
 
 typedef struct htch_assets_stats {
-    size_t loaded, loading, bytes;
+    size_t loaded, loading; /**< Assets. A base or a sheet is not one. */
+    size_t bytes;           /**< Of the assets' data, with their bases and sheets. */
     uint64_t files_read, sweeps;
 } htch_assets_stats;
 
@@ -123,7 +124,7 @@ HTCH_API htch_status htch_list(htch_assets *assets, const char *pattern,
 /** Its strings are good during the completion. */
 typedef struct htch_load_event {
     htch_assets *assets;
-    const char *key;
+    const char *key; /**< As it was asked for. */
     htch_status status;
     const char *error; /**< NULL on success. */
     htch_asset asset;  /**< On success the game holds one reference. */
@@ -146,7 +147,8 @@ HTCH_API htch_status htch_load_async(htch_assets *assets, const char *key,
 HTCH_API htch_status htch_load_cancel(htch_assets *assets, htch_request request);
 
 /** Loads `key`, blocks until it is done and returns its status. The game holds one reference to
- * `*out`. No other request's completion runs. Call from: top level. */
+ * `*out`; with a NULL `out` the load only fills the cache. No other request's completion runs. Call
+ * from: top level. */
 HTCH_API htch_status htch_load(htch_assets *assets, const char *key, htch_asset *out);
 
 /** Returns whether `key` is in the cache with all its dependencies.

@@ -77,6 +77,8 @@ struct asset_kind {
     void (*free_data)(htch_assets *assets, asset_job *job);
     /* For data whose address must survive a reload: exchanges what the two hold. */
     void (*exchange)(void *data, void *other);
+    /* Whether a dependency has reloaded into something that the data no longer fits. */
+    bool (*is_broken)(const asset_job *job);
 };
 
 /* --- In `step` and `finish` --- */

@@ -131,6 +131,10 @@ static void install(asset_reload *reload) {
     asset_entry *entry = reload->entry;
     asset_entry *draft = reload->draft;
     const bool was_doomed = htch__list_is_linked(&entry->queue_link) && entry->frees_dependencies;
+    if (entry->holds > 0 && entry->kind->exchange != NULL) {
+        /* Its holders point into it, so see whether they still fit. */
+        htch__list_splice(&entry->assets->reloads.unchecked, &entry->assets->cache.loaded);
+    }
     htch__entry_hold(entry);
     exchange_contents(entry, draft);
     entry->reload_complaint = 0;
@@ -231,10 +235,15 @@ static void scan_one(htch_assets *assets) {
         htch__list_splice(&reloads->unchecked, &assets->cache.loaded);
     }
     list_node *node = htch__list_pop(&reloads->unchecked);
-    if (node != NULL) {
-        htch__list_push(&assets->cache.loaded, node);
-        (void)htch__reload_if_stale(CONTAINER_OF(node, asset_entry, loaded_link));
+    if (node == NULL) {
+        return;
     }
+    htch__list_push(&assets->cache.loaded, node);
+    asset_entry *entry = CONTAINER_OF(node, asset_entry, loaded_link);
+    if (entry->kind->is_broken != NULL && entry->kind->is_broken(&entry->content.job)) {
+        entry->content.is_stale = true;
+    }
+    (void)htch__reload_if_stale(entry);
 }
 
 /* The list whose first reload can go on, or NULL. */

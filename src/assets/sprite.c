@@ -234,6 +234,18 @@ static htch_status attach_textures(htch_assets *assets, asset_job *job) {
     return HTCH_OK;
 }
 
+static bool has_frame_outside(const asset_job *job) {
+    const sprite_data *sprite = job->data;
+    for (size_t i = 0; i < sprite->count; i++) {
+        const htch_frame *frame = &sprite->frames[i];
+        if (htch__sheet_check_frame(frame, frame->texture->width, frame->texture->height) !=
+            HTCH_OK) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void free_sprite(htch_assets *assets, asset_job *job) {
     (void)assets;
     htch__free(job->allocator, job->data, job->data_size);
@@ -246,6 +258,7 @@ const asset_kind *htch__sprite_kind(void) {
         .step = select_frames,
         .finish = attach_textures,
         .free_data = free_sprite,
+        .is_broken = has_frame_outside,
     };
     return &kind;
 }

@@ -5,6 +5,8 @@
 #include "assets/manager.h"
 #include "os/watcher.h"
 
+#define LOOKS_MAX 3
+
 static void on_change(void *context) {
     htch_assets *assets = context;
     atomic_store(&assets->reloads.has_file_events, true);
@@ -24,22 +26,31 @@ static void add_path(const char *path, void *paths) {
     htch__buffer_append(paths, path, strlen(path) + 1);
 }
 
-void htch__watch_refresh(htch_assets *assets) {
+/* Returns whether the folders are others than before. */
+static bool watch_folders(htch_assets *assets) {
     reload_state *reloads = &assets->reloads;
-    if (reloads->watcher == NULL) {
-        return;
-    }
     byte_buffer paths = {.allocator = assets->allocator};
-    if (htch__files_each_folder(assets->files, add_path, &paths) != HTCH_OK) {
-        paths.failed = true;
+    htch_status status = htch__files_each_folder(assets->files, add_path, &paths);
+    if (htch__watcher_set(reloads->watcher, &paths, status == HTCH_OK) != HTCH_OK) {
+        status = HTCH_IO_ERROR;
     }
-    const bool is_polling = htch__watcher_set(reloads->watcher, &paths) != HTCH_OK;
-    if (is_polling && !reloads->is_polling) {
+    if (status != HTCH_OK && !reloads->is_polling) {
         htch__assets_log(assets, HTCH_LOG_WARNING, "%s; looking for changes every second instead",
                          htch_last_error());
     }
-    reloads->is_polling = is_polling;
+    reloads->is_polling = status != HTCH_OK;
+    const uint64_t earlier_hash = reloads->folders_hash;
+    reloads->folders_hash = paths.size > 0 ? htch__hash(paths.bytes, paths.size) : 0;
     htch__buffer_free(&paths);
+    return reloads->folders_hash != earlier_hash;
+}
+
+/* A folder can appear inside a new one between listing that and watching it, so look again. */
+void htch__watch_refresh(htch_assets *assets) {
+    bool has_changed = assets->reloads.watcher != NULL;
+    for (int look = 0; has_changed && look < LOOKS_MAX; look++) {
+        has_changed = watch_folders(assets);
+    }
 }
 
 static void report_archive(const char *message, void *assets) {

@@ -39,6 +39,8 @@ htch_status htch__files_each_folder(file_system *files, void (*visit)(const char
         const file_mount *mount = &files->mounts[i];
         htch_status status = HTCH_OK;
         if (mount->volume->is_folder) {
+            /* Also while it is deleted, so that the watcher knows to look out for its return. */
+            visit((const char *)mount->volume->real_path.bytes, user);
             status = htch__mount_walk(mount, visit_folder, &outer);
         } else if (mount->volume->real_path.size > 0) {
             status = visit_holding_folder(mount->volume, &outer);

@@ -128,11 +128,11 @@ static htch_status replace_watches(folder_watcher *watcher, const byte_buffer *p
     return status;
 }
 
-htch_status htch__watcher_set(folder_watcher *watcher, const byte_buffer *paths) {
+htch_status htch__watcher_set(folder_watcher *watcher, const byte_buffer *paths, bool is_complete) {
     pause_thread(watcher);
     const htch_status status = replace_watches(watcher, paths);
     uv_update_time(&watcher->loop);
-    if (status == HTCH_OK) {
+    if (status == HTCH_OK && is_complete) {
         uv_timer_stop(&watcher->poll_timer);
     } else {
         uv_timer_start(&watcher->poll_timer, report_change, POLL_MS, POLL_MS);

@@ -15,7 +15,8 @@ htch_status htch__watcher_create(const htch_allocator *allocator, void (*on_chan
 void htch__watcher_destroy(folder_watcher *watcher);
 
 /* Replaces the folders with `paths`, each of which ends in a NUL. Changes count from when this
- * returns. If it fails, a change is reported every second instead, so that none is missed. */
-htch_status htch__watcher_set(folder_watcher *watcher, const byte_buffer *paths);
+ * returns. If it fails, or the caller could not list them all, a change is also reported every
+ * second, so that none is missed. */
+htch_status htch__watcher_set(folder_watcher *watcher, const byte_buffer *paths, bool is_complete);
 
 #endif

@@ -37,12 +37,9 @@ static bool top_level_calls_are_refused(void) {
 
 static bool changes_are(bool allowed) {
     const htch_status statuses[] = {
-        htch_put(rig.assets, "put.txt", "", 0),
-        htch_mount(rig.assets, "no such folder", NULL),
-        htch_unmount(rig.assets, "no such folder"),
-        htch_load_cancel(rig.assets, (htch_request){0}),
-        htch_assets_add_weight(rig.assets, 0),
-        htch_assets_set_update_budget(rig.assets, 0),
+        htch_put(rig.assets, "put.txt", "", 0),     htch_mount(rig.assets, "no such folder", NULL),
+        htch_unmount(rig.assets, "no such folder"), htch_load_cancel(rig.assets, (htch_request){0}),
+        htch_assets_add_weight(rig.assets, 0),      htch_assets_set_update_budget(rig.assets, 0),
     };
     return all_are(statuses, sizeof statuses / sizeof statuses[0], allowed);
 }

@@ -77,8 +77,9 @@ END_TEST
 
 START_TEST(a_sprite_loads_only_the_pages_that_it_uses) {
     rig_start((htch_assets_desc){0});
-    rig_put("s.json", "{'textures': [{'image': '0.png', 'frames': [" FRAME("a", 0) "]},"
-                      "{'image': '1.png', 'frames': [" FRAME("b", 0) "]}]}");
+    rig_put("s.json", "{'textures': [{'image': '0.png', 'frames': [" FRAME(
+                          "a", 0) "]},"
+                                  "{'image': '1.png', 'frames': [" FRAME("b", 0) "]}]}");
     rig_put_image("0.png", 2, 2, 10);
     rig_put_image("1.png", 2, 2, 11);
     ck_assert_uint_eq(shade_of("s.json#b"), 11);
@@ -90,8 +91,9 @@ END_TEST
 
 START_TEST(an_animation_can_span_related_sheets) {
     rig_start((htch_assets_desc){0});
-    rig_put("0.json", "{'frames': [" FRAME("x", 0) "], 'animations': {'run': ['x', 'b']},"
-                      "'meta': {'image': '0.png', 'related_multi_packs': ['1.json']}}");
+    rig_put("0.json", "{'frames': [" FRAME(
+                          "x", 0) "], 'animations': {'run': ['x', 'b']},"
+                                  "'meta': {'image': '0.png', 'related_multi_packs': ['1.json']}}");
     put_sheet("1.json", "1.png");
     rig_put_image("0.png", 2, 2, 10);
     rig_put_image("1.png", 6, 2, 11);

@@ -9,11 +9,13 @@ static uint8_t uploaded_shade(const htch_texture *texture) {
 START_TEST(a_key_is_typed_by_its_extension) {
     rig_start((htch_assets_desc){0});
     const char *const types[][2] = {
-        {"a.prefab", "prefab"}, {"a.PREFAB.json", "prefab"}, {"a.json", "bytes"},
-        {"a.png", "texture"},   {"a.JPG", "texture"},        {"a.jpeg", "texture"},
-        {"a.tga", "texture"},   {"a.bmp", "texture"},        {"a.gif", "texture"},
-        {"a.psd", "texture"},   {"a.json#b.note", "sprite"}, {"a.xml#*", "sprite"},
-        {"a#b.note", "note"},   {"png", "bytes"},
+        {"a.prefab", "prefab"},      {"a.PREFAB.json", "prefab"},
+        {"a.json", "bytes"},         {"a.png", "texture"},
+        {"a.JPG", "texture"},        {"a.jpeg", "texture"},
+        {"a.tga", "texture"},        {"a.bmp", "texture"},
+        {"a.gif", "texture"},        {"a.psd", "texture"},
+        {"a.json#b.note", "sprite"}, {"a.xml#*", "sprite"},
+        {"a#b.note", "note"},        {"png", "bytes"},
     };
     for (size_t i = 0; i < sizeof types / sizeof types[0]; i++) {
         ck_assert_str_eq(htch_key_type(rig.assets, types[i][0]), types[i][1]);
