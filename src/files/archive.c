@@ -120,6 +120,10 @@ static htch_status mount_by_content(archive_volume *archive) {
     }
     zip_directory directory;
     status = htch__zip_locate(&archive->storage, archive->volume.allocator, &directory);
+    /* PhysicsFS would offer this to its own zip archiver, which aborts on some damaged zips. */
+    if (status == HTCH_NOT_FOUND && directory.has_false_end && host_extension == NULL) {
+        return htch__format_refuse_unknown(&archive->storage);
+    }
     /* A game's own format may well hold a zip, which must not be taken for the whole. */
     const bool may_be_inner = status == HTCH_OK && directory.base > 0 && host_extension != NULL;
     if (status == HTCH_NOT_FOUND || may_be_inner) {

@@ -30,7 +30,8 @@ static const format_mark foreign_marks[] = {
     MARK("grp", 0, "KenSilverman"),
     MARK("hog", 0, "DHF"),
     MARK("mvl", 0, "DMVL"),
-    MARK("vdf", 256, "PSVDSC_V2.00"),
+    MARK("vdf", 256, "PSVDSC_V2.00\r\n\r\n"),
+    MARK("vdf", 256, "PSVDSC_V2.00\n\r\n\r"),
 };
 
 static const format_mark refused_marks[] = {
@@ -150,7 +151,7 @@ htch_status htch__format_refuse_unknown(const archive_storage *storage) {
         return status;
     }
     return FAILURE(HTCH_BAD_DATA, "it is not an archive (zip, 7z, PAK, WAD, GRP or ISO), or it is "
-                                  "cut short; to load a loose file, mount its folder");
+                                  "damaged or cut short; to load a loose file, mount its folder");
 }
 
 static bool is_built_in(const char *extension) {

@@ -5,7 +5,8 @@
 #include "base/error.h"
 #include "codec/unicode.h"
 
-_Static_assert(FOLDED_KEY_MAX == (size_t)KEY_MAX * FOLD_GROWTH, "a folded key must fit");
+_Static_assert(sizeof(((folded_key *)0)->text) > (size_t)KEY_MAX * FOLD_GROWTH,
+               "a folded key must fit");
 
 static bool is_slash(char letter) {
     return letter == '/' || letter == '\\';

@@ -13,6 +13,8 @@
 
 #define SEARCH_STEP ((size_t)16 << 10)
 #define TRAILING_BYTES_MAX ((uint64_t)64 << 20)
+/* Further than an end record with the longest comment. */
+#define NEAR_THE_END ((uint64_t)128 << 10)
 #define CANDIDATES_MAX 4096
 /* How far before an inner zip the header of the entry that holds it is looked for. */
 #define OUTER_HEADER_MAX 2048
@@ -24,7 +26,7 @@ typedef struct zip_search {
     htch_status failure; /* of any read so far */
     uint32_t first_signature;
     size_t candidates;
-    bool saw_split, saw_directory;
+    bool saw_split, saw_directory, saw_near_end;
 } zip_search;
 
 typedef struct end_record {
@@ -144,6 +146,7 @@ static bool is_part_of_larger_zip(zip_search *search, const end_record *end, uin
 static bool is_the_end(zip_search *search, uint64_t position, zip_directory *out) {
     end_record end;
     search->candidates++;
+    search->saw_near_end = search->saw_near_end || search->storage->size - position < NEAR_THE_END;
     if (!read_end(search, position, &end)) {
         return false;
     }
@@ -210,5 +213,6 @@ htch_status htch__zip_locate(const archive_storage *storage, const htch_allocato
     if (search.failure != HTCH_OK) {
         return search.failure;
     }
+    out->has_false_end = !is_found && search.saw_near_end;
     return is_found ? HTCH_OK : explain_absence(&search);
 }

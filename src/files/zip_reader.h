@@ -11,6 +11,7 @@ typedef struct zip_directory {
     uint64_t base;       /* what to add to the zip's own offsets, for bytes put before it */
     uint64_t count;      /* as claimed */
     bool is_zip64;
+    bool has_false_end; /* when none was found: the signature of one is near the file's end */
 } zip_directory;
 
 /* HTCH_NOT_FOUND, with no message, for a file that shows no sign of being a zip. */

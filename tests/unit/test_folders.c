@@ -128,7 +128,7 @@ START_TEST(follows_a_growing_folder_in_linear_time) {
         (void)identity_of(name + strlen("game/"));
     }
     /* Reading it each time would allocate about three times as often. */
-    ck_assert_uint_lt(files_heap.calls, FILES * 6);
+    ck_assert_uint_lt(files_heap.calls, (size_t)FILES * 6);
     scratch_write_text("game/LATE", "late");
     assert_reads("late", "late");
 }

@@ -64,7 +64,7 @@ static void write_iso_record(uint8_t *record, uint32_t sector, uint32_t size, co
     write_both_ways(record + 10, size);
     record[25] = name[0] != '\0' ? 0 : 2; /* a folder */
     record[32] = (uint8_t)length;
-    memcpy(record + 33, name, length);
+    memcpy(record + 33, name, strlen(name) + 1);
 }
 
 static void build_iso(byte_buffer *out) {

@@ -189,6 +189,21 @@ START_TEST(refuses_a_cut_zip_that_holds_a_zip) {
 }
 END_TEST
 
+/* The stock zip archiver aborts on this one, so it must never see it, in any wrapping. */
+START_TEST(keeps_a_damaged_zip_from_the_stock_archiver) {
+    static const char *const marks[] = {
+        "", "PACK", "IWAD", "KenSilverman", "DHF", "DMVL", "7z\xBC\xAF\x27\x1C"};
+    size_t size = 0;
+    void *bytes =
+        read_whole_file(HATCHERY_SOURCE_DIR "/tests/fuzz/seeds/zip/false-zip64-end", &size);
+    for (size_t i = 0; i < COUNT_OF(marks); i++) {
+        memcpy(bytes, marks[i], strlen(marks[i]));
+        ck_assert(mount_bytes(bytes, size) != HTCH_OK);
+    }
+    free(bytes);
+}
+END_TEST
+
 START_TEST(refuses_split_zips) {
     byte_buffer last = new_buffer();
     append_zip_of(&last, "a", TEXT);
@@ -269,6 +284,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, finds_a_zip_among_other_bytes);
     tcase_add_test(tests, is_not_fooled_by_a_comment);
     tcase_add_loop_test(tests, refuses_a_cut_zip_that_holds_a_zip, 0, 2);
+    tcase_add_test(tests, keeps_a_damaged_zip_from_the_stock_archiver);
     tcase_add_test(tests, refuses_split_zips);
     tcase_add_test(tests, names_the_kinds_that_it_does_not_read);
     tcase_add_test(tests, names_what_is_no_archive);
