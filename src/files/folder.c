@@ -39,7 +39,7 @@ typedef struct folder_walk {
     walk_visitor visit;
     void *user;
     size_t entries;
-    bool has_stopped;
+    bool has_stopped, is_out_of_memory;
     clean_key path; /* scratch */
     folded_key folded;
 } folder_walk;
@@ -85,20 +85,23 @@ static bool go_to_top(folder_volume *folder, file_facts *facts) {
 }
 
 /* Records the present place as the result. A second result makes twins of the two. */
-static void add_match(folder_search *search, const file_facts *facts, htch_status flaw) {
+static htch_status add_match(folder_search *search, const file_facts *facts, htch_status flaw) {
     found_file *out = search->out;
     const char *path = inner_path(search->folder);
     if (search->matches++ > 0) {
         out->flaw = htch__twin_flaw(out->handle.text, path);
         out->version ^= facts->stamp;
-        return;
+        return HTCH_OK;
     }
     out->handle.length = strlen(path);
     memcpy(out->handle.text, path, out->handle.length + 1);
-    (void)htch__path_clean(path, out->handle.length, &out->path);
     out->size = facts->size;
     out->version = facts->stamp;
     out->flaw = flaw;
+    const htch_status status =
+        htch__spell_disk_path(search->folder->volume.allocator, path, &out->path);
+    search->matches = status == HTCH_OK;
+    return status;
 }
 
 static htch_status not_a_file(void) {
@@ -117,13 +120,15 @@ static htch_status search_place(folder_search *search, const char *rest) {
                                             : htch__file_failure(error, "look at the file");
     }
     if (facts.kind == PATH_LINK) {
-        add_match(search, &facts, htch__link_flaw(inner_path(search->folder)));
-    } else if (*rest == '\0' && facts.kind != PATH_FOLDER) {
-        add_match(search, &facts, facts.kind == PATH_FILE ? HTCH_OK : not_a_file());
-    } else if (*rest != '\0' && facts.kind == PATH_FOLDER) {
-        return search_folder(search, &facts, rest + 1);
+        return add_match(search, &facts, htch__link_flaw(inner_path(search->folder)));
     }
-    return HTCH_OK;
+    if (facts.kind == PATH_FOLDER) {
+        return *rest != '\0' ? search_folder(search, &facts, rest + 1) : HTCH_OK;
+    }
+    if (*rest != '\0') {
+        return HTCH_OK;
+    }
+    return add_match(search, &facts, facts.kind == PATH_FILE ? HTCH_OK : not_a_file());
 }
 
 /* Tries each listed spelling of the start of `path`. HTCH_NOT_FOUND if none is on the disk. */
@@ -223,8 +228,12 @@ static htch_status find_file(file_volume *volume, const char *path, const folded
 }
 
 static walk_step visit_place(folder_walk *walk, path_kind kind) {
-    const char *inner = inner_path(walk->folder);
-    (void)htch__path_clean(inner, strlen(inner), &walk->path);
+    const htch_status status = htch__spell_disk_path(walk->folder->volume.allocator,
+                                                     inner_path(walk->folder), &walk->path);
+    if (status != HTCH_OK) {
+        walk->is_out_of_memory = status == HTCH_NO_MEMORY;
+        return WALK_PAST;
+    }
     folded_key *folded = &walk->folded;
     htch__path_fold(walk->path.text, walk->path.length, folded);
     const bool has_no_room = walk->path.length == KEY_MAX && kind == PATH_FOLDER;
@@ -256,6 +265,9 @@ static htch_status walk_entry(folder_walk *walk, size_t length, const folder_ent
         return HTCH_OK;
     }
     const bool enters = visit_place(walk, facts.kind) == WALK_ON && facts.kind == PATH_FOLDER;
+    if (walk->is_out_of_memory) {
+        return HTCH_NO_MEMORY;
+    }
     return enters ? walk_folder(walk, &facts) : HTCH_OK;
 }
 

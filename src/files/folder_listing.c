@@ -3,8 +3,35 @@
 #include <string.h>
 #include <uv.h>
 
+#include "base/error.h"
 #include "codec/unicode.h"
-#include "files/key.h"
+
+static htch_status spell_utf8(const char *path, size_t length, clean_key *out) {
+    /* One that cleaning shortens, such as `a\..\b`, would stand for another file. */
+    const bool is_clean = htch__path_clean(path, length, out) == HTCH_OK && out->length == length;
+    return is_clean ? HTCH_OK : HTCH_NOT_FOUND;
+}
+
+htch_status htch__spell_disk_path(const htch_allocator *allocator, const char *path,
+                                  clean_key *out) {
+    if (htch__utf8_is_valid(path, strlen(path))) {
+        return spell_utf8(path, strlen(path), out);
+    }
+    byte_buffer text = {.allocator = allocator};
+    for (const char *name = path; *name != '\0';) {
+        const size_t length = 1 + strcspn(name + 1, "/");
+        if (htch__utf8_is_valid(name, length)) {
+            htch__buffer_append(&text, name, length);
+        } else {
+            htch__cp437_append(&text, name, length);
+        }
+        name += length;
+    }
+    const htch_status status =
+        text.failed ? htch__no_memory() : spell_utf8((const char *)text.bytes, text.size, out);
+    htch__buffer_free(&text);
+    return status;
+}
 
 void htch__listing_init(folder_listing *listing, const htch_allocator *allocator) {
     *listing =
@@ -31,9 +58,9 @@ static bool has_entry(const folder_entry *first, const char *name) {
 bool htch__listing_add(folder_listing *listing, const char *name, path_kind kind) {
     const size_t length = strlen(name);
     clean_key clean;
-    if (!htch__utf8_is_valid(name, length) || htch__path_clean(name, length, &clean) != HTCH_OK ||
-        clean.length != length) {
-        return true;
+    const htch_status status = htch__spell_disk_path(listing->arena.allocator, name, &clean);
+    if (status != HTCH_OK) {
+        return status == HTCH_NOT_FOUND;
     }
     folded_key folded;
     htch__path_fold(clean.text, clean.length, &folded);

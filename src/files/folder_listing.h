@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/table.h"
+#include "files/key.h"
 #include "os/file.h"
 
 typedef struct folder_entry {
@@ -19,6 +20,11 @@ typedef struct folder_listing {
     bool is_trusted;    /* it was read after the folder had settled at that stamp */
     bool has_backslash; /* in some name, which therefore folds to several */
 } folder_listing;
+
+/* Spells a path on the disk as a clean one. A name that is not UTF-8 is taken as code page 437, as
+ * in a zip, which is where most such names come from. HTCH_NOT_FOUND if no key can spell it. */
+htch_status htch__spell_disk_path(const htch_allocator *allocator, const char *path,
+                                  clean_key *out);
 
 void htch__listing_init(folder_listing *listing, const htch_allocator *allocator);
 void htch__listing_free(folder_listing *listing);

@@ -39,6 +39,27 @@ START_TEST(finds_any_spelling) {
 }
 END_TEST
 
+/* Such a name must not drop out of a pack unnoticed. Some disks cannot hold one. */
+START_TEST(reads_names_that_are_not_utf8) {
+    if (mkdir(scratch_path("game/Été/caf\x82"), 0700) != 0) {
+        return;
+    }
+    scratch_write_text("game/Été/caf\x82/men\x81", "a");
+    mount_game();
+    htch_status status = HTCH_NO_MEMORY;
+    for (size_t skipped = 0; status != HTCH_OK; skipped++) {
+        file_bytes file;
+        test_allocator_fail(&files_heap, skipped, 1);
+        status = read_key("été/CAFÉ/menü", &file);
+        ck_assert(status == HTCH_OK || status == HTCH_NO_MEMORY);
+        free_bytes(&file);
+    }
+    test_allocator_fail(&files_heap, 0, 0);
+    assert_reads("été/CAFÉ/menü", "a");
+    assert_lists(NULL, "Été/café/menü");
+}
+END_TEST
+
 /* [A3] Two files that differ only in case are an error that names both. */
 START_TEST(refuses_twins) {
     if (!disk_tells_case()) {
@@ -207,6 +228,7 @@ END_TEST
 void add_tests(TCase *tests) {
     use_files(tests);
     tcase_add_test(tests, finds_any_spelling);
+    tcase_add_test(tests, reads_names_that_are_not_utf8);
     tcase_add_test(tests, refuses_twins);
     tcase_add_test(tests, refuses_links_and_pipes);
     tcase_add_test(tests, checks_again_when_it_reads);
