@@ -32,3 +32,7 @@ if(HATCHERY_BUILD_TESTS)
     enable_testing()
     add_subdirectory(tests)
 endif()
+
+if(HATCHERY_BUILD_BENCH)
+    add_subdirectory(tools/bench)
+endif()

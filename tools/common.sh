@@ -39,12 +39,23 @@ lint      clang-format        command -v clang-format
 lint      clang-tidy          command -v clang-tidy
 lint      shellcheck          command -v shellcheck
 lint      python3             command -v python3
+bench     g++                 command -v c++
+bench     libboost-dev        has_cxx_header boost/pool/pool.hpp
+bench     libmimalloc-dev     has_library libmimalloc.so
 coverage  gcovr               command -v gcovr
 TABLE
 }
 
 has_header() {
     echo "#include <$1>" | cc -E -
+}
+
+has_cxx_header() {
+    echo "#include <$1>" | c++ -E -x c++ -
+}
+
+has_library() {
+    [[ -e $(cc -print-file-name="$1") ]]
 }
 
 has_stb() {

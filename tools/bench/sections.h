@@ -1,0 +1,13 @@
+/* The parts of the benchmark. */
+#ifndef BENCH_SECTIONS_H
+#define BENCH_SECTIONS_H
+
+void bench_churn(void);
+void bench_batches(void);
+void bench_features(void);
+void bench_each(void);
+void bench_timers(void);
+void bench_memory(void);
+void bench_scale(void);
+
+#endif
