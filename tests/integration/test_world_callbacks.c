@@ -1,5 +1,8 @@
 /* What each kind of callback may call. */
+#include <string.h>
+
 #include "support/game.h"
+#include "support/test_allocator.h"
 
 static htch_pool pool;
 static htch_instance ship;
@@ -227,6 +230,51 @@ START_TEST(a_hook_may_register_components) {
 }
 END_TEST
 
+static void in_manager_callback(const char *what) {
+    if (strcmp(what, "sweep") == 0) {
+        act_as_callback(what);
+    } else if (strcmp(what, "dispose") == 0) {
+        check_top_level_calls_fail();
+        assert_status(htch_spawn(game.world, pool, NULL, NULL), HTCH_SHUT_DOWN);
+        assert_counts(pool, 0, 0, 0);
+        trace("%s", what);
+    }
+}
+
+/* [G3] [X1] on_sweep and on_dispose are callbacks too, and the second finds the worlds empty. */
+START_TEST(the_managers_callbacks_may_use_worlds) {
+    set_the_scene();
+    game.on_manager_event = in_manager_callback;
+    assert_ok(htch_assets_sweep(game.assets));
+    assert_ok(htch_assets_destroy(game.assets));
+    game.assets = NULL;
+    assert_trace("sweep dispose");
+    assert_ok(htch_world_destroy(other_world));
+}
+END_TEST
+
+static test_allocator heap;
+static atomic_bool allocator_meddles;
+
+static void *meddle_and_alloc(size_t size, size_t align, void *user) {
+    if (atomic_exchange(&allocator_meddles, false)) {
+        act_as_log("allocator");
+    }
+    return heap.allocator.alloc(size, align, user);
+}
+
+/* [G3] The allocator may call nothing. */
+START_TEST(the_allocator_may_call_nothing) {
+    test_allocator_init(&heap);
+    const htch_allocator meddler = {meddle_and_alloc, heap.allocator.free, &heap};
+    start_game(&(htch_assets_desc){.allocator = &meddler}, NULL);
+    set_the_scene();
+    allocator_meddles = true;
+    assert_ok(htch_pool_grow(game.world, pool, 100));
+    end_the_scene("allocator");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_game(tests);
     tcase_add_test(tests, a_callback_may_not_update_or_destroy);
@@ -234,4 +282,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, the_log_may_call_nothing);
     tcase_add_test(tests, decode_may_not_touch_a_world);
     tcase_add_test(tests, a_hook_may_register_components);
+    tcase_add_test(tests, the_managers_callbacks_may_use_worlds);
+    tcase_add_test(tests, the_allocator_may_call_nothing);
 }

@@ -206,6 +206,21 @@ START_TEST(resident_memory_is_flat) {
 END_TEST
 #endif
 
+/* [P2] A close does not go back over the opens that earlier ones cancelled. At this size, that
+ * would outlast the guard against hangs. */
+START_TEST(many_opens_can_be_cancelled) {
+    const htch_pool pool = cache_prefab("ship", "");
+    spawn(pool);
+    outcome all = {0};
+    for (int i = 0; i < 300000; i++) {
+        request_open(pool, 0, &all);
+        assert_ok(htch_pool_close(game.world, pool));
+    }
+    wait_for_requests();
+    ck_assert_uint_eq(all.calls, 300000);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_game(tests);
     tcase_add_loop_test(tests, cost_is_linear, 0, 4);
@@ -215,4 +230,5 @@ void add_tests(TCase *tests) {
 #ifndef IS_SANITIZED
     tcase_add_test(tests, resident_memory_is_flat);
 #endif
+    tcase_add_test(tests, many_opens_can_be_cancelled);
 }

@@ -291,6 +291,17 @@ START_TEST(a_cancel_at_any_stage_leaves_nothing) {
 }
 END_TEST
 
+/* [S2] An async spawn supplies the TTL at its call, even one that is then cancelled. */
+START_TEST(an_async_spawn_supplies_the_ttl) {
+    const htch_pool pool = cache_prefab("spark", "");
+    despawn(spawn_with_ttl(pool, 100));
+    outcome result = {0};
+    despawn(request_spawn(pool, (htch_spawn_desc){.memory_release_ttl = 5}, &result));
+    update(0);
+    ck_assert_double_eq_tol(stats_of(pool).release_in, 5, TOLERANCE);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_game(tests);
     tcase_add_test(tests, the_countdown_starts_when_nothing_is_live);
@@ -308,4 +319,5 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, release_unused_ends_the_countdowns);
     tcase_add_test(tests, a_hook_may_release_unused_pools);
     tcase_add_loop_test(tests, a_cancel_at_any_stage_leaves_nothing, 0, 8);
+    tcase_add_test(tests, an_async_spawn_supplies_the_ttl);
 }

@@ -217,6 +217,50 @@ START_TEST(without_watch_a_pool_keeps_its_version) {
 }
 END_TEST
 
+static void spawn_on_reload(const char *what) {
+    if (strcmp(what, "reload") == 0) {
+        spawn(htch_pool_of(game.world, "ship.prefab"));
+    }
+}
+
+/* [A9] [A10] [G3] on_reload may spawn, and gets the new version. */
+START_TEST(on_reload_spawns_the_new_version) {
+    open_ship("'pool': {'prewarm': 2}");
+    game.on_manager_event = spawn_on_reload;
+    edit_ship("new", "");
+    assert_trace("spawn:new");
+}
+END_TEST
+
+/* [A9] A changed texture stands behind the handle that live instances have; no object is remade. */
+START_TEST(a_changed_texture_leaves_the_objects) {
+    start_watching();
+    put_texture("hull.tga");
+    const htch_pool pool = open_pool(put_prefab(
+        "ship.prefab", "{'pool': {'prewarm': 2}, 'components': {'body': {'image': '@hull.tga'}}}"));
+    const htch_instance ship = spawn(pool);
+    put_texture("hull.tga");
+    update_until(&game.reloads, 1);
+    update(0);
+    ck_assert_ptr_nonnull(htch_asset_texture(game.assets, body_of(ship)->image)->user);
+    ck_assert_uint_eq(stats_of(pool).destroyed, 0);
+}
+END_TEST
+
+/* [A10] [R1] [R3] A pool that is on its way out is still released after an edit. */
+START_TEST(a_reload_does_not_stop_a_release) {
+    const char *settings =
+        _i == 0 ? "'pool': {'prewarm': 3}" : "'pool': {'prewarm': 3, 'trim_interval': 100}";
+    const htch_pool pool = open_ship(settings);
+    assert_ok(htch_pool_close(game.world, pool));
+    update(20);
+    edit_ship("new", settings);
+    update(_i == 0 ? 10 : 30);
+    ck_assert(!stats_of(pool).loaded);
+    ck_assert_uint_eq(game.destroys, game.creates);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_game(tests);
     tcase_add_test(tests, an_object_belongs_to_its_version);
@@ -230,4 +274,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_fixed_pool_stays_fixed);
     tcase_add_test(tests, recycling_never_reuses_an_old_object);
     tcase_add_test(tests, without_watch_a_pool_keeps_its_version);
+    tcase_add_test(tests, on_reload_spawns_the_new_version);
+    tcase_add_test(tests, a_changed_texture_leaves_the_objects);
+    tcase_add_loop_test(tests, a_reload_does_not_stop_a_release, 0, 2);
 }

@@ -225,6 +225,41 @@ START_TEST(a_host_is_undisturbed) {
 }
 END_TEST
 
+static void count_completion(const htch_spawn_event *event, void *user) {
+    size_t *count = user;
+    *count += event->status == HTCH_OK ? 1 : 0;
+}
+
+/* A manager and a world of this thread's own, over and over. */
+static void host_matches(void *completions) {
+    const htch_spawn_desc desc = {.on_complete = count_completion, .user = completions};
+    for (int match = 0; match < 20; match++) {
+        htch_assets *assets = NULL;
+        htch_world *world = NULL;
+        assert_ok(htch_assets_create(&(htch_assets_desc){.workers = 1}, &assets));
+        assert_ok(htch_mount(assets, HATCHERY_GAME_ZIP, NULL));
+        assert_ok(htch_world_create(assets, &(htch_world_desc){NULL, true}, &world));
+        const htch_pool pool = htch_pool_of(world, "effects/fireball.prefab");
+        assert_ok(htch_spawn_async(world, pool, &desc, NULL));
+        assert_ok(htch_wait(world, HTCH_FOREVER));
+        assert_ok(htch_update(world, 5));
+        assert_ok(htch_assets_destroy(assets));
+        assert_ok(htch_world_destroy(world));
+    }
+}
+
+/* [G7] Worlds on different threads share nothing. */
+START_TEST(two_threads_run_their_own_worlds) {
+    stop_game();
+    size_t completions[2] = {0};
+    uv_thread_t thread;
+    ck_assert_int_eq(uv_thread_create(&thread, host_matches, &completions[0]), 0);
+    host_matches(&completions[1]);
+    ck_assert_int_eq(uv_thread_join(&thread), 0);
+    ck_assert_uint_eq(completions[0] + completions[1], 40);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_game(tests);
     tcase_add_test(tests, posts_run_in_the_next_update);
@@ -232,4 +267,5 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, eight_threads_post);
     tcase_add_test(tests, a_scene_plays_the_same_every_time);
     tcase_add_test(tests, a_host_is_undisturbed);
+    tcase_add_test(tests, two_threads_run_their_own_worlds);
 }

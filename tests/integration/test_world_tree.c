@@ -284,6 +284,37 @@ START_TEST(the_largest_tree_spawns) {
 }
 END_TEST
 
+static htch_instance passenger;
+
+static void bail_out(const htch_hook_event *event) {
+    if (is_named(event, "ship")) {
+        set_parent(passenger, nobody);
+    }
+}
+
+/* [H3] [D7] A child that a teardown does not match can be saved from it too. */
+START_TEST(a_child_may_be_saved_from_a_teardown) {
+    const htch_instance ship = spawn_with(open_prefab("ship", ""), (htch_spawn_desc){.group = 1});
+    passenger = spawn_with(open_prefab("pilot", ""), (htch_spawn_desc){.parent = ship});
+    game.on_despawn = bail_out;
+    ck_assert_uint_eq(htch_despawn_group(game.world, 1), 1);
+    assert_state(passenger, HTCH_ACTIVE);
+}
+END_TEST
+
+/* [H1] A mirrored and stretched parent keeps its child in place too. */
+START_TEST(a_stretched_parent_keeps_the_global_transform) {
+    const htch_instance mirror =
+        spawn(open_prefab("mirror", "'transform': {'rotation': 30, 'scale': [-2, 5]}"));
+    const htch_instance tool = spawn_with(open_joint(), (htch_spawn_desc){.position.y = 4});
+    set_parent(tool, mirror);
+    assert_at(global_of(tool), 10, 4, 90, 2);
+    ck_assert_float_eq_tol(global_of(tool).scale.y, 2, CLOSE);
+    set_parent(tool, nobody);
+    assert_at(global_of(tool), 10, 4, 90, 2);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_game(tests);
     tcase_add_test(tests, transforms_multiply_up_the_chain);
@@ -299,4 +330,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, only_a_childs_timer_applies);
     tcase_add_test(tests, a_detached_child_keeps_the_pool);
     tcase_add_test(tests, the_largest_tree_spawns);
+    tcase_add_test(tests, a_child_may_be_saved_from_a_teardown);
+    tcase_add_test(tests, a_stretched_parent_keeps_the_global_transform);
 }
