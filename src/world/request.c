@@ -140,8 +140,13 @@ void htch__requests_admit(htch_world *world, pool_record *pool) {
 }
 
 void htch__requests_cancel_opens(htch_world *world, pool_record *pool) {
-    for (list_node *node = pool->requests.next; node != &pool->requests; node = node->next) {
+    for (list_node *node = pool->requests.previous; node != &pool->requests;
+         node = node->previous) {
         pool_request *request = request_at(node);
+        if (request->is_open && !request->is_counted) {
+            /* An earlier close has seen to this one and all before it. */
+            return;
+        }
         request->is_counted = false;
         if (request->is_open && request->status == HTCH_OK) {
             fail(world, request, HTCH_CANCELLED, NULL);
