@@ -12,18 +12,6 @@ static htch_pool spawn_crowd(const char *members) {
     return pool;
 }
 
-static void add_count(const htch_batch *batch, void *user) {
-    size_t *count = user;
-    ck_assert_uint_gt(batch->count, 0);
-    *count += batch->count;
-}
-
-static size_t count_matches(htch_query query) {
-    size_t count = 0;
-    assert_ok(htch_each(game.world, &query, add_count, &count));
-    return count;
-}
-
 static size_t count_all(void) {
     return count_matches((htch_query){0});
 }
@@ -86,7 +74,7 @@ START_TEST(a_query_selects) {
 END_TEST
 
 static void breed(const htch_batch *batch, void *user) {
-    add_count(batch, user);
+    count_batch(batch, user);
     for (size_t i = 0; i < batch->count; i++) {
         spawn(htch_pool_of(batch->world, "ant.prefab"));
         spawn(htch_pool_of(batch->world, "egg.prefab"));
@@ -107,7 +95,7 @@ START_TEST(new_instances_wait_for_a_later_call) {
 END_TEST
 
 static void activate_last(const htch_batch *batch, void *user) {
-    add_count(batch, user);
+    count_batch(batch, user);
     (void)htch_activate(batch->world, crowd[CROWD - 1]);
 }
 
@@ -122,7 +110,7 @@ START_TEST(an_activated_instance_waits_too) {
 END_TEST
 
 static void spawn_and_despawn(const htch_batch *batch, void *user) {
-    add_count(batch, user);
+    count_batch(batch, user);
     despawn(spawn(htch_pool_of(batch->world, "ant.prefab")));
 }
 
@@ -148,7 +136,7 @@ static void check_batch_is_dead(const htch_batch *batch) {
 
 static void end_all_and_refill(const htch_batch *batch, void *user) {
     const htch_pool pool = htch_pool_of(batch->world, "ant.prefab");
-    add_count(batch, user);
+    count_batch(batch, user);
     ck_assert_uint_eq(htch_despawn_all(batch->world), CROWD);
     ck_assert_uint_eq(count_all(), 0);
     assert_ok(htch_pool_clear(batch->world, pool));
@@ -178,14 +166,14 @@ START_TEST(the_current_batch_outlives_its_despawn) {
 END_TEST
 
 static void despawn_batch(const htch_batch *batch, void *user) {
-    add_count(batch, user);
+    count_batch(batch, user);
     for (size_t i = 0; i < batch->count; i++) {
         despawn(htch_batch_instance(batch, i));
     }
 }
 
 static void end_all_in_inner_visit(const htch_batch *batch, void *user) {
-    add_count(batch, user);
+    count_batch(batch, user);
     ck_assert_uint_eq(visit_bodies(despawn_batch), CROWD);
     assert_ok(htch_pool_clear(batch->world, htch_pool_of(batch->world, "ant.prefab")));
     check_batch_is_dead(batch);
@@ -212,7 +200,7 @@ START_TEST(a_visitor_may_despawn_plain_objects) {
 END_TEST
 
 static void end_and_release(const htch_batch *batch, void *user) {
-    add_count(batch, user);
+    count_batch(batch, user);
     htch_despawn_all(batch->world);
     htch_release_unused(batch->world);
     check_batch_is_dead(batch);
@@ -248,7 +236,7 @@ START_TEST(a_hook_may_visit_and_despawn) {
 END_TEST
 
 static void try_to_change(const htch_batch *batch, void *user) {
-    add_count(batch, user);
+    count_batch(batch, user);
     assert_status(htch_despawn(batch->world, htch_batch_instance(batch, 0)), HTCH_INVALID);
 }
 

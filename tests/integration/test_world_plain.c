@@ -101,24 +101,13 @@ static void take_step(subject *self, uint32_t seed) {
     }
 }
 
-static void count_batch(const htch_batch *batch, void *user) {
-    size_t *count = user;
-    *count += batch->count;
-}
-
-static size_t count_active(htch_pool pool) {
-    size_t count = 0;
-    assert_ok(htch_each(game.world, &(htch_query){.pool = pool}, count_batch, &count));
-    return count;
-}
-
 static bool pools_agree(htch_pool left, htch_pool right) {
     const htch_pool_stats a = stats_of(left);
     const htch_pool_stats b = stats_of(right);
     return a.loaded == b.loaded && a.live == b.live && a.idle == b.idle && a.pending == b.pending &&
            a.peak == b.peak && a.release_in == b.release_in && a.spawned == b.spawned &&
            a.created == b.created && a.destroyed == b.destroyed &&
-           count_active(left) == count_active(right);
+           count_matches((htch_query){.pool = left}) == count_matches((htch_query){.pool = right});
 }
 
 static bool instances_agree(htch_instance left, htch_instance right) {
@@ -211,7 +200,7 @@ START_TEST(plain_spawns_wait_for_a_later_visit) {
     size_t visited = 0;
     assert_ok(htch_each(game.world, NULL, fill_the_pool, &visited));
     ck_assert_uint_eq(visited, 2);
-    ck_assert_uint_eq(count_active(pool), 600);
+    ck_assert_uint_eq(count_matches((htch_query){.pool = pool}), 600);
 }
 END_TEST
 

@@ -149,17 +149,11 @@ static void meddle(const htch_hook_event *event) {
     }
 }
 
-static void count_batch(const htch_batch *batch, void *user) {
-    size_t *count = user;
-    *count += batch->count;
-}
-
 static void check_the_books(void) {
     game.on_spawn = NULL;
     game.on_despawn = NULL;
     wait_for_requests();
-    size_t active = 0;
-    assert_ok(htch_each(game.world, NULL, count_batch, &active));
+    const size_t active = count_matches((htch_query){0});
     ck_assert_uint_eq(active, game.spawns - game.despawns);
     const htch_pool_stats stats = stats_of(pool);
     ck_assert_uint_eq(stats.created - stats.destroyed, stats.live + stats.idle);

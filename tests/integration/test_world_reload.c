@@ -61,17 +61,6 @@ START_TEST(a_changed_base_reloads_its_variants) {
 }
 END_TEST
 
-static void add_count(const htch_batch *batch, void *user) {
-    size_t *count = user;
-    *count += batch->count;
-}
-
-static size_t count_with(htch_component component) {
-    size_t count = 0;
-    assert_ok(htch_each(game.world, &(htch_query){.with = {component}}, add_count, &count));
-    return count;
-}
-
 /* [A10] Wholly new: other components and children, beside the old ones in queries and teardown. */
 START_TEST(a_new_version_may_have_another_shape) {
     const htch_pool pool =
@@ -89,9 +78,9 @@ START_TEST(a_new_version_may_have_another_shape) {
     ck_assert_str_eq(probe_of(child_of(veteran, "wing"))->name, "old_wing");
     ck_assert_uint_eq(htch_get_child(game.world, rookie, "gun").id, 0);
     ck_assert_ptr_null(htch_get(game.world, rookie, game.body));
-    ck_assert_uint_eq(count_with(game.body), 1);
-    ck_assert_uint_eq(count_with(game.echo), 1);
-    ck_assert_uint_eq(count_with(game.probe), 4 + 1);
+    ck_assert_uint_eq(count_matches((htch_query){.with = {game.body}}), 1);
+    ck_assert_uint_eq(count_matches((htch_query){.with = {game.echo}}), 1);
+    ck_assert_uint_eq(count_matches((htch_query){.with = {game.probe}}), 4 + 1);
     ck_assert_uint_eq(htch_despawn_pool(game.world, pool), 2);
     assert_ok(htch_pool_close(game.world, pool));
     update(30);

@@ -197,6 +197,23 @@ START_TEST(an_urgent_spawn_passes_the_queue) {
 }
 END_TEST
 
+/* [G9] [A5] With no budget, opens complete by priority and then as asked, not as they load. */
+START_TEST(opens_take_their_turn) {
+    add_slow_type();
+    outcome results[] = {{.name = "slow"}, {.name = "quick"}, {.name = "urgent"}};
+    request_open(define_slow("slow.prefab", "a.slow"), 0, &results[0]);
+    request_open(define_prefab("quick", ""), 0, &results[1]);
+    const htch_open_desc urgent = {.on_complete = record_open, .user = &results[2], .priority = 1};
+    assert_ok(htch_pool_open(game.world, define_prefab("urgent", ""), &urgent));
+    while (results[2].calls == 0 || !htch_is_loaded(game.assets, "quick.prefab")) {
+        assert_status(htch_wait(game.world, 0.001), HTCH_TIMED_OUT);
+    }
+    decodes_allowed = 1;
+    wait_for_requests();
+    assert_trace("urgent:ok slow:ok quick:ok");
+}
+END_TEST
+
 static void count_load(const htch_load_event *event, void *user) {
     size_t *count = user;
     (*count)++;
@@ -237,6 +254,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_wait_may_time_out);
     tcase_add_test(tests, a_cancel_does_not_wait_for_the_worker);
     tcase_add_test(tests, an_urgent_spawn_passes_the_queue);
+    tcase_add_test(tests, opens_take_their_turn);
     tcase_add_test(tests, a_wait_covers_plain_loads);
     tcase_add_test(tests, progress_starts_afresh);
 }

@@ -86,6 +86,9 @@ probe *probe_of(htch_instance instance);
 body *body_of(htch_instance instance);
 htch_instance child_of(htch_instance instance, const char *name);
 htch_pool_stats stats_of(htch_pool pool);
+size_t count_matches(htch_query query);
+/* A visitor that adds to the size_t at `user`. */
+void count_batch(const htch_batch *batch, void *user);
 
 /* --- Completions --- */
 

@@ -128,6 +128,20 @@ htch_pool_stats stats_of(htch_pool pool) {
     return htch_pool_get_stats(game.world, pool);
 }
 
+void count_batch(const htch_batch *batch, void *user) {
+    if (batch->count == 0) {
+        ck_abort_msg("a batch is empty");
+    }
+    size_t *count = user;
+    *count += batch->count;
+}
+
+size_t count_matches(htch_query query) {
+    size_t count = 0;
+    assert_ok(htch_each(game.world, &query, count_batch, &count));
+    return count;
+}
+
 static void record(outcome *result, htch_status status, const char *error) {
     if ((error == NULL) != (status == HTCH_OK)) {
         ck_abort_msg("a completion has an error text exactly when it fails");
