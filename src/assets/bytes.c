@@ -16,7 +16,12 @@ static void free_bytes(htch_assets *assets, asset_job *job) {
 }
 
 const asset_kind *htch__bytes_kind(void) {
-    static const asset_kind kind = {.name = "bytes", .step = keep_bytes, .free_data = free_bytes};
+    static const asset_kind kind = {
+        .name = "bytes",
+        .is_leaf = true,
+        .step = keep_bytes,
+        .free_data = free_bytes,
+    };
     return &kind;
 }
 

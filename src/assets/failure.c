@@ -72,8 +72,8 @@ void htch__failure_record_missing(asset_entry *entry) {
 
 /* That a prefab needs its own document tells the user nothing. */
 static bool is_worth_naming(const entry_edge *edge) {
-    return edge->target != htch__entry_own_part(edge->holder) ||
-           strcmp(edge->holder->key, edge->target->key) != 0;
+    const asset_entry *part = htch__entry_own_part(edge->holder);
+    return part == NULL || edge->target != part || strcmp(edge->holder->key, part->key) != 0;
 }
 
 void htch__failure_inherit(asset_entry *entry, const entry_edge *edge) {

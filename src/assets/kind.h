@@ -61,6 +61,7 @@ typedef struct asset_job {
 struct asset_kind {
     const char *name;
     bool is_part;
+    bool is_leaf; /* it never declares a reference */
     bool is_text; /* its file is held to the limit for JSON and XML */
     /* If set, this kind reads no file. The key's file is loaded as this part, which is reference 0
      * and is there before round 0. */

@@ -56,13 +56,6 @@ static void settle(asset_entry *entry, entry_state state) {
     if (state == ENTRY_FAILED) {
         htch__cache_forget(entry);
     }
-    while (!htch__list_is_empty(&entry->askers)) {
-        const entry_edge *edge =
-            CONTAINER_OF(htch__list_pop(&entry->askers), entry_edge, wait_link);
-        if (--edge->holder->unsettled == 0) {
-            htch__list_push(&entry->assets->loader.ready, &edge->holder->queue_link);
-        }
-    }
     htch__waiters_wake(entry);
 }
 
@@ -129,6 +122,11 @@ static asset_entry *stand_in_for_cycle(asset_entry *target) {
     return stand_in;
 }
 
+/* Waiting for any other kind's reload could deadlock: its new version may need the holder. */
+static bool must_wait_for(const asset_entry *target) {
+    return htch__entry_is_loading(target) || (target->reload != NULL && target->kind->is_leaf);
+}
+
 /* A dependency takes its holder's rank, so one asset is completed before the next is begun. */
 static htch_status follow(asset_entry *holder, entry_edge *edge) {
     htch_assets *assets = holder->assets;
@@ -152,7 +150,7 @@ static htch_status follow(asset_entry *holder, entry_edge *edge) {
         return HTCH_NO_MEMORY;
     }
     edge->target = target;
-    if (htch__entry_is_loading(target)) {
+    if (must_wait_for(target)) {
         htch__list_push(&target->askers, &edge->wait_link);
         holder->unsettled++;
     }

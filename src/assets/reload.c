@@ -18,7 +18,7 @@
 typedef struct asset_reload {
     asset_entry *entry; /* not held: freeing it abandons the reload */
     asset_entry *draft; /* held; NULL until the reload starts */
-    bool is_leaf, has_begun_links;
+    bool has_begun_links;
     list_node link; /* in `queued` or `ready` */
     asset_waiter waiter;
     asset_entry *awaited;
@@ -32,7 +32,7 @@ static bool has_lost_its_file(const asset_entry *entry) {
     return status == HTCH_NOT_FOUND;
 }
 
-/* Assets that hold nothing go first and the rest wait for them, so that a sheet that was exported
+/* Leaves go first and the rest wait for them, so that a sheet that was exported
  * together with its image is checked against the new one. */
 static void queue_reload(asset_entry *entry) {
     reload_state *reloads = &entry->assets->reloads;
@@ -41,12 +41,11 @@ static void queue_reload(asset_entry *entry) {
         return;
     }
     reload->entry = entry;
-    reload->is_leaf = entry->content.edge_count == 0;
     entry->reload = reload;
     entry->reload_epoch = htch__assets_epoch(entry->assets);
     reloads->count++;
-    reloads->leaf_count += reload->is_leaf ? 1 : 0;
-    htch__list_push(reload->is_leaf ? &reloads->ready : &reloads->queued, &reload->link);
+    reloads->leaf_count += entry->kind->is_leaf ? 1 : 0;
+    htch__list_push(entry->kind->is_leaf ? &reloads->ready : &reloads->queued, &reload->link);
 }
 
 bool htch__reload_if_stale(asset_entry *entry) {
@@ -69,7 +68,7 @@ void htch__reload_abandon(asset_entry *entry) {
     }
     entry->reload = NULL;
     assets->reloads.count--;
-    assets->reloads.leaf_count -= reload->is_leaf ? 1 : 0;
+    assets->reloads.leaf_count -= entry->kind->is_leaf ? 1 : 0;
     htch__list_remove(&reload->link);
     htch__assets_cancel(assets, &reload->waiter);
     htch__links_end(&reload->links);

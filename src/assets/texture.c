@@ -93,6 +93,7 @@ static void exchange_textures(void *data, void *other) {
 const asset_kind *htch__texture_kind(void) {
     static const asset_kind kind = {
         .name = "texture",
+        .is_leaf = true,
         .step = decode_texture,
         .finish = upload_texture,
         .unload = unload_texture,

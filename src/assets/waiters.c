@@ -64,6 +64,13 @@ void htch__assets_cancel(htch_assets *assets, asset_waiter *waiter) {
 }
 
 void htch__waiters_wake(asset_entry *entry) {
+    while (!htch__list_is_empty(&entry->askers)) {
+        const entry_edge *edge =
+            CONTAINER_OF(htch__list_pop(&entry->askers), entry_edge, wait_link);
+        if (--edge->holder->unsettled == 0) {
+            htch__list_push(&entry->assets->loader.ready, &edge->holder->queue_link);
+        }
+    }
     htch__list_splice(&entry->assets->loader.ready_waiters, &entry->waiters);
 }
 

@@ -10,7 +10,7 @@
 void htch__waiter_attach(asset_waiter *waiter, asset_entry *entry);
 /* The waiter will not be told, and the caller takes over its hold. */
 asset_entry *htch__waiter_detach(asset_waiter *waiter);
-/* Queues the entry's waiters to be told. */
+/* Queues the entry's waiters to be told, and the loads that waited only for it to go on. */
 void htch__waiters_wake(asset_entry *entry);
 /* Tells one waiter, or returns false if none is due. */
 bool htch__waiters_step(htch_assets *assets);

@@ -144,6 +144,17 @@ START_TEST(frames_follow_their_texture_and_their_sheet) {
 }
 END_TEST
 
+/* [A2] [A9] */
+START_TEST(a_new_sprite_waits_for_the_reload_of_its_image) {
+    rig_start((htch_assets_desc){.watch = true});
+    rig_put_image("s.png", 2, 2, 1);
+    rig_load("s.png");
+    rig_put_image("s.png", 2000, 2000, 2);
+    put_sheet("s.json", "s.png");
+    ck_assert_uint_eq(shade_of("s.json#b"), 2);
+}
+END_TEST
+
 /* [A9] */
 START_TEST(an_image_that_shrinks_from_under_a_frame_is_logged) {
     rig_start((htch_assets_desc){.watch = true});
@@ -167,5 +178,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, an_animation_can_span_related_sheets);
     tcase_add_test(tests, bad_sprites_are_refused);
     tcase_add_test(tests, frames_follow_their_texture_and_their_sheet);
+    tcase_add_test(tests, a_new_sprite_waits_for_the_reload_of_its_image);
     tcase_add_test(tests, an_image_that_shrinks_from_under_a_frame_is_logged);
 }
