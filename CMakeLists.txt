@@ -33,6 +33,10 @@ if(HATCHERY_BUILD_TESTS)
     add_subdirectory(tests)
 endif()
 
+if(HATCHERY_BUILD_EXAMPLES)
+    add_subdirectory(examples)
+endif()
+
 if(HATCHERY_BUILD_BENCH)
     add_subdirectory(tools/bench)
 endif()

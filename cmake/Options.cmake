@@ -12,6 +12,7 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 option(HATCHERY_BUILD_TOOLS "Build the tools and the sample archives" ${PROJECT_IS_TOP_LEVEL})
+option(HATCHERY_BUILD_EXAMPLES "Build the examples and the demo" ${PROJECT_IS_TOP_LEVEL})
 option(HATCHERY_BUILD_BENCH "Build the benchmark, which needs a C++ compiler" OFF)
 option(HATCHERY_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
 

@@ -29,6 +29,9 @@ foreach(sanitizer IN ITEMS lsan tsan)
     endif()
 endforeach()
 
+# Tests are also registered in other folders.
+set(test_environment ${test_environment} PARENT_SCOPE)
+
 # Registers a test. One that lacked the corpus shows as skipped, unless another part of it failed.
 function(hatchery_add_test name)
     add_test(NAME ${name} COMMAND ${ARGN})

@@ -4,7 +4,8 @@ source "$(dirname "$0")/common.sh"
 
 # A repository of the files as they are now, committed or not.
 mkdir origin
-cp -R "$source_dir"/{CMakeLists.txt,LICENSE,README.md,assets,cmake,include,src,tests,tools} origin
+cp -R "$source_dir"/{CMakeLists.txt,LICENSE,README.md} origin
+cp -R "$source_dir"/{assets,cmake,examples,include,src,tests,tools} origin
 git -C origin init --quiet --initial-branch=main
 git -C origin add --all
 git -C origin -c user.name=test -c user.email= -c commit.gpgsign=false commit --quiet -m Snapshot
@@ -15,7 +16,7 @@ build game
 play game/game
 
 [[ $(ctest --test-dir game --show-only) == *"Total Tests: 0"* ]] || fail "tests leaked"
-! grep -E 'hatchery-src/(tools|tests)/' game/compile_commands.json || fail "tools leaked"
+! grep -E 'hatchery-src/(examples|tools|tests)/' game/compile_commands.json || fail "tools leaked"
 ! grep -e -Werror game/compile_commands.json || fail "-Werror leaked"
 ! grep -E '"command".* -(W|D|std).*game\.c' game/compile_commands.json || fail "flags leaked"
 grep -qE '^CMAKE_BUILD_TYPE:[A-Z]*=$' game/CMakeCache.txt || fail "the build type was changed"

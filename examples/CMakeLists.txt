@@ -1,0 +1,36 @@
+# Builds examples/NAME in the build folder. It sees only the public headers.
+function(hatchery_add_example name)
+    add_executable(example_${name} ${ARGN})
+    set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name})
+    target_compile_options(example_${name} PRIVATE
+        "$<$<COMPILE_LANGUAGE:C>:${HATCHERY_STRICT_WARNINGS}>")
+    target_link_libraries(example_${name} PRIVATE hatchery::hatchery)
+    if(TARGET samples)
+        add_dependencies(example_${name} samples)
+    endif()
+endfunction()
+
+# Runs an example on the sample archive, and compares what it prints with expected/NAME.txt.
+function(hatchery_test_example name)
+    if(COMMAND hatchery_add_test AND TARGET samples)
+        hatchery_add_test(example_${name} ${CMAKE_COMMAND}
+            -DPROGRAM=$<TARGET_FILE:example_${name}>
+            -DARCHIVE=${PROJECT_BINARY_DIR}/samples/game.zip
+            -DEXPECTED=${CMAKE_CURRENT_SOURCE_DIR}/expected/${name}.txt
+            -P ${PROJECT_SOURCE_DIR}/tests/expect_output.cmake)
+    endif()
+endfunction()
+
+foreach(name IN ITEMS spawn loader components levels asset_type)
+    hatchery_add_example(${name} ${name}.c)
+    hatchery_test_example(${name})
+endforeach()
+
+include(CheckLanguage)
+check_language(CXX)
+if(CMAKE_CXX_COMPILER)
+    enable_language(CXX)
+    hatchery_add_example(cpp17 cpp17.cpp)
+    set_target_properties(example_cpp17 PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
+    hatchery_test_example(cpp17)
+endif()
