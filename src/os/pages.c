@@ -2,6 +2,8 @@
 
 #include <stdint.h>
 
+#include "base/memory.h"
+
 static size_t page_size(void);
 static void discard_pages(void *memory, size_t size);
 
@@ -59,10 +61,44 @@ static void discard_pages(void *memory, size_t size) {
     madvise(memory, size, MADV_DONTNEED);
 }
 
-void *htch__pages_map(size_t size) {
+static void *map_anywhere(size_t size) {
     void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     return memory != MAP_FAILED ? memory : NULL;
 }
+
+#if defined(MADV_HUGEPAGE)
+
+#define HUGE_PAGE ((size_t)2 << 20)
+
+/* Only an aligned range can be a huge page, which spares 511 faults and as many TLB entries. */
+static void *map_huge(size_t size) {
+    uint8_t *start = map_anywhere(size + HUGE_PAGE);
+    if (start == NULL) {
+        return NULL;
+    }
+    const size_t lead = (HUGE_PAGE - (uintptr_t)start % HUGE_PAGE) % HUGE_PAGE;
+    if (lead > 0) {
+        munmap(start, lead);
+    }
+    munmap(start + lead + size, HUGE_PAGE - lead);
+    madvise(start + lead, size, MADV_HUGEPAGE);
+    return start + lead;
+}
+
+void *htch__pages_map(size_t size) {
+    if (size < HUGE_PAGE || size > SIZE_MAX / 2) {
+        return map_anywhere(size);
+    }
+    return map_huge(htch__align_up(size, page_size()));
+}
+
+#else
+
+void *htch__pages_map(size_t size) {
+    return map_anywhere(size);
+}
+
+#endif
 
 void htch__pages_unmap(void *memory, size_t size) {
     /* munmap holds a lock that stalls every thread's page faults; this empties the range first. */
