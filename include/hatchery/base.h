@@ -29,6 +29,9 @@ extern "C" {
 
 #if defined(_WIN32) && defined(HTCH_BUILDING_SHARED)
 #define HTCH_API __declspec(dllexport)
+#elif defined(__ELF__) && defined(__GNUC__) && __GNUC__ >= 6 && !defined(__clang__)
+/* A call through the PLT would add a twentieth to a spawn. */
+#define HTCH_API __attribute__((visibility("default"), noplt))
 #elif defined(__GNUC__)
 #define HTCH_API __attribute__((visibility("default")))
 #else

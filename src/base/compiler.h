@@ -8,7 +8,8 @@
 #define COLD __attribute__((cold, noinline))
 #define ALWAYS_INLINE __attribute__((always_inline)) inline
 #define UNLIKELY(condition) __builtin_expect((condition), 0)
-#define PREFETCH(address) __builtin_prefetch((address), 1)
+/* Into the second-level cache, which can wait for more lines at once than the first. */
+#define PREFETCH(address) __builtin_prefetch((address), 1, 2)
 #else
 #define PRINTF_LIKE(text, first)
 #define NOINLINE

@@ -13,6 +13,7 @@
 #define MOST_CHUNKS (UINT32_MAX / CHUNK_TIMERS - BLOCK_CHUNKS)
 /* Chunk 0 stands for "none", and a cascade fills one chunk before it empties another. */
 #define SPARE_CHUNKS 2U
+#define POPS_AHEAD 6U
 
 /* Only the low 48 bits of a deadline are kept: the cursor supplies the rest. */
 typedef struct timer_chunk {
@@ -314,4 +315,17 @@ bool htch__wheel_pop(timer_wheel *wheel, uint32_t *owner) {
     }
     *owner = take_last(wheel, bucket).owner;
     return true;
+}
+
+uint32_t htch__wheel_upcoming(const timer_wheel *wheel) {
+    const uint32_t top = wheel->tops[digit_of(wheel->cursor, 0)];
+    if (top == 0) {
+        return 0;
+    }
+    const timer_chunk *chunk = chunk_at(wheel, top);
+    if (chunk->count >= POPS_AHEAD) {
+        return chunk->owners[chunk->count - POPS_AHEAD];
+    }
+    const uint32_t index = CHUNK_TIMERS + chunk->count - POPS_AHEAD;
+    return chunk->below != 0 ? chunk_at(wheel, chunk->below)->owners[index] : 0;
 }

@@ -35,6 +35,11 @@ typedef struct timer_wheel {
 /* Promises room for `count` more timers. False when out of memory. */
 bool htch__wheel_reserve(timer_wheel *wheel, size_t count);
 
+/* Whether one more promise needs no memory. */
+static inline bool htch__wheel_has_room(const timer_wheel *wheel) {
+    return wheel->reserved < wheel->room;
+}
+
 /* Gives back promises that were not used. */
 static inline void htch__wheel_unreserve(timer_wheel *wheel, size_t count) {
     wheel->reserved -= count;
@@ -57,6 +62,9 @@ void htch__wheel_advance(timer_wheel *wheel, uint64_t due);
 /* Removes the earliest due timer and gives its owner; its promise remains. Call it until it returns
  * false, before the next round. */
 bool htch__wheel_pop(timer_wheel *wheel, uint32_t *owner);
+
+/* The owner of a timer that a few more pops will give, or 0: a hint for prefetching. */
+uint32_t htch__wheel_upcoming(const timer_wheel *wheel);
 
 /* Frees the memory that a past peak left behind. */
 void htch__wheel_shrink(timer_wheel *wheel);

@@ -24,6 +24,7 @@ target_sources(hatchery_objects PRIVATE
     spawn.c
     spawn_async.c
     spawn_job.c
+    spawn_quick.c
     stock.c
     teardown.c
     timers.c

@@ -1,7 +1,5 @@
 #include "world/birth.h"
 
-#include <string.h>
-
 #include "world/activate.h"
 #include "world/despawn.h"
 #include "world/family.h"
@@ -9,13 +7,6 @@
 #include "world/recycle.h"
 #include "world/release.h"
 #include "world/timers.h"
-
-static void join_group(slot_ref slot, uint32_t group) {
-    if (group != 0) {
-        slot.page->groups[slot.row] = group;
-        htch__slot_mark(slot, SLOT_GROUPED);
-    }
-}
 
 static void join_parent(const spawn_job *job, slot_ref root) {
     if (job->desc.parent.id != 0) {
@@ -25,19 +16,10 @@ static void join_parent(const spawn_job *job, slot_ref root) {
 
 void htch__birth_pending(const spawn_job *job, slot_ref slot) {
     htch__slot_set_state(slot, SLOT_PENDING);
-    join_group(slot, job->desc.group);
+    htch__join_group(slot, job->desc.group);
     join_parent(job, slot);
     job->pool->pending++;
     htch__pool_note_use(job->world, job->pool);
-}
-
-static void reset_object(slot_ref slot) {
-    const object_layout *layout = slot.page->stock->layout;
-    uint8_t *object = htch__slot_object(slot);
-    for (uint32_t i = 0; i < layout->reset_count; i++) {
-        const byte_span span = layout->resets[i];
-        memcpy(object + span.offset, layout->template + span.offset, span.size);
-    }
 }
 
 static void give_life(const spawn_job *job, slot_ref slot, uint32_t node) {
@@ -50,8 +32,8 @@ static void give_life(const spawn_job *job, slot_ref slot, uint32_t node) {
         *word |= SLOT_REPLICA;
         pool->replicas++;
     }
-    reset_object(slot);
-    join_group(slot, job->desc.group);
+    htch__reset_object(slot.page->stock->layout, htch__slot_object(slot));
+    htch__join_group(slot, job->desc.group);
     /* The clock stands still during a call, so a timer set now counts from the activation. */
     const double delay = htch__birth_delay(job, node);
     if (!isinf(delay)) {

@@ -2,6 +2,8 @@
 #ifndef HTCH_WORLD_BIRTH_H
 #define HTCH_WORLD_BIRTH_H
 
+#include <string.h>
+
 #include "world/spawn_job.h"
 
 /* The auto-despawn of one node of the job's trees, or HTCH_FOREVER. */
@@ -14,9 +16,30 @@ static inline double htch__birth_delay(const spawn_job *job, uint32_t node) {
 
 /* Counts one more instance, and returns the serial bits for its word. */
 static inline uint64_t htch__count_birth(pool_record *pool) {
-    pool->live++;
-    pool->peak = pool->live > pool->peak ? pool->live : pool->peak;
+    if (UNLIKELY(++pool->live > pool->peak)) {
+        pool->peak = pool->live;
+    }
     return (uint32_t)(++pool->spawned << SLOT_SERIAL_SHIFT);
+}
+
+static inline void htch__reset_object(const object_layout *layout, uint8_t *object) {
+    for (uint32_t i = 0; i < layout->reset_count; i++) {
+        const byte_span span = layout->resets[i];
+        memcpy(object + span.offset, layout->template + span.offset, span.size);
+    }
+}
+
+static inline void htch__join_group(slot_ref slot, uint32_t group) {
+    if (group != 0) {
+        slot.page->groups[slot.row] = group;
+        htch__slot_mark(slot, SLOT_GROUPED);
+    }
+}
+
+static inline void htch__adopt_ttl(pool_record *pool, const htch_spawn_desc *desc) {
+    if (desc->memory_release_ttl != 0) {
+        pool->spawn_ttl = desc->memory_release_ttl;
+    }
 }
 
 void htch__birth(const spawn_job *job);

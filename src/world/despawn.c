@@ -11,8 +11,8 @@
 #include "world/teardown.h"
 #include "world/timers.h"
 
-/* Far enough ahead for a slot's word to arrive from memory. */
-#define PREFETCH_DISTANCE 16
+/* Words are fetched a run ahead, and a run at a time, so that the misses on their pages overlap. */
+#define PREFETCH_RUN 32
 
 static void mark_dead(htch_world *world, slot_ref slot, htch_reason reason, uint64_t marks) {
     pool_record *pool = slot.page->stock->pool;
@@ -145,6 +145,9 @@ static ALWAYS_INLINE bool despawn_plainly(slot_ref slot, htch_instance instance)
 }
 
 void htch__despawn(htch_world *world, slot_ref slot, htch_reason reason) {
+    if (htch__slot_has(slot, SLOT_TIMED)) {
+        htch__timer_cancel(world, slot);
+    }
     if (!despawn_plainly(slot, htch__slot_handle(slot))) {
         htch__kill(world, slot, reason);
         htch__settle_deaths(world);
@@ -161,7 +164,9 @@ static NOINLINE htch_status despawn_checked(htch_world *world, htch_instance ins
     if (status == HTCH_OK) {
         status = htch__instance_check_local(slot, "despawn");
     }
-    if (status == HTCH_OK && (marks != 0 || !despawn_plainly(slot, instance))) {
+    if (status == HTCH_OK && marks == 0) {
+        htch__despawn(world, slot, HTCH_REASON_CALL);
+    } else if (status == HTCH_OK) {
         kill_with(world, slot, HTCH_REASON_CALL, marks);
         htch__settle_deaths(world);
     }
@@ -198,9 +203,10 @@ size_t htch_despawn_many(htch_world *world, const htch_instance *instances, size
         return 0;
     }
     size_t ended = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (i + PREFETCH_DISTANCE < count) {
-            prefetch_word(world, instances[i + PREFETCH_DISTANCE]);
+    for (size_t i = 0, fetched = 0; i < count; i++) {
+        const size_t wanted = (i / PREFETCH_RUN + 2) * PREFETCH_RUN;
+        for (; fetched < wanted && fetched < count; fetched++) {
+            prefetch_word(world, instances[fetched]);
         }
         const slot_ref slot = htch__slot_under(&world->pages, instances[i]);
         ended +=

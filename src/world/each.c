@@ -23,12 +23,14 @@ void htch__show_after_visits(htch_world *world, slot_ref slot) {
     if (!page->has_fresh) {
         page->has_fresh = true;
         page->next_fresh = world->fresh_pages;
-        world->fresh_pages = page;
+        world->fresh_pages = page->first_slot;
     }
 }
 
 static void show_fresh_instances(htch_world *world) {
-    for (slot_page *page = world->fresh_pages; page != NULL; page = page->next_fresh) {
+    while (world->fresh_pages != NO_SLOT) {
+        slot_page *page = htch__slot_at(&world->pages, world->fresh_pages).page;
+        world->fresh_pages = page->next_fresh;
         for (uint32_t row = htch__set_next(&page->fresh, 0); row < BYTE_SET_END;
              row = htch__set_next(&page->fresh, row + 1)) {
             if (htch__slot_state((slot_ref){page, row}) == SLOT_ACTIVE) {
@@ -38,7 +40,6 @@ static void show_fresh_instances(htch_world *world) {
         page->fresh = (byte_set){0};
         page->has_fresh = false;
     }
-    world->fresh_pages = NULL;
 }
 
 static size_t list_rows(each_call *call, const byte_set *rows, uint32_t stride) {

@@ -5,6 +5,9 @@
 
 #include "world/stock.h"
 
+/* The most that a plain spawn copies. */
+#define LARGEST_PLAIN_OBJECT 256
+
 typedef enum pool_phase {
     PHASE_UNLOADED,
     PHASE_IN_USE,
@@ -13,7 +16,7 @@ typedef enum pool_phase {
 } pool_phase;
 
 typedef struct pool_record {
-    object_stock *quick; /* set while a spawn needs no more than an idle object and the template */
+    object_stock *plain_stock, *lone_stock; /* set while a spawn may take that short cut */
     uint64_t spawned;
     uint32_t live, peak;
 

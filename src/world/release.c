@@ -55,8 +55,14 @@ static pool_phase phase_of(const pool_record *pool) {
     return htch__policy_trims(&pool->policy) && has_idle ? PHASE_TRIMMING : PHASE_COUNTDOWN;
 }
 
+static bool is_plain_object(const object_layout *layout) {
+    return !layout->has_on_spawn && !layout->has_on_despawn && !layout->has_kept_fields &&
+           layout->stride <= LARGEST_PLAIN_OBJECT;
+}
+
 static void choose_fast_paths(pool_record *pool) {
-    pool->quick = NULL;
+    pool->plain_stock = NULL;
+    pool->lone_stock = NULL;
     if (!htch__pool_is_loaded(pool)) {
         return;
     }
@@ -65,14 +71,16 @@ static void choose_fast_paths(pool_record *pool) {
     stock->despawns_plainly =
         !policy->single_use && !pool->is_over_max && stock->idle_since == NULL;
 
-    const bool is_plain_object = pool->version->blueprint.node_count == 1 &&
-                                 !stock->layout->has_on_spawn && !stock->layout->has_on_despawn &&
-                                 !stock->layout->has_kept_fields;
-    const bool is_plain_policy =
-        isinf(policy->auto_despawn) && !htch__policy_recycles(policy) && !policy->replicated;
     const bool idle_means_room = !pool->is_over_max && !pool->ignores_max;
-    if (pool->is_in_use && is_plain_object && is_plain_policy && idle_means_room) {
-        pool->quick = stock;
+
+    if (!pool->is_in_use || pool->version->blueprint.node_count > 1 || !idle_means_room ||
+        policy->replicated) {
+        return;
+    }
+    pool->lone_stock = stock;
+    if (is_plain_object(stock->layout) && isinf(policy->auto_despawn) &&
+        !htch__policy_recycles(policy)) {
+        pool->plain_stock = stock;
     }
 }
 

@@ -9,7 +9,8 @@
 #include "world/pool.h"
 
 #define FEWEST_ROWS 4
-#define MOST_ROWS ((size_t)64 * PAGE_ROWS)
+#define MOST_ROWS ((size_t)256 * PAGE_ROWS)
+/* Two huge pages. */
 #define MOST_OBJECT_BYTES ((size_t)4 << 20)
 /* A large stock grows by this fraction, so that little is spare and one survivor pins little. */
 #define GROWTH_DIVISOR 8

@@ -60,6 +60,7 @@ typedef struct order_links {
     uint32_t older, newer;
 } order_links;
 
+/* Three cache lines exactly, where a pointer is 8 bytes. */
 typedef struct slot_page {
     /* The fast paths touch only these, which share a cache line. */
     uint64_t *words;
@@ -78,9 +79,9 @@ typedef struct slot_page {
 
     byte_set empty;
     byte_set fresh; /* activated during a visit: not yet in `active` */
-    struct slot_page *next_fresh;
     struct slot_slab *slab;
     list_node roomy_link;
+    uint32_t next_fresh; /* the first slot of that page */
     uint16_t used;
     bool has_fresh;
 } slot_page;

@@ -209,12 +209,6 @@ static htch_status acquire(spawn_job *job, bool is_born_now) {
 
 /* --- The three jobs --- */
 
-static void adopt_ttl(const spawn_job *job) {
-    if (job->desc.memory_release_ttl != 0) {
-        job->pool->spawn_ttl = job->desc.memory_release_ttl;
-    }
-}
-
 static htch_status plan(spawn_job *job, uint32_t nodes, slot_list *list) {
     htch_status status = begin(job, nodes);
     if (status == HTCH_OK) {
@@ -237,7 +231,7 @@ htch_status htch__job_spawn(spawn_job *job) {
     }
     status = acquire(job, true);
     if (status == HTCH_OK) {
-        adopt_ttl(job);
+        htch__adopt_ttl(job->pool, &job->desc);
         htch__birth(job);
     }
     htch__slot_list_free(&list, job->world->allocator);
@@ -252,7 +246,7 @@ htch_status htch__job_reserve(spawn_job *job, slot_ref *out) {
     }
     status = acquire(job, false);
     if (status == HTCH_OK) {
-        adopt_ttl(job);
+        htch__adopt_ttl(job->pool, &job->desc);
         *out = member_at(job, 0);
         htch__birth_pending(job, *out);
     }

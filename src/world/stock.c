@@ -153,7 +153,7 @@ void htch__stock_destroy_oldest(htch_world *world, object_stock *stock) {
 /* --- Taking and giving back --- */
 
 htch_status htch__stock_take(htch_world *world, object_stock *stock, slot_ref *out) {
-    if (stock->idle_top != stock->idle_bottom) {
+    if (htch__stock_has_idle(stock)) {
         *out = htch__slot_at(&world->pages, *--stock->idle_top);
         htch__slot_reset(*out, SLOT_TAKEN);
         htch__unpoison(htch__slot_object(*out), stock->layout->stride);

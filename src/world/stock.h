@@ -37,6 +37,10 @@ static inline uint32_t htch__stock_idle_count(const object_stock *stock) {
     return stock->idle != NULL ? (uint32_t)(stock->idle_top - stock->idle_bottom) : 0;
 }
 
+static inline bool htch__stock_has_idle(const object_stock *stock) {
+    return stock->idle_top != stock->idle_bottom;
+}
+
 static inline uint8_t *htch__slot_object(slot_ref slot) {
     return slot.page->objects + (size_t)slot.row * slot.page->stock->layout->stride;
 }

@@ -37,6 +37,10 @@ void htch__timer_cancel(htch_world *world, slot_ref slot) {
 
 void htch__timers_fire(htch_world *world) {
     for (uint32_t owner; htch__wheel_pop(&world->timers, &owner);) {
+        const uint32_t upcoming = htch__wheel_upcoming(&world->timers);
+        if (upcoming != NO_SLOT) {
+            PREFETCH(htch__slot_word(htch__slot_at(&world->pages, upcoming)));
+        }
         const slot_ref slot = htch__slot_at(&world->pages, owner);
         htch__wheel_unreserve(&world->timers, 1);
         htch__slot_unmark(slot, SLOT_TIMED);

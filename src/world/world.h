@@ -76,7 +76,7 @@ struct htch_world {
 
     struct batch_visit *visit; /* the innermost */
     uint32_t visit_depth;
-    slot_page *fresh_pages;
+    uint32_t fresh_pages; /* the first slot of the first */
 
     uint64_t next_serial; /* of a request */
     uint64_t update_mark; /* requests before it may complete */

@@ -212,6 +212,46 @@ START_TEST(decode_may_not_touch_a_world) {
 }
 END_TEST
 
+static bool accept_all(htch_decode *job, void *user) {
+    (void)job;
+    (void)user;
+    return true;
+}
+
+static void in_free_data(void *data, void *user) {
+    (void)data;
+    (void)user;
+    act_as_log("log");
+}
+
+/* [G3] */
+START_TEST(free_data_may_call_nothing) {
+    set_the_scene();
+    static const char *const extensions[] = {".ogg", NULL};
+    const htch_type_desc type = {
+        .name = "sound", .extensions = extensions, .decode = accept_all, .free_data = in_free_data};
+    assert_ok(htch_type_register(game.assets, &type));
+    assert_ok(htch_put(game.assets, "boom.ogg", "x", 1));
+    assert_ok(htch_load(game.assets, "boom.ogg", NULL));
+    assert_ok(htch_assets_sweep(game.assets));
+    end_the_scene("log");
+}
+END_TEST
+
+static void in_clock(void) {
+    game.on_clock = NULL;
+    act_as_log("log");
+}
+
+/* [G3] */
+START_TEST(the_clock_may_call_nothing) {
+    set_the_scene();
+    game.on_clock = in_clock;
+    update(0);
+    end_the_scene("log");
+}
+END_TEST
+
 static void register_and_spawn(const htch_hook_event *event) {
     for (char name[] = "a0"; name[0] <= 'z'; name[0]++) {
         const htch_component_desc desc = {.name = name, .size = 8};
@@ -280,6 +320,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_callback_may_not_update_or_destroy);
     tcase_add_test(tests, a_resource_hook_may_only_read);
     tcase_add_test(tests, the_log_may_call_nothing);
+    tcase_add_test(tests, free_data_may_call_nothing);
+    tcase_add_test(tests, the_clock_may_call_nothing);
     tcase_add_test(tests, decode_may_not_touch_a_world);
     tcase_add_test(tests, a_hook_may_register_components);
     tcase_add_test(tests, the_managers_callbacks_may_use_worlds);

@@ -1,11 +1,12 @@
-/* Objects with no hooks take short cuts. Whatever is done to them, they must behave exactly as
- * objects with hooks do. */
+/* Objects with no children take short cuts, and those with no hooks shorter ones. Whatever is done
+ * to them, they must behave exactly as any other. */
 #include <string.h>
 
 #include "support/game.h"
 
 #define HANDLES 24
 #define STEPS 4000
+#define MOST_WORDS 32
 
 typedef struct subject {
     htch_pool pool;
@@ -58,7 +59,8 @@ static uint64_t despawn_some(const subject *self, uint32_t roll, const htch_inst
     case 0:
         return htch_despawn_pool(game.world, self->pool);
     case 1:
-        return htch_despawn_group(game.world, self->pool.id);
+        /* The count would include children. */
+        return htch_despawn_group(game.world, self->pool.id) > 0;
     case 2:
         return htch_discard(game.world, instances[0]);
     case 3:
@@ -139,24 +141,56 @@ static htch_pool hold_prefab(const char *key, const char *components, htch_asset
 
 /* [S2] [S3] [S7] [D1] [R1] [P3] [P6] */
 START_TEST(plain_objects_behave_like_any_other) {
-    htch_asset held[2];
+    htch_asset held[3];
     subject plain = {.pool = hold_prefab("plain.prefab", "'body': {}", &held[0])};
     subject hooked = {.pool = hold_prefab("hooked.prefab", "'body': {}, 'probe': {}", &held[1])};
+    subject parent = {.pool = put_prefab("parent.prefab",
+                                         "{'base': '@hooked.prefab', 'children': {'child': {}}}")};
+    assert_ok(htch_load(game.assets, "parent.prefab", &held[2]));
     uint32_t state = (uint32_t)_i;
     for (int step = 0; step < STEPS; step++) {
         const uint32_t seed = next_random(&state);
         take_step(&plain, seed);
         take_step(&hooked, seed);
+        take_step(&parent, seed);
         if (step % 7 == 0) {
             update(0.25);
         }
-        if (!subjects_agree(&plain, &hooked)) {
-            ck_abort_msg("the two pools differ after step %d", step);
+        if (!subjects_agree(&plain, &hooked) || !subjects_agree(&plain, &parent)) {
+            ck_abort_msg("the pools differ after step %d", step);
         }
     }
     ck_assert_uint_gt(stats_of(plain.pool).spawned, STEPS / 10);
-    assert_ok(htch_asset_release(game.assets, held[0]));
-    assert_ok(htch_asset_release(game.assets, held[1]));
+    for (size_t i = 0; i < 3; i++) {
+        assert_ok(htch_asset_release(game.assets, held[i]));
+    }
+}
+END_TEST
+
+/* [S7] The short cut copies in blocks, which must cover an object of any size and no more. */
+START_TEST(a_plain_object_of_any_size_is_reset) {
+    const size_t size = 8 * (size_t)_i;
+    uint8_t defaults[8 * MOST_WORDS];
+    for (size_t i = 0; i < sizeof defaults; i++) {
+        defaults[i] = (uint8_t)i;
+    }
+    htch_component blob;
+    const htch_component_desc desc = {
+        .name = "blob", .size = size, .align = 8, .defaults = defaults};
+    assert_ok(htch_component_register(game.world, &desc, &blob));
+    const htch_pool pool = open_pool(put_prefab("blob.prefab", "{'components': {'blob': {}}}"));
+    htch_instance row[3];
+    assert_ok(htch_spawn_many(game.world, pool, NULL, 3, NULL, row));
+    for (size_t i = 0; i < 3; i++) {
+        memset(htch_get(game.world, row[i], blob), 0xFF, size);
+        htch_get_transform(game.world, row[i])->position.x = 7;
+    }
+    despawn(row[1]);
+    const htch_instance reused = spawn(pool);
+    ck_assert_mem_eq(htch_get(game.world, reused, blob), defaults, size);
+    ck_assert(htch_get_transform(game.world, reused)->position.x == 0);
+    ck_assert(htch_get_transform(game.world, row[2])->position.x == 7);
+    ck_assert_uint_eq(((uint8_t *)htch_get(game.world, row[0], blob))[size - 1], 0xFF);
 }
 END_TEST
 
@@ -207,6 +241,7 @@ END_TEST
 void add_tests(TCase *tests) {
     use_game(tests);
     tcase_add_loop_test(tests, plain_objects_behave_like_any_other, 0, 4);
+    tcase_add_loop_test(tests, a_plain_object_of_any_size_is_reset, 1, MOST_WORDS);
     tcase_add_test(tests, plain_spawns_are_refused_like_any_other);
     tcase_add_test(tests, plain_spawns_wait_for_a_later_visit);
 }

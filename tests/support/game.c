@@ -178,6 +178,9 @@ static void keep_log(htch_log_level level, const char *message, void *user) {
 
 static double read_clock(void *user) {
     (void)user;
+    if (game.on_clock != NULL) {
+        game.on_clock();
+    }
     game.now += game.tick;
     return game.now;
 }

@@ -44,6 +44,7 @@ typedef struct test_game {
     void (*on_destroy)(const htch_hook_event *event);
     /* Run for "load", "unload", "reload", "sweep", "dispose" and "log". */
     void (*on_manager_event)(const char *what);
+    void (*on_clock)(void);
 } test_game;
 
 extern test_game game;

@@ -28,9 +28,11 @@ static inline void game_code(void) {
     __asm__ volatile("" ::: "memory");
 }
 
+/* Everyone reads positions from memory, as a game reads them from its other objects. */
+extern htch_vec3 churn_positions[BATCH_SIZE];
+
 static inline htch_vec3 churn_position(size_t i) {
-    const htch_vec3 position = {(float)(int32_t)i, 2, 3};
-    return position;
+    return churn_positions[i % BATCH_SIZE];
 }
 
 extern const runner floor_runner, malloc_runner, mimalloc_runner, entt_runner, boost_runner;

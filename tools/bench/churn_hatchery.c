@@ -3,11 +3,12 @@
 
 #include "churn.h"
 
+htch_vec3 churn_positions[BATCH_SIZE];
+
 typedef struct churner {
     churn_work work;
     scene game;
     htch_instance *live;
-    htch_vec3 positions[BATCH_SIZE];
 } churner;
 
 static void *set_up(const void *work) {
@@ -17,7 +18,7 @@ static void *set_up(const void *work) {
     self->game = scene_open(&self->work.scene);
     self->live = scene_fill(&self->game, self->work.live);
     for (size_t i = 0; i < BATCH_SIZE; i++) {
-        self->positions[i] = churn_position(i);
+        churn_positions[i] = (htch_vec3){(float)i, 2, 3};
     }
     return self;
 }
@@ -81,7 +82,7 @@ static void spawn_many_round(void *state) {
         htch_instance *victims = &self->live[done % work.live];
         require(htch_despawn_many(game.world, victims, work.batch) == work.batch, "a despawn");
         const htch_status status =
-            htch_spawn_many(game.world, game.pool, NULL, work.batch, self->positions, victims);
+            htch_spawn_many(game.world, game.pool, NULL, work.batch, churn_positions, victims);
         require(status == HTCH_OK, "a spawn");
     }
 }
