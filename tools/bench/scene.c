@@ -42,7 +42,8 @@ scene scene_open(const scene_desc *desc) {
     scene game = {0};
     require(htch_assets_create(&assets, &game.assets) == HTCH_OK, "htch_assets_create");
     require(htch_world_create(game.assets, &world, &game.world) == HTCH_OK, "htch_world_create");
-    require(htch_component_register(game.world, &component, &game.motion) == HTCH_OK, "registering");
+    require(htch_component_register(game.world, &component, &game.motion) == HTCH_OK,
+            "registering");
     game.pool = open_pool(&game, "object.prefab", desc->prefab != NULL ? desc->prefab : one_body,
                           (uint32_t)desc->prewarm);
     require(htch_wait(game.world, HTCH_FOREVER) == HTCH_OK, "htch_wait");
