@@ -118,6 +118,9 @@ static bool is_invisible(uint32_t character) {
 }
 
 static const char *advice_for_word(const char *word, size_t length) {
+    if (length >= 3 && memcmp(word, "```", 3) == 0) {
+        return "delete this Markdown fence";
+    }
     if (word[0] == '\'' || word[0] == '`') {
         return "JSON has no single quotes; use double quotes (\")";
     }

@@ -103,6 +103,7 @@ START_TEST(mistakes_have_a_place_and_a_cure) {
         {"{\u201Ca\u201D: 1}", "f:1:2: a curly quote"},
         {"{\"a\":\u00A01}", "f:1:6: an invisible character (U+00A0)"},
         {"{'a': 1}", "single quotes"},
+        {"```json\n{}\n```", "Markdown fence"},
         {"{a: 1}", "need double quotes"},
         {"# note", "comment starts with"},
         {"{\n<<<<<<< HEAD", "merge conflict"},
