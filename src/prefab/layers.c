@@ -39,6 +39,9 @@ static bool stack_members(layer_stack objects, value_layer *spare, string_table 
                           merged_members *members) {
     /* One document repeats no name, which spares most objects the table. */
     const bool names_repeat = objects.bottom != objects.top;
+    if (names_repeat && !htch__table_reserve(by_name, objects.bottom->content->list.count)) {
+        return false;
+    }
     for (const value_layer *layer = objects.bottom; layer != NULL; layer = layer->above) {
         for (size_t i = 0; i < layer->content->list.count; i++) {
             const value *member = &layer->content->list.items[i];
