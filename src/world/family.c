@@ -14,6 +14,7 @@ bool htch__family_prepare(htch_world *world, slot_ref slot) {
 }
 
 static family_links *links_of(slot_ref slot) {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a linked slot always has a page. */
     family_links *links = &slot.page->family[slot.row];
     if (!htch__slot_has(slot, SLOT_RELATED)) {
         htch__slot_mark(slot, SLOT_RELATED);
@@ -59,9 +60,9 @@ void htch__family_detach(htch_world *world, slot_ref child) {
 }
 
 slot_ref htch__next_sibling(const htch_world *world, slot_ref child) {
-    const uint32_t next = htch__family_of(child).next_sibling;
-    const uint32_t first = htch__family_of(htch__parent_of(world, child)).first_child;
-    return htch__relative(world, next != first ? next : NO_SLOT);
+    const family_links links = htch__family_of(child);
+    const uint32_t first = htch__family_of(htch__slot_at(&world->pages, links.parent)).first_child;
+    return htch__relative(world, links.next_sibling != first ? links.next_sibling : NO_SLOT);
 }
 
 transform_space htch__space_inside(const htch_world *world, slot_ref slot) {

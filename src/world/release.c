@@ -63,7 +63,7 @@ static bool is_plain_object(const object_layout *layout) {
 static void choose_fast_paths(pool_record *pool) {
     pool->plain_stock = NULL;
     pool->lone_stock = NULL;
-    if (!htch__pool_is_loaded(pool)) {
+    if (pool->version == NULL || !htch__pool_is_loaded(pool)) {
         return;
     }
     object_stock *stock = &pool->version->root;
@@ -72,7 +72,6 @@ static void choose_fast_paths(pool_record *pool) {
         !policy->single_use && !pool->is_over_max && stock->idle_since == NULL;
 
     const bool idle_means_room = !pool->is_over_max && !pool->ignores_max;
-
     if (!pool->is_in_use || pool->version->blueprint.node_count > 1 || !idle_means_room ||
         policy->replicated) {
         return;
