@@ -1,5 +1,5 @@
 /** @file
- * Asynchronous, asset-backed object pools. This includes everything but <hatchery/net.h>.
+ * Asynchronous, asset-backed object pools. This includes every other header.
  */
 #ifndef HATCHERY_HATCHERY_H
 #define HATCHERY_HATCHERY_H
@@ -10,6 +10,7 @@
 #include <hatchery/component.h>
 #include <hatchery/inspect.h>
 #include <hatchery/instance.h>
+#include <hatchery/net.h>
 #include <hatchery/pack.h>
 #include <hatchery/pool.h>
 #include <hatchery/query.h>

@@ -12,6 +12,10 @@
 #define TREE_INSTANCES_MAX 4096
 #define POOL_OBJECTS_MAX 16777216U
 
+#define DEFAULT_MAX_BACKLOG ((size_t)16 << 20)
+#define DEFAULT_MAX_REPLICAS 1000000U
+#define DEFAULT_MAX_STREAM_KEYS 16384U
+
 static inline htch_limits htch__default_limits(void) {
     return (htch_limits){
         .file_size = (size_t)1 << 30,

@@ -7,6 +7,7 @@ target_sources(hatchery_objects PRIVATE
     hooks.c
     instance.c
     link_set.c
+    observer.c
     open.c
     page_table.c
     policy.c
@@ -17,6 +18,7 @@ target_sources(hatchery_objects PRIVATE
     progress.c
     recycle.c
     release.c
+    replica.c
     request.c
     shed.c
     shutdown.c

@@ -6,6 +6,7 @@
 #include "world/family.h"
 #include "world/hooks.h"
 #include "world/instance.h"
+#include "world/observer.h"
 #include "world/slot_list.h"
 #include "world/timers.h"
 #include "world/version.h"
@@ -21,6 +22,9 @@ void htch__activate_tree(htch_world *world, const uint32_t *slots, size_t count)
         if (htch__slot_has(slot, SLOT_TIMED)) {
             htch__timer_activate(world, slot);
         }
+    }
+    if (world->observers != NULL) {
+        htch__observe_activation(world, slots, count);
     }
     for (size_t i = 0; i < count; i++) {
         const slot_ref slot = htch__slot_at(&world->pages, slots[i]);

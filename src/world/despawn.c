@@ -6,6 +6,7 @@
 #include "world/family.h"
 #include "world/hooks.h"
 #include "world/instance.h"
+#include "world/observer.h"
 #include "world/pool.h"
 #include "world/recycle.h"
 #include "world/teardown.h"
@@ -49,6 +50,9 @@ void htch__reclaim_if_free(htch_world *world, slot_ref slot) {
 }
 
 static void end(htch_world *world, slot_ref slot) {
+    if (htch__slot_has(slot, SLOT_OBSERVED)) {
+        htch__observe_end(world, slot);
+    }
     htch__slot_set_state(slot, SLOT_ENDED);
     htch__reclaim_if_free(world, slot);
 }
@@ -81,6 +85,11 @@ static htch_reason reason_for_children(htch_reason reason) {
     return reason >= HTCH_REASON_TEARDOWN ? reason : HTCH_REASON_PARENT;
 }
 
+/* The server ends each replica by itself, because its hooks may yet let a descendant live on. */
+static bool waits_for_server(slot_ref child, slot_ref parent) {
+    return htch__slot_has(child, SLOT_REPLICA) && htch__slot_reason(parent) < HTCH_REASON_SHUTDOWN;
+}
+
 /* The parent's object is about to be reused, so each child takes its global transform with it: its
  * own on_despawn hooks still see where it is. */
 static void orphan_children(htch_world *world, slot_ref parent) {
@@ -96,7 +105,7 @@ static void orphan_children(htch_world *world, slot_ref parent) {
             htch_transform *transform = htch__slot_transform(child);
             *transform = htch__space_to_global(&space, transform);
         }
-        if (!htch__slot_is_dead(child)) {
+        if (!htch__slot_is_dead(child) && !waits_for_server(child, parent)) {
             htch__kill(world, child, reason_for_children(htch__slot_reason(parent)));
         }
     }

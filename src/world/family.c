@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "world/instance.h"
+#include "world/observer.h"
 #include "world/slab.h"
 #include "world/teardown.h"
 
@@ -170,6 +171,7 @@ static htch_status move(htch_world *world, slot_ref slot, slot_ref parent) {
         htch__family_attach(world, slot, parent);
     }
     *htch__slot_transform(slot) = local;
+    htch__observe_move(world, slot);
     htch__teardown_catch(world, slot);
     return HTCH_OK;
 }

@@ -1,5 +1,6 @@
 /* A world's part of shutdown, one step at a time, so that several worlds can go through it abreast.
  */
+#include "world/observer.h"
 #include "world/pool_load.h"
 #include "world/post.h"
 #include "world/release.h"
@@ -54,6 +55,7 @@ void htch__world_shut_down(htch_world *world, shutdown_step step) {
         htch__versions_reap(world, &(update_work){0});
         break;
     case SHUTDOWN_DETACH:
+        htch__observers_detach(world);
         world->assets = NULL;
         world->gate = &world->own_gate;
         break;

@@ -1,5 +1,6 @@
 /* One frame of a world. Its cost follows the pools that have work, not the pools that exist. */
 #include "base/error.h"
+#include "world/observer.h"
 #include "world/pool_load.h"
 #include "world/post.h"
 #include "world/prewarm.h"
@@ -66,6 +67,7 @@ static void update(htch_world *world, double dt, bool is_unbudgeted) {
     htch__posts_run(world, &posts);
     htch__alarms_ring(world);
     serve_pools(world, &work);
+    htch__observers_take_turns(world, &work);
     htch__versions_reap(world, &work);
     htch__assets_collect(world->assets, &budget);
     (void)htch__progress_sample(world);
@@ -93,7 +95,8 @@ static htch_status wait_until(htch_world *world, double deadline) {
     const uint64_t load_mark = htch__assets_mark(world->assets);
     for (;;) {
         update(world, 0, true);
-        if (world->awaited_count == 0 && htch__assets_has_completed(world->assets, load_mark)) {
+        if (world->awaited_count == 0 && !htch__observers_are_waiting(world) &&
+            htch__assets_has_completed(world->assets, load_mark)) {
             return HTCH_OK;
         }
         const double left = deadline - real_seconds();

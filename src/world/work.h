@@ -7,6 +7,7 @@
 typedef enum work_kind {
     WORK_LOADS,
     WORK_REQUESTS,
+    WORK_MESSAGES,
     WORK_PREWARMING,
     WORK_DESTROYING,
     WORK_FREEING,

@@ -67,6 +67,7 @@ struct htch_world {
     list_node opening;  /* loads that an open waits for, the most urgent first */
     list_node reapable; /* retired versions with something to destroy or free */
     bool has_held_loads;
+    struct world_observer *observers;
 
     uint32_t hook_depth;
     uint32_t first_dying, last_dying;

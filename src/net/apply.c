@@ -1,0 +1,227 @@
+/* A hook may receive more bytes, which can move the backlog and the definitions. So each message
+ * has been read to its end before its first hook runs. */
+#include "net/apply.h"
+
+#include <string.h>
+
+#include "net/client_loads.h"
+#include "net/decode.h"
+#include "world/despawn.h"
+#include "world/family.h"
+#include "world/replica.h"
+
+/* None for a life that has ended or was skipped. Messages about those do nothing. */
+static slot_ref replica_of(const htch_client *client, uint64_t id) {
+    return htch__slot_of(&client->observer.world->pages, htch__instance_of(&client->ids, id));
+}
+
+static bool has_skipped_parent(const htch_client *client, const life_record *life) {
+    return life->parent != 0 && replica_of(client, life->parent).page == NULL;
+}
+
+/* --- Values --- */
+
+static htch_status other_fields(const object_stock *stock, const component_type *type,
+                                const char *holder) {
+    return FAILURE(HTCH_BAD_DATA,
+                   "%s has other replicated fields on the server: only the %s prefab has component "
+                   "\"%s\"",
+                   stock->pool->key, holder, type->desc.name);
+}
+
+static bool has_component(const htch_client *client, const client_shape *shape,
+                          const component_type *type) {
+    for (size_t i = 0; i < shape->component_count; i++) {
+        if (client->schema.components[shape->components[i]].type == type) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static htch_status check_components(const htch_client *client, const client_shape *shape,
+                                    const object_stock *stock) {
+    for (size_t i = 0; i < shape->component_count; i++) {
+        const component_type *type = client->schema.components[shape->components[i]].type;
+        if (htch__layout_offset(stock->layout, type->id) == NO_OFFSET) {
+            return other_fields(stock, type, "server's");
+        }
+    }
+    for (uint32_t i = 0; i < stock->layout->part_count; i++) {
+        const component_type *type = stock->layout->parts[i].type;
+        if (!has_component(client, shape, type) && htch__component_is_sent(type)) {
+            return other_fields(stock, type, "client's");
+        }
+    }
+    return HTCH_OK;
+}
+
+static htch_status store_values(const htch_client *client, slot_ref slot, const life_record *life) {
+    const object_stock *stock = slot.page->stock;
+    const htch_status status = check_components(client, life->shape, stock);
+    const uint8_t *values = life->values;
+    for (size_t i = 0; status == HTCH_OK && i < life->shape->component_count; i++) {
+        const wire_component *component = &client->schema.components[life->shape->components[i]];
+        const uint32_t offset = htch__layout_offset(stock->layout, component->type->id);
+        htch__values_store(component, values, htch__slot_object(slot) + offset);
+        values += component->size;
+    }
+    return status;
+}
+
+static htch_status set_state(const htch_client *client, slot_ref slot, const life_record *life) {
+    htch_world *world = client->observer.world;
+    const htch_status status = life->values != NULL ? store_values(client, slot, life) : HTCH_OK;
+    if (status != HTCH_OK) {
+        return status;
+    }
+    if (has_skipped_parent(client, life)) {
+        /* Its transform means nothing without that parent, so it stays where it is. */
+        const htch_transform global = htch__global_transform(world, slot);
+        return htch__replica_place(world, slot, (slot_ref){0}, false, &global);
+    }
+    return htch__replica_place(world, slot, replica_of(client, life->parent), life->is_branch,
+                               &life->transform);
+}
+
+/* --- Spawns --- */
+
+static bool is_at(const prefab_blueprint *blueprint, const client_shape *shape) {
+    return shape->node < blueprint->node_count &&
+           strncmp(blueprint->nodes[shape->node].path, shape->path, WIRE_PATH_MAX) == 0;
+}
+
+/* Sets the shape's `node`. False if this client's prefab has no such child. */
+static bool find_node(const htch_client *client, const prefab_blueprint *blueprint,
+                      client_shape *shape) {
+    if (is_at(blueprint, shape)) {
+        return true;
+    }
+    for (shape->node = 0; shape->node < blueprint->node_count; shape->node++) {
+        if (is_at(blueprint, shape)) {
+            return true;
+        }
+    }
+    if (!shape->has_logged_absence) {
+        shape->has_logged_absence = true;
+        htch__assets_log(client->observer.world->assets, HTCH_LOG_ERROR,
+                         "%s has a child \"%s\" on the server but not here, so it is skipped",
+                         client->keys[shape->key].pool->key, shape->path);
+    }
+    return false;
+}
+
+static htch_status claim(htch_client *client, replica_tree *tree, const life_record *life) {
+    if (client->ids.count >= client->limits.max_instances) {
+        return FAILURE(HTCH_TOO_LARGE, "the server has more instances than the max_instances of %u",
+                       client->limits.max_instances);
+    }
+    const slot_ref slot = htch__replicas_claim(tree, life->shape->node);
+    if (slot.page == NULL || replica_of(client, life->id).page != NULL) {
+        return FAILURE(HTCH_BAD_DATA, "the spawn of id %llu repeats a live id, or a prefab's node",
+                       (unsigned long long)life->id);
+    }
+    if (!htch__ids_add(&client->ids, life->id, htch__slot_handle(slot))) {
+        return HTCH_NO_MEMORY;
+    }
+    htch__slot_mark(slot, SLOT_OBSERVED);
+    return set_state(client, slot, life);
+}
+
+static htch_status spawn_tree(htch_client *client, pool_record *pool, wire_reader *body) {
+    htch_world *world = client->observer.world;
+    replica_tree tree;
+    htch_status status = htch__replicas_begin(world, pool, &tree);
+    if (status == HTCH_HOOK_FAILED) {
+        htch__assets_log(world->assets, HTCH_LOG_ERROR, "a server's spawn is skipped: %s",
+                         htch_last_error());
+        return HTCH_OK;
+    }
+    if (status != HTCH_OK) {
+        return status;
+    }
+    while (status == HTCH_OK && body->left > 0) {
+        const life_record life = htch__reread_life(client, body, MESSAGE_SPAWN);
+        if (!has_skipped_parent(client, &life) && find_node(client, tree.blueprint, life.shape)) {
+            status = claim(client, &tree, &life);
+        }
+    }
+    if (status == HTCH_OK) {
+        htch__replicas_finish(&tree);
+    } else {
+        /* Before on_destroy hooks can replace the message. */
+        htch__client_stop_and_log(client, status);
+        htch__replicas_abandon(&tree);
+    }
+    return status;
+}
+
+static htch_status apply_spawn(htch_client *client, wire_reader *body) {
+    wire_reader ahead = *body;
+    const life_record top = htch__reread_life(client, &ahead, MESSAGE_SPAWN);
+    const size_t key = top.shape->key;
+    key_readiness readiness = KEY_FAILED;
+    htch_status status =
+        has_skipped_parent(client, &top) ? HTCH_OK : htch__client_load(client, key, &readiness);
+    if (status != HTCH_OK || readiness == KEY_LOADING) {
+        client->observer.is_waiting = true;
+        return status;
+    }
+    if (readiness == KEY_LOADED) {
+        status = spawn_tree(client, client->keys[key].pool, body);
+    }
+    htch__client_settle_spawn(client, key);
+    return status;
+}
+
+/* --- The other messages --- */
+
+static htch_status apply_state(htch_client *client, wire_reader *body, message_type type) {
+    const life_record life = htch__reread_life(client, body, type);
+    const slot_ref slot = replica_of(client, life.id);
+    return slot.page != NULL ? set_state(client, slot, &life) : HTCH_OK;
+}
+
+static void apply_despawn(const htch_client *client, wire_reader *body) {
+    const slot_ref slot = replica_of(client, htch__take_number(body));
+    if (slot.page != NULL) {
+        htch__despawn(client->observer.world, slot, (htch_reason)htch__take_byte(body));
+    }
+}
+
+static htch_status apply_message(htch_client *client, wire_reader *body, message_type type) {
+    switch (type) {
+    case MESSAGE_SPAWN:
+        return apply_spawn(client, body);
+    case MESSAGE_SYNC:
+    case MESSAGE_MOVE:
+        return apply_state(client, body, type);
+    case MESSAGE_DESPAWN:
+        apply_despawn(client, body);
+        return HTCH_OK;
+    default:
+        return HTCH_OK;
+    }
+}
+
+void htch__client_apply(htch_client *client, update_work *work) {
+    /* What hooks receive meanwhile waits for the next update. */
+    const uint64_t end = client->checked;
+    client->observer.is_waiting = false;
+    while (client->applied < end && client->status == HTCH_OK && !client->observer.is_waiting) {
+        uint64_t next = client->applied;
+        wire_reader body;
+        const message_type type = htch__reread_message(client, &next, &body);
+        const bool is_definition = type < MESSAGE_SPAWN;
+        if (!is_definition && !htch__work_allows(work, WORK_MESSAGES)) {
+            break;
+        }
+        const htch_status status = apply_message(client, &body, type);
+        if (status != HTCH_OK) {
+            htch__client_stop_and_log(client, status);
+        } else if (!client->observer.is_waiting) {
+            client->applied = next;
+        }
+    }
+    htch__window_forget(&client->backlog, client->applied);
+}

@@ -1,0 +1,147 @@
+#include "net/client.h"
+
+#include "base/limits.h"
+#include "base/memory.h"
+#include "net/apply.h"
+#include "net/client_loads.h"
+#include "net/decode.h"
+#include "world/despawn.h"
+#include "world/family.h"
+
+static htch_client *client_of(world_observer *observer) {
+    return CONTAINER_OF(observer, htch_client, observer);
+}
+
+static htch_status check(const htch_client *client, call_kind kind, const char *function) {
+    const htch_status status =
+        htch__observer_check(client != NULL ? &client->observer : NULL, kind, function);
+    return client != NULL ? status : HTCH_INVALID;
+}
+
+static void on_ended(world_observer *observer, slot_ref slot) {
+    (void)htch__ids_remove(&client_of(observer)->ids, htch__slot_handle(slot));
+}
+
+static void take_turn(world_observer *observer, update_work *work) {
+    htch__client_apply(client_of(observer), work);
+}
+
+static void init(htch_client *client, htch_client_desc given) {
+    const htch_allocator *allocator = &client->observer.guard.outer;
+    client->observer.ended = on_ended;
+    client->observer.take_turn = take_turn;
+    client->limits = (htch_client_desc){
+        .max_backlog = given.max_backlog != 0 ? given.max_backlog : DEFAULT_MAX_BACKLOG,
+        .max_instances = given.max_instances != 0 ? given.max_instances : DEFAULT_MAX_REPLICAS,
+        .max_keys = given.max_keys != 0 ? given.max_keys : DEFAULT_MAX_STREAM_KEYS,
+    };
+    htch__ids_init(&client->ids, allocator);
+    client->backlog.buffer.allocator = allocator;
+    client->schema.arena.allocator = allocator;
+}
+
+htch_status htch_client_create(htch_world *world, const htch_client_desc *desc, htch_client **out) {
+    if (out == NULL) {
+        return FAILURE(HTCH_INVALID, "%s needs somewhere to put the client, not NULL", __func__);
+    }
+    *out = NULL;
+    const htch_status status = htch__world_check_request(world, __func__);
+    if (status != HTCH_OK) {
+        return status;
+    }
+    *out = htch__observer_create(world, sizeof **out);
+    if (*out == NULL) {
+        return HTCH_NO_MEMORY;
+    }
+    init(*out, desc != NULL ? *desc : (htch_client_desc){0});
+    return HTCH_OK;
+}
+
+/* Its children follow it, with the same reason. */
+static void kill_if_top(slot_ref slot, void *user) {
+    const htch_client *client = user;
+    htch_world *world = client->observer.world;
+    if (htch__parent_of(world, slot).page == NULL &&
+        htch__id_of(&client->ids, htch__slot_handle(slot)) != 0) {
+        htch__kill(world, slot, HTCH_REASON_DISCONNECT);
+    }
+}
+
+static void disconnect(htch_client *client) {
+    htch_world *world = client->observer.world;
+    /* A game may be about to print why its last call failed. */
+    saved_error last_error;
+    htch__error_save(&last_error);
+    htch__error_set("it is being destroyed");
+    htch__client_stop(client, HTCH_SHUT_DOWN);
+    htch__error_restore(&last_error);
+    htch__client_drop_loads(client);
+    htch__each_active_slot(world, kill_if_top, client);
+    htch__settle_deaths(world);
+}
+
+htch_status htch_client_destroy(htch_client *client) {
+    const htch_status status = check(client, CALL_TOP_LEVEL, __func__);
+    if (status == HTCH_INVALID) {
+        return status;
+    }
+    if (status == HTCH_OK) {
+        disconnect(client);
+    }
+    const htch_allocator *allocator = &client->observer.guard.outer;
+    htch__free(allocator, client->shapes, client->shape_capacity * sizeof(client_shape));
+    htch__free(allocator, client->keys, client->key_capacity * sizeof(client_key));
+    htch__schema_free(&client->schema);
+    htch__buffer_free(&client->backlog.buffer);
+    htch__ids_free(&client->ids);
+    htch__observer_free(&client->observer, sizeof *client);
+    return HTCH_OK;
+}
+
+static htch_status take_in(htch_client *client, const void *bytes, size_t size) {
+    const size_t waiting = (size_t)(htch__window_end(&client->backlog) - client->applied);
+    if (size > client->limits.max_backlog - waiting) {
+        return FAILURE(
+            HTCH_TOO_LARGE,
+            "%zu more bytes, with %zu waiting to be applied, pass the max_backlog of %zu", size,
+            waiting, client->limits.max_backlog);
+    }
+    if (!htch__window_push(&client->backlog, bytes, size)) {
+        return HTCH_NO_MEMORY;
+    }
+    return htch__decode_new_bytes(client);
+}
+
+htch_status htch_client_receive(htch_client *client, const void *bytes, size_t size) {
+    htch_status status = check(client, CALL_CHANGE, __func__);
+    if (status == HTCH_OK) {
+        status = htch__world_check_request(client->observer.world, __func__);
+    }
+    if (status == HTCH_OK && bytes == NULL && size > 0) {
+        status = FAILURE(HTCH_INVALID, "%s needs %zu bytes, not NULL", __func__, size);
+    }
+    if (status != HTCH_OK) {
+        return status;
+    }
+    if (client->status == HTCH_OK && size > 0) {
+        status = take_in(client, bytes, size);
+    }
+    if (status != HTCH_OK) {
+        htch__client_stop(client, status);
+    }
+    if (client->status != HTCH_OK) {
+        htch__error_restore(&client->error);
+    }
+    return client->status;
+}
+
+uint64_t htch_client_id(htch_client *client, htch_instance instance) {
+    return check(client, CALL_READ, __func__) == HTCH_OK ? htch__id_of(&client->ids, instance) : 0;
+}
+
+htch_instance htch_client_instance(htch_client *client, uint64_t id) {
+    if (check(client, CALL_READ, __func__) != HTCH_OK) {
+        return (htch_instance){0};
+    }
+    return htch__instance_of(&client->ids, id);
+}

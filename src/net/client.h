@@ -1,0 +1,69 @@
+/* A client. It checks each message as it arrives, and takes in definitions at once. The other
+ * messages wait in the backlog for an update, which reads them again. */
+#ifndef HTCH_NET_CLIENT_H
+#define HTCH_NET_CLIENT_H
+
+#include <hatchery/net.h>
+
+#include "base/error.h"
+#include "net/byte_window.h"
+#include "net/life_ids.h"
+#include "net/schema.h"
+#include "world/observer.h"
+#include "world/pool.h"
+
+typedef struct client_key {
+    pool_record *pool;
+    size_t waiting_spawns;
+    struct open_ticket *ticket; /* while an open is under way */
+    uint64_t failed_until;      /* the spawns before this position saw a load fail */
+    bool holds_open, has_logged_failure;
+} client_key;
+
+typedef struct client_shape {
+    size_t key;
+    const char *path;
+    uint32_t node; /* where the path was last found */
+    bool has_logged_absence;
+    htch_transform transform;
+    size_t *components;
+    size_t component_count;
+} client_shape;
+
+struct htch_client {
+    world_observer observer;
+    htch_client_desc limits;
+    life_ids ids;
+
+    byte_window backlog;
+    uint64_t applied, checked; /* positions in the stream */
+
+    wire_schema schema; /* its arena holds the shapes' arrays too */
+    client_key *keys;
+    size_t key_count, key_capacity;
+    client_shape *shapes;
+    size_t shape_count, shape_capacity;
+
+    htch_status status; /* why it has stopped */
+    saved_error error;
+};
+
+/* Stops the client with the last error, unless it has stopped already. */
+static inline void htch__client_stop(htch_client *client, htch_status status) {
+    if (client->status == HTCH_OK) {
+        htch__error_prepend("the client has stopped: ");
+        htch__error_save(&client->error);
+        client->status = status;
+        client->observer.is_waiting = false;
+    }
+}
+
+/* The same in an update, where no call could return the error. */
+static inline void htch__client_stop_and_log(htch_client *client, htch_status status) {
+    if (client->status == HTCH_OK) {
+        htch__client_stop(client, status);
+        htch__assets_log(client->observer.world->assets, HTCH_LOG_ERROR, "%s", client->error.text);
+    }
+}
+
+#endif

@@ -1,0 +1,109 @@
+#include "net/client_loads.h"
+
+#include "base/memory.h"
+#include "world/version.h"
+
+/* An open always completes, perhaps after its client is gone, so the completion frees this. */
+typedef struct open_ticket {
+    htch_client *client; /* NULL once it is destroyed */
+    size_t key;
+} open_ticket;
+
+static void close_if_unneeded(htch_world *world, client_key *key) {
+    if (key->holds_open && key->waiting_spawns == 0) {
+        key->holds_open = false;
+        (void)htch_pool_close(world, key->pool->id);
+    }
+}
+
+/* The next spawn to arrive tries again, but one line in the log serves for all that fail. */
+static void note_failure(htch_client *client, client_key *key, const htch_open_event *event) {
+    if (event->status == HTCH_NO_MEMORY) {
+        htch__error_set("%s", event->error);
+        htch__client_stop_and_log(client, HTCH_NO_MEMORY);
+        return;
+    }
+    key->failed_until = client->checked;
+    if (!key->has_logged_failure) {
+        key->has_logged_failure = true;
+        htch__assets_log(event->world->assets, HTCH_LOG_ERROR,
+                         "the server's spawns of %s are skipped until it loads: %s", key->pool->key,
+                         event->error);
+    }
+}
+
+static void on_opened(const htch_open_event *event, void *user) {
+    const open_ticket ticket = *(open_ticket *)user;
+    htch__free(event->world->allocator, user, sizeof ticket);
+    if (ticket.client == NULL) {
+        if (event->status == HTCH_OK) {
+            (void)htch_pool_close(event->world, event->pool);
+        }
+        return;
+    }
+    client_key *key = &ticket.client->keys[ticket.key];
+    key->ticket = NULL;
+    if (event->status == HTCH_OK) {
+        key->holds_open = true;
+        key->has_logged_failure = false;
+        close_if_unneeded(event->world, key);
+    } else if (event->status != HTCH_CANCELLED && event->status != HTCH_SHUT_DOWN) {
+        note_failure(ticket.client, key, event);
+    }
+}
+
+static htch_status open_if_needed(htch_client *client, size_t number) {
+    htch_world *world = client->observer.world;
+    client_key *key = &client->keys[number];
+    if (key->ticket != NULL || htch__pool_is_loaded(key->pool)) {
+        return HTCH_OK;
+    }
+    open_ticket *ticket = htch__alloc(world->allocator, sizeof *ticket);
+    if (ticket == NULL) {
+        return HTCH_NO_MEMORY;
+    }
+    *ticket = (open_ticket){client, number};
+    const htch_open_desc desc = {.on_complete = on_opened, .user = ticket};
+    const htch_status status = htch_pool_open(world, key->pool->id, &desc);
+    if (status == HTCH_OK) {
+        key->ticket = ticket;
+    } else {
+        htch__free(world->allocator, ticket, sizeof *ticket);
+    }
+    return status;
+}
+
+htch_status htch__client_expect_spawn(htch_client *client, size_t key) {
+    client->keys[key].waiting_spawns++;
+    return open_if_needed(client, key);
+}
+
+void htch__client_settle_spawn(htch_client *client, size_t key) {
+    client->keys[key].waiting_spawns--;
+    close_if_unneeded(client->observer.world, &client->keys[key]);
+}
+
+htch_status htch__client_load(htch_client *client, size_t key, key_readiness *out) {
+    if (htch__pool_is_loaded(client->keys[key].pool)) {
+        *out = KEY_LOADED;
+        return HTCH_OK;
+    }
+    if (client->applied < client->keys[key].failed_until) {
+        *out = KEY_FAILED;
+        return HTCH_OK;
+    }
+    /* A pool that was loaded when the spawn arrived may have been released since. */
+    *out = KEY_LOADING;
+    return open_if_needed(client, key);
+}
+
+void htch__client_drop_loads(htch_client *client) {
+    for (size_t i = 0; i < client->key_count; i++) {
+        client_key *key = &client->keys[i];
+        if (key->ticket != NULL) {
+            key->ticket->client = NULL;
+        }
+        key->waiting_spawns = 0;
+        close_if_unneeded(client->observer.world, key);
+    }
+}

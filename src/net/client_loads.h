@@ -1,0 +1,23 @@
+/* A client's prefabs. A load starts when a spawn arrives, so those of a whole backlog overlap, and
+ * the pool is held open only until the spawns that waited for it have been applied. */
+#ifndef HTCH_NET_CLIENT_LOADS_H
+#define HTCH_NET_CLIENT_LOADS_H
+
+#include "net/client.h"
+
+typedef enum key_readiness {
+    KEY_LOADED,
+    KEY_LOADING,
+    KEY_FAILED, /* which has been logged */
+} key_readiness;
+
+/* Each spawn that is expected is settled, once it has been applied or skipped. */
+htch_status htch__client_expect_spawn(htch_client *client, size_t key);
+void htch__client_settle_spawn(htch_client *client, size_t key);
+
+/* For the spawn that is next to be applied. */
+htch_status htch__client_load(htch_client *client, size_t key, key_readiness *out);
+/* The world is still there. */
+void htch__client_drop_loads(htch_client *client);
+
+#endif

@@ -1,0 +1,241 @@
+#include "net/server.h"
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "net/encode.h"
+#include "world/instance.h"
+
+static htch_server *server_of(world_observer *observer) {
+    return CONTAINER_OF(observer, htch_server, observer);
+}
+
+static htch_status check(const htch_server *server, call_kind kind, const char *function) {
+    const htch_status status =
+        htch__observer_check(server != NULL ? &server->observer : NULL, kind, function);
+    return server != NULL ? status : HTCH_INVALID;
+}
+
+/* --- Following the world. None of this can fail: it loses the peers instead --- */
+
+static bool is_replicated(slot_ref slot) {
+    return slot.page->stock->pool->root->policy.replicated;
+}
+
+static void give_id(slot_ref slot, void *user) {
+    htch_server *server = user;
+    if (!is_replicated(slot) || htch__active_id(server, slot) != 0) {
+        return;
+    }
+    if (htch__ids_add(&server->ids, server->next_id, htch__slot_handle(slot))) {
+        server->next_id++;
+        htch__slot_mark(slot, SLOT_OBSERVED);
+    } else {
+        server->lacks_ids = true;
+        htch__outbox_lose_all(&server->outbox);
+    }
+}
+
+static htch_status give_missing_ids(htch_server *server) {
+    if (server->lacks_ids) {
+        server->lacks_ids = false;
+        htch__each_active_slot(server->observer.world, give_id, server);
+    }
+    return server->lacks_ids ? htch__no_memory() : HTCH_OK;
+}
+
+static void share_draft(htch_server *server) {
+    htch__outbox_share(&server->outbox, &server->draft);
+    htch__buffer_reuse(&server->draft);
+}
+
+static void on_activated(world_observer *observer, const uint32_t *slots, size_t count) {
+    htch_server *server = server_of(observer);
+    const page_table *pages = &observer->world->pages;
+    const uint64_t first_id = server->next_id;
+    for (size_t i = count; i-- > 0;) {
+        give_id(htch__slot_at(pages, slots[i]), server);
+    }
+    if (server->next_id != first_id && server->outbox.count > 0) {
+        for (size_t i = count; i-- > 0;) {
+            htch__encode_spawns(server, htch__slot_at(pages, slots[i]), first_id);
+        }
+        share_draft(server);
+    }
+}
+
+static void on_moved(world_observer *observer, slot_ref slot) {
+    htch_server *server = server_of(observer);
+    if (server->outbox.count > 0 && htch__active_id(server, slot) != 0) {
+        htch__encode_move(server, slot);
+        share_draft(server);
+    }
+}
+
+static void on_ended(world_observer *observer, slot_ref slot) {
+    htch_server *server = server_of(observer);
+    const uint64_t id = htch__ids_remove(&server->ids, htch__slot_handle(slot));
+    if (id != 0 && server->outbox.count > 0) {
+        htch__encode_despawn(server, id, htch__slot_reason(slot));
+        share_draft(server);
+    }
+}
+
+/* --- Life --- */
+
+static void init(htch_server *server, const htch_server_desc *desc) {
+    const htch_allocator *allocator = &server->observer.guard.outer;
+    server->observer.activated = on_activated;
+    server->observer.moved = on_moved;
+    server->observer.ended = on_ended;
+    htch__ids_init(&server->ids, allocator);
+    server->next_id = 1;
+    server->lacks_ids = true;
+    htch__shapes_init(&server->shapes, &server->outbox, allocator);
+    server->draft.allocator = allocator;
+    server->outbox.shared.buffer.allocator = allocator;
+    server->outbox.desc = *desc;
+    if (desc->max_backlog == 0) {
+        server->outbox.desc.max_backlog = DEFAULT_MAX_BACKLOG;
+    }
+}
+
+static void free_server(htch_server *server) {
+    htch__outbox_free(&server->outbox);
+    htch__buffer_free(&server->draft);
+    htch__shapes_free(&server->shapes);
+    htch__ids_free(&server->ids);
+    htch__observer_free(&server->observer, sizeof *server);
+}
+
+htch_status htch_server_create(htch_world *world, const htch_server_desc *desc, htch_server **out) {
+    if (out != NULL) {
+        *out = NULL;
+    }
+    const htch_status status = htch__world_check_request(world, __func__);
+    if (status != HTCH_OK) {
+        return status;
+    }
+    if (desc == NULL || desc->send == NULL || out == NULL) {
+        return FAILURE(HTCH_INVALID, "%s needs a desc with `send`, and somewhere to put the server",
+                       __func__);
+    }
+    htch_server *server = htch__observer_create(world, sizeof *server);
+    if (server == NULL) {
+        return HTCH_NO_MEMORY;
+    }
+    init(server, desc);
+    if (give_missing_ids(server) != HTCH_OK) {
+        free_server(server);
+        return HTCH_NO_MEMORY;
+    }
+    *out = server;
+    return HTCH_OK;
+}
+
+htch_status htch_server_destroy(htch_server *server) {
+    if (check(server, CALL_TOP_LEVEL, __func__) == HTCH_INVALID) {
+        return HTCH_INVALID;
+    }
+    free_server(server);
+    return HTCH_OK;
+}
+
+/* --- Peers --- */
+
+static void encode_if_top(slot_ref slot, void *server) {
+    htch__encode_spawns(server, slot, 1);
+}
+
+/* The spawns are encoded first, because they may need new definitions. */
+static htch_status greet(htch_server *server, void *peer) {
+    htch_world *world = server->observer.world;
+    htch__each_active_slot(world, encode_if_top, server);
+    byte_buffer greeting = {.allocator = server->draft.allocator, .failed = server->draft.failed};
+    htch__put_header(&greeting);
+    htch__shapes_put_all(&server->shapes, world, &greeting);
+    htch__buffer_append(&greeting, server->draft.bytes, server->draft.size);
+    htch__buffer_reuse(&server->draft);
+    if (greeting.failed) {
+        htch__buffer_free(&greeting);
+        return htch__no_memory();
+    }
+    return htch__outbox_add(&server->outbox, peer, &greeting) ? HTCH_OK : HTCH_NO_MEMORY;
+}
+
+htch_status htch_server_add_peer(htch_server *server, void *peer) {
+    htch_status status = check(server, CALL_CHANGE, __func__);
+    if (status == HTCH_OK) {
+        status = htch__world_check_request(server->observer.world, __func__);
+    }
+    if (status == HTCH_OK && htch__outbox_has_peer(&server->outbox, peer)) {
+        status = FAILURE(HTCH_EXISTS, "the server has that peer already; remove it first");
+    }
+    if (status == HTCH_OK) {
+        status = give_missing_ids(server);
+    }
+    return status == HTCH_OK ? greet(server, peer) : status;
+}
+
+htch_status htch_server_remove_peer(htch_server *server, void *peer) {
+    const htch_status status = check(server, CALL_CHANGE, __func__);
+    if (status == HTCH_OK && !htch__outbox_remove(&server->outbox, peer)) {
+        return FAILURE(HTCH_NOT_FOUND, "the server has no such peer; it may have dropped it");
+    }
+    return status;
+}
+
+htch_status htch_server_flush(htch_server *server) {
+    const htch_status status = check(server, CALL_CHANGE, __func__);
+    if (status == HTCH_OK) {
+        htch_world *world = server->observer.world;
+        const call_scope outer = htch__gate_enter(world->gate, SCOPE_CALLBACK);
+        htch__outbox_flush(&server->outbox, world->assets);
+        htch__gate_leave(world->gate, outer);
+    }
+    return status;
+}
+
+/* --- Instances --- */
+
+static htch_status sync_slot(htch_server *server, slot_ref slot) {
+    if (is_replicated(slot) && htch__slot_state(slot) == SLOT_INACTIVE) {
+        return HTCH_OK;
+    }
+    if (htch__active_id(server, slot) == 0) {
+        return FAILURE(HTCH_INVALID,
+                       "%s: the instance is not replicated; set `replicated` on its pool before it "
+                       "spawns",
+                       slot.page->stock->pool->key);
+    }
+    htch_status status = htch__encode_sync(server, slot);
+    if (status == HTCH_OK && server->outbox.count > 0 &&
+        (server->draft.failed ||
+         !htch__window_push(&server->outbox.shared, server->draft.bytes, server->draft.size))) {
+        status = htch__no_memory();
+    }
+    htch__buffer_reuse(&server->draft);
+    return status;
+}
+
+htch_status htch_server_sync(htch_server *server, htch_instance instance) {
+    slot_ref slot;
+    htch_status status = check(server, CALL_CHANGE, __func__);
+    if (status == HTCH_OK) {
+        status = htch__instance_live(server->observer.world, instance, &slot);
+    }
+    if (status == HTCH_OK) {
+        status = give_missing_ids(server);
+    }
+    return status == HTCH_OK ? sync_slot(server, slot) : status;
+}
+
+uint64_t htch_server_id(htch_server *server, htch_instance instance) {
+    return check(server, CALL_READ, __func__) == HTCH_OK ? htch__id_of(&server->ids, instance) : 0;
+}
+
+htch_instance htch_server_instance(htch_server *server, uint64_t id) {
+    if (check(server, CALL_READ, __func__) != HTCH_OK) {
+        return (htch_instance){0};
+    }
+    return htch__instance_of(&server->ids, id);
+}

@@ -1,0 +1,19 @@
+/* A server: the ids of the lives that it replicates, its definitions and its peers. */
+#ifndef HTCH_NET_SERVER_H
+#define HTCH_NET_SERVER_H
+
+#include "net/life_ids.h"
+#include "net/shapes.h"
+#include "world/observer.h"
+
+struct htch_server {
+    world_observer observer;
+    life_ids ids;
+    uint64_t next_id;
+    bool lacks_ids; /* some life got none, for lack of memory, and every peer was lost */
+    shape_book shapes;
+    byte_buffer draft; /* the messages of one event */
+    server_outbox outbox;
+};
+
+#endif

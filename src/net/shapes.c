@@ -1,0 +1,160 @@
+#include "net/shapes.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+
+void htch__shapes_init(shape_book *book, server_outbox *outbox, const htch_allocator *allocator) {
+    *book = (shape_book){
+        .outbox = outbox,
+        .schema.arena.allocator = allocator,
+        .definitions.allocator = allocator,
+        .draft.allocator = allocator,
+    };
+}
+
+void htch__shapes_free(shape_book *book) {
+    htch__free(book->draft.allocator, book->pools, book->pool_capacity * sizeof(pool_shapes));
+    htch__schema_free(&book->schema);
+    htch__buffer_free(&book->definitions);
+    htch__buffer_free(&book->draft);
+}
+
+static bool define_new_components(shape_book *book, const component_registry *registry) {
+    for (; book->seen_components < registry->count; book->seen_components++) {
+        const component_type *type = registry->types[book->seen_components];
+        if (!htch__component_is_sent(type)) {
+            continue;
+        }
+        if (!htch__schema_add(&book->schema, type)) {
+            return false;
+        }
+        htch__buffer_reuse(&book->draft);
+        htch__schema_put(&book->schema, book->schema.count - 1, &book->draft);
+        htch__outbox_share(book->outbox, &book->draft);
+    }
+    return true;
+}
+
+static void begin_definition(shape_book *book, message_type type) {
+    htch__buffer_reuse(&book->draft);
+    (void)htch__message_begin(&book->draft, type);
+}
+
+/* Peers hear of a definition only once it is kept for later ones. */
+static bool end_definition(shape_book *book) {
+    htch__message_end(&book->draft, 0);
+    if (book->draft.failed) {
+        return false;
+    }
+    htch__buffer_append(&book->definitions, book->draft.bytes, book->draft.size);
+    if (book->definitions.failed) {
+        book->definitions.failed = false;
+        return false;
+    }
+    htch__outbox_share(book->outbox, &book->draft);
+    return true;
+}
+
+static bool define_key(shape_book *book, const pool_record *root) {
+    pool_shapes *known = &book->pools[root->id.id - 1];
+    if (known->key == 0) {
+        begin_definition(book, MESSAGE_KEY);
+        htch__put_text(&book->draft, root->key, strlen(root->key));
+        known->key = end_definition(book) ? ++book->key_count : 0;
+    }
+    return known->key != 0;
+}
+
+static const htch_transform *transform_of(const object_layout *layout) {
+    return (const void *)layout->template;
+}
+
+static server_shape *make_shape(shape_book *book, const object_layout *layout) {
+    server_shape *shape =
+        htch__arena_alloc(&book->schema.arena, sizeof *shape + layout->part_count * sizeof(size_t));
+    if (shape == NULL) {
+        return NULL;
+    }
+    shape->transform = *transform_of(layout);
+    for (uint32_t i = 0; i < layout->part_count; i++) {
+        const size_t number = htch__schema_find(&book->schema, layout->parts[i].type);
+        if (number < book->schema.count) {
+            shape->components[shape->component_count++] = number;
+        }
+    }
+    return shape;
+}
+
+static server_shape *define_shape(shape_book *book, const object_stock *stock) {
+    const pool_record *root = stock->pool->root;
+    server_shape *shape = define_key(book, root) ? make_shape(book, stock->layout) : NULL;
+    if (shape == NULL) {
+        return NULL;
+    }
+    const char *path = stock->layout->path;
+    begin_definition(book, MESSAGE_SHAPE);
+    htch__put_number(&book->draft, book->pools[root->id.id - 1].key - 1);
+    htch__put_text(&book->draft, path, htch__min_size(strlen(path), WIRE_PATH_MAX));
+    htch__put_transform(&book->draft, &shape->transform, LIFE_TRANSFORM);
+    for (size_t i = 0; i < shape->component_count; i++) {
+        htch__put_number(&book->draft, shape->components[i]);
+    }
+    if (!end_definition(book)) {
+        return NULL;
+    }
+    pool_shapes *known = &book->pools[stock->pool->id.id - 1];
+    shape->number = book->shape_count++;
+    shape->older = known->newest;
+    known->newest = shape;
+    return shape;
+}
+
+/* Parts and numbers are both in order of registration. */
+static bool fits(const shape_book *book, const server_shape *shape, const object_layout *layout) {
+    size_t count = 0;
+    for (uint32_t i = 0; i < layout->part_count; i++) {
+        const component_type *type = layout->parts[i].type;
+        if (count < shape->component_count &&
+            book->schema.components[shape->components[count]].type == type) {
+            count++;
+        } else if (htch__component_is_sent(type)) {
+            return false;
+        }
+    }
+    return count == shape->component_count &&
+           htch__changed_parts(&shape->transform, transform_of(layout)) == 0;
+}
+
+static bool cover_pools(shape_book *book, size_t count) {
+    const size_t covered = book->pool_capacity;
+    if (count <= covered) {
+        return true;
+    }
+    pool_shapes *pools =
+        htch__grow(book->draft.allocator, book->pools, &book->pool_capacity, count, sizeof *pools);
+    if (pools != NULL) {
+        memset(pools + covered, 0, (book->pool_capacity - covered) * sizeof *pools);
+        book->pools = pools;
+    }
+    return pools != NULL;
+}
+
+server_shape *htch__shape_of(shape_book *book, const htch_world *world, const object_stock *stock) {
+    if (!cover_pools(book, world->pool_count)) {
+        return NULL;
+    }
+    for (server_shape *shape = book->pools[stock->pool->id.id - 1].newest; shape != NULL;
+         shape = shape->older) {
+        if (fits(book, shape, stock->layout)) {
+            return shape;
+        }
+    }
+    return define_new_components(book, &world->components) ? define_shape(book, stock) : NULL;
+}
+
+void htch__shapes_put_all(shape_book *book, const htch_world *world, byte_buffer *out) {
+    out->failed |= !define_new_components(book, &world->components);
+    htch__schema_put(&book->schema, 0, out);
+    htch__buffer_append(out, book->definitions.bytes, book->definitions.size);
+}
