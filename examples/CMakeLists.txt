@@ -34,3 +34,12 @@ if(CMAKE_CXX_COMPILER)
     set_target_properties(example_cpp17 PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
     hatchery_test_example(cpp17)
 endif()
+
+# Replication over ENet. The library itself needs no ENet.
+pkg_check_modules(HATCHERY_ENET IMPORTED_TARGET GLOBAL libenet)
+if(HATCHERY_ENET_FOUND)
+    add_library(enet_link STATIC enet_link.c)
+    target_include_directories(enet_link PUBLIC .)
+    target_compile_options(enet_link PRIVATE ${HATCHERY_STRICT_WARNINGS})
+    target_link_libraries(enet_link PUBLIC hatchery::hatchery PkgConfig::HATCHERY_ENET)
+endif()
