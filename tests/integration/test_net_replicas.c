@@ -12,7 +12,7 @@ START_TEST(spawns_and_despawns_go_through_the_clients_own_pool) {
         assert_ok(htch_despawn(host.world, second));
         assert_ok(htch_despawn(host.world, first));
         assert_in_step(0);
-        assert_traced(guest, "spawn:bolt@1 spawn:bolt@2 despawn:bolt@2(call) despawn:bolt@1(call)");
+        assert_hooks(guest, "spawn:bolt@1 spawn:bolt@2 despawn:bolt@2(call) despawn:bolt@1(call)");
     }
     const htch_pool_stats stats = htch_pool_get_stats(guest.world, guest.bolt);
     ck_assert(stats.created == 2 && stats.destroyed == 0 && stats.idle == 2);
@@ -30,9 +30,9 @@ START_TEST(every_reason_crosses) {
     site_spawn(&host, host.drone, 2);
     ck_assert_uint_eq(htch_despawn_all(host.world), 1);
     relay();
-    assert_traced(guest, "spawn:bolt@0 despawn:bolt@0(timer) spawn:drone@1 spawn:bolt@0 "
-                         "despawn:drone@1(recycled) despawn:bolt@1(parent) spawn:drone@2 "
-                         "despawn:drone@2(teardown)");
+    assert_hooks(guest, "spawn:bolt@0 despawn:bolt@0(timer) spawn:drone@1 spawn:bolt@0 "
+                        "despawn:drone@1(recycled) despawn:bolt@1(parent) spawn:drone@2 "
+                        "despawn:drone@2(teardown)");
 }
 END_TEST
 
@@ -120,7 +120,7 @@ START_TEST(only_an_active_instance_of_a_replicated_pool_is_sent) {
     htch_get_transform(host.world, drone)->position.x = 9;
     assert_ok(htch_activate(host.world, drone));
     assert_in_step(1);
-    assert_traced(guest, "spawn:drone@9");
+    assert_hooks(guest, "spawn:drone@9");
 }
 END_TEST
 
@@ -157,7 +157,7 @@ START_TEST(messages_keep_one_order_while_a_prefab_loads) {
     site_spawn(&host, host.bolt, 3);
     assert_ok(htch_server_flush(host.server));
     assert_ok(pipe_deliver(&line, guest.client));
-    assert_traced(guest, "");
+    assert_hooks(guest, "");
     assert_mirrored(3);
 }
 END_TEST
@@ -199,7 +199,7 @@ START_TEST(a_spawn_whose_on_create_fails_is_logged_and_skipped) {
     site_spawn_with(&host, host.bolt, (htch_spawn_desc){.parent = drone});
     site_spawn(&host, host.bolt, 2);
     relay();
-    assert_traced(guest, "spawn:bolt@2");
+    assert_hooks(guest, "spawn:bolt@2");
     assert_mentions(guest.log, "no room in the hangar");
 }
 END_TEST
@@ -216,7 +216,7 @@ START_TEST(a_prefab_that_failed_is_logged_once_and_tried_again) {
     site_put(&guest, "ship.prefab", "{'components': {'mark': {'name': 'raft'}, 'unit': {}}}");
     site_spawn(&host, host.ship, 2);
     relay();
-    assert_traced(guest, "spawn:raft@2");
+    assert_hooks(guest, "spawn:raft@2");
 }
 END_TEST
 

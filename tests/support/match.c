@@ -61,7 +61,7 @@ htch_instance host_child(htch_instance instance, const char *name) {
     return child;
 }
 
-void check_traced(net_site *site, const char *expected, const char *file, int place) {
+void check_hooks(net_site *site, const char *expected, const char *file, int place) {
     if (strcmp(site->trace, expected) != 0) {
         ck_abort_msg("%s:%d:\n  traced   %s\n  expected %s", file, place, site->trace, expected);
     }
@@ -80,6 +80,6 @@ void check_in_step(size_t count, const char *file, int place) {
 
 void check_mirrored(size_t count, const char *file, int place) {
     check_in_step(count, file, place);
-    check_traced(&guest, host.trace, file, place);
+    check_hooks(&guest, host.trace, file, place);
     host.trace[0] = '\0';
 }

@@ -20,13 +20,13 @@ htch_instance replica_of(htch_instance original);
 htch_instance host_child(htch_instance instance, const char *name);
 
 /* Checks all that the site has traced since the last check. */
-#define assert_traced(site, expected) check_traced(&(site), (expected), __FILE__, __LINE__)
+#define assert_hooks(site, expected) check_hooks(&(site), (expected), __FILE__, __LINE__)
 /* Relays, and checks that the guest has the host's `count` replicated lives. */
 #define assert_in_step(count) check_in_step((count), __FILE__, __LINE__)
 /* The same, and that both have run the same hooks since the last check. */
 #define assert_mirrored(count) check_mirrored((count), __FILE__, __LINE__)
 
-void check_traced(net_site *site, const char *expected, const char *file, int place);
+void check_hooks(net_site *site, const char *expected, const char *file, int place);
 void check_in_step(size_t count, const char *file, int place);
 void check_mirrored(size_t count, const char *file, int place);
 
