@@ -42,7 +42,7 @@ static int oldest_first(const void *left, const void *right) {
     return (a->index > b->index) - (a->index < b->index);
 }
 
-/* Ages are known to 2^19 spawns; an older instance may pass for a younger one. */
+/* Ages are known to 2^18 spawns; an older instance may pass for a younger one. */
 static size_t list_unordered(const pool_record *pool, slot_page *page, aged_slot *out) {
     const uint32_t now = (uint32_t)(pool->spawned << SLOT_SERIAL_SHIFT);
     size_t count = 0;

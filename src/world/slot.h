@@ -35,16 +35,17 @@ typedef enum slot_state {
 #define SLOT_SPARED (UINT64_C(1) << 10)  /* while victims are chosen: an ancestor of the spawn */
 #define SLOT_REPLICA (UINT64_C(1) << 11) /* only a server may end, time or move it */
 #define SLOT_OBSERVED (UINT64_C(1) << 12)
-#define SLOT_FLAGS_MASK (((UINT64_C(1) << 13) - 1) & ~SLOT_STATE_MASK)
+#define SLOT_CONDEMNED (UINT64_C(1) << 13) /* a teardown has left it to end with its parent */
+#define SLOT_FLAGS_MASK (((UINT64_C(1) << 14) - 1) & ~SLOT_STATE_MASK)
 
 /* In a live slot the other bits count its pool's spawns, for a pool that starts to recycle. */
-#define SLOT_SERIAL_SHIFT 13
+#define SLOT_SERIAL_SHIFT 14
 #define SLOT_SERIAL_MASK (UINT64_C(0xFFFFFFFF) >> SLOT_SERIAL_SHIFT << SLOT_SERIAL_SHIFT)
 /* In any other slot they are these. */
-#define SLOT_BARE (UINT64_C(1) << 13)   /* reserved, with no object yet */
-#define SLOT_UNBORN (UINT64_C(1) << 14) /* cancelled while pending */
-#define SLOT_DISCARDED (UINT64_C(1) << 15)
-#define SLOT_REASON_SHIFT 16
+#define SLOT_BARE (UINT64_C(1) << 14)   /* reserved, with no object yet */
+#define SLOT_UNBORN (UINT64_C(1) << 15) /* cancelled while pending */
+#define SLOT_DISCARDED (UINT64_C(1) << 16)
+#define SLOT_REASON_SHIFT 17
 
 #define SLOT_GENERATION_MASK (UINT64_MAX << 32)
 #define SLOT_NEXT_GENERATION (UINT64_C(1) << 32)

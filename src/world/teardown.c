@@ -41,9 +41,9 @@ htch_status htch__teardown_check_spawn(const htch_world *world, const pool_recor
 }
 
 void htch__teardown_catch(htch_world *world, slot_ref slot) {
-    const teardown *scope = find_active(world, slot.page->stock->pool, htch__slot_group(slot));
-    if (scope != NULL) {
-        htch__kill(world, slot, scope->reason);
+    if (htch__slot_has(slot, SLOT_CONDEMNED)) {
+        /* A shutdown never begins inside another teardown, so the first has the reason. */
+        htch__kill(world, slot, world->teardowns[0].reason);
     }
 }
 
@@ -80,7 +80,9 @@ static size_t kill_in_page(htch_world *world, const teardown *scope, slot_page *
             continue;
         }
         count++;
-        if (!ends_with_parent(world, scope, slot)) {
+        if (ends_with_parent(world, scope, slot)) {
+            htch__slot_mark(slot, SLOT_CONDEMNED);
+        } else {
             htch__kill(world, slot, scope->reason);
         }
     }

@@ -10,8 +10,7 @@ size_t htch__teardown_run(htch_world *world, teardown scope);
 /* HTCH_CANCELLED if a teardown under way would match this spawn. */
 htch_status htch__teardown_check_spawn(const htch_world *world, const pool_record *pool,
                                        uint32_t group);
-/* Ends an instance that matches, and that a hook has just moved from the parent it was to end with.
- */
+/* A hook has moved the instance. If a teardown left it to end with its parent, it ends now. */
 void htch__teardown_catch(htch_world *world, slot_ref slot);
 /* The queue of deaths is empty. */
 void htch__teardowns_end(htch_world *world);

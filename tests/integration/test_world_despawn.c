@@ -299,6 +299,30 @@ START_TEST(a_teardown_from_a_hook_leaves_nothing) {
 }
 END_TEST
 
+static void change_scene(const htch_hook_event *event) {
+    if (is_named(event, "boss")) {
+        ck_assert_uint_eq(htch_despawn_group(event->world, 1), 2);
+        assert_ok(htch_set_parent(event->world, second, (htch_instance){0}));
+        third = spawn_with(event->pool, (htch_spawn_desc){.group = 1});
+    } else if (event->instance.id == first.id) {
+        assert_ok(htch_set_parent(event->world, third, (htch_instance){0}));
+    }
+}
+
+/* [D7] Reparenting neither saves an instance that a teardown matched, nor ends one of the next
+ * scene. */
+START_TEST(a_teardown_from_a_hook_ends_just_what_it_matched) {
+    const htch_pool ships = open_prefab("ship", "");
+    first = spawn_with(ships, (htch_spawn_desc){.group = 1});
+    second = spawn_with(ships, (htch_spawn_desc){.group = 1, .parent = first});
+    game.on_despawn = change_scene;
+    despawn(spawn_named(ships, "boss", plain));
+    game.on_despawn = NULL;
+    assert_state(second, HTCH_DEAD);
+    assert_state(third, HTCH_ACTIVE);
+}
+END_TEST
+
 static void end_everything(const htch_hook_event *event) {
     htch_despawn_all(event->world);
 }
@@ -351,6 +375,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_teardown_cancels_cold_spawns, 0, 3);
     tcase_add_loop_test(tests, a_teardown_refuses_new_matches, 0, 3);
     tcase_add_test(tests, a_teardown_from_a_hook_leaves_nothing);
+    tcase_add_test(tests, a_teardown_from_a_hook_ends_just_what_it_matched);
     tcase_add_test(tests, a_teardown_may_interrupt_a_batch);
     tcase_add_test(tests, none_matches_nothing);
     tcase_add_test(tests, children_take_the_group);
