@@ -75,7 +75,7 @@ START_TEST(a_sprite_lists_its_frames) {
     assert_mentions(result->out, "{\"name\":\"burst 2\",\"x\":96,\"y\":0,\"width\":48,"
                                  "\"height\":48,\"rotated\":false}");
 
-    result = EXPECT_EXIT(0, "load", GAME, "--json", "**/*.json#explode");
+    result = EXPECT_EXIT(0, "load", GAME, "--json", "textures/*.json#explode");
     ck_assert_str_eq(output_column(result, "key"), "textures/burst.json#explode");
 }
 END_TEST
