@@ -35,6 +35,7 @@ endif()
 
 if(HATCHERY_BUILD_EXAMPLES)
     add_subdirectory(examples)
+    add_subdirectory(tools/demo)
 endif()
 
 if(HATCHERY_BUILD_BENCH)

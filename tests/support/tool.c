@@ -39,15 +39,22 @@ static void become_program(tool_setting setting, const char *folder, char *const
     _exit(EXIT_NOT_STARTED);
 }
 
-const tool_result *run_with(tool_setting setting, const char *const *arguments) {
+static const char *new_output_file(void) {
+    static unsigned count;
+    char name[32];
+    (void)snprintf(name, sizeof name, "output-%u", count++);
+    return scratch_write_text(name, "");
+}
+
+tool_process start_with(tool_setting setting, const char *const *arguments) {
     char *argv[MOST_ARGUMENTS + 2] = {setting.program != NULL ? (char *)setting.program
                                                               : HATCHERY_TOOL};
     for (size_t i = 0; arguments[i] != NULL; i++) {
         ck_assert_uint_lt(i, MOST_ARGUMENTS);
         argv[i + 1] = (char *)arguments[i];
     }
-    const char *out_path = scratch_write_text("stdout", "");
-    const char *err_path = scratch_write_text("stderr", "");
+    const char *out_path = new_output_file();
+    const char *err_path = new_output_file();
     setting.out_path = setting.out_path != NULL ? setting.out_path : out_path;
     setting.err_path = setting.err_path != NULL ? setting.err_path : err_path;
     const char *folder = scratch_path("");
@@ -56,9 +63,14 @@ const tool_result *run_with(tool_setting setting, const char *const *arguments) 
     if (child == 0) {
         become_program(setting, folder, argv);
     }
+    ck_assert_int_gt(child, 0);
+    return (tool_process){child, out_path, err_path};
+}
+
+const tool_result *finish_process(tool_process process) {
     int status = 0;
     struct rusage usage;
-    ck_assert(child > 0 && wait4(child, &status, 0, &usage) == child);
+    ck_assert(wait4(process.id, &status, 0, &usage) == process.id);
 
     free(latest.out);
     free(latest.err);
@@ -66,11 +78,15 @@ const tool_result *run_with(tool_setting setting, const char *const *arguments) 
     latest_lines = NULL;
     latest = (tool_result){
         .status = WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status),
-        .out = read_whole_file(out_path, NULL),
-        .err = read_whole_file(err_path, NULL),
+        .out = read_whole_file(process.out_path, NULL),
+        .err = read_whole_file(process.err_path, NULL),
         .peak_bytes = (size_t)usage.ru_maxrss * 1024,
     };
     return &latest;
+}
+
+const tool_result *run_with(tool_setting setting, const char *const *arguments) {
+    return finish_process(start_with(setting, arguments));
 }
 
 const tool_result *check_exit(const tool_result *result, int status, const char *file, int line) {

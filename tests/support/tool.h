@@ -3,6 +3,7 @@
 #define HTCH_SUPPORT_TOOL_H
 
 #include <jansson.h>
+#include <sys/types.h>
 
 #include "support/check_main.h"
 #include "support/scratch.h"
@@ -20,6 +21,16 @@ typedef struct tool_setting {
     const char *err_path;
     size_t largest_file; /* a write past this size fails, as on a full disk */
 } tool_setting;
+
+/* A program that runs beside the test. The paths are of what it has written so far. */
+typedef struct tool_process {
+    pid_t id;
+    const char *out_path, *err_path;
+} tool_process;
+
+tool_process start_with(tool_setting setting, const char *const *arguments);
+/* Waits for it to end. */
+const tool_result *finish_process(tool_process process);
 
 const tool_result *run_with(tool_setting setting, const char *const *arguments);
 #define RUN_WITH(setting, ...) run_with((setting), (const char *const[]){__VA_ARGS__, NULL})

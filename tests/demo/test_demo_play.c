@@ -1,0 +1,119 @@
+/* The demo, playing by itself with no display. */
+#include <hatchery/hatchery.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "demo.h"
+
+#define CANNON "shooter/bases/cannon.prefab"
+
+/* Counts the pixels of a screenshot that are far greener than they are red or blue. */
+static size_t count_green(const char *name) {
+    htch_assets *assets = NULL;
+    htch_asset image;
+    assert_ok(htch_assets_create(NULL, &assets));
+    assert_ok(htch_mount(assets, scratch_path(""), NULL));
+    assert_ok(htch_load(assets, name, &image));
+    const htch_texture *picture = htch_asset_texture(assets, image);
+    ck_assert_int_eq(picture->width, 1280);
+    ck_assert_int_eq(picture->height, 720);
+
+    size_t count = 0;
+    for (size_t i = 0; i < (size_t)1280 * 720; i++) {
+        const uint8_t *pixel = picture->pixels + 4 * i;
+        count += pixel[1] > pixel[0] + 60 && pixel[1] > pixel[2] + 60;
+    }
+    assert_ok(htch_asset_release(assets, image));
+    assert_ok(htch_assets_destroy(assets));
+    return count;
+}
+
+/* [R2] [S3] */
+START_TEST(it_plays_every_wave_from_few_objects) {
+    const tool_result *result = RUN_DEMO(0, "--frames", "5400");
+    ck_assert_str_eq(result->err, "");
+    ck_assert_int_gt(pool_in(result->out, "carrier").spawned, 0);
+    ck_assert_int_gt(pool_in(result->out, "comet").spawned, 0);
+    ck_assert_int_gt(pool_in(result->out, "drone").spawned, 0);
+    ck_assert(pool_in(result->out, "wave_2").is_released);
+
+    const pool_line lasers = pool_in(result->out, "laser");
+    ck_assert_int_gt(lasers.spawned, 1000);
+    ck_assert_int_eq(lasers.created, 64);
+}
+END_TEST
+
+/* [G9] */
+START_TEST(two_runs_are_the_same) {
+    char *first = strdup(RUN_DEMO(0, "--frames", "1500")->out);
+    ck_assert_int_gt(number_after(first, "score "), 0);
+    ck_assert_str_eq(RUN_DEMO(0, "--frames", "1500")->out, first);
+    free(first);
+}
+END_TEST
+
+/* [A1] */
+START_TEST(the_mod_fires_three_green_shots_for_each_blue_one) {
+    const tool_result *result = RUN_DEMO(0, "--frames", "40", "--screenshot", "plain.png");
+    const long shots = pool_in(result->out, "laser").spawned;
+    ck_assert_int_gt(shots, 0);
+    ck_assert_uint_eq(count_green("plain.png"), 0);
+
+    result = RUN_DEMO(0, "--frames", "40", "--screenshot", "mod.png", "--mod", HATCHERY_MOD_ZIP);
+    ck_assert_int_eq(pool_in(result->out, "laser").spawned, 3 * shots);
+    ck_assert_uint_gt(count_green("mod.png"), 100);
+}
+END_TEST
+
+/* In one step, so that the demo never sees half of the file. */
+static void save_star(const char *text) {
+    write_json("draft", "%s", text);
+    const char *path = scratch_path("mod/shooter/effects/star.prefab");
+    ck_assert_int_eq(rename(scratch_path("draft"), path), 0);
+}
+
+/* [A9] */
+START_TEST(watch_survives_a_broken_edit_and_takes_the_mended_one) {
+    save_star("{'pool': {'prewarm': 160}}");
+    const tool_process demo = START_DEMO(UNTIL_STOPPED, "--watch", "--mod", "mod");
+    await_output(demo.out_path, "watching for edits");
+
+    save_star("{'pool': {'prewarn': 1}}");
+    await_output(demo.err_path, "did you mean \"prewarm\"");
+
+    save_star("{'pool': {'prewarm': 170}}");
+    await_output(demo.out_path, "reloaded shooter/effects/star.prefab");
+    interrupt(demo);
+    ck_assert_int_gt(pool_in(FINISH_DEMO(0, demo)->out, "star").live, 0);
+}
+END_TEST
+
+START_TEST(what_cannot_be_played_is_named) {
+    assert_mentions(RUN_DEMO(1, "--frames", "1", "--mod", "absent.zip")->err, "absent.zip");
+    assert_mentions(RUN_DEMO(1, "--frames", "1", "--screenshot", "no/a.png")->err, "no/a.png");
+
+    write_json("mod/" CANNON, "{'components': {'gun': {'intervall': 1}}}");
+    assert_mentions(RUN_DEMO(1, "--frames", "1", "--mod", "mod")->err, CANNON ":1:");
+}
+END_TEST
+
+START_TEST(wrong_usage_is_refused) {
+    assert_mentions(RUN_DEMO(0, "--help")->out, "--screenshot FILE");
+    assert_mentions(RUN_DEMO(2, "--fames", "1")->err, "--fames is not an option");
+    assert_mentions(RUN_DEMO(2, "--frames", "0")->err, "--frames takes a whole number");
+    assert_mentions(RUN_DEMO(2, "--port", "65536")->err, "--port takes a whole number");
+    assert_mentions(RUN_DEMO(2, "--mod")->err, "--mod needs a value");
+    assert_mentions(RUN_DEMO(2, "--screenshot", "a.png")->err, "needs --frames");
+    assert_mentions(RUN_DEMO(2, "--host", "--join")->err, "cannot go with --join");
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    tcase_add_test(tests, it_plays_every_wave_from_few_objects);
+    tcase_add_test(tests, two_runs_are_the_same);
+    tcase_add_test(tests, the_mod_fires_three_green_shots_for_each_blue_one);
+    tcase_add_test(tests, watch_survives_a_broken_edit_and_takes_the_mended_one);
+    tcase_add_test(tests, what_cannot_be_played_is_named);
+    tcase_add_test(tests, wrong_usage_is_refused);
+}

@@ -1,0 +1,25 @@
+/* The command line. */
+#ifndef DEMO_OPTIONS_H
+#define DEMO_OPTIONS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define MAX_MODS 16
+
+typedef struct demo_options {
+    const char *mods[MAX_MODS];
+    int mod_count;
+    bool watch, host, join, help;
+    const char *address, *token;
+    uint16_t port;
+    long frames; /* 0 plays in a window */
+    const char *screenshot;
+} demo_options;
+
+extern const char options_usage[];
+
+/* Says on stderr what is wrong. */
+bool options_parse(demo_options *options, char **arguments);
+
+#endif

@@ -1,0 +1,101 @@
+#include "waves.h"
+
+#define RETRY_INTERVAL 2
+#define RANK_SPACING 62
+/* Each wave sends its enemies this much sooner than the one before. */
+#define PACE_GAIN 0.06f
+
+static void on_wave_loaded(const htch_open_event *event, void *user) {
+    game_state *game = user;
+    if (event->pool.id != game->next_wave_pool.id || event->status == HTCH_CANCELLED ||
+        event->status == HTCH_SHUT_DOWN) {
+        return;
+    }
+    game->next_wave = event->status == HTCH_OK ? WAVE_READY : WAVE_NONE;
+    if (event->status != HTCH_OK) {
+        game_fail(game, event->error);
+    }
+}
+
+static void load_next(game_state *game, htch_pool pool) {
+    const htch_open_desc desc = {.on_complete = on_wave_loaded, .user = game};
+    game->next_wave_pool = pool;
+    game->next_wave = WAVE_LOADING;
+    game->retry_time = game->clock + RETRY_INTERVAL;
+    if (htch_pool_open(game->world, pool, &desc) != HTCH_OK) {
+        game->next_wave = WAVE_NONE;
+        game_fail(game, htch_last_error());
+    }
+}
+
+void waves_restart(game_state *game) {
+    if (game->next_wave != WAVE_NONE) {
+        htch_pool_close(game->world, game->next_wave_pool);
+    }
+    load_next(game, htch_pool_of(game->world, FIRST_WAVE));
+}
+
+static void begin_next(game_state *game) {
+    /* Detached, the planet drifts on. The old wave's pool stays loaded until it has gone. */
+    const htch_instance planet = htch_get_child(game->world, game->wave, "planet");
+    if (planet.id != 0) {
+        htch_set_parent(game->world, planet, (htch_instance){0});
+    }
+    htch_despawn(game->world, game->wave);
+
+    /* A live instance holds its pool, so the open is no longer needed. */
+    game->wave = game_launch(game, game->next_wave_pool, (pose){0}, MATCH_GROUP);
+    htch_pool_close(game->world, game->next_wave_pool);
+    game->match.wave_number++;
+    game->match.wave_age = 0;
+
+    const wave *begun = htch_get(game->world, game->wave, game->ids.wave);
+    load_next(game, htch_pool_of(game->world, begun != NULL ? begun->next : FIRST_WAVE));
+}
+
+/* In a V, point first. */
+static void send_rank(game_state *game, const spawner *source) {
+    const float half = (float)(source->abreast - 1) / 2;
+    const float inset = source->inset + half * RANK_SPACING;
+    const float middle = game_random(game, inset, FIELD_WIDTH - inset);
+    for (int i = 0; i < source->abreast; i++) {
+        const float offset = ((float)i - half) * RANK_SPACING;
+        const pose place = {middle + offset, -110 - fabsf(offset) * 0.7f, 180};
+        game_launch(game, source->enemy, place, MATCH_GROUP);
+    }
+}
+
+static void run_spawner(game_state *game, actor self, void *user) {
+    spawner *source = self.data;
+    bool *is_over = user;
+    if (source->rounds == 0) {
+        return;
+    }
+    *is_over = false;
+    source->delay -= game->dt * (1 + PACE_GAIN * (float)game->match.wave_number);
+    if (source->delay <= 0) {
+        source->delay = source->interval;
+        source->rounds--;
+        send_rank(game, source);
+    }
+}
+
+static void find_enemy(game_state *game, actor self, void *user) {
+    (void)game;
+    const hull *body = self.data;
+    bool *is_over = user;
+    *is_over = *is_over && body->friendly;
+}
+
+void waves_step(game_state *game) {
+    bool is_over = true;
+    game->match.wave_age += game->dt;
+    game_each(game, game->ids.spawner, run_spawner, &is_over);
+    game_each(game, game->ids.hull, find_enemy, &is_over);
+
+    if (is_over && game->next_wave == WAVE_READY) {
+        begin_next(game);
+    } else if (game->next_wave == WAVE_NONE && game->clock > game->retry_time) {
+        load_next(game, game->next_wave_pool); /* under --watch, the file may have been mended */
+    }
+}
