@@ -62,6 +62,7 @@ foreach(source IN LISTS test_sources)
 endforeach()
 
 add_subdirectory(fuzz)
+add_subdirectory(net)
 
 # These build the library anew, so instrumenting this build would tell them nothing.
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND TARGET samples
