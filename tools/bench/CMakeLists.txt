@@ -8,8 +8,10 @@ add_executable(bench
     churn_libraries.cpp
     churn_peers.c
     each.c
+    growth.c
     main.c
     memory.c
+    meter.c
     race.c
     scale.c
     scene.c

@@ -11,9 +11,9 @@ typedef struct section {
 
 static const section sections[] = {
     /* First, while the process's own memory is small and still. */
-    {"memory", bench_memory},     {"churn", bench_churn}, {"batches", bench_batches},
-    {"features", bench_features}, {"each", bench_each},   {"timers", bench_timers},
-    {"scale", bench_scale},
+    {"memory", bench_memory},     {"churn", bench_churn},   {"batches", bench_batches},
+    {"features", bench_features}, {"each", bench_each},     {"timers", bench_timers},
+    {"scale", bench_scale},       {"growth", bench_growth},
 };
 
 enum {

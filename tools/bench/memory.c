@@ -1,24 +1,10 @@
 #include "memory.h"
 
-#include <stdatomic.h>
-#include <stdlib.h>
 #include <uv.h>
 
+#include "meter.h"
 #include "scene.h"
 #include "sections.h"
-
-static void *counting_alloc(size_t size, size_t align, void *user) {
-    void *memory = aligned_alloc(align, (size + align - 1) / align * align);
-    if (memory != NULL) {
-        atomic_fetch_add((atomic_size_t *)user, size);
-    }
-    return memory;
-}
-
-static void counting_free(void *memory, size_t size, void *user) {
-    atomic_fetch_sub((atomic_size_t *)user, size);
-    free(memory);
-}
 
 static void spawn_all(const scene *game, size_t count, bool has_timer_and_group) {
     for (size_t i = 0; i < count; i++) {
@@ -29,11 +15,11 @@ static void spawn_all(const scene *game, size_t count, bool has_timer_and_group)
 }
 
 double bookkeeping_bytes(size_t count, bool has_timer_and_group) {
-    atomic_size_t bytes = 0;
-    const htch_allocator allocator = {counting_alloc, counting_free, &bytes};
+    meter held = {0};
+    const htch_allocator allocator = meter_allocator(&held);
     const scene game = scene_open(&(scene_desc){.prewarm = count, .allocator = &allocator});
     spawn_all(&game, count, has_timer_and_group);
-    const double each = (double)bytes / (double)count - (double)sizeof(plain_object);
+    const double each = (double)held.bytes / (double)count - (double)sizeof(plain_object);
     scene_close(&game);
     return each;
 }

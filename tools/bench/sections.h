@@ -9,5 +9,6 @@ void bench_each(void);
 void bench_timers(void);
 void bench_memory(void);
 void bench_scale(void);
+void bench_growth(void);
 
 #endif
