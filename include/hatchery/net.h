@@ -53,8 +53,8 @@ HTCH_API htch_status htch_server_add_peer(htch_server *server, void *peer);
 HTCH_API htch_status htch_server_remove_peer(htch_server *server, void *peer);
 
 /** Queues the current transform and replicated fields of an instance, and of its prefab's children
- * that are still attached. HTCH_INVALID if it is not replicated; nothing to do while it is
- * inactive. Call from: top level or a callback. */
+ * that are still attached. HTCH_INVALID if it is not replicated, or has a value that a client
+ * would refuse; nothing to do while it is inactive. Call from: top level or a callback. */
 HTCH_API htch_status htch_server_sync(htch_server *server, htch_instance instance);
 
 /** Offers each peer what is queued for it, and drops those left past `max_backlog`. Call it once a
@@ -73,7 +73,7 @@ HTCH_API htch_instance htch_server_instance(htch_server *server, uint64_t id);
 typedef struct htch_client_desc {
     size_t max_backlog;     /**< Bytes received but not yet applied. Default 16 MiB. */
     uint32_t max_instances; /**< Replicas alive at once. Default 1,000,000. */
-    uint32_t max_keys;      /**< Distinct prefab keys in one stream. Default 16,384. */
+    uint32_t max_keys; /**< Prefabs and their children that one stream names. Default 16,384. */
 } htch_client_desc;
 
 /** Makes a client for one stream. The world's updates apply what it receives, and htch_wait waits

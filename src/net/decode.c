@@ -22,7 +22,8 @@ static htch_status check_finite(const htch_transform *transform) {
 
 static htch_status check_room(const htch_client *client, size_t count) {
     if (count >= client->limits.max_keys) {
-        return FAILURE(HTCH_TOO_LARGE, "the server names more prefabs than the max_keys of %u",
+        return FAILURE(HTCH_TOO_LARGE,
+                       "the server names more prefabs and children than the max_keys of %u",
                        client->limits.max_keys);
     }
     return HTCH_OK;
