@@ -23,7 +23,7 @@ typedef struct stream_result {
 static stream_result follow(const uint8_t *data, size_t size, size_t piece) {
     const htch_client_desc limits = {.max_instances = MAX_REPLICAS, .max_keys = 32};
     must(htch_client_create(site.world, &limits, &site.client) == HTCH_OK);
-    stream_result result = {HTCH_OK};
+    stream_result result = {.status = HTCH_OK};
     for (size_t at = 0; at < size && result.status == HTCH_OK; at += piece) {
         (void)htch_client_receive(site.client, data + at, htch__min_size(piece, size - at));
         must(htch_wait(site.world, HTCH_FOREVER) == HTCH_OK);
