@@ -34,10 +34,11 @@ static void give_life(const spawn_job *job, slot_ref slot, uint32_t node) {
     }
     htch__reset_object(slot.page->stock->layout, htch__slot_object(slot));
     htch__join_group(slot, job->desc.group);
-    /* The clock stands still during a call, so a timer set now counts from the activation. */
+    /* The clock stands still during a call, so a timer set now counts from the activation. A child
+     * may miss that, if a hook ends its root first. */
     const double delay = htch__birth_delay(job, node);
     if (!isinf(delay)) {
-        htch__timer_set(job->world, slot, delay, job->desc.inactive);
+        htch__timer_set(job->world, slot, delay, job->desc.inactive || node != 0);
     }
 }
 

@@ -249,6 +249,27 @@ START_TEST(only_a_childs_timer_applies) {
 }
 END_TEST
 
+static void keep_only_the_flash(const htch_spawn_event *event, void *user) {
+    htch_instance *flash = user;
+    *flash = child_of(event->instance, "flash");
+    set_parent(*flash, nobody);
+    despawn(event->instance);
+}
+
+/* [D4] A child that its spawn never activated has no timer running until it is activated. */
+START_TEST(a_child_left_inactive_waits_for_its_timer) {
+    const htch_pool ships =
+        open_prefab("ship", "'children': {'flash': {'pool': {'auto_despawn': 1}}}");
+    htch_instance flash = nobody;
+    spawn_with(ships, (htch_spawn_desc){.init = keep_only_the_flash, .user = &flash});
+    update(5);
+    assert_state(flash, HTCH_INACTIVE);
+    assert_ok(htch_activate(game.world, flash));
+    update(1);
+    assert_state(flash, HTCH_DEAD);
+}
+END_TEST
+
 /* [H4] A detached child keeps the root's pool from release, but takes none of its `max`. */
 START_TEST(a_detached_child_keeps_the_pool) {
     const htch_pool ships = cache_prefab("ship", "'pool': {'max': 1}, " PARTS);
@@ -328,6 +349,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_teardown_passes_its_reason_down, 0, 3);
     tcase_add_test(tests, a_child_has_a_private_pool);
     tcase_add_test(tests, only_a_childs_timer_applies);
+    tcase_add_test(tests, a_child_left_inactive_waits_for_its_timer);
     tcase_add_test(tests, a_detached_child_keeps_the_pool);
     tcase_add_test(tests, the_largest_tree_spawns);
     tcase_add_test(tests, a_child_may_be_saved_from_a_teardown);
