@@ -58,7 +58,8 @@ HTCH_API htch_status htch_spawn_async(htch_world *world, htch_pool pool,
 
 /** Spawns now. It never waits: it returns HTCH_NOT_LOADED unless the prefab and its links are in
  * the cache, HTCH_FULL with no room, and HTCH_HOOK_FAILED if `on_create` fails. The pool owns the
- * object. Call from: top level or a callback. */
+ * object. `*out` is written before `init` and `on_spawn` run.
+ * Call from: top level or a callback. */
 HTCH_API htch_status htch_spawn(htch_world *world, htch_pool pool, const htch_spawn_desc *desc,
                                 htch_instance *out);
 
@@ -68,8 +69,8 @@ HTCH_API htch_status htch_spawn_at(htch_world *world, htch_pool pool, htch_vec3 
                                    htch_instance *out);
 
 /** Spawns `count` instances or none, with the statuses of htch_spawn(). `positions` and `out` are
- * NULL or hold `count` items; a position stands in for the desc's.
- * Call from: top level or a callback. */
+ * NULL or hold `count` items; a position stands in for the desc's. All of `out` is written before
+ * the first `init` or `on_spawn`. Call from: top level or a callback. */
 HTCH_API htch_status htch_spawn_many(htch_world *world, htch_pool pool, const htch_spawn_desc *desc,
                                      size_t count, const htch_vec3 *positions, htch_instance *out);
 

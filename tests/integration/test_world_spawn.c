@@ -246,6 +246,22 @@ START_TEST(many_spawn_in_order) {
 }
 END_TEST
 
+static void expect_last_handle(const htch_spawn_event *event, void *user) {
+    const htch_instance *last = user;
+    ck_assert_int_eq(htch_get_state(event->world, *last), HTCH_INACTIVE);
+}
+
+/* [S10] Hooks can use the handles before the spawn returns. */
+START_TEST(handles_are_written_before_any_hook) {
+    const htch_pool pool = open_prefab("spark", "'pool': {'prewarm': 1}");
+    htch_instance sparks[3] = {0};
+    htch_spawn_desc desc = {.init = expect_last_handle, .user = &sparks[0]};
+    assert_ok(htch_spawn(game.world, pool, &desc, &sparks[0]));
+    desc.user = &sparks[2];
+    assert_ok(htch_spawn_many(game.world, pool, &desc, 2, NULL, &sparks[1]));
+}
+END_TEST
+
 /* [S10] Without room for all, none spawns. */
 START_TEST(many_spawn_or_none) {
     const htch_pool pool = open_prefab("spark", "'pool': {'max': 2}");
@@ -358,6 +374,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, activation_skips_a_child_that_has_ended);
     tcase_add_test(tests, a_live_instance_never_moves);
     tcase_add_test(tests, many_spawn_in_order);
+    tcase_add_test(tests, handles_are_written_before_any_hook);
     tcase_add_test(tests, many_spawn_or_none);
     tcase_add_test(tests, many_create_then_recycle_then_run_hooks);
     tcase_add_test(tests, a_hook_may_end_what_is_being_spawned);
