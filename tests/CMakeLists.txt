@@ -63,6 +63,7 @@ endforeach()
 
 add_subdirectory(fuzz)
 add_subdirectory(net)
+add_subdirectory(model)
 
 # These build the library anew, so instrumenting this build would tell them nothing.
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND TARGET samples

@@ -1,0 +1,7 @@
+file(GLOB model_sources CONFIGURE_DEPENDS *.c)
+add_executable(test_model ${model_sources})
+target_link_libraries(test_model PRIVATE test_support)
+if(HATCHERY_SANITIZE)
+    target_compile_definitions(test_model PRIVATE HATCHERY_SANITIZED)
+endif()
+hatchery_add_test(test_model test_model)

@@ -1,0 +1,266 @@
+/* What the contract says that a world must hold, kept apart from the library.
+ *
+ * The contract leaves some moments open, such as when within a teardown each instance ends. So a
+ * call first notes what it permits; observe() then runs in every callback and accepts only the
+ * changes that are permitted; and settle() demands them once the call has returned. */
+#ifndef HTCH_MODEL_MODEL_H
+#define HTCH_MODEL_MODEL_H
+
+#include <hatchery/hatchery.h>
+
+enum {
+    FAMILIES = 4,
+    NODES = 4, /* of a prefab's tree: the root, "a", "b" and "a/c" */
+    MAX_LIVES = 2048,
+    MAX_BATCH = 300,
+    MAX_PREFABS = 32,
+    MAX_OPENS = 16,
+    GRAVES = 256,
+    KNOWN_IDLE = 16,
+    POST_TICKETS = 256,
+};
+
+/* Components, in order of registration. */
+enum {
+    PART_PLAIN,  /* no hooks */
+    PART_FULL,   /* all four */
+    PART_LIVELY, /* on_spawn and on_despawn */
+    PART_KEEPER, /* on_create and on_destroy */
+    PARTS,
+};
+#define LIFE_HOOKS ((1U << PART_FULL) | (1U << PART_LIVELY))
+#define OBJECT_HOOKS ((1U << PART_FULL) | (1U << PART_KEEPER))
+
+/* [D4] */
+#define TIMER_SLACK 0.001
+#define ROUNDING 1e-6
+
+/* The start of every component. A filler of the episode's choosing follows. */
+typedef struct part {
+    int32_t value;
+    uint32_t token; /* kept, in the components that have on_create */
+} part;
+
+/* One version of a prefab file. */
+typedef struct prefab {
+    int32_t value;
+    bool broken;
+    bool has[NODES];
+    uint32_t parts[NODES];
+    double child_timer[NODES];
+    htch_policy policy;
+} prefab;
+
+typedef struct idle_object {
+    const void *address;
+    double since;
+} idle_object;
+
+typedef struct pool {
+    struct family *family;
+    htch_pool id;
+    uint32_t idle, peak;
+    uint64_t spawned, created, destroyed;
+    /* The top of the idle stack, as far as its order is known. */
+    idle_object known[KNOWN_IDLE];
+    uint32_t known_count;
+    struct {
+        uint32_t taken, returned, dropped, grown;
+        const void *last_taken, *last_returned;
+    } step;
+} pool;
+
+/* A prefab key: its file, its pool, and its children's private pools. */
+typedef struct family {
+    const char *key;
+    pool pools[NODES];
+    const prefab *in_base, *in_mod, *put;
+    const prefab *loaded; /* NULL while the pool is not */
+    const prefab *asked;  /* what a load under way will bring */
+    htch_policy policy;
+    double spawn_ttl;
+    uint32_t version, policy_changes;
+    uint32_t opens;
+    uint32_t prewarm_goal;
+    bool has_children; /* in some version */
+    bool unused, may_release;
+    double unused_since, release_at;
+    double shortest_trim; /* of the intervals that have applied since then */
+    bool is_being_read, over_max;
+    bool has_leftovers;        /* objects of a released pool or an old version await their end */
+    uint64_t create_failed_in; /* an update's number */
+    uint32_t create_failures, failed_spawns;
+    struct {
+        bool touched, used, cleared, retimed;
+        bool blurred; /* the contract allows more than one count of idle objects */
+    } step;
+} family;
+
+/* One instance, from the call that asked for it until nothing more can happen to it. */
+typedef struct life {
+    htch_instance handle;
+    htch_state state;
+    family *family;
+    const prefab *prefab;
+    uint32_t version, node, index;
+    struct life *parent;
+    uint64_t tree;             /* shared by the instances of one prefab's tree */
+    bool in_tree;              /* still its parent's child by name */
+    uint64_t order, activated; /* readings of `sequence`, as are the next two */
+    uint64_t despawn_order, named_by;
+    uint32_t group;
+    float x;
+    const void *address;
+    uint8_t mark; /* written all over its components */
+    bool was_born, activating, activated_by_call, discarded, settled;
+    bool busy;     /* its tree is being spawned or activated */
+    uint32_t pins; /* batches being visited that hold it */
+    uint32_t visits_due, visits_allowed;
+    uint32_t spawn_hooks, despawn_hooks;
+    uint32_t reasons; /* for which it may end, or did */
+    bool doomed;      /* it must end */
+    bool in_despawn_hook;
+    const struct teardown *teardown;
+
+    double auto_despawn, deadline;
+    bool timer_by_call, timer_unsure;
+    uint64_t timer_update;
+    uint32_t policy_changes;
+
+    /* Of an async spawn. */
+    bool awaits_completion, was_cold, reserved, due, wants_init, inactive;
+    uint64_t request_update;
+    uint32_t outcomes;
+} life;
+
+/* A spawn call that has not returned. */
+typedef struct spawning {
+    struct spawning *outer;
+    family *family;
+    const prefab *prefab;
+    life *parent;
+    htch_spawn_desc desc;
+    uint32_t count;
+    const htch_vec3 *positions;
+    htch_instance *handles;
+    uint32_t policy_changes;
+    uint32_t victims_allowed, nested_calls;
+    bool is_async, was_met, may_recycle;
+} spawning;
+
+typedef struct teardown {
+    uint32_t group;
+    const pool *pool;
+    bool all, running;
+} teardown;
+
+typedef struct open_request {
+    family *family; /* NULL for a free place */
+    const prefab *prefab;
+    uint32_t prewarm;
+    /* When it was made. */
+    uint32_t create_failures, failed_spawns, policy_changes;
+    uint64_t update, destroyed;
+    bool cancelled;
+} open_request;
+
+/* What an episode is like. Odds are "one in", and 0 is never. */
+typedef struct profile {
+    uint32_t crowd; /* above this many lives, spawns give way to despawns */
+    uint32_t act_odds, create_failure_odds, bad_handle_odds;
+    uint32_t parent_odds, group_odds, timer_odds, ttl_odds, inactive_odds, init_odds;
+    uint32_t hook_odds, child_odds, policy_odds;
+    size_t part_size[PARTS];
+    bool watch, budgeted, own_allocator, tight_memory;
+} profile;
+
+typedef struct world_model {
+    profile profile;
+    htch_assets *assets;
+    htch_world *world;
+    htch_component components[PARTS];
+    htch_policy policy;
+    family families[FAMILIES];
+    bool mod_mounted;
+
+    life *lives[MAX_LIVES]; /* oldest first */
+    uint32_t life_count;
+    htch_instance graves[GRAVES];
+    uint64_t sequence;
+
+    double now;
+    uint64_t updates;
+    bool updating, waiting, shutting_down;
+    uint32_t depth;      /* of callbacks */
+    uint32_t hook_depth; /* of init, on_spawn and on_despawn */
+    uint32_t call_depth; /* of spawns, activations and despawns */
+    uint32_t visit_depth;
+    uint64_t visits_began;
+    const life *hooked; /* whose on_despawn is the innermost callback */
+    spawning *spawning;
+    teardown teardowns[64];
+    uint32_t teardown_count;
+    open_request opens[MAX_OPENS];
+    uint64_t posts_made, posts_run;
+    char post_tickets[POST_TICKETS]; /* their addresses tell posts apart */
+
+    uint32_t nested_calls; /* made from callbacks in this step */
+    uint64_t operations;
+} world_model;
+
+extern world_model model;
+
+/* lives.c */
+life *life_add(family *owner, htch_instance handle);
+life *life_find(htch_instance handle);
+life *life_of(htch_instance handle);
+pool *life_pool(const life *subject);
+uint32_t life_parts(const life *subject);
+bool life_is_live(const life *subject);
+bool life_descends_from(const life *subject, const life *ancestor);
+float life_global_x(const life *subject);
+void life_doom(life *subject, htch_reason reason);
+void life_set_timer(life *subject, double delay);
+void lives_bury(void);
+void lives_reset(void);
+
+/* births.c */
+void life_take_desc(life *root, const spawning *call, uint32_t index);
+void birth_of_tree(life *root);
+bool meet_spawned(spawning *call);
+void mark_activating(life *root);
+
+/* observe.c */
+void observe(void);
+void settle(void);
+
+/* room.c */
+typedef struct room {
+    bool may_fit, may_be_full;
+    uint32_t most_victims;
+} room;
+uint32_t objects_in_passing(const family *owner);
+uint32_t objects_in_use(const family *owner);
+room room_for(const family *owner, uint32_t count, const life *parent);
+bool may_be_recycled(const life *victim);
+void check_victim(const life *victim);
+
+/* pools.c */
+htch_policy policy_of(const family *owner);
+const prefab *source_of(const family *owner);
+void observe_pool(family *owner);
+void pool_was_used(family *owner, double ttl);
+bool has_requests(const family *owner);
+void compare_release(family *owner, const htch_pool_stats *stats, bool in_use, bool updated);
+
+/* counts.c */
+void compare_pools(bool updated);
+
+/* compare.c */
+void compare_life(const life *subject);
+void compare_dead_handle(htch_instance handle);
+void compare_lives(void);
+void check_fresh_parts(life *subject);
+void check_marks(const life *subject);
+
+#endif
