@@ -18,6 +18,7 @@ typedef struct work_item {
     uint64_t arrival;
     size_t place; /* in the heap, from 1; 0 while not queued */
     list_node done_link;
+    uint64_t started_at;
     size_t result_size;
 } work_item;
 

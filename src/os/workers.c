@@ -6,17 +6,24 @@
 #include "base/memory.h"
 
 #define LONGEST_SLEEP 3600.0
+#define DEFAULT_COUNT_MIN 2
+#define DEFAULT_COUNT_MAX 8
+/* An item that takes this long is holding up the rest. */
+#define STALL_NANOSECONDS 250000000U
 
 struct worker_pool {
     workers_desc desc;
     size_t started;
+    size_t usual_running; /* how many work at once, unless the owner sleeps or they stall */
 
     uv_mutex_t lock; /* guards all that follows but `threads` */
     uv_cond_t work_to_do, news_for_owner;
     work_queue queue;
     list_node results;
     size_t backlog; /* bytes in `results` */
-    bool is_halted, was_woken;
+    size_t running;
+    uint64_t start_sum; /* of the times at which the running items started */
+    bool is_halted, was_woken, is_owner_asleep;
 
     uv_thread_t threads[];
 };
@@ -25,19 +32,46 @@ static size_t pool_size(size_t count) {
     return sizeof(worker_pool) + count * sizeof(uv_thread_t);
 }
 
-/* One core is left for the game. */
-static size_t default_count(void) {
+/* By default one core is left for the game, whose frames would otherwise wait whole time slices. A
+ * small machine still gets a second worker, in reserve, so that a slow item cannot stop all. */
+static size_t usual_running(size_t asked) {
+    if (asked > 0) {
+        return asked;
+    }
     const size_t cores = uv_available_parallelism();
-    return htch__min_size(htch__max_size(cores - 1, 2), 8);
+    return htch__min_size(htch__max_size(cores - 1, 1), DEFAULT_COUNT_MAX);
+}
+
+/* Nanoseconds until another worker may start, if nothing else happens. */
+static uint64_t time_in_reserve(const worker_pool *pool) {
+    if (pool->running < pool->usual_running || pool->is_owner_asleep) {
+        return 0;
+    }
+    const uint64_t mean_age = (uv_hrtime() * pool->running - pool->start_sum) / pool->running;
+    return mean_age < STALL_NANOSECONDS ? STALL_NANOSECONDS - mean_age : 0;
+}
+
+static bool has_work(const worker_pool *pool) {
+    return pool->queue.count > 0 && pool->backlog < WORKERS_BACKLOG_MAX;
 }
 
 /* NULL once the pool has halted. */
 static work_item *wait_for_work(worker_pool *pool) {
+    work_item *item = NULL;
     uv_mutex_lock(&pool->lock);
-    while (!pool->is_halted && (pool->queue.count == 0 || pool->backlog >= WORKERS_BACKLOG_MAX)) {
-        uv_cond_wait(&pool->work_to_do, &pool->lock);
+    while (item == NULL && !pool->is_halted) {
+        const uint64_t delay = time_in_reserve(pool);
+        if (!has_work(pool)) {
+            uv_cond_wait(&pool->work_to_do, &pool->lock);
+        } else if (delay > 0) {
+            (void)uv_cond_timedwait(&pool->work_to_do, &pool->lock, delay);
+        } else {
+            item = htch__queue_pop(&pool->queue);
+            pool->running++;
+            item->started_at = uv_hrtime();
+            pool->start_sum += item->started_at;
+        }
     }
-    work_item *item = pool->is_halted ? NULL : htch__queue_pop(&pool->queue);
     uv_mutex_unlock(&pool->lock);
     return item;
 }
@@ -53,6 +87,8 @@ static void worker_main(void *argument) {
         /* A game's decode states its own size, so the sum must not be able to overflow. */
         const size_t size = htch__min_size(pool->desc.run(item), WORKERS_BACKLOG_MAX);
         uv_mutex_lock(&pool->lock);
+        pool->running--;
+        pool->start_sum -= item->started_at;
         item->result_size = size;
         pool->backlog += size;
         htch__list_push(&pool->results, &item->done_link);
@@ -89,13 +125,15 @@ static htch_status start_threads(worker_pool *pool) {
 
 htch_status htch__workers_create(const workers_desc *desc, worker_pool **out) {
     *out = NULL;
-    const size_t count = desc->count > 0 ? desc->count : default_count();
+    const size_t usual = usual_running(desc->count);
+    const size_t count = desc->count > 0 ? desc->count : htch__max_size(usual, DEFAULT_COUNT_MIN);
     worker_pool *pool = htch__calloc(desc->allocator, 1, pool_size(count));
     if (pool == NULL) {
         return HTCH_NO_MEMORY;
     }
     pool->desc = *desc;
     pool->desc.count = count;
+    pool->usual_running = usual;
     pool->queue.allocator = desc->allocator;
     htch__list_init(&pool->results);
     if (!init_locks(pool)) {
@@ -189,7 +227,12 @@ void htch__workers_sleep(worker_pool *pool, double timeout) {
     uv_mutex_lock(&pool->lock);
     if (timeout > 0 && !pool->was_woken && htch__list_is_empty(&pool->results)) {
         const uint64_t nanoseconds = (uint64_t)(fmin(timeout, LONGEST_SLEEP) * 1e9);
+        pool->is_owner_asleep = true;
+        if (has_work(pool) && pool->running < pool->desc.count) {
+            uv_cond_signal(&pool->work_to_do);
+        }
         (void)uv_cond_timedwait(&pool->news_for_owner, &pool->lock, nanoseconds);
+        pool->is_owner_asleep = false;
     }
     pool->was_woken = false;
     uv_mutex_unlock(&pool->lock);
