@@ -42,18 +42,29 @@ static bool destroy_first(htch_assets *assets, list_node *list) {
     return entry != NULL;
 }
 
+/* Freed blocks are kept only while there are loads to use them. */
+static bool has_needless_blocks(const htch_assets *assets) {
+    const load_progress *loads = &assets->loader.progress;
+    return htch__blocks_are_in_use(assets->blocks) && loads->started == loads->finished;
+}
+
+static bool free_one_block(htch_assets *assets) {
+    return has_needless_blocks(assets) && htch__blocks_drain_one(assets->blocks);
+}
+
 static bool free_one_of_each(htch_assets *assets) {
+    const bool drained = free_one_block(assets);
     const bool destroyed = destroy_first(assets, &assets->cache.doomed);
-    return free_one_discarded(assets) || destroyed;
+    return free_one_discarded(assets) || destroyed || drained;
 }
 
 bool htch__has_garbage(const htch_assets *assets) {
     return !htch__list_is_empty(&assets->cache.doomed) ||
-           !htch__list_is_empty(&assets->cache.discarded);
+           !htch__list_is_empty(&assets->cache.discarded) || has_needless_blocks(assets);
 }
 
 void htch__free_discarded(htch_assets *assets) {
-    while (free_one_discarded(assets)) {
+    while (free_one_block(assets) || free_one_discarded(assets)) {
     }
 }
 

@@ -68,6 +68,7 @@ static void fail(asset_entry *entry, htch_status status) {
 
 static void submit(asset_entry *entry) {
     htch__entry_set_state(entry, ENTRY_WORKING);
+    htch__blocks_open(entry->assets->blocks);
     if (!htch__workers_submit(entry->assets->workers, &entry->work, entry->rank)) {
         fail(entry, HTCH_NO_MEMORY);
     }

@@ -19,6 +19,9 @@
 #define DEFAULT_SWEEP_WEIGHT 10
 #define DEFAULT_SWEEP_INTERVAL 300.0
 #define WORKERS_MAX 1024
+/* Freed blocks that wait for the next load take at most this, and this share of a memory budget. */
+#define SPARE_BYTES_MAX ((size_t)32 << 20)
+#define SPARE_BUDGET_DIVISOR 4
 
 static bool is_duration(double seconds) {
     return seconds >= 0; /* which NaN is not */
@@ -63,9 +66,15 @@ static htch_limits complete_limits(const htch_limits *given) {
     return limits;
 }
 
-static void configure(htch_assets *assets, const htch_assets_desc *desc) {
+static size_t spare_limit(const htch_assets_desc *desc) {
+    const size_t share = desc->memory_budget / SPARE_BUDGET_DIVISOR;
+    return desc->memory_budget != 0 ? htch__min_size(share, SPARE_BYTES_MAX) : SPARE_BYTES_MAX;
+}
+
+static void configure(htch_assets *assets, const htch_assets_desc *desc, block_cache *blocks) {
     htch__guard_allocator(&assets->guard, desc->allocator);
-    assets->allocator = &assets->guard.outer;
+    assets->blocks = blocks;
+    assets->allocator = blocks != NULL ? htch__blocks_allocator(blocks) : &assets->guard.outer;
     assets->gate.has_roaming_code = desc->allocator != NULL;
     assets->limits = complete_limits(desc->limits);
 
@@ -148,7 +157,12 @@ htch_status htch__assets_create(const htch_assets_desc *desc, const asset_kind *
     if (assets == NULL) {
         return HTCH_NO_MEMORY;
     }
-    configure(assets, desc);
+    block_cache *blocks = desc->allocator == NULL ? htch__blocks_create(spare_limit(desc)) : NULL;
+    if (desc->allocator == NULL && blocks == NULL) {
+        htch__free(&guard.outer, assets, sizeof *assets);
+        return HTCH_NO_MEMORY;
+    }
+    configure(assets, desc, blocks);
     init_containers(assets);
     assets->prefab_kind = prefab_kind;
     status = start(assets);
@@ -171,7 +185,8 @@ void htch__assets_free(htch_assets *assets) {
     htch__table_free(&assets->cache.entries);
     htch__handles_free(&assets->asset_handles);
     htch__handles_free(&assets->requests.handles);
-    htch__free(assets->allocator, assets, sizeof *assets);
+    htch__blocks_destroy(assets->blocks);
+    htch__free(&assets->guard.outer, assets, sizeof *assets);
 }
 
 htch_status htch__assets_admit(const htch_assets *assets, call_kind kind, const char *function) {

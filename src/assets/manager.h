@@ -13,6 +13,7 @@
 #include "assets/subscriber.h"
 #include "base/table.h"
 #include "files/file_system.h"
+#include "os/block_cache.h"
 #include "os/guarded_allocator.h"
 #include "os/workers.h"
 
@@ -75,7 +76,8 @@ struct htch_assets {
     htch_assets_desc desc; /* with the defaults filled in */
     htch_limits limits;
     guarded_allocator guard;
-    const htch_allocator *allocator;
+    block_cache *blocks;             /* NULL if the game has an allocator of its own */
+    const htch_allocator *allocator; /* the guard's, or that of `blocks` */
     call_gate gate;
     manager_phase phase;
     double update_time; /* when the present update began */

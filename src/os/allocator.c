@@ -6,19 +6,19 @@
 /* The heap keeps what is freed, so large blocks go around it. */
 #define SMALLEST_MAPPING ((size_t)64 << 10)
 
-static bool is_mapped(size_t size) {
+bool htch__is_mapped_size(size_t size) {
     /* AddressSanitizer finds overruns and leaks only on its own heap. */
     return size >= SMALLEST_MAPPING && !HAS_ADDRESS_SANITIZER;
 }
 
 static void *default_alloc(size_t size, size_t align, void *user) {
     (void)user;
-    return is_mapped(size) ? htch__pages_map(size) : htch__heap_alloc(size, align);
+    return htch__is_mapped_size(size) ? htch__pages_map(size) : htch__heap_alloc(size, align);
 }
 
 static void default_free(void *memory, size_t size, void *user) {
     (void)user;
-    if (is_mapped(size)) {
+    if (htch__is_mapped_size(size)) {
         htch__pages_unmap(memory, size);
     } else {
         htch__heap_free(memory);

@@ -6,5 +6,7 @@
 
 /* Alignments go up to PAGES_ALIGN. */
 const htch_allocator *htch__default_allocator(void);
+/* Whether it takes a block of this size from os/pages.h's mappings, and not from the heap. */
+bool htch__is_mapped_size(size_t size);
 
 #endif

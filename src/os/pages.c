@@ -119,3 +119,32 @@ void htch__heap_free(void *memory) {
 }
 
 #endif
+
+#if defined(MADV_HUGEPAGE) && defined(MADV_POPULATE_WRITE)
+
+/* Huge pages are left to their faults, as populating holds a lock that other threads' mmap needs.
+ * An old kernel refuses the advice, and then all pages come as they are touched. */
+static void populate_small_pages(uint8_t *memory, size_t size, size_t used) {
+    const size_t huge = size / HUGE_PAGE * HUGE_PAGE;
+    if (used > huge) {
+        madvise(memory + huge, used - huge, MADV_POPULATE_WRITE);
+    }
+}
+
+#else
+
+static void populate_small_pages(const uint8_t *memory, size_t size, size_t used) {
+    (void)memory;
+    (void)size;
+    (void)used;
+}
+
+#endif
+
+void *htch__pages_map_for_writing(size_t size, size_t used) {
+    uint8_t *memory = htch__pages_map(size);
+    if (memory != NULL) {
+        populate_small_pages(memory, size, used);
+    }
+    return memory;
+}

@@ -9,6 +9,9 @@
 
 /* Zeroed. NULL when out of memory. */
 void *htch__pages_map(size_t size);
+/* The same, for memory whose first `used` bytes are about to be written. Where the system can, they
+ * come in huge pages or all at once, which costs far less than a fault for each page. */
+void *htch__pages_map_for_writing(size_t size, size_t used);
 void htch__pages_unmap(void *memory, size_t size);
 /* Gives back the whole pages inside a block of either kind. It stays usable, with any contents. */
 void htch__pages_discard(void *memory, size_t size);

@@ -32,9 +32,12 @@ static double still_clock(void *user) {
 static void idle_and_report(int report) {
     htch_assets *assets = NULL;
     const htch_assets_desc desc = {.clock = still_clock};
+    static const char large[1 << 20];
     bool is_ok = htch_assets_create(&desc, &assets) == HTCH_OK &&
                  htch_put(assets, "a.txt", "a", 1) == HTCH_OK &&
-                 htch_load(assets, "a.txt", NULL) == HTCH_OK;
+                 htch_put(assets, "large.png", large, sizeof large) == HTCH_OK &&
+                 htch_load(assets, "a.txt", NULL) == HTCH_OK &&
+                 htch_load(assets, "large.png", NULL) == HTCH_BAD_DATA; /* frees a large block */
     uv_sleep(300); /* until no worker is after the lock */
     (void)prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT);
     for (int i = 0; i < 1000; i++) {

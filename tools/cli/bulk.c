@@ -16,6 +16,9 @@
 #define DEFLATE_BEST_RATIO 1032
 #define UNKNOWN_DEPENDENCIES (16 * MIB)
 #define MOST_UNDER_WAY 256
+/* This thread may wait milliseconds for a core, and the workers must not run dry meanwhile. They
+ * pause by themselves when their results pile up. */
+#define QUEUED_FOR_EACH_WORKER 8
 #define MOST_BETWEEN_SWEEPS 1024
 
 typedef struct bulk bulk;
@@ -66,7 +69,7 @@ static bool has_room_for(const bulk *all, const job *next) {
     if (total <= ROOMY_BYTES) {
         return under_way < MOST_UNDER_WAY;
     }
-    const bool workers_need_it = under_way < 2 * (size_t)all->tool->workers;
+    const bool workers_need_it = under_way < QUEUED_FOR_EACH_WORKER * (size_t)all->tool->workers;
     return under_way == 0 || (workers_need_it && total <= all->memory_limit);
 }
 

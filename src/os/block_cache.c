@@ -1,0 +1,167 @@
+#include "os/block_cache.h"
+
+#include <stdatomic.h>
+#include <string.h>
+#include <uv.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "os/allocator.h"
+#include "os/pages.h"
+
+#define BLOCKS_MAX 64
+/* Sizes are rounded up to one of this many between two powers of two, so that more match. */
+#define SIZES_PER_DOUBLING 8
+
+typedef struct mapped_block {
+    void *memory;
+    size_t size;
+} mapped_block;
+
+struct block_cache {
+    htch_allocator allocator;
+    size_t limit;
+    atomic_bool is_open;
+    bool is_in_use; /* the owner's */
+
+    uv_mutex_t lock;               /* guards what follows, and is never held over a system call */
+    mapped_block kept[BLOCKS_MAX]; /* oldest first */
+    size_t count, bytes;
+};
+
+static size_t rounded_size(size_t size) {
+    size_t step = PAGES_ALIGN;
+    while (step <= size / SIZES_PER_DOUBLING / 2) {
+        step *= 2;
+    }
+    return htch__align_up(size, step);
+}
+
+static mapped_block remove_at(block_cache *cache, size_t index) {
+    const mapped_block block = cache->kept[index];
+    cache->count--;
+    cache->bytes -= block.size;
+    memmove(cache->kept + index, cache->kept + index + 1, (cache->count - index) * sizeof block);
+    return block;
+}
+
+/* The newest is the likeliest to be in the processor's cache. */
+static void *take_newest(block_cache *cache, size_t size) {
+    void *memory = NULL;
+    uv_mutex_lock(&cache->lock);
+    for (size_t i = cache->count; i > 0 && memory == NULL; i--) {
+        if (cache->kept[i - 1].size == size) {
+            memory = remove_at(cache, i - 1).memory;
+        }
+    }
+    uv_mutex_unlock(&cache->lock);
+    return memory;
+}
+
+static bool unmap_oldest(block_cache *cache) {
+    uv_mutex_lock(&cache->lock);
+    const mapped_block oldest = cache->count > 0 ? remove_at(cache, 0) : (mapped_block){0};
+    uv_mutex_unlock(&cache->lock);
+    if (oldest.memory != NULL) {
+        htch__pages_unmap(oldest.memory, oldest.size);
+    }
+    return oldest.memory != NULL;
+}
+
+/* `is_open` is read under the lock, so that no block slips in after a drain has found none. */
+static bool keep_if_room(block_cache *cache, mapped_block block) {
+    uv_mutex_lock(&cache->lock);
+    const bool is_kept = atomic_load(&cache->is_open) && cache->count < BLOCKS_MAX &&
+                         block.size <= cache->limit - cache->bytes;
+    if (is_kept) {
+        cache->kept[cache->count++] = block;
+        cache->bytes += block.size;
+    }
+    uv_mutex_unlock(&cache->lock);
+    return is_kept;
+}
+
+static void *cached_alloc(size_t size, size_t align, void *user) {
+    block_cache *cache = user;
+    if (!htch__is_mapped_size(size)) {
+        return htch__heap_alloc(size, align);
+    }
+    if (size > SIZE_MAX / 2) {
+        return NULL;
+    }
+    const size_t rounded = rounded_size(size);
+    void *memory = take_newest(cache, rounded);
+    if (memory != NULL) {
+        return memory;
+    }
+    /* What is kept must not be the reason that memory runs out. */
+    do {
+        memory = htch__pages_map_for_writing(rounded, size);
+    } while (memory == NULL && unmap_oldest(cache));
+    return memory;
+}
+
+static void cached_free(void *memory, size_t size, void *user) {
+    block_cache *cache = user;
+    if (!htch__is_mapped_size(size)) {
+        htch__heap_free(memory);
+        return;
+    }
+    const mapped_block block = {memory, rounded_size(size)};
+    while (!keep_if_room(cache, block)) {
+        if (!atomic_load(&cache->is_open) || block.size > cache->limit || !unmap_oldest(cache)) {
+            htch__pages_unmap(block.memory, block.size);
+            return;
+        }
+    }
+}
+
+block_cache *htch__blocks_create(size_t limit) {
+    block_cache *cache = htch__calloc(htch__default_allocator(), 1, sizeof *cache);
+    if (cache == NULL) {
+        return NULL;
+    }
+    if (uv_mutex_init(&cache->lock) != 0) {
+        htch__free(htch__default_allocator(), cache, sizeof *cache);
+        (void)htch__no_memory();
+        return NULL;
+    }
+    cache->allocator = (htch_allocator){cached_alloc, cached_free, cache};
+    cache->limit = limit;
+    atomic_init(&cache->is_open, false);
+    return cache;
+}
+
+const htch_allocator *htch__blocks_allocator(const block_cache *cache) {
+    return &cache->allocator;
+}
+
+void htch__blocks_destroy(block_cache *cache) {
+    if (cache == NULL) {
+        return;
+    }
+    while (unmap_oldest(cache)) {
+    }
+    uv_mutex_destroy(&cache->lock);
+    htch__free(htch__default_allocator(), cache, sizeof *cache);
+}
+
+void htch__blocks_open(block_cache *cache) {
+    if (cache != NULL) {
+        atomic_store(&cache->is_open, true);
+        cache->is_in_use = true;
+    }
+}
+
+bool htch__blocks_drain_one(block_cache *cache) {
+    if (cache == NULL) {
+        return false;
+    }
+    atomic_store(&cache->is_open, false);
+    cache->is_in_use = unmap_oldest(cache);
+    return cache->is_in_use;
+}
+
+bool htch__blocks_are_in_use(const block_cache *cache) {
+    return cache != NULL && cache->is_in_use;
+}

@@ -1,0 +1,115 @@
+/* What the default allocator keeps between loads goes back to the system, however the loads end. */
+#include <string.h>
+#include <uv.h>
+
+#include <hatchery/hatchery.h>
+
+#include "support/check_main.h"
+
+#define SIDE 1536
+#define TEXTURE_BYTES ((size_t)SIDE * SIDE * 4)
+#define TEXTURES 8
+#define SLACK (TEXTURE_BYTES / 2)
+
+static htch_assets *assets;
+static size_t bytes_before;
+static size_t completions;
+
+static size_t resident_bytes(void) {
+    size_t bytes = 0;
+    ck_assert_int_eq(uv_resident_set_memory(&bytes), 0);
+    return bytes;
+}
+
+/* Each texture is a TGA of one colour, whose pixels are freed as soon as it has loaded. */
+static void start(htch_assets_desc desc) {
+    static uint8_t file[18 + SIDE * SIDE / 128 * 5] = {
+        [2] = 10, [13] = SIDE >> 8, [15] = SIDE >> 8, [16] = 32, [17] = 0x28,
+    };
+    memset(file + 18, 0xFF, sizeof file - 18);
+    desc.pixels = HTCH_PIXELS_DISCARD;
+    desc.workers = 1;
+    assert_ok(htch_assets_create(&desc, &assets));
+    for (char key[] = "0.tga"; key[0] < '0' + TEXTURES; key[0]++) {
+        assert_ok(htch_put(assets, key, file, sizeof file));
+    }
+    completions = 0;
+    bytes_before = resident_bytes();
+}
+
+static void on_loaded(const htch_load_event *event, void *user) {
+    (void)user;
+    assert_ok(event->status);
+    assert_ok(htch_asset_release(assets, event->asset));
+    completions++;
+}
+
+static void request_all(void) {
+    for (char key[] = "0.tga"; key[0] < '0' + TEXTURES; key[0]++) {
+        assert_ok(htch_load_async(assets, key, &(htch_load_desc){.on_complete = on_loaded}, NULL));
+    }
+}
+
+static void check_returned_and_destroy(void) {
+    ck_assert_uint_lt(resident_bytes(), bytes_before + SLACK);
+    assert_ok(htch_assets_destroy(assets));
+}
+
+/* [R2] */
+START_TEST(after_a_wait) {
+    start((htch_assets_desc){0});
+    request_all();
+    assert_ok(htch_assets_wait(assets, HTCH_FOREVER));
+    check_returned_and_destroy();
+}
+END_TEST
+
+/* [R2] [G8] Even with no time to spare, each update gives one block back. */
+START_TEST(after_updates) {
+    start((htch_assets_desc){.update_budget = 1e-9});
+    request_all();
+    while (completions < TEXTURES) {
+        uv_sleep(1);
+        assert_ok(htch_assets_update(assets));
+    }
+    for (size_t i = 0; i < TEXTURES; i++) {
+        assert_ok(htch_assets_update(assets));
+    }
+    check_returned_and_destroy();
+}
+END_TEST
+
+/* [R2] No update follows. */
+START_TEST(after_a_blocking_load) {
+    start((htch_assets_desc){0});
+    assert_ok(htch_load(assets, "0.tga", NULL));
+    check_returned_and_destroy();
+}
+END_TEST
+
+/* [R2] [G11] The loop is woken until the last block has gone. */
+START_TEST(on_a_hosts_loop) {
+    uv_loop_t loop;
+    ck_assert_int_eq(uv_loop_init(&loop), 0);
+    start((htch_assets_desc){.loop = &loop, .update_budget = 1e-9});
+    request_all();
+    uv_run(&loop, UV_RUN_DEFAULT);
+    ck_assert_uint_eq(completions, TEXTURES);
+    uv_async_t other_work;
+    ck_assert_int_eq(uv_async_init(&loop, &other_work, NULL), 0);
+    for (size_t i = 0; i < TEXTURES; i++) {
+        uv_run(&loop, UV_RUN_NOWAIT);
+    }
+    check_returned_and_destroy();
+    uv_close((uv_handle_t *)&other_work, NULL);
+    uv_run(&loop, UV_RUN_DEFAULT);
+    ck_assert_int_eq(uv_loop_close(&loop), 0);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    tcase_add_test(tests, after_a_wait);
+    tcase_add_test(tests, after_updates);
+    tcase_add_test(tests, after_a_blocking_load);
+    tcase_add_test(tests, on_a_hosts_loop);
+}
