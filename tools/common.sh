@@ -42,6 +42,7 @@ lint      python3             command -v python3
 bench     g++                 command -v c++
 bench     libboost-dev        has_cxx_header boost/pool/pool.hpp
 bench     libmimalloc-dev     has_library libmimalloc.so
+bench     libsdl2-image-dev   pkg-config SDL2_image
 coverage  gcovr               command -v gcovr
 TABLE
 }

@@ -3,15 +3,21 @@ enable_language(CXX)
 set(HATCHERY_ENTT_DIR "" CACHE PATH "The folder that holds entt/, for the benchmark")
 
 add_executable(bench
+    child.c
     churn.c
     churn_hatchery.c
     churn_libraries.cpp
     churn_peers.c
     each.c
+    frames.c
     growth.c
+    inputs.c
+    loading.c
     main.c
     memory.c
     meter.c
+    mounting.c
+    pixels.c
     race.c
     scale.c
     scene.c
@@ -24,6 +30,31 @@ if(HATCHERY_ENTT_DIR)
 endif()
 pkg_check_modules(HATCHERY_UV REQUIRED IMPORTED_TARGET libuv)
 target_link_libraries(bench PRIVATE hatchery PkgConfig::HATCHERY_UV m)
+
+# Loading is compared between whole programs: the tool, and one for each peer.
+if(NOT HATCHERY_BUILD_TOOLS)
+    message(FATAL_ERROR "HATCHERY_BUILD_BENCH needs HATCHERY_BUILD_TOOLS")
+endif()
+pkg_check_modules(HATCHERY_PHYSFS REQUIRED IMPORTED_TARGET physfs)
+target_link_libraries(bench PRIVATE PkgConfig::HATCHERY_PHYSFS)
+add_dependencies(bench hatchery_tool)
+target_compile_definitions(bench PRIVATE
+    BENCH_TOOL="$<TARGET_FILE:hatchery_tool>"
+    BENCH_SAMPLES="${PROJECT_SOURCE_DIR}/assets/game")
+
+function(add_peer name macro)
+    add_executable(${name} ${name}.c peer_loader.c)
+    target_link_libraries(${name} PRIVATE PkgConfig::HATCHERY_PHYSFS ${ARGN})
+    add_dependencies(bench ${name})
+    target_compile_definitions(bench PRIVATE ${macro}="$<TARGET_FILE:${name}>")
+endfunction()
+
+add_peer(peer_stb BENCH_STB_PEER m)
+target_include_directories(peer_stb SYSTEM PRIVATE ${HATCHERY_STB_DIR})
+pkg_check_modules(HATCHERY_SDL_IMAGE IMPORTED_TARGET SDL2_image)
+if(HATCHERY_SDL_IMAGE_FOUND)
+    add_peer(peer_sdl BENCH_SDL_PEER PkgConfig::HATCHERY_SDL_IMAGE)
+endif()
 
 if(HATCHERY_BUILD_TESTS)
     add_test(NAME bench_works COMMAND bench --smoke)

@@ -10,10 +10,12 @@ typedef struct section {
 } section;
 
 static const section sections[] = {
-    /* First, while the process's own memory is small and still. */
-    {"memory", bench_memory},     {"churn", bench_churn},   {"batches", bench_batches},
-    {"features", bench_features}, {"each", bench_each},     {"timers", bench_timers},
-    {"scale", bench_scale},       {"growth", bench_growth},
+    /* The first four measure memory, so they run while this process's own is small and still. */
+    {"memory", bench_memory}, {"png", bench_png},         {"cooked", bench_cooked},
+    {"jpeg", bench_jpeg},     {"frames", bench_frames},   {"mount", bench_mount},
+    {"churn", bench_churn},   {"batches", bench_batches}, {"features", bench_features},
+    {"each", bench_each},     {"timers", bench_timers},   {"scale", bench_scale},
+    {"growth", bench_growth},
 };
 
 enum {

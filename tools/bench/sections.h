@@ -10,5 +10,10 @@ void bench_timers(void);
 void bench_memory(void);
 void bench_scale(void);
 void bench_growth(void);
+void bench_png(void);
+void bench_cooked(void);
+void bench_jpeg(void);
+void bench_mount(void);
+void bench_frames(void);
 
 #endif

@@ -1,0 +1,139 @@
+/* How long htch_update takes in a game that keeps changing levels, at 60 frames a second and with
+ * the default settings. A level streams its textures in and prewarms a pool, and then releases it
+ * all. Only frames in which some of that is under way are counted. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <uv.h>
+
+#include "inputs.h"
+#include "scene.h"
+#include "sections.h"
+
+#define FRAME_SECONDS (1.0 / 60)
+#define DEFAULT_BUDGET 0.002
+#define KEYS_MAX 65536
+#define FRAMES_WANTED 1000
+#define FRAMES_MAX ((size_t)1 << 16)
+
+typedef struct level {
+    scene game;
+    char *keys[KEYS_MAX];
+    htch_asset textures[KEYS_MAX];
+    size_t key_count, loaded_count;
+    bool is_open;
+    double updates[FRAMES_MAX];
+    size_t frame_count;
+} level;
+
+static bool choose_key(const char *key, void *user) {
+    level *self = user;
+    require(self->key_count < KEYS_MAX, "listing the textures");
+    self->keys[self->key_count++] = strdup(key);
+    return true;
+}
+
+/* Keeps the first keys that have `bytes` of pixels between them. */
+static void choose_textures(level *self, size_t bytes) {
+    htch_assets *assets = self->game.assets;
+    htch_list(assets, "**.png", choose_key, self);
+    size_t chosen = 0;
+    while (chosen < self->key_count && htch_assets_get_stats(assets).bytes < bytes) {
+        require(htch_load(assets, self->keys[chosen++], NULL) == HTCH_OK, "htch_load");
+    }
+    require(is_smoke_test || htch_assets_get_stats(assets).bytes >= bytes, "finding enough PNGs");
+    while (self->key_count > chosen) {
+        free(self->keys[--self->key_count]);
+    }
+}
+
+static void run_frame(level *self) {
+    const double start = seconds_now();
+    require(htch_update(self->game.world, FRAME_SECONDS) == HTCH_OK, "htch_update");
+    const double spent = seconds_now() - start;
+    require(self->frame_count < FRAMES_MAX, "ending the level");
+    self->updates[self->frame_count++] = spent;
+    uv_sleep((unsigned)lround(fmax(FRAME_SECONDS - spent, 0) * 1e3));
+}
+
+static void on_texture(const htch_load_event *event, void *user) {
+    level *self = user;
+    require(event->status == HTCH_OK, "loading a texture");
+    self->textures[self->loaded_count++] = event->asset;
+}
+
+static void on_open(const htch_open_event *event, void *user) {
+    require(event->status == HTCH_OK, "opening the pool");
+    ((level *)user)->is_open = true;
+}
+
+static void load_level(level *self) {
+    const scene *game = &self->game;
+    const htch_open_desc open = {on_open, self, .prewarm = (uint32_t)scaled(100000)};
+    require(htch_pool_open(game->world, game->pool, &open) == HTCH_OK, "htch_pool_open");
+    const htch_load_desc load = {.on_complete = on_texture, .user = self};
+    for (size_t i = 0; i < self->key_count; i++) {
+        require(htch_load_async(game->assets, self->keys[i], &load, NULL) == HTCH_OK, "a load");
+    }
+    while (!self->is_open || self->loaded_count < self->key_count) {
+        run_frame(self);
+    }
+}
+
+/* Nothing is freed here: that is left to the updates. */
+static void release_level(level *self) {
+    const scene *game = &self->game;
+    while (self->loaded_count > 0) {
+        htch_asset_release(game->assets, self->textures[--self->loaded_count]);
+    }
+    htch_pool_close(game->world, game->pool);
+    self->is_open = false;
+    htch_assets_add_weight(game->assets, INT16_MAX);
+    while (htch_assets_get_stats(game->assets).loaded > 0 ||
+           htch_pool_get_stats(game->world, game->pool).bytes > 0) {
+        run_frame(self);
+    }
+}
+
+static int compare_times(const void *a, const void *b) {
+    const double first = *(const double *)a;
+    const double second = *(const double *)b;
+    return (first > second) - (first < second);
+}
+
+static void report_updates(level *self, size_t levels) {
+    const size_t count = self->frame_count;
+    qsort(self->updates, count, sizeof self->updates[0], compare_times);
+    report("frames for each level", (double)count / (double)levels, "", (target){0});
+    report("median, as times the budget of 2 ms", self->updates[count / 2] / DEFAULT_BUDGET, "x",
+           (target){0});
+    report("99th percentile", self->updates[count * 99 / 100] / DEFAULT_BUDGET, "x",
+           (target){AT_MOST, 1.5});
+    report("longest", self->updates[count - 1] / DEFAULT_BUDGET, "x", (target){0});
+}
+
+void bench_frames(void) {
+    report_title("htch_update while 300 MB of PNGs load, 100,000 objects prewarm, and all goes");
+    if (tenfold_png_zip() == NULL) {
+        report("the images", NAN, "", (target){0});
+        return;
+    }
+    level *self = must_allocate(1, sizeof *self);
+    self->game = scene_open(&(scene_desc){.policy = {.memory_release_ttl = FRAME_SECONDS / 2}});
+    require(htch_mount(self->game.assets, tenfold_png_zip(), NULL) == HTCH_OK, "htch_mount");
+    choose_textures(self, scaled(300000000));
+    release_level(self);
+    self->frame_count = 0;
+
+    size_t levels = 0;
+    for (; self->frame_count < scaled(FRAMES_WANTED); levels++) {
+        load_level(self);
+        release_level(self);
+    }
+    report_updates(self, levels);
+    scene_close(&self->game);
+    for (size_t i = 0; i < self->key_count; i++) {
+        free(self->keys[i]);
+    }
+    free(self);
+}

@@ -1,0 +1,126 @@
+#include "inputs.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <uv.h>
+
+#include <hatchery/hatchery.h>
+
+#include "child.h"
+#include "race.h"
+
+#define PATH_SIZE 1024
+#define FILES_MAX 8
+#define FILES_PER_FOLDER 1000
+
+static char folder[PATH_SIZE / 2];
+static char files[FILES_MAX][PATH_SIZE];
+static size_t file_count;
+
+static void remove_folder(void) {
+    for (size_t i = 0; i < file_count; i++) {
+        (void)remove(files[i]);
+    }
+    (void)remove(folder);
+}
+
+static void make_folder(void) {
+    char parent[sizeof folder / 2];
+    size_t size = sizeof parent;
+    require(uv_os_tmpdir(parent, &size) == 0, "uv_os_tmpdir");
+    (void)snprintf(folder, sizeof folder, "%s/hatchery-bench-XXXXXX", parent);
+    uv_fs_t request;
+    require(uv_fs_mkdtemp(NULL, &request, folder, NULL) == 0, "uv_fs_mkdtemp");
+    (void)snprintf(folder, sizeof folder, "%s", request.path);
+    uv_fs_req_cleanup(&request);
+    require(atexit(remove_folder) == 0, "atexit");
+}
+
+static const char *new_path(void) {
+    if (file_count == 0) {
+        make_folder();
+    }
+    require(file_count < FILES_MAX, "naming a file");
+    (void)snprintf(files[file_count], PATH_SIZE, "%s/%zu.zip", folder, file_count);
+    return files[file_count++];
+}
+
+static const char *find_data(const char *variable) {
+    const char *path = getenv(variable);
+    if (path == NULL || path[0] == '\0') {
+        (void)fprintf(stderr, "bench: data is absent: tools/bench/run fetches it, or set %s\n",
+                      variable);
+        return NULL;
+    }
+    return path;
+}
+
+/* The tool does it, so that this process stays small. */
+static const char *pack_pngs(const char *source, bool cooks) {
+    if (source == NULL) {
+        return NULL;
+    }
+    const char *path = new_path();
+    const char *const arguments[] = {
+        BENCH_TOOL, "pack", "-m", source, "**.png", "-o", path, cooks ? "--cook" : NULL, NULL,
+    };
+    child_finish(child_start(arguments));
+    return path;
+}
+
+const char *png_zip(void) {
+    static const char *path;
+    if (path == NULL) {
+        path = pack_pngs(is_smoke_test ? BENCH_SAMPLES : find_data("HATCHERY_BENCH_PNGS"), false);
+    }
+    return path;
+}
+
+const char *cooked_png_zip(void) {
+    static const char *path;
+    if (path == NULL) {
+        path = pack_pngs(png_zip(), true);
+    }
+    return path;
+}
+
+static htch_assets *new_assets(void) {
+    htch_assets *assets = NULL;
+    require(htch_assets_create(NULL, &assets) == HTCH_OK, "htch_assets_create");
+    return assets;
+}
+
+static const char *pack_and_destroy(htch_assets *assets) {
+    const char *path = new_path();
+    require(htch_pack(assets, path, NULL) == HTCH_OK, "htch_pack");
+    htch_assets_destroy(assets);
+    return path;
+}
+
+const char *tenfold_png_zip(void) {
+    static const char *path;
+    if (path != NULL || png_zip() == NULL) {
+        return path;
+    }
+    htch_assets *assets = new_assets();
+    for (char copy[] = "0"; copy[0] <= '9'; copy[0]++) {
+        require(htch_mount(assets, png_zip(), &(htch_mount_desc){.at = copy}) == HTCH_OK,
+                "htch_mount");
+    }
+    path = pack_and_destroy(assets);
+    return path;
+}
+
+const char *jpeg_zip(void) {
+    return is_smoke_test ? NULL : find_data("HATCHERY_BENCH_JPEGS");
+}
+
+const char *crowded_zip(size_t entries) {
+    htch_assets *assets = new_assets();
+    for (size_t i = 0; i < entries; i++) {
+        char key[80];
+        (void)snprintf(key, sizeof key, "levels/area%zu/object%zu.txt", i / FILES_PER_FOLDER, i);
+        require(htch_put(assets, key, "", 0) == HTCH_OK, "htch_put");
+    }
+    return pack_and_destroy(assets);
+}

@@ -1,0 +1,20 @@
+/* The archives that the benchmark loads. Each is made when first asked for, in a temporary folder
+ * that goes at exit. NULL, after a note on stderr, says that its data is absent. */
+#ifndef BENCH_INPUTS_H
+#define BENCH_INPUTS_H
+
+#include <stddef.h>
+
+/* The PNGs under the folder HATCHERY_BENCH_PNGS; under --smoke, the sample art. */
+const char *png_zip(void);
+const char *cooked_png_zip(void);
+/* Ten copies of the PNGs, each in its own folder. */
+const char *tenfold_png_zip(void);
+/* The zip HATCHERY_BENCH_JPEGS, as it is. */
+const char *jpeg_zip(void);
+
+/* A zip of empty files, a thousand to a folder, among which is CROWDED_ZIP_KEY. */
+const char *crowded_zip(size_t entries);
+#define CROWDED_ZIP_KEY "levels/area0/object0.txt"
+
+#endif

@@ -1,0 +1,74 @@
+/* A round mounts a zip, finds one file in it and unmounts it. */
+#include <physfs.h>
+#include <stdlib.h>
+
+#include <hatchery/hatchery.h>
+
+#include "inputs.h"
+#include "race.h"
+#include "sections.h"
+
+typedef struct zip_pair {
+    const char *usual, *tenfold;
+} zip_pair;
+
+typedef struct mounter {
+    const char *zip;
+    htch_assets *assets;
+} mounter;
+
+static mounter *new_mounter(const char *zip) {
+    mounter *self = must_allocate(1, sizeof *self);
+    self->zip = zip;
+    require(htch_assets_create(NULL, &self->assets) == HTCH_OK, "htch_assets_create");
+    return self;
+}
+
+static void *usual_set_up(const void *work) {
+    return new_mounter(((const zip_pair *)work)->usual);
+}
+
+static void *tenfold_set_up(const void *work) {
+    return new_mounter(((const zip_pair *)work)->tenfold);
+}
+
+static void own_round(void *state) {
+    const mounter *self = state;
+    htch_file_info file;
+    require(htch_mount(self->assets, self->zip, NULL) == HTCH_OK &&
+                htch_file_get_info(self->assets, CROWDED_ZIP_KEY, &file) == HTCH_OK &&
+                htch_unmount(self->assets, self->zip) == HTCH_OK,
+            "mounting");
+}
+
+static void stock_round(void *state) {
+    const mounter *self = state;
+    require(PHYSFS_mount(self->zip, NULL, 1) && PHYSFS_exists(CROWDED_ZIP_KEY) &&
+                PHYSFS_unmount(self->zip),
+            "mounting with PhysicsFS");
+}
+
+static void tear_down(void *state) {
+    mounter *self = state;
+    htch_assets_destroy(self->assets);
+    free(self);
+}
+
+void bench_mount(void) {
+    static const runner own = {"hatchery", usual_set_up, own_round, tear_down};
+    static const runner tenfold = {"tenfold", tenfold_set_up, own_round, tear_down};
+    static const runner stock = {"PhysicsFS", usual_set_up, stock_round, tear_down};
+    const runner *const runners[] = {&own, &tenfold, &stock};
+    const size_t entries = scaled(100000);
+    const zip_pair zips = {crowded_zip(entries), crowded_zip(10 * entries)};
+    double best[3];
+    require(PHYSFS_init(NULL) != 0, "PHYSFS_init");
+    race(runners, 3, &zips, 3, best);
+    PHYSFS_deinit();
+
+    report_title("Mounting a zip of 100,000 entries");
+    report("htch_mount, one look-up and htch_unmount", best[0] * 1e3, "ms", (target){0});
+    report("speed, as times stock PhysicsFS", best[2] / best[0], "x", (target){AT_LEAST, 20});
+    report("time for each entry with 1,000,000, as times that", best[1] / best[0] / 10, "x",
+           (target){0});
+}
