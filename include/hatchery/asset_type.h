@@ -52,8 +52,9 @@ HTCH_API htch_status htch_type_register(htch_assets *assets, const htch_type_des
  * is relative to the file. Returns HTCH_INVALID for a bad key. Call from: `decode`. */
 HTCH_API htch_status htch_decode_depend(htch_decode *job, const char *key);
 
-/** Returns what `decode` made, good until the asset is freed or reloaded; NULL for a built-in type
- * or a stale handle. Call from: top level, a callback or a resource hook. */
+/** Returns what `decode` made, which the manager passes to `free_data` when the asset is freed or
+ * reloaded; NULL for a built-in type or a stale handle.
+ * Call from: top level, a callback or a resource hook. */
 HTCH_API void *htch_asset_data(htch_assets *assets, htch_asset asset);
 
 #ifdef __cplusplus

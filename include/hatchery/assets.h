@@ -56,13 +56,14 @@ typedef struct htch_assets_desc {
     const htch_limits *limits;
 } htch_assets_desc;
 
-/** Makes an asset manager and starts its workers. The caller owns `*out`, which is NULL on failure.
- * Call from: the thread that will own it. */
+/** Makes an asset manager and starts its workers. The caller owns `*out`, which is NULL on failure,
+ * and frees it with htch_assets_destroy(). Call from: the thread that will own it. */
 HTCH_API htch_status htch_assets_create(const htch_assets_desc *desc, htch_assets **out);
 
 /** Shuts down in order: pending requests complete with HTCH_SHUT_DOWN, every world is emptied,
  * `on_dispose` runs, assets are freed, archives close. Each world must still be destroyed. Returns
- * HTCH_OK or HTCH_INVALID. Call from: top level, which includes a libuv callback of the host's. */
+ * HTCH_INVALID for NULL, which is harmless.
+ * Call from: top level, which includes a libuv callback of the host's. */
 HTCH_API htch_status htch_assets_destroy(htch_assets *assets);
 
 /** Finishes loads within the budget and runs their completions. htch_update() does this too.
@@ -138,7 +139,9 @@ typedef struct htch_load_desc {
 } htch_load_desc;
 
 /** Loads `key` and its dependencies on the workers. HTCH_OK promises exactly one completion, never
- * inside this call; an error promises none. Call from: top level, a callback or a resource hook. */
+ * inside this call; an error promises none. `*out` is for htch_load_cancel(), and needs no release.
+ * The asset that a completion is given needs htch_asset_release().
+ * Call from: top level, a callback or a resource hook. */
 HTCH_API htch_status htch_load_async(htch_assets *assets, const char *key,
                                      const htch_load_desc *desc, htch_request *out);
 
@@ -147,8 +150,8 @@ HTCH_API htch_status htch_load_async(htch_assets *assets, const char *key,
 HTCH_API htch_status htch_load_cancel(htch_assets *assets, htch_request request);
 
 /** Loads `key`, blocks until it is done and returns its status. The game holds one reference to
- * `*out`; with a NULL `out` the load only fills the cache. No other request's completion runs. Call
- * from: top level. */
+ * `*out`, until htch_asset_release(); with a NULL `out` the load only fills the cache. No other
+ * request's completion runs. Call from: top level. */
 HTCH_API htch_status htch_load(htch_assets *assets, const char *key, htch_asset *out);
 
 /** Returns whether `key` is in the cache with all its dependencies.
@@ -164,12 +167,12 @@ HTCH_API htch_status htch_asset_retain(htch_assets *assets, htch_asset asset);
  * Call from: top level, a callback or a resource hook. */
 HTCH_API htch_status htch_asset_release(htch_assets *assets, htch_asset asset);
 
-/** Returns the key in its file's own spelling, good until the asset is freed; NULL if stale.
- * Call from: top level, a callback or a resource hook. */
+/** Returns the key in its file's own spelling, which the manager owns until the asset is freed;
+ * NULL if stale. Call from: top level, a callback or a resource hook. */
 HTCH_API const char *htch_asset_key(htch_assets *assets, htch_asset asset);
 
 /** Returns a plain file's bytes, followed by a NUL that `size` (which may be NULL) does not count.
- * They are good until the asset is freed or reloaded. A stale handle gives NULL.
+ * The manager owns them, until the asset is freed or reloaded. A stale handle gives NULL.
  * Call from: top level, a callback or a resource hook. */
 HTCH_API const void *htch_asset_bytes(htch_assets *assets, htch_asset asset, size_t *size);
 

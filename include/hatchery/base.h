@@ -5,6 +5,14 @@
  * a desc are copied. Times are seconds. An `out` pointer to a handle may be NULL, and is zeroed on
  * failure. A call that fails changes nothing and leaves its reason in htch_last_error().
  *
+ * A function that returns a status returns HTCH_OK on success. Besides those that its comment
+ * names, it may return HTCH_INVALID for a bad argument, HTCH_NO_MEMORY, HTCH_TOO_LARGE past a
+ * limit, and HTCH_SHUT_DOWN once shutdown has begun. One that needs a live instance returns
+ * HTCH_STALE if it has ended, and HTCH_NOT_LOADED while it is pending.
+ *
+ * Keys, paths and descs are only borrowed for the call. A `user` pointer stays the game's, and must
+ * be good for as long as its callbacks can run. An event is good during its callback.
+ *
  * One thread owns an asset manager and its worlds. Each function says where on that thread it may
  * be called; anywhere else it fails with HTCH_INVALID.
  *

@@ -67,8 +67,8 @@ typedef struct htch_hook_event {
     htch_reason reason;     /**< In `on_despawn`. */
 } htch_hook_event;
 
-/** Returns another component of the hook's object, or NULL if it has none. `event` must be the
- * pointer that the hook was given. Call from: that hook. */
+/** Returns another component of the hook's object, or NULL if it has none. The pool owns it.
+ * `event` must be the pointer that the hook was given. Call from: that hook. */
 HTCH_API void *htch_hook_sibling(const htch_hook_event *event, htch_component component);
 
 typedef struct htch_component_desc {
@@ -89,9 +89,9 @@ typedef struct htch_component_desc {
     void *user;
 } htch_component_desc;
 
-/** Teaches the world a component, for the pools that load from now on. Returns HTCH_EXISTS for a
- * name already taken, and HTCH_INVALID for fields that do not fit the struct.
- * Call from: top level or a callback. */
+/** Teaches the world a component, for the pools that load from now on. `*out` names it for the
+ * world's life. Returns HTCH_EXISTS for a name already taken, and HTCH_INVALID for fields that do
+ * not fit the struct. Call from: top level or a callback. */
 HTCH_API htch_status htch_component_register(htch_world *world, const htch_component_desc *desc,
                                              htch_component *out);
 

@@ -51,7 +51,8 @@ typedef struct htch_spawn_desc {
 } htch_spawn_desc;
 
 /** Gives a pending handle at once, loads what is needed, and brings the instance alive in a later
- * update. HTCH_OK promises exactly one completion. A loaded pool with no room returns HTCH_FULL.
+ * update. HTCH_OK promises exactly one completion, which tells of a load that fails. A loaded pool
+ * with no room returns HTCH_FULL. The pool owns the object, and htch_despawn() cancels the request.
  * Call from: top level or a callback. */
 HTCH_API htch_status htch_spawn_async(htch_world *world, htch_pool pool,
                                       const htch_spawn_desc *desc, htch_instance *out);
@@ -82,8 +83,9 @@ HTCH_API htch_status htch_activate(htch_world *world, htch_instance instance);
  * Returns HTCH_STALE if it has ended already. Call from: top level or a callback. */
 HTCH_API htch_status htch_despawn(htch_world *world, htch_instance instance);
 
-/** Replaces the instance's timer with one that counts from now; HTCH_FOREVER removes it. Returns
- * HTCH_INVALID for a negative delay. Call from: top level or a callback. */
+/** Replaces the instance's timer with one that counts from now; 0 ends it in the next update, and
+ * HTCH_FOREVER removes the timer. Returns HTCH_INVALID for a negative delay.
+ * Call from: top level or a callback. */
 HTCH_API htch_status htch_despawn_after(htch_world *world, htch_instance instance, double delay);
 
 /** Does and returns the same as htch_despawn(), but the object is destroyed, not reused.
@@ -114,8 +116,9 @@ typedef enum htch_state {
     HTCH_ACTIVE,
 } htch_state;
 
-/** Returns an instance's component, which does not move while it lives; NULL if it has none, is
- * pending or has ended. Call from: top level, a callback or a resource hook. */
+/** Returns an instance's component, which the pool owns and does not move while the instance lives;
+ * NULL if it has none, is pending or has ended.
+ * Call from: top level, a callback or a resource hook. */
 HTCH_API void *htch_get(htch_world *world, htch_instance instance, htch_component component);
 
 /** Returns an instance's state; HTCH_DEAD for any handle that names no life.
@@ -130,12 +133,13 @@ HTCH_API htch_pool htch_get_pool(htch_world *world, htch_instance instance);
  * is not live. Call from: top level, a callback or a resource hook. */
 HTCH_API double htch_get_time_left(htch_world *world, htch_instance instance);
 
-/** Returns the local transform, to read or write while the instance lives; NULL if it is pending or
- * has ended. Call from: top level, a callback or a resource hook. */
+/** Returns the local transform, which the pool owns, to read or write while the instance lives;
+ * NULL if it is pending or has ended. Call from: top level, a callback or a resource hook. */
 HTCH_API htch_transform *htch_get_transform(htch_world *world, htch_instance instance);
 
-/** Writes the product of the transforms up the chain of parents, or returns HTCH_STALE or
- * HTCH_NOT_LOADED. Call from: top level, a callback or a resource hook. */
+/** Writes to `*out` the product of the transforms up the chain of parents. Returns HTCH_STALE if
+ * the instance has ended, and HTCH_NOT_LOADED while it is pending.
+ * Call from: top level, a callback or a resource hook. */
 HTCH_API htch_status htch_get_global_transform(htch_world *world, htch_instance instance,
                                                htch_transform *out);
 

@@ -66,7 +66,8 @@ HTCH_API htch_status htch_pool_open(htch_world *world, htch_pool pool, const htc
 HTCH_API htch_status htch_pool_close(htch_world *world, htch_pool pool);
 
 /** Creates `count` idle objects now, and raises `max` if it must. Returns HTCH_NOT_LOADED unless
- * the prefab is loaded. Call from: top level or a callback. */
+ * the prefab is loaded, and HTCH_HOOK_FAILED if `on_create` fails.
+ * Call from: top level or a callback. */
 HTCH_API htch_status htch_pool_grow(htch_world *world, htch_pool pool, uint32_t count);
 
 /** Destroys the idle objects now, and leaves live ones alone. Returns HTCH_INVALID for a bad id.

@@ -31,13 +31,14 @@ typedef struct htch_batch {
     uint64_t page_;
 } htch_batch;
 
-/** Returns the component `query.with[with]` of instance `i`, for `i` below `count`.
- * Call from: the visitor. */
+/** Returns the component `query.with[with]` of instance `i`, for `i` below `count`. The pool owns
+ * it; it may be written, and kept while the instance lives. Call from: the visitor. */
 static inline void *htch_batch_data(const htch_batch *batch, size_t with, size_t i) {
     return batch->data_[with] + batch->offsets_[i];
 }
 
-/** Returns the local transform of instance `i`. Call from: the visitor. */
+/** Returns the local transform of instance `i`, on the same terms as its components.
+ * Call from: the visitor. */
 static inline htch_transform *htch_batch_transform(const htch_batch *batch, size_t i) {
     void *transform = batch->transforms_ + batch->offsets_[i];
     return (htch_transform *)transform;

@@ -28,13 +28,14 @@ typedef struct htch_frame {
 } htch_frame;
 
 /** Returns a texture, or the texture of a sprite's first frame; NULL for any other asset or a stale
- * handle. It is good until the asset is freed or reloaded, and a texture that reloads keeps its
- * address. Call from: top level, a callback or a resource hook. */
+ * handle. The manager owns it, until the asset is freed or reloaded, and a texture that reloads
+ * keeps its address. Call from: top level, a callback or a resource hook. */
 HTCH_API const htch_texture *htch_asset_texture(htch_assets *assets, htch_asset asset);
 
 /** Returns a sprite's frames in playing order, and their number in `count` (which may be NULL). A
- * plain texture has one. Any other asset or a stale handle gives NULL and 0. The frames are good
- * until the asset is freed or reloaded. Call from: top level, a callback or a resource hook. */
+ * plain texture has one. Any other asset or a stale handle gives NULL and 0. The manager owns the
+ * frames, until the asset is freed or reloaded.
+ * Call from: top level, a callback or a resource hook. */
 HTCH_API const htch_frame *htch_asset_frames(htch_assets *assets, htch_asset asset, size_t *count);
 
 #ifdef __cplusplus

@@ -16,22 +16,23 @@ typedef struct htch_world_desc {
     bool ignore_unknown_components; /**< For tools and servers that register only some. */
 } htch_world_desc;
 
-/** Makes a world that loads through `assets`. The caller owns `*out`, which is NULL on failure.
- * Call from: top level or a callback. */
+/** Makes a world that loads through `assets`. The caller owns `*out`, which is NULL on failure, and
+ * frees it with htch_world_destroy(). Call from: top level or a callback. */
 HTCH_API htch_status htch_world_create(htch_assets *assets, const htch_world_desc *desc,
                                        htch_world **out);
 
 /** Completes pending requests with HTCH_SHUT_DOWN, despawns every instance, destroys every object
  * and frees the world, before or after its asset manager is destroyed. Posting threads must have
- * stopped. Returns HTCH_OK or HTCH_INVALID. Call from: top level. */
+ * stopped. Returns HTCH_INVALID for NULL, which is harmless. Call from: top level. */
 HTCH_API htch_status htch_world_destroy(htch_world *world);
 
-/** Returns the world's asset manager, or NULL once that is destroyed.
+/** Returns the world's asset manager, which the world does not own, or NULL once that is destroyed.
  * Call from: top level, a callback or a resource hook. */
 HTCH_API htch_assets *htch_world_assets(htch_world *world);
 
 /** Advances the clock by `dt` (0 pauses) and runs what is due: loads, posts, timers, async spawns,
- * prewarming and releases. A negative or non-finite `dt` is HTCH_INVALID. Call from: top level. */
+ * prewarming and releases. A negative or non-finite `dt` is HTCH_INVALID. A load that fails is told
+ * to its completion, not here. Call from: top level. */
 HTCH_API htch_status htch_update(htch_world *world, double dt);
 
 /** Updates with `dt` 0 and no budget until the requests made so far have completed, or returns
@@ -39,7 +40,8 @@ HTCH_API htch_status htch_update(htch_world *world, double dt);
 HTCH_API htch_status htch_wait(htch_world *world, double timeout);
 
 /** Returns how much is done, from 0 to 1, of the loading and prewarming since it was last all done.
- * It never falls until it has reached 1. Call from: top level, a callback or a resource hook. */
+ * It never falls until it has reached 1. Call htch_update() to move it on. Misuse gives 0.
+ * Call from: top level, a callback or a resource hook. */
 HTCH_API double htch_progress(htch_world *world);
 
 /** Ends every release countdown now, and returns how many there were.
