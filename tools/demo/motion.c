@@ -45,7 +45,7 @@ static void advance(game_state *game, actor self, void *user) {
     /* Ending by timer leaves no wreck, here or on a client, which is told the same reason. */
     if (!game->is_spectator && has_left(move, *at) &&
         htch_get_parent(game->world, self.instance).id == 0) {
-        htch_despawn_after(game->world, self.instance, HTCH_NOW);
+        htch_despawn_after(game->world, self.instance, 0);
     }
 }
 

@@ -13,6 +13,7 @@
 #define IDLE_RIGHT (LEFT + 256)
 #define BYTES_RIGHT (LEFT + 296)
 #define ROWS_TOP 70.0f
+#define ROW_HEIGHT 17
 #define ROWS_BOTTOM 512.0f
 #define GRAPH_TOP 612.0f
 #define GRAPH_HEIGHT 70.0f
@@ -81,7 +82,7 @@ static void draw_pools(const demo_screen *screen, const pool_table *table) {
         all.bytes += row->stats.bytes;
         if (pool_row_is_used(row) && y < ROWS_BOTTOM) {
             draw_row(screen, row, y);
-            y += 18;
+            y += ROW_HEIGHT;
         }
     }
     const htch_assets_stats cache = htch_assets_get_stats(screen->assets);
