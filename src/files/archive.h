@@ -10,6 +10,7 @@ typedef struct storage_stream {
     PHYSFS_Io io;
     struct archive_volume *archive;
     uint64_t position;
+    bool lists_iso; /* it reads an ISO's folders, and no file */
 } storage_stream;
 
 typedef struct archive_volume {

@@ -2,15 +2,38 @@
 
 #include <string.h>
 
+#include "base/endian.h"
 #include "base/error.h"
 #include "base/memory.h"
+
+#define ISO_SECTOR 2048
+#define ISO_EXTENT_OFFSET 2
+#define ISO_NAME_OFFSET 33
 
 /* Paths, each ended by a NUL, in the order found. Looking into a folder adds to the end. */
 typedef struct path_queue {
     byte_buffer paths;
     const char *folder;
     size_t count;
+    bool has_dot;
 } path_queue;
+
+/* Every folder of an ISO starts with the records "." and "..". PhysicsFS 3.0.2 ignores them, but
+ * first takes one that points to its own sector for a loop. So it is shown another sector. */
+static void hide_iso_dot(const storage_stream *stream, uint8_t *bytes, size_t count) {
+    if (count != sizeof(uint32_t) || htch__read_le32(bytes) != stream->position / ISO_SECTOR ||
+        stream->position < ISO_EXTENT_OFFSET) {
+        return;
+    }
+    const archive_storage *storage = &stream->archive->storage;
+    const uint64_t start = stream->position - ISO_EXTENT_OFFSET;
+    uint8_t record[ISO_NAME_OFFSET + 1];
+    if (htch__storage_holds(storage, start, sizeof record) &&
+        htch__storage_read(storage, start, record, sizeof record) == HTCH_OK &&
+        record[ISO_NAME_OFFSET - 1] == 1 && record[ISO_NAME_OFFSET] <= 1) {
+        htch__write_le32(bytes, 0);
+    }
+}
 
 static PHYSFS_sint64 stream_read(PHYSFS_Io *io, void *bytes, PHYSFS_uint64 size) {
     storage_stream *stream = io->opaque;
@@ -25,6 +48,9 @@ static PHYSFS_sint64 stream_read(PHYSFS_Io *io, void *bytes, PHYSFS_uint64 size)
     if (status != HTCH_OK) {
         htch__physfs_note_failure(status);
         return -1;
+    }
+    if (stream->lists_iso) {
+        hide_iso_dot(stream, bytes, count);
     }
     stream->position += count;
     return (PHYSFS_sint64)count;
@@ -69,9 +95,10 @@ static PHYSFS_Io *stream_duplicate(PHYSFS_Io *io) {
 }
 
 /* The first stream is part of the volume, so it is no matter whether an archiver destroys it. */
-static PHYSFS_Io *first_stream(archive_volume *archive) {
+static PHYSFS_Io *first_stream(archive_volume *archive, const char *extension) {
     storage_stream *stream = &archive->stream;
     *stream = (storage_stream){.io = htch__physfs_blank_io(stream), .archive = archive};
+    stream->lists_iso = strcmp(extension, "iso") == 0;
     stream->io.read = stream_read;
     stream->io.seek = stream_seek;
     stream->io.tell = stream_tell;
@@ -84,6 +111,7 @@ static PHYSFS_EnumerateCallbackResult enqueue(void *user, const char *asked, con
     (void)asked;
     path_queue *queue = user;
     const bool is_name = name[0] != '\0' && strcmp(name, ".") != 0 && strcmp(name, "..") != 0;
+    queue->has_dot = queue->has_dot || strcmp(name, ".") == 0;
     const char *slash = queue->folder[0] != '\0' ? "/" : "";
     if (is_name && strlen(queue->folder) + strlen(slash) + strlen(name) <= KEY_MAX) {
         htch__buffer_format(&queue->paths, "%s%s%s", queue->folder, slash, name);
@@ -103,6 +131,11 @@ static htch_status look_into(const archive_volume *archive, path_queue *queue, c
     }
     if (queue->paths.failed) {
         return htch__no_memory();
+    }
+    if (queue->has_dot) {
+        return FAILURE(HTCH_UNSUPPORTED,
+                       "its names hold \"./\", which PhysicsFS cannot open: pack it again from "
+                       "\"*\" rather than \".\", or as a zip");
     }
     const htch_limits *limits = archive->volume.limits;
     return queue->count > limits->archive_entries ? htch__too_many_entries(limits) : HTCH_OK;
@@ -131,7 +164,7 @@ static htch_status index_path(archive_volume *archive, path_queue *queue, const 
 }
 
 htch_status htch__foreign_mount(archive_volume *archive, const char *extension) {
-    if (!htch__physfs_mount(&archive->volume.physfs, first_stream(archive), extension)) {
+    if (!htch__physfs_mount(&archive->volume.physfs, first_stream(archive, extension), extension)) {
         const htch_status status = htch__physfs_failure();
         /* Of the formats told by content, only 7z has parts that PhysicsFS does not support. */
         const bool is_whole_7z = strcmp(extension, "7z") == 0 && archive->storage.size > 32;

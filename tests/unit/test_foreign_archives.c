@@ -62,7 +62,7 @@ static void write_iso_record(uint8_t *record, uint32_t sector, uint32_t size, co
     record[0] = (uint8_t)(33 + length);
     write_both_ways(record + 2, sector);
     write_both_ways(record + 10, size);
-    record[25] = name[0] != '\0' ? 0 : 2; /* a folder */
+    record[25] = name[0] > 1 ? 0 : 2; /* a folder */
     record[32] = (uint8_t)length;
     memcpy(record + 33, name, strlen(name) + 1);
 }
@@ -77,7 +77,10 @@ static void build_iso(byte_buffer *out) {
     write_both_ways(volume + 80, 20);
     htch__write_le32(volume + 128, 0x00080800); /* the sector's size, both ways */
     write_iso_record(volume + 156, 18, SECTOR, "");
-    write_iso_record(out->bytes + 18 * SECTOR, 19, 5, "A.TXT;1");
+    uint8_t *folder = out->bytes + 18 * SECTOR;
+    write_iso_record(folder, 18, SECTOR, "");        /* "." */
+    write_iso_record(folder + 34, 18, SECTOR, "\1"); /* ".." */
+    write_iso_record(folder + 68, 19, 5, "A.TXT;1");
 }
 
 static void build_7z(byte_buffer *out) {
@@ -187,12 +190,23 @@ START_TEST(keeps_the_limits) {
 }
 END_TEST
 
+/* [A1] A mod that mounted as empty would silently override nothing. */
+START_TEST(refuses_names_under_a_dot) {
+    byte_buffer file = {.allocator = &files_heap.allocator};
+    build_pak_of(&file, "./a.txt");
+    assert_status(mount_path(scratch_write("dot.pak", file.bytes, file.size)), HTCH_UNSUPPORTED);
+    assert_mentions(htch_last_error(), "\"./\"");
+    htch__buffer_free(&file);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_files(tests);
     tcase_add_loop_test(tests, reads_by_content_on_many_threads, 0, COUNT_OF(builders));
     tcase_add_loop_test(tests, refuses_a_cut_archive, 0, COUNT_OF(builders));
     tcase_add_test(tests, refuses_an_overwritten_archive);
     tcase_add_test(tests, explains_a_name_that_physfs_forbids);
+    tcase_add_test(tests, refuses_names_under_a_dot);
     tcase_add_test(tests, reads_folders_in_a_7z);
     tcase_add_test(tests, names_what_a_7z_cannot_have);
     tcase_add_test(tests, keeps_the_limits);
