@@ -33,6 +33,7 @@ static const image_format formats[] = {
     {"VTF", 0, "VTF", NULL},
     {"QOI", 0, "qoif", NULL},
     {"TIFF", 0, "II*", NULL},
+    {"BigTIFF", 0, "II+", NULL},
     {"OpenEXR", 0, "\x76\x2F\x31\x01", NULL},
     {"Radiance HDR", 0, "#?RADIANCE", NULL},
     {"Radiance HDR", 0, "#?RGBE", NULL},
@@ -67,11 +68,14 @@ static bool is_svg(const image_job *job) {
 /* Formats whose signatures are too weak or too odd for the table. */
 static const char *guess_other_format(const image_job *job) {
     const uint8_t *bytes = job->bytes;
-    if (has_at(job, 0, "MM\0*", 4)) {
+    if (has_at(job, 0, "MM\0*", 4) || has_at(job, 0, "MM\0+", 4)) {
         return "TIFF";
     }
     if (has_at(job, 0, "\0\0\1\0", 4)) {
         return "ICO";
+    }
+    if (has_at(job, 1, "\0\3", 2) && has_at(job, 16, "\1", 1)) {
+        return "1-bit TGA";
     }
     if (has_at(job, 4, "\xE0\xA5", 2)) {
         return "Aseprite";

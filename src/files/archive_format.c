@@ -1,5 +1,6 @@
 #include "files/archive_format.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -10,6 +11,8 @@
 #define HEAD_SIZE 512
 #define ISO_MARK_OFFSET 32769
 #define UNREAL_FOOTER_MAX 256
+#define TAR_SUM_OFFSET 148
+#define TAR_SUM_SIZE 8
 
 typedef struct format_mark {
     const char *name;
@@ -44,6 +47,9 @@ static const format_mark refused_marks[] = {
     MARK("an LZ4 file", 0, "\x04\x22\x4D\x18"),
     MARK("an lzip file", 0, "LZIP\x01"),
     MARK("a Microsoft cabinet (CAB)", 0, "MSCF\0\0\0\0"),
+    MARK("a Windows image (WIM)", 0, "MSWIM\0\0\0"),
+    MARK("a Microsoft compound file (MSI)", 0, "\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1"),
+    MARK("an RPM package", 0, "\xED\xAB\xEE\xDB"),
     MARK("an ar archive", 0, "!<arch>\n"),
     MARK("a cpio archive", 0, "07070"),
     MARK("a SquashFS image", 0, "hsqs"),
@@ -99,6 +105,22 @@ static bool starts_as_zip(const file_sample *head) {
            has_bytes(head, 0, "PK\7\10", 4);
 }
 
+/* The oldest tars have no mark, only the sum of their header, in which that field counts as spaces.
+ */
+static bool starts_as_tar(const file_sample *head) {
+    if (head->size < HEAD_SIZE) {
+        return false;
+    }
+    char field[TAR_SUM_SIZE + 1] = {0};
+    memcpy(field, head->bytes + TAR_SUM_OFFSET, TAR_SUM_SIZE);
+    unsigned long sum = 0;
+    for (size_t i = 0; i < HEAD_SIZE; i++) {
+        const bool is_in_field = i >= TAR_SUM_OFFSET && i < TAR_SUM_OFFSET + TAR_SUM_SIZE;
+        sum += is_in_field ? ' ' : head->bytes[i];
+    }
+    return strtoul(field, NULL, 8) == sum;
+}
+
 htch_status htch__format_identify(const archive_storage *storage, const char **extension) {
     *extension = NULL;
     file_sample head;
@@ -107,8 +129,10 @@ htch_status htch__format_identify(const archive_storage *storage, const char **e
         return status;
     }
     /* A tar starts with the name of its first file, such as PACKAGE, which can look like a mark. */
-    const bool is_tar = has_bytes(&head, 257, "ustar", 5) && has_bytes(&head, 100, "00", 2);
-    *extension = is_tar ? NULL : find_mark(&head, foreign_marks, COUNT_OF(foreign_marks));
+    if (starts_as_tar(&head)) {
+        return refuse("a tar archive");
+    }
+    *extension = find_mark(&head, foreign_marks, COUNT_OF(foreign_marks));
     if (*extension != NULL) {
         return HTCH_OK;
     }

@@ -190,12 +190,18 @@ bool htch__key_has_prefab_extension(const char *key) {
     return htch__key_has_extension(key, ".prefab") || htch__key_has_extension(key, ".prefab.json");
 }
 
+/* What a pack that was killed leaves behind. */
+static bool is_unfinished_pack(const char *name, size_t length) {
+    return strncmp(name, ".hatchery-", strlen(".hatchery-")) == 0 &&
+           strncmp(name + length - strlen(".tmp"), ".tmp", strlen(".tmp")) == 0;
+}
+
 bool htch__path_is_litter(const char *path) {
     for (const char *name = path;; name++) {
         const size_t length = strcspn(name, "/");
         if (strncmp(name, "._", 2) == 0 || is_named(name, length, "__MACOSX") ||
             is_named(name, length, ".DS_Store") || is_named(name, length, "Thumbs.db") ||
-            is_named(name, length, ".git")) {
+            is_named(name, length, ".git") || is_unfinished_pack(name, length)) {
             return true;
         }
         name += length;

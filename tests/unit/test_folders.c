@@ -24,6 +24,7 @@ START_TEST(finds_any_spelling) {
     scratch_write_text("game/sfx\\ui\\Click:1.wav", "b");
     scratch_write_text("game/.git/HEAD", "litter");
     scratch_write_text("game/Gfx/Thumbs.db", "litter");
+    scratch_write_text("game/.hatchery-7-1f.tmp", "litter");
     scratch_write_text("game/empty", "");
     mount_game();
     assert_reads("gfx\\CAF\xC3\x89.PNG", "a");

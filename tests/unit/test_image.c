@@ -142,6 +142,8 @@ START_TEST(other_files_are_named) {
         {"\xABKTX 20\xBB", 8, HTCH_UNSUPPORTED, "KTX2"},
         {"\0\0\0 ftypavif", 12, HTCH_UNSUPPORTED, "AVIF"},
         {"MM\0*", 4, HTCH_UNSUPPORTED, "TIFF"},
+        {"II+\0", 4, HTCH_UNSUPPORTED, "BigTIFF"},
+        {"\0\0\3\0\0\0\0\0\0\0\0\0\1\0\1\0\1\0", 18, HTCH_UNSUPPORTED, "1-bit TGA"},
         {"\0\0\1\0\1\0\x10\x10", 8, HTCH_UNSUPPORTED, "ICO"},
         {"\x80\0\0\0\xE0\xA5", 6, HTCH_UNSUPPORTED, "Aseprite"},
         {"P6\n1 1\n", 7, HTCH_UNSUPPORTED, "PPM"},

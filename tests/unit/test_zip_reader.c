@@ -223,7 +223,7 @@ START_TEST(names_the_kinds_that_it_does_not_read) {
     } cases[] = {
         {0, "Rar!\x1A\x07", "RAR"}, {257, "ustar", "tar"},           {0, "\x1F\x8B\x08", "gzip"},
         {0, "GDPC", "Godot"},       {0, "\x28\xB5\x2F\xFD", "zstd"}, {0, "BZh91AY&SY", "bzip2"},
-        {0, "UnityWeb", "Unity"},
+        {0, "UnityWeb", "Unity"},   {0, "\xED\xAB\xEE\xDB", "RPM"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         byte_buffer file = new_buffer();
@@ -274,6 +274,17 @@ START_TEST(counts_entries) {
 }
 END_TEST
 
+START_TEST(tells_a_tar_by_its_sum) {
+    char header[512] = "PACK";
+    memcpy(header + 148, "001037", 7); /* the name and eight spaces */
+    byte_buffer file = new_buffer();
+    htch__buffer_append(&file, header, sizeof header);
+    append_zip_of(&file, "a", TEXT);
+    assert_status(mount_and_free(&file), HTCH_UNSUPPORTED);
+    assert_mentions(htch_last_error(), "tar");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_files(tests);
     tcase_add_test(tests, sorts_out_names);
@@ -287,6 +298,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, keeps_a_damaged_zip_from_the_stock_archiver);
     tcase_add_test(tests, refuses_split_zips);
     tcase_add_test(tests, names_the_kinds_that_it_does_not_read);
+    tcase_add_test(tests, tells_a_tar_by_its_sum);
     tcase_add_test(tests, names_what_is_no_archive);
     tcase_add_test(tests, counts_entries);
 }
