@@ -50,7 +50,7 @@ HTCH_API htch_asset_info htch_asset_get_info(htch_assets *assets, htch_asset ass
 typedef enum htch_reference_kind {
     HTCH_REFERENCE_DEPENDENCY = 1, /**< Loaded with the asset, and held by it. */
     HTCH_REFERENCE_BASE,           /**< Read as a document only. */
-    HTCH_REFERENCE_LINK,           /**< A prefab that a component names. */
+    HTCH_REFERENCE_LINK,           /**< A prefab that a component names, or a related sheet. */
 } htch_reference_kind;
 
 /** Its strings are good during the visit. */

@@ -75,10 +75,31 @@ static bool png_named_like(const char *sheet_key, clean_key *out) {
     return htch__key_beside(sheet_key, png, out) == HTCH_OK;
 }
 
+/* The image named like a sheet can only be its first page, and not if it is another one. */
+static bool may_be_page(const sprite_sheet *sheet, size_t page, const clean_key *image) {
+    const char *name = htch__key_base_name(image->text);
+    folded_key wanted;
+    htch__path_fold(name, strlen(name), &wanted);
+    for (size_t i = 1; page == 0 && i < sheet->page_count; i++) {
+        clean_key other;
+        folded_key folded;
+        if (htch__key_clean(file_name_of(sheet->pages[i].image), &other) == HTCH_OK) {
+            htch__path_fold(other.text, other.length, &folded);
+            if (strcmp(folded.text, wanted.text) == 0) {
+                return false;
+            }
+        }
+    }
+    return page == 0;
+}
+
 /* Exporters write the path that the image had on the artist's machine, so there are three places to
  * look: that path, its file name beside the sheet, and the sheet's own name. */
-static htch_status refer_to_page(asset_job *job, const char *sheet_key, const char *image,
+static htch_status refer_to_page(asset_job *job, const asset_entry *part, size_t number,
                                  uint32_t *index) {
+    const sprite_sheet *sheet = htch__part_data(part);
+    const char *sheet_key = part->key;
+    const char *image = sheet->pages[number].image;
     clean_key keys[1 + FALLBACKS_MAX];
     size_t count = 0;
     const char *name = file_name_of(image);
@@ -88,7 +109,9 @@ static htch_status refer_to_page(asset_job *job, const char *sheet_key, const ch
     if (name[0] != '\0') {
         count += htch__key_beside(sheet_key, name, &keys[count]) == HTCH_OK ? 1 : 0;
     }
-    count += png_named_like(sheet_key, &keys[count]) ? 1 : 0;
+    if (png_named_like(sheet_key, &keys[count]) && may_be_page(sheet, number, &keys[count])) {
+        count++;
+    }
     if (count == 0) {
         return FAILURE(HTCH_BAD_DATA, "the image \"%s\" is no usable path", image);
     }
@@ -136,8 +159,8 @@ static htch_status fill_frames(asset_job *job, const sheet_set *set,
         const sheet_frame *frame = selection->frames[i].frame;
         uint32_t *reference = &references[set->first_pages[sheet] + frame->page];
         if (*reference == 0) {
-            status = refer_to_page(job, htch__job_part(job, (uint32_t)sheet)->key,
-                                   set->sheets[sheet]->pages[frame->page].image, reference);
+            status =
+                refer_to_page(job, htch__job_part(job, (uint32_t)sheet), frame->page, reference);
         }
         sprite->frames[i] = frame->frame;
         sprite->page_references[i] = *reference;
@@ -165,7 +188,10 @@ static htch_status build_sprite(asset_job *job, const sheet_set *set,
     return status;
 }
 
-static htch_status refer_to_related(asset_job *job, const sprite_sheet *sheet) {
+/* As bases they are read for this sprite. As links, "other.json#*", they are only named for tools.
+ */
+static htch_status refer_to_related(asset_job *job, const sprite_sheet *sheet,
+                                    reference_role role) {
     const char *sheet_key = htch__job_part(job, 0)->key;
     for (size_t i = 0; i < sheet->related_count; i++) {
         const char *path = sheet->related[i];
@@ -174,10 +200,12 @@ static htch_status refer_to_related(asset_job *job, const sprite_sheet *sheet) {
             HTCH_OK) {
             return FAILURE(HTCH_BAD_DATA, "the related sheet \"%s\" is no usable path", path);
         }
+        char all_frames[KEY_MAX + sizeof "#*"];
+        (void)snprintf(all_frames, sizeof all_frames, "%s#*", key.text);
         const asset_reference related = {
-            .role = REFERENCE_BASE,
-            .kind = &sheet_kind,
-            .key = key.text,
+            .role = role,
+            .kind = role == REFERENCE_BASE ? &sheet_kind : NULL,
+            .key = role == REFERENCE_BASE ? key.text : all_frames,
             .written = path,
             .file = sheet_key,
         };
@@ -185,24 +213,26 @@ static htch_status refer_to_related(asset_job *job, const sprite_sheet *sheet) {
             return HTCH_NO_MEMORY;
         }
     }
-    job->wants_another_round = true;
+    job->wants_another_round = role == REFERENCE_BASE;
     return HTCH_OK;
 }
 
 /* The other sheets of a multipack are read only for a name that this one cannot supply. */
 static htch_status select_from(asset_job *job, const sheet_set *set) {
     sheet_selection selection;
+    const sprite_sheet *own = htch__part_data(htch__job_part(job, 0));
     const char *name = htch__key_fragment(job->key) + 1;
     htch_status status =
         htch__sheet_select(job->allocator, set->sheets, set->count, name, &selection);
     if (status == HTCH_OK) {
         status = build_sprite(job, set, &selection);
         htch__selection_free(job->allocator, &selection);
-        return status;
+        const bool is_whole_sheet = status == HTCH_OK && strcmp(name, "*") == 0;
+        return is_whole_sheet ? refer_to_related(job, own, REFERENCE_LINK) : status;
     }
-    const sprite_sheet *own = htch__part_data(htch__job_part(job, 0));
     const bool may_be_related = status == HTCH_NOT_FOUND && job->round == 0;
-    return may_be_related && own->related_count > 0 ? refer_to_related(job, own) : status;
+    return may_be_related && own->related_count > 0 ? refer_to_related(job, own, REFERENCE_BASE)
+                                                    : status;
 }
 
 static htch_status select_frames(asset_job *job) {

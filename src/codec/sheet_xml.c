@@ -63,8 +63,11 @@ static int read_coordinate(const xml_reader *reader, const char *name, bool is_i
                                   read_number(reader, name), is_in_image);
 }
 
-/* The file gives it in pixels. */
+/* The file gives it in pixels. Starling takes NaN for none. */
 static float read_pivot(const xml_reader *reader, const char *name, int source_size) {
+    if (strcmp(attribute(reader, name), "NaN") == 0) {
+        return DEFAULT_PIVOT;
+    }
     (void)read_coordinate(reader, name, false); /* checks its range */
     if (!has_attribute(reader, name) || source_size == 0 || reader->builder->status != HTCH_OK) {
         return DEFAULT_PIVOT;

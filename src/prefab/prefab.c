@@ -212,7 +212,7 @@ htch_status htch_prefab_json(htch_assets *assets, htch_asset asset,
     }
     const prefab *tree = htch__prefab_of(assets, asset);
     if (tree == NULL) {
-        return FAILURE(HTCH_INVALID, "htch_prefab_json: %s is not a prefab", key);
+        return FAILURE(HTCH_INVALID, "%s is not a prefab", key);
     }
     byte_buffer text = {.allocator = htch__assets_allocator(assets)};
     htch__json_write(&text, tree->root, (json_style){.indented = true, .escape_at = true});

@@ -169,12 +169,31 @@ START_TEST(an_image_that_shrinks_from_under_a_frame_is_logged) {
 }
 END_TEST
 
+/* [A7] */
+START_TEST(a_missing_page_never_takes_another_pages_image) {
+    static const char *const images[][2] = {{"S.png", "gone.png"}, {"gone.png", "S.png"}};
+    rig_start((htch_assets_desc){0});
+    rig_put_image("s.png", 2, 2, 10);
+    for (size_t i = 0; i < 2; i++) {
+        char text[512];
+        (void)snprintf(text, sizeof text,
+                       "{'textures': [{'image': '%s', 'frames': [%s]}, "
+                       "{'image': '%s', 'frames': [%s]}]}",
+                       images[i][0], FRAME("a", 0), images[i][1], FRAME("b", 0));
+        rig_put("s.json", text);
+        assert_status(htch_load(rig.assets, "s.json#*", NULL), HTCH_NOT_FOUND);
+        assert_mentions(htch_last_error(), "gone.png");
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_rig(tests);
     tcase_add_test(tests, sprites_share_their_sheet_and_its_texture);
     tcase_add_test(tests, the_sheet_goes_with_its_last_sprite);
     tcase_add_test(tests, an_image_is_sought_as_written_then_beside_the_sheet_then_by_its_name);
     tcase_add_test(tests, a_sprite_loads_only_the_pages_that_it_uses);
+    tcase_add_test(tests, a_missing_page_never_takes_another_pages_image);
     tcase_add_test(tests, an_animation_can_span_related_sheets);
     tcase_add_test(tests, bad_sprites_are_refused);
     tcase_add_test(tests, frames_follow_their_texture_and_their_sheet);

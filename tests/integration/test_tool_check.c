@@ -143,12 +143,26 @@ START_TEST(a_long_chain_of_links_gives_output_in_proportion) {
 }
 END_TEST
 
+START_TEST(a_broken_sheet_is_told_from_other_data) {
+    const char *sheet = "{'frames': {'f': {'frame': {'x': %d, 'y': 0, 'w': 1, 'h': 1}}}%s";
+    write_json("game/cut.json", sheet, 0, "");
+    write_json("game/negative.json", sheet, -1, "}");
+    write_json("game/outside.json", sheet, 99, "}");
+    write_texture("game/outside.png");
+    write_json("game/timeline.json", "{'frames': [{'frame': 3}]}");
+    const tool_result *result = EXPECT_EXIT(1, "check", "-m", "game", "--json");
+    ck_assert_str_eq(output_column(result, "file"), "cut.json negative.json outside.json -");
+    EXPECT_EXIT(1, "pack", "-m", "game", "negative.json", "-o", "out.zip");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_test(tests, the_samples_are_clean);
     tcase_add_test(tests, every_broken_reference_is_reported_once_at_its_place);
     tcase_add_test(tests, bad_files_are_reported_with_a_place_where_there_is_one);
     tcase_add_test(tests, a_cycle_of_bases_is_an_error_and_one_of_links_is_not);
     tcase_add_test(tests, links_are_followed_from_the_keys_given);
+    tcase_add_test(tests, a_broken_sheet_is_told_from_other_data);
     tcase_add_test(tests, another_letter_case_is_only_a_warning);
     tcase_add_test(tests, deps_prints_the_tree_with_memory);
     tcase_add_test(tests, reversed_it_shows_what_uses_a_key);

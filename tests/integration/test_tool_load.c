@@ -15,9 +15,11 @@ START_TEST(ls_gives_key_size_and_the_mount_that_wins) {
     scratch_write_text("base/a.txt", "old");
     scratch_write_text("base/deep/B.txt", "12345");
     zip_of_text("mod.zip", "a.txt", "newer!");
+    scratch_write_text("base/\u00E9\033", "");
     const tool_result *result = EXPECT_EXIT(0, "ls", "-m", "base", "-m", "mod.zip");
     ck_assert_str_eq(result->out, "a.txt                6  mod.zip\n"
-                                  "deep/B.txt           5  base\n");
+                                  "deep/B.txt           5  base\n"
+                                  "\u00E9\\x1b                0  base\n");
     result = EXPECT_EXIT(0, "ls", "-m", "base", "-m", "mod.zip", "DEEP/*", "--json");
     ck_assert_str_eq(result->out, "{\"key\":\"deep/B.txt\",\"size\":5,\"mount\":\"base\"}\n");
 }

@@ -95,9 +95,29 @@ END_TEST
 
 #endif
 
+START_TEST(a_sheet_brings_the_rest_of_its_multipack) {
+    const char *sheet = "{'frames': {'f': {'frame': {'x': 0, 'y': 0, 'w': 1, 'h': 1}}},"
+                        "'meta': {'related_multi_packs': ['%s']}}";
+    write_json("game/0.json", sheet, "1.json");
+    write_json("game/1.json", sheet, "0.json");
+    write_texture("game/0.png");
+    write_texture("game/1.png");
+    EXPECT_EXIT(0, "pack", "-m", "game", "0.json", "-o", "out.zip");
+    ck_assert_str_eq(keys_in("out.zip"), "0.json 0.png 1.json 1.png");
+}
+END_TEST
+
+START_TEST(an_empty_mount_is_not_packed) {
+    scratch_write_text("empty/.DS_Store", "");
+    assert_mentions(EXPECT_EXIT(1, "pack", "-m", "empty", "-o", "out.zip")->err, "no file");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_test(tests, it_packs_all_that_the_keys_reach);
     tcase_add_test(tests, a_sheet_brings_its_pages);
+    tcase_add_test(tests, an_empty_mount_is_not_packed);
+    tcase_add_test(tests, a_sheet_brings_the_rest_of_its_multipack);
     tcase_add_test(tests, the_same_files_give_the_same_bytes);
     tcase_add_test(tests, a_broken_reference_fails_unless_none_is_followed);
     tcase_add_test(tests, a_full_disk_leaves_the_old_file_and_no_other);

@@ -175,14 +175,14 @@ START_TEST(xml_frames_with_one_prefix_play_by_number) {
         "\n<?xml version='1.0' encoding='UTF-16'?><TextureAtlas>" SUB("walk_10.png")
             SUB("walk_2.png") SUB("walker1.png")
                 SUB("walk_01.png") "<SubTexture name='p' x='0' y='0' width='8' height='4' "
-                                   "pivotX='2'/></TextureAtlas>";
+                                   "pivotX='2' pivotY='NaN'/></TextureAtlas>";
     sprite_sheet *sheet = NULL;
 #if defined(HATCHERY_HAS_EXPAT)
     sheet = parse(text);
     ck_assert_str_eq(order_of(sheet, "Walk"), "3 1 0");
     ck_assert_str_eq(order_of(sheet, "walk_"), "3 1 0");
     assert_mentions(order_of(sheet, "wal"), "not_found");
-    ck_assert(sheet->frames[4].frame.pivot_x == 0.25F);
+    ck_assert(sheet->frames[4].frame.pivot_x == 0.25F && sheet->frames[4].frame.pivot_y == 0.5F);
     htch__sheet_free(sheet);
     assert_status(try_parse("<TextureAtlas><sprite/>", &sheet), HTCH_UNSUPPORTED);
 #else

@@ -101,6 +101,9 @@ static void report_bad_file(reporter *out, const node *bad) {
     };
     text file = {0};
     take_place(out->all->tool->assets, &found, &file);
+    if (found.file == file.chars) {
+        file.chars[key_fragment(file.chars) - file.chars] = '\0';
+    }
     report(out, &found);
     free(file.chars);
 }
@@ -144,7 +147,7 @@ static void examine_node(reporter *out, const node *holder, bool is_only_referre
     }
     /* A missing file is the fault of the reference to it. */
     const bool is_missing = is_only_referred_to && holder->status == HTCH_NOT_FOUND;
-    const bool is_wrong_guess = holder->is_guess && holder->edge_count == 0;
+    const bool is_wrong_guess = holder->is_guess && holder->is_no_sheet;
     if (holder->status != HTCH_OK && !is_explained && !is_missing && !is_wrong_guess) {
         report_bad_file(out, holder);
     }

@@ -103,6 +103,27 @@ static void add_sheet_edge(graph *all, const char *sprite) {
     add_edge(all, &added);
 }
 
+/* Whether the text has the words that every sheet has. */
+static void sniff_sheet(const void *bytes, size_t size, void *user) {
+    text file = {0};
+    text_add_bytes(&file, bytes, size);
+    const char *chars = file.chars;
+    bool *is_sheet = user;
+    *is_sheet = strstr(chars, "<SubTexture") != NULL ||
+                (strstr(chars, "\"frames\"") != NULL && strstr(chars, "\"frame\"") != NULL &&
+                 strstr(chars, "\"w\"") != NULL && strstr(chars, "\"h\"") != NULL);
+    free(file.chars);
+}
+
+/* A file that fails as a sheet may be any other JSON or XML, which is no fault. */
+static void settle_guess(const graph *all, node *guessed) {
+    bool is_sheet = guessed->edge_count > 0;
+    if (!is_sheet && guessed->status == HTCH_BAD_DATA) {
+        htch_file_read(all->tool->assets, guessed->key, sniff_sheet, &is_sheet);
+    }
+    guessed->is_no_sheet = !is_sheet;
+}
+
 static void visit_result(const bulk_result *result, void *user) {
     graph *all = user;
     string_set_add(&all->keys, result->key, &all->visiting);
@@ -118,6 +139,9 @@ static void visit_result(const bulk_result *result, void *user) {
     }
     if (is_sprite && all->nodes[all->visiting].edge_count > 0) {
         add_sheet_edge(all, result->key);
+    }
+    if (all->nodes[all->visiting].is_guess) {
+        settle_guess(all, &all->nodes[all->visiting]);
     }
 }
 

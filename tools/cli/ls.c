@@ -1,5 +1,5 @@
 #include <inttypes.h>
-#include <string.h>
+#include <stdlib.h>
 
 #include "json.h"
 #include "keys.h"
@@ -7,10 +7,22 @@
 
 #define WIDEST_COLUMN 60
 
+/* In characters, once it is escaped. */
+static size_t shown_length(const char *key) {
+    text shown = {0};
+    text_add_escaped(&shown, ESCAPE_TERMINAL, key);
+    size_t length = 0;
+    for (size_t i = 0; i < shown.length; i++) {
+        length += (shown.chars[i] & 0xC0) != 0x80;
+    }
+    free(shown.chars);
+    return length;
+}
+
 static int column_width(const string_set *keys) {
     size_t width = 0;
     for (size_t i = 0; i < keys->count; i++) {
-        const size_t length = strlen(keys->items[i]);
+        const size_t length = shown_length(keys->items[i]);
         width = length > width && length <= WIDEST_COLUMN ? length : width;
     }
     return (int)width;
@@ -18,7 +30,9 @@ static int column_width(const string_set *keys) {
 
 static void print_file(const session *tool, const htch_file_info *file, int width) {
     if (!tool->json) {
-        print_line("%-*s  %10" PRIu64 "  %s", width, file->key, file->size, file->mount);
+        const int padding = width - (int)shown_length(file->key);
+        print_line("%s%*s  %10" PRIu64 "  %s", file->key, padding > 0 ? padding : 0, "", file->size,
+                   file->mount);
         return;
     }
     text line = {0};

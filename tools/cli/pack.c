@@ -65,6 +65,10 @@ static void run_pack(session *tool) {
     for (size_t i = 0; i < keys.count; i++) {
         add_file(tool, keys.items[i], &files);
     }
+    if (tool->failures == 0 && files.count == 0) {
+        session_fail(tool, "output", tool->request->output, HTCH_NOT_FOUND,
+                     "the mounts hold no file to pack");
+    }
     if (tool->failures == 0 && !tool->request->has[OPTION_NO_FOLLOW]) {
         add_reached_files(tool, &keys, &files);
     }
