@@ -23,7 +23,8 @@ add_executable(bench
     scene.c
     timers.c
 )
-target_compile_features(bench PRIVATE cxx_std_17)
+# Named even where it is the default, for clang-tidy has an older one.
+set_target_properties(bench PROPERTIES CXX_STANDARD 17 CXX_STANDARD_REQUIRED ON)
 target_compile_options(bench PRIVATE $<$<COMPILE_LANGUAGE:C>:${HATCHERY_STRICT_WARNINGS}>)
 if(HATCHERY_ENTT_DIR)
     target_include_directories(bench SYSTEM PRIVATE ${HATCHERY_ENTT_DIR})

@@ -4,14 +4,21 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <uv.h>
 
 #include "inputs.h"
+#include "meter.h"
 #include "scene.h"
 #include "sections.h"
 
 #define FRAME_SECONDS (1.0 / 60)
 #define DEFAULT_BUDGET 0.002
+#define TEXTURE_BYTES 300000000
+#define OBJECTS 100000
+/* Of the PNGs, to have that many bytes of pixels. */
+#define COPIES 3
+#define TENFOLD_NEEDS_BYTES ((uint64_t)6 << 30)
 #define KEYS_MAX 65536
 #define FRAMES_WANTED 1000
 #define FRAMES_MAX ((size_t)1 << 16)
@@ -21,10 +28,17 @@ typedef struct level {
     char *keys[KEYS_MAX];
     htch_asset textures[KEYS_MAX];
     size_t key_count, loaded_count;
+    uint32_t objects;
     bool is_open;
-    double updates[FRAMES_MAX];
+    double updates[FRAMES_MAX], processor_times[FRAMES_MAX];
     size_t frame_count;
 } level;
+
+/* Times are in budgets. */
+typedef struct outcome {
+    double median, percentile_99, longest, processor_percentile_99;
+    double frames_per_level, resident_growth;
+} outcome;
 
 static bool choose_key(const char *key, void *user) {
     level *self = user;
@@ -47,11 +61,20 @@ static void choose_textures(level *self, size_t bytes) {
     }
 }
 
+/* This leaves out the time for which the system ran something else. */
+static double processor_seconds(void) {
+    struct timespec time;
+    require(clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time) == 0, "clock_gettime");
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
 static void run_frame(level *self) {
+    const double processor_start = processor_seconds();
     const double start = seconds_now();
     require(htch_update(self->game.world, FRAME_SECONDS) == HTCH_OK, "htch_update");
     const double spent = seconds_now() - start;
     require(self->frame_count < FRAMES_MAX, "ending the level");
+    self->processor_times[self->frame_count] = processor_seconds() - processor_start;
     self->updates[self->frame_count++] = spent;
     uv_sleep((unsigned)lround(fmax(FRAME_SECONDS - spent, 0) * 1e3));
 }
@@ -69,7 +92,7 @@ static void on_open(const htch_open_event *event, void *user) {
 
 static void load_level(level *self) {
     const scene *game = &self->game;
-    const htch_open_desc open = {on_open, self, .prewarm = (uint32_t)scaled(100000)};
+    const htch_open_desc open = {on_open, self, .prewarm = self->objects};
     require(htch_pool_open(game->world, game->pool, &open) == HTCH_OK, "htch_pool_open");
     const htch_load_desc load = {.on_complete = on_texture, .user = self};
     for (size_t i = 0; i < self->key_count; i++) {
@@ -101,39 +124,74 @@ static int compare_times(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-static void report_updates(level *self, size_t levels) {
-    const size_t count = self->frame_count;
-    qsort(self->updates, count, sizeof self->updates[0], compare_times);
-    report("frames for each level", (double)count / (double)levels, "", (target){0});
-    report("median, as times the budget of 2 ms", self->updates[count / 2] / DEFAULT_BUDGET, "x",
-           (target){0});
-    report("99th percentile", self->updates[count * 99 / 100] / DEFAULT_BUDGET, "x",
-           (target){AT_MOST, 1.5});
-    report("longest", self->updates[count - 1] / DEFAULT_BUDGET, "x", (target){0});
+static double budgets_at_percentile(double *times, size_t count, size_t percent) {
+    qsort(times, count, sizeof *times, compare_times);
+    return times[percent < 100 ? count * percent / 100 : count - 1] / DEFAULT_BUDGET;
 }
 
-void bench_frames(void) {
-    report_title("htch_update while 300 MB of PNGs load, 100,000 objects prewarm, and all goes");
-    if (tenfold_png_zip() == NULL) {
-        report("the images", NAN, "", (target){0});
-        return;
-    }
-    level *self = must_allocate(1, sizeof *self);
-    self->game = scene_open(&(scene_desc){.policy = {.memory_release_ttl = FRAME_SECONDS / 2}});
-    require(htch_mount(self->game.assets, tenfold_png_zip(), NULL) == HTCH_OK, "htch_mount");
-    choose_textures(self, scaled(300000000));
-    release_level(self);
-    self->frame_count = 0;
-
+static outcome play_levels(level *self) {
+    const double resident_before = resident_bytes();
+    double resident_most = 0;
     size_t levels = 0;
-    for (; self->frame_count < scaled(FRAMES_WANTED); levels++) {
+    for (self->frame_count = 0; self->frame_count < scaled(FRAMES_WANTED); levels++) {
         load_level(self);
+        resident_most = fmax(resident_most, resident_bytes());
         release_level(self);
     }
-    report_updates(self, levels);
+    const size_t count = self->frame_count;
+    return (outcome){
+        .median = budgets_at_percentile(self->updates, count, 50),
+        .percentile_99 = budgets_at_percentile(self->updates, count, 99),
+        .longest = budgets_at_percentile(self->updates, count, 100),
+        .processor_percentile_99 = budgets_at_percentile(self->processor_times, count, 99),
+        .frames_per_level = (double)count / (double)levels,
+        .resident_growth = resident_most - resident_before,
+    };
+}
+
+static outcome play(size_t scale) {
+    level *self = must_allocate(1, sizeof *self);
+    self->game = scene_open(&(scene_desc){.policy = {.memory_release_ttl = FRAME_SECONDS / 2}});
+    self->objects = (uint32_t)(scale * scaled(OBJECTS));
+    mount_copies(self->game.assets, png_zip(), scale * COPIES);
+    choose_textures(self, scale * scaled(TEXTURE_BYTES));
+    release_level(self);
+
+    const outcome result = play_levels(self);
     scene_close(&self->game);
     for (size_t i = 0; i < self->key_count; i++) {
         free(self->keys[i]);
     }
     free(self);
+    return result;
+}
+
+static void compare_with_tenfold(const outcome *usual) {
+    if (uv_get_total_memory() < TENFOLD_NEEDS_BYTES) {
+        report("ten times both: the 6 GiB of memory for it", NAN, "", (target){0});
+        return;
+    }
+    const outcome tenfold = play(10);
+    report("ten times both: 99th percentile", tenfold.percentile_99, "x", (target){0});
+    report("the same in processor time", tenfold.processor_percentile_99, "x", (target){0});
+    report("ten times both: frames", tenfold.frames_per_level / usual->frames_per_level, "x",
+           (target){0});
+    report("ten times both: resident growth", tenfold.resident_growth / usual->resident_growth, "x",
+           (target){0});
+}
+
+void bench_frames(void) {
+    report_title("htch_update while 300 MB of PNGs load, 100,000 objects prewarm, and all goes");
+    if (png_zip() == NULL) {
+        report("the images", NAN, "", (target){0});
+        return;
+    }
+    const outcome usual = play(1);
+    report("median, as times the budget of 2 ms", usual.median, "x", (target){0});
+    report("99th percentile", usual.percentile_99, "x", (target){AT_MOST, 1.5});
+    report("the same in processor time", usual.processor_percentile_99, "x", (target){0});
+    report("longest", usual.longest, "x", (target){0});
+    report("frames for each level", usual.frames_per_level, "", (target){0});
+    report("resident growth with a level loaded", usual.resident_growth / 1e6, "MB", (target){0});
+    compare_with_tenfold(&usual);
 }

@@ -10,7 +10,7 @@
 #include "race.h"
 
 #define PATH_SIZE 1024
-#define FILES_MAX 8
+#define FILES_MAX 16
 #define FILES_PER_FOLDER 1000
 
 static char folder[PATH_SIZE / 2];
@@ -97,18 +97,18 @@ static const char *pack_and_destroy(htch_assets *assets) {
     return path;
 }
 
-const char *tenfold_png_zip(void) {
-    static const char *path;
-    if (path != NULL || png_zip() == NULL) {
-        return path;
+void mount_copies(htch_assets *assets, const char *zip, size_t copies) {
+    for (size_t i = 0; i < copies; i++) {
+        char at[32];
+        (void)snprintf(at, sizeof at, "copy%zu", i);
+        require(htch_mount(assets, zip, &(htch_mount_desc){.at = at}) == HTCH_OK, "htch_mount");
     }
+}
+
+const char *zip_of_copies(const char *zip, size_t copies) {
     htch_assets *assets = new_assets();
-    for (char copy[] = "0"; copy[0] <= '9'; copy[0]++) {
-        require(htch_mount(assets, png_zip(), &(htch_mount_desc){.at = copy}) == HTCH_OK,
-                "htch_mount");
-    }
-    path = pack_and_destroy(assets);
-    return path;
+    mount_copies(assets, zip, copies);
+    return pack_and_destroy(assets);
 }
 
 const char *jpeg_zip(void) {

@@ -5,13 +5,18 @@
 
 #include <stddef.h>
 
+#include <hatchery/assets.h>
+
 /* The PNGs under the folder HATCHERY_BENCH_PNGS; under --smoke, the sample art. */
 const char *png_zip(void);
 const char *cooked_png_zip(void);
-/* Ten copies of the PNGs, each in its own folder. */
-const char *tenfold_png_zip(void);
 /* The zip HATCHERY_BENCH_JPEGS, as it is. */
 const char *jpeg_zip(void);
+
+/* Mounts `zip` so many times, each in a folder of its own. */
+void mount_copies(htch_assets *assets, const char *zip, size_t copies);
+/* A new zip of the same. */
+const char *zip_of_copies(const char *zip, size_t copies);
 
 /* A zip of empty files, a thousand to a folder, among which is CROWDED_ZIP_KEY. */
 const char *crowded_zip(size_t entries);

@@ -56,18 +56,14 @@ static void check_pixels(const char *row, const char *peer, const image_set *ima
     }
 }
 
-static void compare_with_peers(const image_set *images, int rounds, double tolerance, double goal) {
-    if (images->zip == NULL) {
-        report("the images", NAN, "", (target){0});
-        return;
-    }
+static void compare_with_peers(const image_set *images, double tolerance, double goal) {
     const command commands[PROGRAMS_MAX] = {
         tool_command(images->own_zip, images->pattern),
         {{BENCH_STB_PEER, images->zip, images->extension}},
         {{BENCH_SDL_PEER, images->zip, images->extension}},
     };
     cost least[PROGRAMS_MAX];
-    race_commands(commands, PROGRAMS_MAX, rounds, least);
+    race_commands(commands, PROGRAMS_MAX, 7, least);
     const cost own = least[0];
     const cost stb = least[1];
     report("hatchery load", own.seconds * 1e3, "ms", (target){0});
@@ -84,33 +80,38 @@ static void compare_with_peers(const image_set *images, int rounds, double toler
     check_pixels("the same from SDL2_image", BENCH_SDL_PEER, images, tolerance);
 }
 
-static void compare_with_tenfold(void) {
-    if (png_zip() == NULL) {
+/* Both zips are packed anew, so that they are packed alike. */
+static void compare_with_tenfold(const image_set *images) {
+    const command commands[] = {tool_command(zip_of_copies(images->own_zip, 10), images->pattern),
+                                tool_command(zip_of_copies(images->own_zip, 1), images->pattern)};
+    cost least[2];
+    race_commands(commands, 2, 3, least);
+    report("ten times the files: time", least[0].seconds / least[1].seconds, "x", (target){0});
+    report("ten times the files: peak memory", least[0].peak_bytes / least[1].peak_bytes, "x",
+           (target){0});
+}
+
+static void compare(const image_set *images, double tolerance, double goal) {
+    if (images->zip == NULL) {
         report("the images", NAN, "", (target){0});
         return;
     }
-    const command commands[] = {tool_command(tenfold_png_zip(), "**.png"),
-                                tool_command(png_zip(), "**.png")};
-    cost least[2];
-    race_commands(commands, 2, 5, least);
-    report("time for each file", least[0].seconds / least[1].seconds / 10, "x", (target){0});
-    report("peak memory, in all", least[0].peak_bytes / least[1].peak_bytes, "x", (target){0});
+    compare_with_peers(images, tolerance, goal);
+    compare_with_tenfold(images);
 }
 
 void bench_png(void) {
     report_title("Loading a zip of PNGs");
-    compare_with_peers(&(image_set){png_zip(), png_zip(), ".png", "**.png"}, 7, 0, 2.8);
-    report_title("Loading ten times as many PNGs, as times the above");
-    compare_with_tenfold();
+    compare(&(image_set){png_zip(), png_zip(), ".png", "**.png"}, 0, 2.8);
 }
 
 void bench_cooked(void) {
     report_title("Loading the same PNGs cooked, while the peers load the PNGs");
-    compare_with_peers(&(image_set){png_zip(), cooked_png_zip(), ".png", "**.png"}, 7, 0, 6);
+    compare(&(image_set){png_zip(), cooked_png_zip(), ".png", "**.png"}, 0, 6);
 }
 
 void bench_jpeg(void) {
     report_title("Loading a zip of JPEGs");
     const char *zip = jpeg_zip();
-    compare_with_peers(&(image_set){zip, zip, ".jpg", "**.jpg"}, 5, JPEG_TOLERANCE, 2.3);
+    compare(&(image_set){zip, zip, ".jpg", "**.jpg"}, JPEG_TOLERANCE, 2.3);
 }

@@ -1,7 +1,5 @@
 #include "memory.h"
 
-#include <uv.h>
-
 #include "meter.h"
 #include "scene.h"
 #include "sections.h"
@@ -22,12 +20,6 @@ double bookkeeping_bytes(size_t count, bool has_timer_and_group) {
     const double each = (double)held.bytes / (double)count - (double)sizeof(plain_object);
     scene_close(&game);
     return each;
-}
-
-static double resident_bytes(void) {
-    size_t bytes = 0;
-    require(uv_resident_set_memory(&bytes) == 0, "uv_resident_set_memory");
-    return (double)bytes;
 }
 
 /* The pool grows on demand, with timers and groups, and is released by its TTL. */

@@ -1,6 +1,9 @@
 #include "meter.h"
 
 #include <stdlib.h>
+#include <uv.h>
+
+#include "race.h"
 
 static void raise_peak(meter *counts, size_t bytes) {
     size_t peak = counts->peak;
@@ -25,4 +28,10 @@ static void counting_free(void *memory, size_t size, void *user) {
 
 htch_allocator meter_allocator(meter *counts) {
     return (htch_allocator){counting_alloc, counting_free, counts};
+}
+
+double resident_bytes(void) {
+    size_t bytes = 0;
+    require(uv_resident_set_memory(&bytes) == 0, "uv_resident_set_memory");
+    return (double)bytes;
 }

@@ -1,4 +1,5 @@
-/* An allocator that counts what the library holds. */
+/* Measures memory: what the library holds, through an allocator that counts, and what is resident.
+ */
 #ifndef BENCH_METER_H
 #define BENCH_METER_H
 
@@ -11,5 +12,6 @@ typedef struct meter {
 } meter;
 
 htch_allocator meter_allocator(meter *counts);
+double resident_bytes(void);
 
 #endif

@@ -5,6 +5,7 @@
 #include <hatchery/hatchery.h>
 
 #include "inputs.h"
+#include "meter.h"
 #include "race.h"
 #include "sections.h"
 
@@ -54,6 +55,19 @@ static void tear_down(void *state) {
     free(self);
 }
 
+static double bytes_while_mounted(const char *zip) {
+    meter counts = {0};
+    const htch_allocator allocator = meter_allocator(&counts);
+    htch_assets *assets = NULL;
+    require(htch_assets_create(&(htch_assets_desc){.allocator = &allocator}, &assets) == HTCH_OK,
+            "htch_assets_create");
+    const size_t before = counts.bytes;
+    require(htch_mount(assets, zip, NULL) == HTCH_OK, "htch_mount");
+    const size_t growth = counts.bytes - before;
+    htch_assets_destroy(assets);
+    return (double)growth;
+}
+
 void bench_mount(void) {
     static const runner own = {"hatchery", usual_set_up, own_round, tear_down};
     static const runner tenfold = {"tenfold", tenfold_set_up, own_round, tear_down};
@@ -69,6 +83,9 @@ void bench_mount(void) {
     report_title("Mounting a zip of 100,000 entries");
     report("htch_mount, one look-up and htch_unmount", best[0] * 1e3, "ms", (target){0});
     report("speed, as times stock PhysicsFS", best[2] / best[0], "x", (target){AT_LEAST, 20});
-    report("time for each entry with 1,000,000, as times that", best[1] / best[0] / 10, "x",
+    const double bytes = bytes_while_mounted(zips.usual);
+    report("memory for each entry", bytes / (double)entries, "bytes", (target){0});
+    report("ten times the entries: time", best[1] / best[0], "x", (target){0});
+    report("ten times the entries: memory", bytes_while_mounted(zips.tenfold) / bytes, "x",
            (target){0});
 }
