@@ -19,3 +19,13 @@ endfunction()
 
 add_enet_test(test_net_over_enet scenarios.c lan_enet.c)
 add_enet_test(test_net_enet_link test_enet_link.c)
+
+if(HATCHERY_BUILD_EXAMPLES AND TARGET samples)
+    add_executable(test_net_examples test_examples.c ../demo/demo.c)
+    add_dependencies(test_net_examples example_server example_client)
+    target_compile_definitions(test_net_examples PRIVATE
+        SERVER_PROGRAM="$<TARGET_FILE:example_server>"
+        CLIENT_PROGRAM="$<TARGET_FILE:example_client>")
+    target_link_libraries(test_net_examples PRIVATE test_support)
+    hatchery_add_test(test_net_examples test_net_examples)
+endif()
