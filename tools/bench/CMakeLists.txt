@@ -32,6 +32,13 @@ endif()
 pkg_check_modules(HATCHERY_UV REQUIRED IMPORTED_TARGET libuv)
 target_link_libraries(bench PRIVATE hatchery PkgConfig::HATCHERY_UV m)
 
+if(TARGET enet_link)
+    target_sources(bench PRIVATE net.c)
+    target_link_libraries(bench PRIVATE enet_link)
+else()
+    target_sources(bench PRIVATE net_absent.c)
+endif()
+
 # Loading is compared between whole programs: the tool, and one for each peer.
 if(NOT HATCHERY_BUILD_TOOLS)
     message(FATAL_ERROR "HATCHERY_BUILD_BENCH needs HATCHERY_BUILD_TOOLS")

@@ -15,7 +15,7 @@ static const section sections[] = {
     {"jpeg", bench_jpeg},     {"frames", bench_frames},   {"mount", bench_mount},
     {"churn", bench_churn},   {"batches", bench_batches}, {"features", bench_features},
     {"each", bench_each},     {"timers", bench_timers},   {"scale", bench_scale},
-    {"growth", bench_growth},
+    {"growth", bench_growth}, {"net", bench_net},
 };
 
 enum {

@@ -15,5 +15,6 @@ void bench_cooked(void);
 void bench_jpeg(void);
 void bench_mount(void);
 void bench_frames(void);
+void bench_net(void);
 
 #endif
