@@ -89,8 +89,9 @@ static bool is_same(slot_ref a, slot_ref b) {
 /* What follows `slot` among the descendants of `top`, parents first; or none. */
 static slot_ref step(const htch_world *world, slot_ref top, slot_ref slot, bool goes_down) {
     slot_ref next = goes_down ? htch__first_child(world, slot) : (slot_ref){0};
-    for (; next.page == NULL && !is_same(slot, top); slot = htch__parent_of(world, slot)) {
+    while (next.page == NULL && slot.page != NULL && !is_same(slot, top)) {
         next = htch__next_sibling(world, slot);
+        slot = htch__parent_of(world, slot);
     }
     return next;
 }
