@@ -51,7 +51,13 @@ static bool play(demo_app *app, htch_assets *assets) {
     if (options->host || options->join) {
         app->network = network_open(&app->game, options);
     }
-    return !app->game.has_failed && app_run(app) && (options->frames == 0 || report(app));
+    const bool has_played = !app->game.has_failed && app_run(app);
+    if (options->host) {
+        /* Before the report, during which spectators would fly on blind. */
+        network_close(app->network);
+        app->network = NULL;
+    }
+    return has_played && (options->frames == 0 || report(app));
 }
 
 static bool run(demo_app *app) {
