@@ -45,7 +45,7 @@ endfunction()
 file(GLOB test_sources CONFIGURE_DEPENDS unit/test_*.c integration/test_*.c)
 if(HATCHERY_SANITIZE)
     # A sanitizer's own memory would be measured.
-    list(FILTER test_sources EXCLUDE REGEX "/test_(tool|assets)_memory\\.c$")
+    list(FILTER test_sources EXCLUDE REGEX "/test_(tool|assets|world)_memory\\.c$")
 endif()
 foreach(source IN LISTS test_sources)
     get_filename_component(name ${source} NAME_WE)

@@ -29,3 +29,10 @@ const htch_allocator *htch__default_allocator(void) {
     static const htch_allocator allocator = {.alloc = default_alloc, .free = default_free};
     return &allocator;
 }
+
+void htch__allow_huge_pages(const htch_allocator *allocator, void *memory, size_t size,
+                            bool is_allowed) {
+    if (memory != NULL && allocator->alloc == default_alloc && htch__is_mapped_size(size)) {
+        htch__pages_allow_huge(memory, size, is_allowed);
+    }
+}

@@ -120,6 +120,24 @@ void htch__heap_free(void *memory) {
 
 #endif
 
+#if defined(MADV_HUGEPAGE)
+
+void htch__pages_allow_huge(void *memory, size_t size, bool is_allowed) {
+    if (size >= HUGE_PAGE) {
+        madvise(memory, size, is_allowed ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+    }
+}
+
+#else
+
+void htch__pages_allow_huge(void *memory, size_t size, bool is_allowed) {
+    (void)memory;
+    (void)size;
+    (void)is_allowed;
+}
+
+#endif
+
 #if defined(MADV_HUGEPAGE) && defined(MADV_POPULATE_WRITE)
 
 /* Huge pages are left to their faults, as populating holds a lock that other threads' mmap needs.

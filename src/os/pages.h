@@ -2,6 +2,7 @@
 #ifndef HTCH_OS_PAGES_H
 #define HTCH_OS_PAGES_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* What every platform's mapping is aligned to, at least. */
@@ -12,6 +13,8 @@ void *htch__pages_map(size_t size);
 /* The same, for memory whose first `used` bytes are about to be written. Where the system can, they
  * come in huge pages or all at once, which costs far less than a fault for each page. */
 void *htch__pages_map_for_writing(size_t size, size_t used);
+/* Whether a mapping may get huge pages from now on, as a large one may at first. */
+void htch__pages_allow_huge(void *memory, size_t size, bool is_allowed);
 void htch__pages_unmap(void *memory, size_t size);
 /* Gives back the whole pages inside a block of either kind. It stays usable, with any contents. */
 void htch__pages_discard(void *memory, size_t size);

@@ -6,6 +6,7 @@
 #include "base/limits.h"
 #include "base/memory.h"
 #include "files/key.h"
+#include "os/allocator.h"
 #include "world/policy.h"
 #include "world/release.h"
 #include "world/version.h"
@@ -209,6 +210,9 @@ void *htch__pool_alloc(htch_world *world, pool_record *pool, size_t size, size_t
     void *memory = htch__alloc_aligned(world->allocator, size, align);
     if (memory != NULL) {
         htch__pool_add_bytes(world, pool, size);
+    }
+    if (pool->root->avoids_huge_pages) {
+        htch__allow_huge_pages(world->allocator, memory, size, false);
     }
     return memory;
 }

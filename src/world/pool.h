@@ -51,6 +51,7 @@ typedef struct pool_record {
     uint32_t prewarm_goal;    /* 0 once reached */
     uint32_t open_prewarm;    /* the most that an open has asked for */
     uint32_t granted_prewarm; /* the same, of the opens that have succeeded */
+    bool avoids_huge_pages;   /* while it prewarms within a budget */
 
     pool_phase phase;
     double phase_since, alarm_at;

@@ -6,6 +6,7 @@
 #include "world/pool_load.h"
 #include "world/release.h"
 #include "world/request.h"
+#include "world/slab.h"
 #include "world/version.h"
 
 uint32_t htch__prewarmed_size(const pool_record *pool) {
@@ -70,10 +71,14 @@ static htch_status add_tree(htch_world *world, pool_version *version, uint32_t g
     return status == HTCH_OK ? add_children(world, version, goal) : status;
 }
 
-void htch__prewarm_serve(htch_world *world, pool_record *pool, update_work *work) {
-    if (!is_prewarming(pool)) {
-        return;
+/* The system can then merge the small pages, in the background. */
+static void allow_huge_pages(const htch_world *world, pool_version *version) {
+    for (uint32_t node = 0; node < version->blueprint.node_count; node++) {
+        htch__slabs_allow_huge_pages(world, htch__version_stock(version, node));
     }
+}
+
+static void prewarm(htch_world *world, pool_record *pool, update_work *work) {
     pool_version *version = pool->version;
     const uint32_t goal = pool->prewarm_goal;
     htch_status status = htch__pool_check_size(pool, goal);
@@ -91,8 +96,18 @@ void htch__prewarm_serve(htch_world *world, pool_record *pool, update_work *work
     }
     pool->prewarm_goal = 0;
     expect_rows(version, 0);
+    allow_huge_pages(world, version);
     if (status != HTCH_OK) {
         htch__requests_fail_opens(world, pool, status);
+    }
+}
+
+void htch__prewarm_serve(htch_world *world, pool_record *pool, update_work *work) {
+    if (is_prewarming(pool)) {
+        /* The first touch of one huge page can take several budgets, in a virtual machine. */
+        pool->avoids_huge_pages = !htch__work_is_unlimited(work);
+        prewarm(world, pool, work);
+        pool->avoids_huge_pages = false;
     }
 }
 

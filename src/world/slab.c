@@ -211,6 +211,14 @@ static void free_slab(htch_world *world, slot_slab *slab) {
     htch__pool_free(world, stock->pool, slab, header_size(slab->page_count, slab->rows));
 }
 
+void htch__slabs_allow_huge_pages(const htch_world *world, const object_stock *stock) {
+    for (list_node *node = stock->slabs.next; node != &stock->slabs; node = node->next) {
+        const slot_slab *slab = CONTAINER_OF(node, slot_slab, link);
+        htch__allow_huge_pages(world->allocator, slab->objects, objects_size(stock, slab->rows),
+                               true);
+    }
+}
+
 static void rest_empty_pages(htch_world *world, slot_slab *slab) {
     for (uint32_t i = 0; i < slab->page_count; i++) {
         slot_page *page = &slab->pages[i];

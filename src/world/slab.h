@@ -32,6 +32,7 @@ static inline bool htch__slab_need_side(htch_world *world, slot_page *page, side
     return page->slab->sides[side] != NULL || htch__slab_add_side(world, page, side);
 }
 
+void htch__slabs_allow_huge_pages(const htch_world *world, const object_stock *stock);
 /* Frees an empty slab, or lets the empty pages of any other go dormant. */
 void htch__slab_tidy(htch_world *world, slot_slab *slab);
 
