@@ -73,7 +73,7 @@ HTCH_API void *htch_hook_sibling(const htch_hook_event *event, htch_component co
 
 typedef struct htch_component_desc {
     const char *name;   /**< As prefab files write it. */
-    size_t size, align; /**< Size 0 is a tag. The default alignment suits any type of that size. */
+    size_t size, align; /**< Size 0 is a tag. Give `align` if it is more than that of malloc. */
     const htch_field *fields;
     size_t field_count;
     const void *defaults; /**< `size` bytes, for what a prefab leaves out. Default: zeros. */

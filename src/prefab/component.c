@@ -169,6 +169,20 @@ static htch_status copy_fields(component_type *type, const htch_field *given, si
     return HTCH_OK;
 }
 
+static bool copy_default_strings(component_type *type, uint8_t *defaults, const htch_field *field) {
+    for (uint32_t i = 0; field->type == HTCH_FIELD_STRING && i < field->count; i++) {
+        const char *text = NULL;
+        uint8_t *place = defaults + field->offset + i * sizeof text;
+        memcpy(&text, place, sizeof text);
+        const char *copy = text != NULL ? copy_string(type, text) : NULL;
+        if (text != NULL && copy == NULL) {
+            return false;
+        }
+        memcpy(place, &copy, sizeof copy);
+    }
+    return true;
+}
+
 /* A type's alignment divides its size. */
 static size_t natural_align(size_t size) {
     size_t align = 1;
@@ -202,7 +216,12 @@ static htch_status copy_desc(component_type *type, const htch_component_desc *de
     if (desc->defaults != NULL) {
         memcpy(defaults, desc->defaults, desc->size);
     }
-    return copy_fields(type, desc->fields, desc->field_count);
+    htch_status status = copy_fields(type, desc->fields, desc->field_count);
+    for (size_t i = 0; status == HTCH_OK && i < desc->field_count; i++) {
+        status =
+            copy_default_strings(type, defaults, &type->desc.fields[i]) ? HTCH_OK : HTCH_NO_MEMORY;
+    }
+    return status;
 }
 
 static void free_type(component_type *type) {
