@@ -1,6 +1,10 @@
 #include "base/transform.h"
 
 #include <float.h>
+#include <math.h>
+
+/* How far rounding may take the squared length of a unit quaternion from 1. */
+#define UNIT_TOLERANCE 1e-5
 
 static wide_vec3 widen(htch_vec3 v) {
     return (wide_vec3){v.x, v.y, v.z};
@@ -48,8 +52,18 @@ static wide_vec3 rotate(wide_quat q, wide_vec3 v) {
     return add(v, add(scaled(turn, q.w), cross(q.axis, turn)));
 }
 
+/* One that is a unit already keeps its exact bits. */
+static wide_quat normalized(wide_quat q) {
+    const double square = dot(q.axis, q.axis) + q.w * q.w;
+    if (fabs(square - 1) <= UNIT_TOLERANCE) {
+        return q;
+    }
+    const double factor = 1 / sqrt(square);
+    return (wide_quat){scaled(q.axis, factor), q.w * factor};
+}
+
 void htch__transform_turn(htch_transform *transform, htch_quat rotation) {
-    const wide_quat turn = widen_rotation(rotation);
+    const wide_quat turn = normalized(widen_rotation(rotation));
     transform->position = narrow(rotate(turn, widen(transform->position)));
     transform->rotation = narrow_rotation(multiply(turn, widen_rotation(transform->rotation)));
 }
