@@ -57,12 +57,16 @@ static ALWAYS_INLINE uint8_t *take_idle(object_stock *stock, slot_ref slot, slot
 
 /* --- Plain --- */
 
-static ALWAYS_INLINE object_stock *plain_stock(const htch_world *world, htch_pool pool) {
-    if (UNLIKELY(!htch__world_is_open(world, CALL_CHANGE) || world->detours != 0 ||
-                 pool.id - 1 >= world->pool_count)) {
+/* For a call that the world allows. */
+static ALWAYS_INLINE object_stock *plain_stock_of(const htch_world *world, htch_pool pool) {
+    if (UNLIKELY(world->detours != 0 || pool.id - 1 >= world->pool_count)) {
         return NULL;
     }
     return world->pools[pool.id - 1]->plain_stock;
+}
+
+static ALWAYS_INLINE object_stock *plain_stock(const htch_world *world, htch_pool pool) {
+    return UNLIKELY(!htch__world_is_open(world, CALL_CHANGE)) ? NULL : plain_stock_of(world, pool);
 }
 
 static ALWAYS_INLINE uint32_t float_bits(const float *number) {
@@ -235,7 +239,8 @@ htch_status htch_spawn(htch_world *world, htch_pool pool, const htch_spawn_desc 
 htch_status htch_spawn_many(htch_world *world, htch_pool pool, const htch_spawn_desc *desc,
                             size_t count, const htch_vec3 *positions, htch_instance *out) {
     desc = htch__desc_or_defaults(desc);
-    object_stock *stock = plain_stock(world, pool);
+    const bool is_allowed = htch__world_check(world, CALL_CHANGE, __func__) == HTCH_OK;
+    object_stock *stock = is_allowed ? plain_stock_of(world, pool) : NULL;
     if (stock == NULL || htch__stock_idle_count(stock) < count || !is_plain(desc)) {
         return htch__spawn_generally(world, pool, desc, count, positions, out, __func__);
     }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "meter.h"
 #include "sections.h"
 
 #define SMALL_POOL 1000
@@ -105,6 +106,10 @@ void bench_features(void) {
     report_title("The cost of features, as times a plain despawn and spawn");
     race_feature("a timer, set and cancelled", &spawn_timed_runner, (scene_desc){0});
     race_feature("on_spawn and on_despawn", &spawn_at_runner, (scene_desc){.has_hooks = true});
+    meter unread = {0};
+    const htch_allocator own = meter_allocator(&unread);
+    race_feature("a game's own allocator or asset type", &spawn_at_runner,
+                 (scene_desc){.allocator = &own});
     race_feature("two children", &spawn_at_runner, (scene_desc){.prefab = with_children});
     race_feature("recycling", &recycle_runner, (scene_desc){.policy = recycling});
 }
