@@ -32,17 +32,37 @@ static bool begins_with_key(const char *message, const char *key) {
     return strncmp(message, key, length) == 0 && message[length] == ':';
 }
 
-/* A merged prefab's fault can lie in a base, which may come from another mount. */
-static file_source *source_at_fault(const asset_entry *entry, const char *message) {
+static file_source *source_named_in(htch_assets *assets, const char *message) {
     const size_t length = placed_file_length(message);
     clean_key file;
     file_source *source = NULL;
-    if (length > 0 && !begins_with_key(message, entry->key) &&
-        htch__path_clean(message, length, &file) == HTCH_OK &&
-        htch__resolve_key(entry->assets, file.text, &source) == HTCH_OK) {
-        return source;
+    if (length > 0 && htch__path_clean(message, length, &file) == HTCH_OK) {
+        (void)htch__resolve_key(assets, file.text, &source);
     }
-    return entry->source != NULL ? htch__source_retain(entry->source) : NULL;
+    return source;
+}
+
+/* A merged prefab's fault can lie in a base, which may come from another mount. */
+static file_source *source_at_fault(const asset_entry *entry, const char *message) {
+    file_source *source =
+        begins_with_key(message, entry->key) ? NULL : source_named_in(entry->assets, message);
+    return source == NULL && entry->source != NULL ? htch__source_retain(entry->source) : source;
+}
+
+/* Takes the source, which may be NULL. */
+static void append_mount(file_source *source) {
+    if (source != NULL) {
+        htch__error_append(" (in %s)", htch__source_mount(source));
+        htch__source_release(source);
+    }
+}
+
+void htch__assets_blame_mount(htch_assets *assets) {
+    saved_error cause;
+    htch__error_save(&cause);
+    file_source *source = source_named_in(assets, cause.text);
+    htch__error_restore(&cause);
+    append_mount(source);
 }
 
 void htch__failure_record(asset_entry *entry, htch_status status) {
@@ -53,10 +73,7 @@ void htch__failure_record(asset_entry *entry, htch_status status) {
     if (placed_file_length(cause.text) == 0 && !begins_with_key(cause.text, entry->key)) {
         htch__error_prepend("%s: ", entry->key);
     }
-    if (source != NULL) {
-        htch__error_append(" (in %s)", htch__source_mount(source));
-        htch__source_release(source);
-    }
+    append_mount(source);
     htch__error_save(&cause);
     char *text = htch__string_copy(entry->assets->allocator, cause.text);
     entry->failure = (entry_failure){

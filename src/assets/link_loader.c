@@ -1,6 +1,7 @@
 #include "assets/link_loader.h"
 
 #include "assets/cache.h"
+#include "assets/failure.h"
 #include "assets/kinds.h"
 #include "base/memory.h"
 #include "files/key.h"
@@ -54,6 +55,15 @@ asset_entry *htch__links_continue(link_loader *links) {
         }
     }
     return NULL;
+}
+
+void htch__links_explain_failure(const link_loader *links) {
+    for (size_t i = 0; i < links->count; i++) {
+        if (links->held[i]->state == ENTRY_FAILED) {
+            (void)htch__failure_explain(links->held[i]);
+            return;
+        }
+    }
 }
 
 void htch__links_end(link_loader *links) {

@@ -16,6 +16,8 @@ typedef struct link_loader {
 void htch__links_begin(link_loader *links, const asset_entry *entry);
 /* Goes on as far as it can. Returns a load to wait for first, or NULL when all is done. */
 asset_entry *htch__links_continue(link_loader *links);
+/* If a link could not be loaded, makes its message the last error. */
+void htch__links_explain_failure(const link_loader *links);
 /* Also for a zeroed loader. */
 void htch__links_end(link_loader *links);
 

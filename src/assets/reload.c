@@ -201,6 +201,27 @@ static asset_entry *load_links(asset_reload *reload) {
     return htch__links_continue(&reload->links);
 }
 
+/* A prefab that is fine by itself may still be of no use to a world. */
+static bool suits_subscribers(asset_reload *reload) {
+    asset_entry *entry = reload->entry;
+    if (entry->kind != entry->assets->prefab_kind || entry->holds == 0) {
+        return true;
+    }
+    const list_node *subscribers = &entry->assets->subscribers;
+    htch_status status = HTCH_OK;
+    exchange_contents(entry, reload->draft);
+    for (list_node *node = subscribers->next; node != subscribers && status == HTCH_OK;
+         node = node->next) {
+        assets_subscriber *subscriber = CONTAINER_OF(node, assets_subscriber, link);
+        status = subscriber->try_reload(subscriber, entry->handle, entry->key);
+    }
+    exchange_contents(entry, reload->draft);
+    if (status == HTCH_NOT_LOADED) {
+        htch__links_explain_failure(&reload->links);
+    }
+    return status == HTCH_OK;
+}
+
 static void go_on(asset_reload *reload) {
     if (reload->draft == NULL) {
         start_draft(reload);
@@ -214,7 +235,8 @@ static void go_on(asset_reload *reload) {
     asset_entry *link = load_links(reload);
     if (link != NULL) {
         wait_for(reload, link);
-    } else if (htch__would_hold_itself(reload->draft, reload->entry)) {
+    } else if (htch__would_hold_itself(reload->draft, reload->entry) ||
+               !suits_subscribers(reload)) {
         give_up(reload, HTCH_LOG_ERROR);
     } else {
         install(reload);

@@ -23,6 +23,9 @@ typedef enum shutdown_step {
 typedef struct assets_subscriber {
     list_node link;
     void (*shut_down)(struct assets_subscriber *self, shutdown_step step);
+    /* New data stands behind `asset` for this call alone, and what its links reach is loaded as far
+     * as it can be. A failure keeps the old version. It may only hold and drop assets. */
+    htch_status (*try_reload)(struct assets_subscriber *self, htch_asset asset, const char *key);
     /* New data stands behind `asset`. Called before the game's on_reload, while the old data is
      * still there. It may request, hold and drop assets, and log. */
     void (*reloaded)(struct assets_subscriber *self, htch_asset asset);
@@ -43,6 +46,9 @@ const htch_allocator *htch__assets_base_allocator(const htch_assets *assets);
 /* Leaves the last error as it was. */
 void htch__assets_log(htch_assets *assets, htch_log_level level, const char *format, ...)
     PRINTF_LIKE(3, 4);
+
+/* If the last error begins "file:line:column: ", ends it with the mount of that file. */
+void htch__assets_blame_mount(htch_assets *assets);
 
 /* --- The library's own references, counted apart from the game's --- */
 

@@ -3,10 +3,12 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/suggest.h"
 #include "world/instance.h"
 #include "world/observer.h"
 #include "world/slab.h"
 #include "world/teardown.h"
+#include "world/version.h"
 
 bool htch__family_prepare(htch_world *world, slot_ref slot) {
     /* A slot with relatives always dies through the queue, whose links are in that array. */
@@ -123,20 +125,34 @@ static slot_ref find_branch(const htch_world *world, slot_ref slot, const char *
     return child;
 }
 
+static void explain_missing_child(slot_ref slot, const char *name) {
+    const object_stock *stock = slot.page->stock;
+    htch__error_set("this instance of %s has no live child \"%s\" from its prefab",
+                    stock->pool->key, name);
+    const prefab_blueprint *blueprint = &stock->version->blueprint;
+    suggestion nearest = {.wrong = name};
+    for (uint32_t node = 1; node < blueprint->node_count; node++) {
+        htch__suggest_consider(&nearest, blueprint->nodes[node].path);
+    }
+    if (nearest.best != NULL && strcmp(nearest.best, name) != 0) {
+        htch__suggest_append(&nearest);
+    }
+}
+
 htch_instance htch_get_child(htch_world *world, htch_instance instance, const char *name) {
     slot_ref slot;
     if (htch__world_check(world, CALL_READ, __func__) != HTCH_OK ||
         htch__instance_readable(world, instance, &slot) != HTCH_OK) {
         return (htch_instance){0};
     }
+    const slot_ref asked = slot;
     for (const char *rest = name; rest != NULL && slot.page != NULL;) {
         const size_t length = strcspn(rest, "/");
         slot = find_branch(world, slot, rest, length);
         rest = rest[length] != '\0' ? rest + length + 1 : NULL;
     }
     if (name == NULL || slot.page == NULL) {
-        htch__error_set("the instance has no child \"%s\" from its prefab",
-                        name != NULL ? name : "");
+        explain_missing_child(asked, name != NULL ? name : "");
         return (htch_instance){0};
     }
     return htch__slot_handle(slot);

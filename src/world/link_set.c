@@ -18,6 +18,8 @@ typedef struct link_entry {
     asset_waiter waiter;
     bool is_waiting;
     pool_record *pool; /* once bound */
+    list_node linker_link;
+    bool is_in_order;
 
     const struct link_entry *asker; /* NULL for the pool's own prefab */
     const char *file;               /* where the link is written */
@@ -63,13 +65,23 @@ static void fail(link_set *set, htch_status status, const link_entry *entry) {
     }
 }
 
+static const link_entry *latest_linker(const pool_record *pool) {
+    const list_node *last = pool->linkers.previous;
+    return last != &pool->linkers ? CONTAINER_OF(last, link_entry, linker_link) : NULL;
+}
+
+/* All come from one set that has the pool's prefab, and therefore all that its links reach. */
 static htch_asset held_prefab(const link_set *set, const char *folded) {
-    const pool_record *pool = htch__table_get(&set->world->pools_by_key, folded);
-    if (pool == NULL || set->source != FROM_HELD_OR_CACHE) {
+    const link_entry *linker = latest_linker(set->pool);
+    const link_set *holder = linker != NULL ? linker->set : NULL;
+    if (htch__pool_is_loaded(set->pool)) {
+        holder = set->pool->version->links;
+    }
+    if (holder == NULL || set->source != FROM_HELD_OR_CACHE) {
         return (htch_asset){0};
     }
-    return htch__pool_is_loaded(pool) ? htch__link_set_own_prefab(pool->version->links)
-                                      : pool->linked_prefab;
+    const link_entry *held = htch__table_get(&holder->by_key, folded);
+    return held != NULL ? held->asset : (htch_asset){0};
 }
 
 static void on_loaded(asset_waiter *waiter, htch_status status, const char *error,
@@ -187,7 +199,7 @@ static htch_status start(const link_set *settings, link_set **out) {
     return HTCH_OK;
 }
 
-static htch_status report(const link_set *set) {
+htch_status htch__link_set_failure(const link_set *set) {
     return FAILURE(set->status, "%s", set->error != NULL ? set->error : "out of memory");
 }
 
@@ -195,7 +207,7 @@ htch_status htch__link_set_gather(htch_world *world, pool_record *pool, link_sou
                                   link_set **out) {
     htch_status status = start(&(link_set){.world = world, .pool = pool, .source = source}, out);
     if (status == HTCH_OK && (*out)->status != HTCH_OK) {
-        status = report(*out);
+        status = htch__link_set_failure(*out);
         htch__link_set_free(*out, DROP_AND_CACHE);
         *out = NULL;
     }
@@ -232,10 +244,47 @@ static htch_status build(const link_entry *entry, const link_target *links, pref
     };
     const htch_status status = htch__blueprint_build(&source, out);
     if (status != HTCH_OK) {
-        htch__error_append(" (in prefab %s)", entry->key);
+        htch__assets_blame_mount(world->assets);
+        htch__error_append("; in the prefab %s", entry->key);
         append_askers(entry);
     }
     return status;
+}
+
+static htch_status try_build(const link_entry *entry) {
+    prefab_blueprint trial;
+    const htch_status status = build(entry, NULL, &trial);
+    if (status == HTCH_OK) {
+        htch__blueprint_free(&trial);
+    }
+    return status;
+}
+
+htch_status htch__link_set_try(const link_set *set) {
+    htch_status status = HTCH_OK;
+    for (list_node *node = set->entries.next; node != &set->entries && status == HTCH_OK;
+         node = node->next) {
+        status = try_build(entry_at(node));
+    }
+    return status;
+}
+
+/* Entries come in the order that workers finish, which must not decide the ids of pools. */
+static void order_as_written(link_set *set) {
+    list_node *last = set->entries.next;
+    entry_at(last)->is_in_order = true;
+    for (const list_node *done = &set->entries; done != last; done = done->next) {
+        const prefab *document = htch__prefab_of(set->world->assets, entry_at(done->next)->asset);
+        for (uint32_t i = 0; i < document->link_count; i++) {
+            link_entry *entry = find_entry(set, document->links[i]->reference.key);
+            if (!entry->is_in_order) {
+                entry->is_in_order = true;
+                htch__list_remove(&entry->link);
+                htch__list_push(last->next, &entry->link);
+                last = &entry->link;
+            }
+        }
+    }
 }
 
 static htch_status bind_link(link_entry *entry) {
@@ -245,28 +294,22 @@ static htch_status bind_link(link_entry *entry) {
     if (status != HTCH_OK) {
         return status;
     }
-    if (pool->linked_prefab.id != entry->asset.id) {
-        prefab_blueprint trial;
-        status = build(entry, NULL, &trial);
-        if (status != HTCH_OK) {
-            return status;
-        }
-        htch__blueprint_free(&trial);
-        htch__asset_hold(world->assets, entry->asset);
-        if (pool->link_count > 0) {
-            htch__asset_drop(world->assets, pool->linked_prefab, DROP_AND_CACHE);
-        }
-        pool->linked_prefab = entry->asset;
+    const link_entry *earlier = latest_linker(pool);
+    if (earlier == NULL || earlier->asset.id != entry->asset.id) {
+        status = try_build(entry);
     }
-    pool->link_count++;
-    entry->pool = pool;
-    return HTCH_OK;
+    if (status == HTCH_OK) {
+        htch__list_push(&pool->linkers, &entry->linker_link);
+        entry->pool = pool;
+    }
+    return status;
 }
 
 htch_status htch__link_set_bind(link_set *set) {
     if (set->status != HTCH_OK) {
-        return report(set);
+        return htch__link_set_failure(set);
     }
+    order_as_written(set);
     entry_at(set->entries.next)->pool = set->pool;
     htch_status status = HTCH_OK;
     for (list_node *node = set->entries.next->next; node != &set->entries && status == HTCH_OK;
@@ -308,10 +351,7 @@ static void let_go(link_entry *entry, drop_mode drop) {
     if (entry->is_waiting) {
         htch__assets_cancel(assets, &entry->waiter);
     }
-    if (entry->asker != NULL && entry->pool != NULL && --entry->pool->link_count == 0) {
-        htch__asset_drop(assets, entry->pool->linked_prefab, drop);
-        entry->pool->linked_prefab = (htch_asset){0};
-    }
+    htch__list_remove(&entry->linker_link);
     if (entry->asset.id != 0) {
         htch__asset_drop(assets, entry->asset, drop);
     }

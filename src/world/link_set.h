@@ -40,6 +40,11 @@ static inline bool htch__link_set_has_arrived(const link_set *set) {
     return set->waiting == 0 || set->status != HTCH_OK;
 }
 
+/* Returns the status of a set that has failed, and makes its message the last error. */
+htch_status htch__link_set_failure(const link_set *set);
+
+/* Whether the world's components fit every prefab of a gathered set. */
+htch_status htch__link_set_try(const link_set *set);
 /* Checks every linked prefab against the world's components, so that a spawn on a link works, and
  * keeps it for its pool. Or gives the set's failure. */
 htch_status htch__link_set_bind(link_set *set);

@@ -68,6 +68,7 @@ static htch_status find_or_add(htch_world *world, const char *key, const char *f
     pool->policy = htch__policy_resolve(world, &pool->file_policy, &pool->own_policy);
     htch__list_init(&pool->stocks);
     htch__list_init(&pool->requests);
+    htch__list_init(&pool->linkers);
     world->pools[world->pool_count++] = pool;
     pool->id.id = world->pool_count;
     (void)htch__table_set(&world->pools_by_key, pool->folded_key, pool);
@@ -170,6 +171,20 @@ htch_status htch__pool_check_size(const pool_record *pool, uint64_t objects) {
     return HTCH_OK;
 }
 
+/* A child's pool has an id whether or not the prefab has such a child. */
+static bool is_in_loaded_version(const pool_record *pool) {
+    pool_version *version = pool->root->version;
+    if (!htch__pool_is_loaded(pool->root)) {
+        return false;
+    }
+    for (uint32_t node = 0; node < version->blueprint.node_count; node++) {
+        if (htch__version_stock(version, node)->pool == pool) {
+            return true;
+        }
+    }
+    return false;
+}
+
 htch_pool_stats htch_pool_get_stats(htch_world *world, htch_pool pool) {
     pool_record *record = NULL;
     if (htch__world_check(world, CALL_READ, __func__) != HTCH_OK ||
@@ -177,7 +192,7 @@ htch_pool_stats htch_pool_get_stats(htch_world *world, htch_pool pool) {
         return (htch_pool_stats){.release_in = HTCH_FOREVER};
     }
     return (htch_pool_stats){
-        .loaded = htch__pool_is_loaded(record->root),
+        .loaded = is_in_loaded_version(record),
         .live = record->live,
         .idle = htch__pool_idle_count(record),
         .pending = record->pending,

@@ -41,10 +41,9 @@ typedef struct pool_record {
     struct pool_version *version; /* it has no blueprint while the pool first loads */
     struct pool_load *load;
     bool is_outdated; /* the prefab was reloaded since `version` was made */
-    /* While other pools link to this prefab, it is held here too: the cache forgets a key whose
-     * source has changed, and a link must still work. */
-    htch_asset linked_prefab;
-    uint32_t link_count;
+    /* Its entries in other pools' link sets. The cache forgets a key whose source has changed, and
+     * a link must still work. */
+    list_node linkers;
 
     list_node requests;
     list_node busy_link, unused_link;

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "files/key.h"
 #include "world/link_set.h"
 #include "world/policy.h"
 #include "world/prewarm.h"
@@ -84,6 +85,11 @@ void htch__load_cancel(htch_world *world, pool_record *pool) {
 }
 
 htch_status htch__load_begin(htch_world *world, pool_record *pool, int priority, bool for_open) {
+    if (pool->load != NULL && pool->load->links->status != HTCH_OK) {
+        /* The failure belongs to the earlier requests. This one tries again. */
+        htch__requests_doom_all(world, pool, htch__link_set_failure(pool->load->links));
+        htch__load_cancel(world, pool);
+    }
     if (pool->version == NULL) {
         pool->version = htch__version_create(world, pool);
     }
@@ -156,7 +162,7 @@ static htch_status adopt(htch_world *world, pool_record *pool, link_set *links) 
 htch_status htch__load_from_cache(htch_world *world, pool_record *pool) {
     link_set *links = NULL;
     htch_status status = htch__link_set_gather(world, pool, FROM_CACHE, &links);
-    if (status == HTCH_NOT_LOADED && pool->link_count > 0) {
+    if (status == HTCH_NOT_LOADED && !htch__list_is_empty(&pool->linkers)) {
         status = htch__link_set_gather(world, pool, FROM_HELD_OR_CACHE, &links);
     }
     return status == HTCH_OK ? adopt(world, pool, links) : status;
@@ -199,6 +205,22 @@ static void reload(htch_world *world, pool_record *pool) {
     } else if (htch__link_set_has_arrived(pool->load->links)) {
         finish(world, pool);
     }
+}
+
+htch_status htch__load_try_reload(htch_world *world, htch_asset asset, const char *key) {
+    folded_key folded;
+    htch__key_fold(key, &folded);
+    pool_record *pool = htch__table_get(&world->pools_by_key, folded.text);
+    if (pool == NULL || (!htch__pool_is_loaded(pool) && htch__list_is_empty(&pool->linkers))) {
+        return HTCH_OK;
+    }
+    link_set *links = NULL;
+    htch_status status = htch__link_set_gather(world, pool, FROM_HELD_OR_CACHE, &links);
+    if (status == HTCH_OK && htch__link_set_own_prefab(links).id == asset.id) {
+        status = htch__link_set_try(links);
+    }
+    htch__link_set_free(links, DROP_AND_CACHE);
+    return status;
 }
 
 void htch__load_on_reload(htch_world *world, htch_asset asset) {

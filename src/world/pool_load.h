@@ -20,6 +20,8 @@ void htch__load_wake_held(htch_world *world);
 /* Does nothing to a pool that is not loading. */
 void htch__load_cancel(htch_world *world, pool_record *pool);
 
+/* Whether the pools that hold `asset` could use its new data. */
+htch_status htch__load_try_reload(htch_world *world, htch_asset asset, const char *key);
 void htch__load_on_reload(htch_world *world, htch_asset asset);
 
 #endif

@@ -5,12 +5,21 @@
 /* A load or an open counts for this many prewarmed objects. */
 #define STEP_WEIGHT 16
 
+static uint64_t objects_to_prewarm(const list_node *pools) {
+    uint64_t objects = 0;
+    for (list_node *node = pools->next; node != pools; node = node->next) {
+        objects += htch__prewarm_remaining(CONTAINER_OF(node, pool_record, busy_link));
+    }
+    return objects;
+}
+
 static uint64_t remaining_work(const htch_world *world, load_progress loads) {
     const uint64_t steps =
         loads.started - loads.finished + world->load_count + world->open_request_count;
-    uint64_t objects = 0;
-    for (list_node *node = world->busy.next; node != &world->busy; node = node->next) {
-        objects += htch__prewarm_remaining(CONTAINER_OF(node, pool_record, busy_link));
+    uint64_t objects = objects_to_prewarm(&world->busy) + objects_to_prewarm(&world->starved) +
+                       objects_to_prewarm(&world->served);
+    if (world->serving != NULL && !htch__list_is_linked(&world->serving->busy_link)) {
+        objects += htch__prewarm_remaining(world->serving);
     }
     return steps * STEP_WEIGHT + objects;
 }

@@ -88,13 +88,17 @@ static bool is_undecided(const htch_world *world, const pool_request *request) {
            (request->is_open || pending_slot(world, request).page != NULL);
 }
 
-static void fail(htch_world *world, pool_request *request, htch_status status,
-                 shared_error *error) {
+static void doom(pool_request *request, htch_status status, shared_error *error) {
     request->status = status;
     request->error = error;
     if (error != NULL) {
         error->users++;
     }
+}
+
+static void fail(htch_world *world, pool_request *request, htch_status status,
+                 shared_error *error) {
+    doom(request, status, error);
     if (!request->is_open) {
         htch__kill(world, pending_slot(world, request), HTCH_REASON_CALL);
     }
@@ -155,12 +159,24 @@ void htch__requests_cancel_opens(htch_world *world, pool_record *pool) {
     }
 }
 
-void htch__requests_refuse(htch_world *world, pool_record *pool) {
+static void doom_undecided(htch_world *world, pool_record *pool, htch_status status,
+                           shared_error *error) {
     for (list_node *node = pool->requests.next; node != &pool->requests; node = node->next) {
         if (is_undecided(world, request_at(node))) {
-            request_at(node)->status = HTCH_SHUT_DOWN;
+            doom(request_at(node), status, error);
         }
     }
+}
+
+void htch__requests_doom_all(htch_world *world, pool_record *pool, htch_status status) {
+    shared_error *error = share_last_error(world);
+    pool->open_prewarm = pool->granted_prewarm;
+    doom_undecided(world, pool, status, error);
+    drop_error(world, error);
+}
+
+void htch__requests_refuse(htch_world *world, pool_record *pool) {
+    doom_undecided(world, pool, HTCH_SHUT_DOWN, NULL);
 }
 
 /* --- Completion --- */

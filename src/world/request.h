@@ -29,6 +29,8 @@ void htch__requests_admit(htch_world *world, pool_record *pool);
 /* The message of these two is the last error. With no open to tell, the second logs it. */
 void htch__requests_fail_all(htch_world *world, pool_record *pool, htch_status status);
 void htch__requests_fail_opens(htch_world *world, pool_record *pool, htch_status status);
+/* Like the first, but their handles stay pending until they complete, so it ends nothing now. */
+void htch__requests_doom_all(htch_world *world, pool_record *pool, htch_status status);
 /* The pool's last open has been closed. */
 void htch__requests_cancel_opens(htch_world *world, pool_record *pool);
 /* Marks them as shut down, without cancelling what waits on them. */

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/limits.h"
 #include "base/memory.h"
 #include "base/sanitizer.h"
 #include "world/hooks.h"
@@ -101,23 +102,6 @@ static void push_idle(const htch_world *world, slot_ref slot) {
 
 /* --- Objects --- */
 
-static htch_status create_object(htch_world *world, slot_ref slot) {
-    object_stock *stock = slot.page->stock;
-    if (!htch__slab_need_objects(world, slot.page) || !reserve_idle(world, stock)) {
-        return HTCH_NO_MEMORY;
-    }
-    uint8_t *object = htch__slot_object(slot);
-    htch__unpoison(object, stock->layout->stride);
-    memcpy(object, stock->layout->template, stock->layout->stride);
-    if (stock->layout->has_on_create && !htch__hooks_create(world, slot)) {
-        htch__poison(object, stock->layout->stride);
-        return HTCH_HOOK_FAILED;
-    }
-    stock->objects++;
-    stock->pool->created++;
-    return HTCH_OK;
-}
-
 static void destroy_object(htch_world *world, slot_ref slot) {
     object_stock *stock = slot.page->stock;
     htch__slot_reset(slot, SLOT_TAKEN);
@@ -129,6 +113,37 @@ static void destroy_object(htch_world *world, slot_ref slot) {
     stock->objects--;
     stock->pool->destroyed++;
     htch__slab_return_row(slot);
+}
+
+/* An older version's idle objects wait for an update, but must not take a pool past its `max`. */
+static void destroy_one_retired(htch_world *world, const pool_record *pool) {
+    stock_walk walk = htch__stocks_of(world, pool);
+    for (object_stock *stock; (stock = htch__next_stock(&walk)) != NULL;) {
+        if (stock->version->is_retired && htch__stock_has_idle(stock)) {
+            htch__stock_destroy_oldest(world, stock);
+            return;
+        }
+    }
+}
+
+static htch_status create_object(htch_world *world, slot_ref slot) {
+    object_stock *stock = slot.page->stock;
+    if (!htch__slab_need_objects(world, slot.page) || !reserve_idle(world, stock)) {
+        return HTCH_NO_MEMORY;
+    }
+    if (stock->pool->root->policy.max < POOL_OBJECTS_MAX) {
+        destroy_one_retired(world, stock->pool);
+    }
+    uint8_t *object = htch__slot_object(slot);
+    htch__unpoison(object, stock->layout->stride);
+    memcpy(object, stock->layout->template, stock->layout->stride);
+    if (stock->layout->has_on_create && !htch__hooks_create(world, slot)) {
+        htch__poison(object, stock->layout->stride);
+        return HTCH_HOOK_FAILED;
+    }
+    stock->objects++;
+    stock->pool->created++;
+    return HTCH_OK;
 }
 
 htch_status htch__stock_add_idle(htch_world *world, object_stock *stock) {
@@ -202,11 +217,28 @@ bool htch__stock_can_reuse(slot_ref slot) {
            (is_unused || !stock->pool->root->policy.single_use);
 }
 
+/* Whether one more idle object would be more than a lowered `max` can use. */
+static bool has_enough(const object_stock *stock) {
+    const pool_record *root = stock->pool->root;
+    if (stock->node != 0) {
+        return !root->ignores_max && htch__stock_idle_count(stock) >= root->policy.max;
+    }
+    return root->is_over_max && htch__pool_excess(root) > 0;
+}
+
+/* Small slabs stay, or a pool of single-use objects would allocate one on every spawn. */
+static void note_emptied_slab(htch_world *world, slot_ref slot) {
+    if (slot.page->slab->used == 0 && slot.page->slab->rows >= PAGE_ROWS) {
+        pool_record *root = slot.page->stock->pool->root;
+        root->needs_tidying = true;
+        htch__pool_wake(world, root);
+    }
+}
+
 void htch__stock_reclaim(htch_world *world, slot_ref slot) {
     object_stock *stock = slot.page->stock;
-    const bool is_spare = stock->pool->is_over_max && htch__pool_excess(stock->pool) > 0;
     const bool stays =
-        htch__stock_can_reuse(slot) && !htch__slot_has(slot, SLOT_DISCARDED) && !is_spare;
+        htch__stock_can_reuse(slot) && !htch__slot_has(slot, SLOT_DISCARDED) && !has_enough(stock);
     *htch__slot_word(slot) += SLOT_NEXT_GENERATION;
     if (htch__slot_has(slot, SLOT_BARE)) {
         htch__slab_return_row(slot);
@@ -214,6 +246,7 @@ void htch__stock_reclaim(htch_world *world, slot_ref slot) {
         push_idle(world, slot);
     } else {
         destroy_object(world, slot);
+        note_emptied_slab(world, slot);
     }
     note_return(world, stock);
     htch__pool_note_use(world, stock->pool->root);
@@ -231,7 +264,8 @@ bool htch__stock_tidy(htch_world *world, object_stock *stock, update_work *work)
         htch__slab_tidy(world, slab);
     }
     stock->expected_rows = 0;
-    if (stock->idle_capacity / 2 > stock->rows && !stock->version->is_retired) {
+    const bool is_done = stock->version->is_retired && stock->used == 0;
+    if (stock->idle_capacity / 2 > stock->rows && !is_done) {
         /* Without memory for a smaller stack, the large one still serves. */
         (void)resize_idle(world, stock, stock->rows);
     }

@@ -28,21 +28,18 @@ static bool serve_pool(htch_world *world, pool_record *pool, update_work *work) 
 
 /* Pools that got no turn go first next time, so that a long queue in one cannot starve the rest. */
 static void serve_pools(htch_world *world, update_work *work) {
-    list_node starved;
-    list_node served;
-    htch__list_init(&starved);
-    htch__list_init(&served);
     for (list_node *node; (node = htch__list_pop(&world->busy)) != NULL;) {
         const uint64_t items = work->items;
-        const bool has_more = serve_pool(world, CONTAINER_OF(node, pool_record, busy_link), work);
-        if (has_more) {
+        world->serving = CONTAINER_OF(node, pool_record, busy_link);
+        if (serve_pool(world, world->serving, work)) {
             /* Its own callbacks may have woken it again. */
             htch__list_remove(node);
-            htch__list_push(work->items == items ? &starved : &served, node);
+            htch__list_push(work->items == items ? &world->starved : &world->served, node);
         }
     }
-    htch__list_splice(&world->busy, &starved);
-    htch__list_splice(&world->busy, &served);
+    world->serving = NULL;
+    htch__list_splice(&world->busy, &world->starved);
+    htch__list_splice(&world->busy, &world->served);
 }
 
 static void advance_clock(htch_world *world, double dt) {

@@ -158,15 +158,12 @@ static void free_version(htch_world *world, pool_version *version) {
 
 /* False if the budget ran out. A version with instances left is woken again by each that ends. */
 static bool reap(htch_world *world, pool_version *version, update_work *work) {
-    if (!htch__version_destroy_idle(world, version, work)) {
-        return false;
-    }
-    const bool is_done = is_empty(version);
-    if (is_done && !htch__version_tidy(world, version, work)) {
+    if (!htch__version_destroy_idle(world, version, work) ||
+        !htch__version_tidy(world, version, work)) {
         return false;
     }
     htch__list_remove(&version->reapable_link);
-    if (is_done) {
+    if (is_empty(version)) {
         free_version(world, version);
     }
     return true;

@@ -50,6 +50,10 @@ static void on_shut_down(assets_subscriber *subscriber, shutdown_step step) {
     htch__world_shut_down(world_of(subscriber), step);
 }
 
+static htch_status on_try_reload(assets_subscriber *subscriber, htch_asset asset, const char *key) {
+    return htch__load_try_reload(world_of(subscriber), asset, key);
+}
+
 static void on_reloaded(assets_subscriber *subscriber, htch_asset asset) {
     htch__load_on_reload(world_of(subscriber), asset);
 }
@@ -72,11 +76,17 @@ static void init(htch_world *world, htch_assets *assets) {
     world->gate = htch__assets_gate(assets);
     world->own_gate.scope = SCOPE_SEALED;
     world->subscriber = (assets_subscriber){
-        .shut_down = on_shut_down, .reloaded = on_reloaded, .relieve = on_relieve};
+        .shut_down = on_shut_down,
+        .try_reload = on_try_reload,
+        .reloaded = on_reloaded,
+        .relieve = on_relieve,
+    };
     world->pools_by_key.allocator = world->allocator;
     htch__components_init(&world->components, world->allocator);
     htch__list_init(&world->stocks);
     htch__list_init(&world->busy);
+    htch__list_init(&world->starved);
+    htch__list_init(&world->served);
     htch__list_init(&world->unused);
     htch__list_init(&world->opening);
     htch__list_init(&world->reapable);

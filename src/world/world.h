@@ -61,8 +61,10 @@ struct htch_world {
 
     size_t pool_capacity;
     string_table pools_by_key;
-    list_node stocks;   /* those that have had pages, in the order that htch_each visits them */
-    list_node busy;     /* pools with work for an update */
+    list_node stocks; /* those that have had pages, in the order that htch_each visits them */
+    list_node busy;   /* pools with work for an update */
+    list_node starved, served; /* during an update, those that it has passed and have more */
+    struct pool_record *serving;
     list_node unused;   /* pools on their way to release, the longest unused first */
     list_node opening;  /* loads that an open waits for, the most urgent first */
     list_node reapable; /* retired versions with something to destroy or free */

@@ -381,6 +381,23 @@ START_TEST(a_retry_may_find_the_prefab_cached) {
 }
 END_TEST
 
+/* [S5] [A2] The world has yet to hear of the failure when the next request comes. */
+START_TEST(a_request_after_a_failure_tries_again) {
+    const htch_pool pool = htch_pool_of(game.world, "late.prefab");
+    outcome first = {0};
+    outcome second = {0};
+    request_spawn(pool, (htch_spawn_desc){0}, &first);
+    assert_ok(htch_assets_update(game.assets));
+    define_prefab("late", "");
+    request_spawn(pool, (htch_spawn_desc){0}, &second);
+    wait_for_requests();
+    assert_outcome(first, HTCH_NOT_FOUND);
+    assert_mentions(first.error, "late.prefab: not found");
+    assert_outcome(second, HTCH_OK);
+    assert_counts(pool, 1, 0, 0);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_game(tests);
     tcase_add_test(tests, a_pending_handle_comes_alive);
@@ -404,4 +421,5 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_pending_handle_allows_nothing_else);
     tcase_add_test(tests, an_async_timer_counts_from_activation);
     tcase_add_test(tests, a_retry_may_find_the_prefab_cached);
+    tcase_add_test(tests, a_request_after_a_failure_tries_again);
 }

@@ -232,6 +232,34 @@ START_TEST(an_unknown_component_fails_only_a_strict_world) {
 }
 END_TEST
 
+START_TEST(default_strings_are_copied) {
+    char name[] = "nobody";
+    static const htch_field fields[] = {HTCH_FIELD(probe, name, HTCH_FIELD_STRING)};
+    const htch_component_desc desc = {.name = "label",
+                                      .size = sizeof(probe),
+                                      .fields = fields,
+                                      .field_count = 1,
+                                      .defaults = &(probe){.name = name}};
+    htch_component label;
+    assert_ok(htch_component_register(game.world, &desc, &label));
+    name[0] = 'x';
+    const htch_pool pool = open_pool(put_prefab("sign.prefab", "{'components': {'label': {}}}"));
+    const probe *data = htch_get(game.world, spawn(pool), label);
+    ck_assert_str_eq(data->name, "nobody");
+}
+END_TEST
+
+/* [G6] */
+START_TEST(an_unknown_component_names_its_archive) {
+    assert_ok(htch_mount(game.assets, HATCHERY_GAME_ZIP, NULL));
+    outcome opened = {0};
+    request_open(htch_pool_of(game.world, "effects/burst.prefab"), 0, &opened);
+    wait_for_requests();
+    assert_outcome(opened, HTCH_BAD_DATA);
+    assert_mentions(opened.error, "game.zip");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_game(tests);
     tcase_add_test(tests, on_create_sees_the_prefab);
@@ -246,4 +274,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, the_games_values_are_never_released);
     tcase_add_test(tests, on_create_may_name_new_pools);
     tcase_add_test(tests, an_unknown_component_fails_only_a_strict_world);
+    tcase_add_test(tests, default_strings_are_copied);
+    tcase_add_test(tests, an_unknown_component_names_its_archive);
 }

@@ -343,6 +343,29 @@ START_TEST(a_discard_does_not_stick) {
 }
 END_TEST
 
+/* [P6] An open pool gives back the memory of what it has destroyed. */
+START_TEST(single_use_objects_leave_no_memory) {
+    const htch_pool pool = open_prefab("spark", "'pool': {'single_use': true}");
+    assert_ok(htch_spawn_many(game.world, pool, NULL, 10000, NULL, NULL));
+    const size_t full = stats_of(pool).bytes;
+    htch_despawn_pool(game.world, pool);
+    update(0);
+    ck_assert_uint_lt(stats_of(pool).bytes, full / 10);
+}
+END_TEST
+
+/* [P3] [H4] */
+START_TEST(a_lowered_max_sheds_children_too) {
+    const htch_pool pool = open_prefab("ship", "'children': {'gun': {}}");
+    assert_ok(htch_spawn_many(game.world, pool, NULL, 100, NULL, NULL));
+    set_policy(pool, (htch_policy){.max = 10});
+    htch_despawn_pool(game.world, pool);
+    update(0);
+    assert_counts(pool, 0, 10, 0);
+    assert_counts(htch_pool_of(game.world, "ship.prefab#gun"), 0, 10, 0);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_game(tests);
     tcase_add_test(tests, settings_apply_in_order);
@@ -367,4 +390,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, clearing_destroys_idle_objects);
     tcase_add_loop_test(tests, an_object_may_be_used_once, 0, 2);
     tcase_add_test(tests, a_discard_does_not_stick);
+    tcase_add_test(tests, single_use_objects_leave_no_memory);
+    tcase_add_test(tests, a_lowered_max_sheds_children_too);
 }

@@ -21,6 +21,13 @@ static void edit_ship(const char *version, const char *members) {
     update_until(&game.reloads, game.reloads + 1);
 }
 
+static void update_until_logged(const char *text) {
+    while (strstr(game.log, text) == NULL) {
+        uv_sleep(1);
+        update(0);
+    }
+}
+
 static htch_pool open_ship(const char *members) {
     start_watching();
     return open_pool(put_ship("old", members));
@@ -144,8 +151,8 @@ END_TEST
 START_TEST(a_broken_edit_keeps_the_old_version) {
     const htch_pool pool = open_ship("");
     put_prefab("ship.prefab", "{'components': {'body': {'helth': 5}}}");
-    update_until(&game.reloads, 1);
-    assert_mentions(game.log, "helth");
+    update_until_logged("helth");
+    ck_assert_uint_eq(game.reloads, 0);
     ck_assert_str_eq(probe_of(spawn(pool))->name, "old");
     edit_ship("new", "");
     ck_assert_str_eq(probe_of(spawn(pool))->name, "new");
@@ -250,6 +257,73 @@ START_TEST(a_reload_does_not_stop_a_release) {
 }
 END_TEST
 
+/* [F3] [A9] The linked prefab's own pool is not loaded, so it has no old version to fall back on.
+ */
+START_TEST(a_broken_edit_leaves_a_link_working) {
+    start_watching();
+    const htch_pool ships = put_ship("old", "");
+    open_pool(put_prefab("dock.prefab", "{'components': {'body': {'link': '@ship.prefab'}}}"));
+    put_prefab("ship.prefab", "{'components': {'body': {'helth': 5}}}");
+    update_until_logged("helth");
+    put_prefab("ship.prefab", "{'components': {'body': {'link': '@gone.prefab'}}}");
+    update_until_logged("gone.prefab: not found");
+    ck_assert_str_eq(probe_of(spawn(ships))->name, "old");
+}
+END_TEST
+
+/* [A9] */
+START_TEST(a_link_may_be_saved_before_its_file) {
+    const htch_pool pool = open_ship("");
+    put_ship("new", "'children': {'gun': {'components': {'body': {'link': '@shot.prefab'}}}}");
+    update_until_logged("shot.prefab");
+    define_prefab("shot", "");
+    update_until(&game.reloads, 1);
+    ck_assert_str_eq(probe_of(spawn(pool))->name, "new");
+}
+END_TEST
+
+/* [F3] [A2] Without `watch`, two pools may hold two versions of one link. Either can go first. */
+START_TEST(a_link_outlives_the_pools_of_another_version) {
+    const char *shooter = "{'components': {'body': {'link': '@ship.prefab'}}}";
+    const htch_pool ships = put_ship("old", "");
+    open_pool(put_prefab("dock.prefab", "%s", shooter));
+    define_prefab("shot", "");
+    put_prefab("ship.prefab", "{'components': {'body': {'link': '@shot.prefab'}}}");
+    assert_ok(htch_pool_close(game.world, open_pool(put_prefab("base.prefab", "%s", shooter))));
+    htch_release_unused(game.world);
+    assert_ok(htch_assets_sweep(game.assets));
+    ck_assert_str_eq(probe_of(spawn(ships))->name, "old");
+}
+END_TEST
+
+static bool take_one_of_three_voices(const htch_hook_event *event) {
+    (void)event;
+    return game.creates - game.destroys <= 3 || htch_fail("no voice is left");
+}
+
+/* [P3] [A10] Old objects go before new ones come. */
+START_TEST(a_reload_keeps_to_max) {
+    const char *fixed = "'pool': {'prewarm': 3, 'max': 3}";
+    const htch_pool pool = open_ship(fixed);
+    game.on_create = take_one_of_three_voices;
+    edit_ship("new", fixed);
+    update(0);
+    assert_counts(pool, 0, 3, 0);
+}
+END_TEST
+
+/* [A10] */
+START_TEST(one_veteran_does_not_keep_its_versions_memory) {
+    const htch_pool pool = open_ship("");
+    spawn(pool);
+    assert_ok(htch_pool_grow(game.world, pool, 10000));
+    const size_t full = stats_of(pool).bytes;
+    edit_ship("new", "");
+    update(0);
+    ck_assert_uint_lt(stats_of(pool).bytes, full / 10);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_game(tests);
     tcase_add_test(tests, an_object_belongs_to_its_version);
@@ -266,4 +340,9 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, on_reload_spawns_the_new_version);
     tcase_add_test(tests, a_changed_texture_leaves_the_objects);
     tcase_add_loop_test(tests, a_reload_does_not_stop_a_release, 0, 2);
+    tcase_add_test(tests, a_broken_edit_leaves_a_link_working);
+    tcase_add_test(tests, a_link_may_be_saved_before_its_file);
+    tcase_add_test(tests, a_link_outlives_the_pools_of_another_version);
+    tcase_add_test(tests, a_reload_keeps_to_max);
+    tcase_add_test(tests, one_veteran_does_not_keep_its_versions_memory);
 }

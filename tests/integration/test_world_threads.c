@@ -260,6 +260,21 @@ START_TEST(two_threads_run_their_own_worlds) {
 }
 END_TEST
 
+/* [G9] The second link is cached and the first is not, so their own links are met the other way. */
+START_TEST(linked_pools_are_numbered_as_written) {
+    assert_ok(htch_put(game.assets, "x.prefab", "{}", 2));
+    assert_ok(htch_put(game.assets, "y.prefab", "{}", 2));
+    put_prefab("slow.prefab", "{'components': {'body': {'link': '@x.prefab'}}}");
+    put_prefab("quick.prefab", "{'components': {'body': {'link': '@y.prefab'}}}");
+    assert_ok(htch_load(game.assets, "quick.prefab", NULL));
+    open_pool(put_prefab(
+        "top.prefab", "{'components': {'body': {'link': '@slow.prefab'}},"
+                      "'children': {'c': {'components': {'body': {'link': '@quick.prefab'}}}}}"));
+    const htch_pool x = htch_pool_of(game.world, "x.prefab");
+    ck_assert_uint_eq(htch_pool_of(game.world, "y.prefab").id, x.id + 1);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_game(tests);
     tcase_add_test(tests, posts_run_in_the_next_update);
@@ -268,4 +283,5 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_scene_plays_the_same_every_time);
     tcase_add_test(tests, a_host_is_undisturbed);
     tcase_add_test(tests, two_threads_run_their_own_worlds);
+    tcase_add_test(tests, linked_pools_are_numbered_as_written);
 }

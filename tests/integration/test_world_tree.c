@@ -336,6 +336,28 @@ START_TEST(a_stretched_parent_keeps_the_global_transform) {
 }
 END_TEST
 
+/* [S7] As in a prefab file. */
+START_TEST(a_spawns_rotation_is_normalised) {
+    const htch_pool pool = open_prefab("ship", "'transform': {'position': [1, 0]}");
+    const htch_instance ship = spawn_with(pool, (htch_spawn_desc){.rotation = {0, 0, 1, 1}});
+    const htch_transform *place = htch_get_transform(game.world, ship);
+    ck_assert_float_eq_tol(place->position.x, 0, 1e-6);
+    ck_assert_float_eq_tol(place->position.y, 1, 1e-6);
+    ck_assert_float_eq_tol(place->rotation.w, 0.70710678, 1e-6);
+}
+END_TEST
+
+/* [G6] */
+START_TEST(a_misspelt_child_is_explained) {
+    const htch_instance ship = spawn(open_prefab("ship", "'children': {'trail': {}}"));
+    ck_assert_uint_eq(htch_get_child(game.world, ship, "trial").id, 0);
+    assert_mentions(htch_last_error(), "ship.prefab");
+    assert_mentions(htch_last_error(), "did you mean \"trail\"");
+    ck_assert(!stats_of(htch_pool_of(game.world, "ship.prefab#trial")).loaded);
+    ck_assert(stats_of(htch_pool_of(game.world, "ship.prefab#trail")).loaded);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_game(tests);
     tcase_add_test(tests, transforms_multiply_up_the_chain);
@@ -354,4 +376,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, the_largest_tree_spawns);
     tcase_add_test(tests, a_child_may_be_saved_from_a_teardown);
     tcase_add_test(tests, a_stretched_parent_keeps_the_global_transform);
+    tcase_add_test(tests, a_spawns_rotation_is_normalised);
+    tcase_add_test(tests, a_misspelt_child_is_explained);
 }

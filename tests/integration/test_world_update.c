@@ -244,6 +244,27 @@ START_TEST(progress_starts_afresh) {
 }
 END_TEST
 
+static void note_progress(const htch_spawn_event *event, void *progress) {
+    *(double *)progress = htch_progress(event->world);
+}
+
+/* The pool that prewarms has had its turn in this update, or is the one being served. */
+START_TEST(progress_is_right_inside_a_completion) {
+    game.on_create = take_time;
+    const htch_pool pools[] = {open_prefab("small", ""),
+                               cache_prefab("large", "'pool': {'prewarm': 2000}")};
+    spawn(pools[1]);
+    for (size_t i = 0; i < 2; i++) {
+        update(0);
+        double progress = 1;
+        const htch_spawn_desc desc = {.on_complete = note_progress, .user = &progress};
+        assert_ok(htch_spawn_async(game.world, pools[i], &desc, NULL));
+        update(0);
+        ck_assert_double_lt(progress, 1);
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_game(tests);
     tcase_add_test(tests, prewarming_keeps_to_the_budget);
@@ -257,4 +278,5 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, opens_take_their_turn);
     tcase_add_test(tests, a_wait_covers_plain_loads);
     tcase_add_test(tests, progress_starts_afresh);
+    tcase_add_test(tests, progress_is_right_inside_a_completion);
 }

@@ -111,13 +111,20 @@ static void check_max(family *owner, bool exceeds, bool updated) {
     owner->over_max = exceeds;
 }
 
+/* [H4] Children may outnumber max, but no despawn adds to as many idle ones. */
+static uint32_t room_for_idle_children(const pool *subject, uint32_t max) {
+    const uint32_t before = subject->idle + subject->step.grown;
+    return before > max ? before : max;
+}
+
 static void compare_objects(pool *subject, const htch_pool_stats *stats, const census *counted,
                             bool updated) {
     const family *owner = subject->family;
     const htch_policy policy = policy_of(owner);
     const bool is_root = subject == owner->pools;
-    const uint32_t max = is_root ? policy.max : HTCH_UNLIMITED;
-    const uint32_t room_for_idle = max - smaller(max, stats->live + stats->pending);
+    const uint32_t room_for_idle =
+        is_root ? policy.max - smaller(policy.max, stats->live + stats->pending)
+                : room_for_idle_children(subject, policy.max);
     const bool gone = subject->step.returned || subject->step.dropped;
     const bool tangled = owner->step.blurred || (subject->step.taken && gone) ||
                          (model.nested_calls > 0 && owner->step.touched);
