@@ -64,8 +64,13 @@ void on_spawn_complete(const htch_spawn_event *event, void *user);
 void call_update(void);
 void call_wait(void);
 void call_post(void);
-void call_sweep(void);
 void check_requests_completed(uint64_t before_update);
+
+/* manager.c */
+void create_assets(const htch_allocator *allocator);
+void call_load(void);
+void call_sweep(void);
+void check_loads_completed(uint64_t before_update);
 
 /* episode.c */
 uint64_t run_episode(uint64_t seed);

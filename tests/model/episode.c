@@ -10,7 +10,6 @@
 world_model model;
 
 static test_allocator heap;
-static double real_time;
 
 static uint32_t any_odds(void) {
     static const uint32_t odds[] = {0, 2, 3, 4, 8, 30};
@@ -47,35 +46,6 @@ static void choose_profile(profile *chosen) {
     chosen->tight_memory = one_in(12);
 }
 
-/* Any budget is spent at once, so an update does the least that it may, the same in every run. */
-static double read_clock(void *user) {
-    (void)user;
-    real_time += 1;
-    return real_time;
-}
-
-static void on_log(htch_log_level level, const char *message, void *user) {
-    (void)level;
-    (void)user;
-    TRACE("log: %s", message);
-}
-
-static void create_assets(void) {
-    test_allocator_init(&heap);
-    real_time = 0;
-    const htch_assets_desc desc = {
-        .workers = 1,
-        .update_budget = model.profile.budgeted ? 0.002 : HTCH_FOREVER,
-        .memory_budget = model.profile.tight_memory ? 1 : 0,
-        .sweep_interval = HTCH_FOREVER,
-        .watch = model.profile.watch,
-        .log = on_log,
-        .clock = read_clock,
-        .allocator = model.profile.own_allocator ? &heap.allocator : NULL,
-    };
-    EXPECT_STATUS(htch_assets_create(&desc, &model.assets), BIT(HTCH_OK));
-}
-
 static void find_pools(family *owner) {
     for (uint32_t node = 0; node < NODES; node++) {
         char key[64];
@@ -104,7 +74,8 @@ static void begin(uint64_t seed) {
     TRACE("watch %d, budgeted %d, tight memory %d; the world's max %u, ttl %g, trim %g",
           model.profile.watch, model.profile.budgeted, model.profile.tight_memory, model.policy.max,
           model.policy.memory_release_ttl, model.policy.trim_interval);
-    create_assets();
+    test_allocator_init(&heap);
+    create_assets(model.profile.own_allocator ? &heap.allocator : NULL);
     prefabs_mount();
     const htch_world_desc desc = {.policy = &model.policy};
     EXPECT_STATUS(htch_world_create(model.assets, &desc, &model.world), BIT(HTCH_OK));
@@ -137,6 +108,7 @@ static void shut_down(void) {
     }
     if (world_first) {
         EXPECT_STATUS(htch_world_destroy(model.world), BIT(HTCH_OK));
+        model.world = NULL;
     } else {
         EXPECT_STATUS(htch_assets_destroy(model.assets), BIT(HTCH_OK));
         EXPECT_STATUS(htch_update(model.world, 0), BIT(HTCH_SHUT_DOWN));

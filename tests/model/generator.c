@@ -39,8 +39,9 @@ static const call_kind kinds[] = {
     {.make = call_update, .weight = 100, .essential = true},
     {.make = call_wait, .weight = 6},
     {.make = call_post, .weight = 12},
-    {.make = call_sweep, .weight = 1},
-    {.make = call_put, .weight = 1},
+    {.make = call_load, .weight = 8},
+    {.make = call_sweep, .weight = 2},
+    {.make = call_put, .weight = 2},
     {.make = call_mount, .weight = 1},
 };
 

@@ -86,7 +86,7 @@ typedef struct family {
     bool unused, may_release;
     double unused_since, release_at;
     double shortest_trim; /* of the intervals that have applied since then */
-    bool is_being_read, over_max;
+    bool is_being_read, awaits_reload, over_max;
     bool has_leftovers;        /* objects of a released pool or an old version await their end */
     uint64_t create_failed_in; /* an update's number */
     uint32_t create_failures, failed_spawns;
@@ -190,10 +190,12 @@ typedef struct world_model {
 
     double now;
     uint64_t updates;
-    bool updating, waiting, shutting_down;
-    uint32_t depth;      /* of callbacks */
-    uint32_t hook_depth; /* of init, on_spawn and on_despawn */
-    uint32_t call_depth; /* of spawns, activations and despawns */
+    bool updating, waiting, reloading, shutting_down;
+    bool in_manager;      /* a callback of the asset manager is running */
+    uint32_t reloads_due; /* keys whose source has changed, but not yet their asset */
+    uint32_t depth;       /* of callbacks */
+    uint32_t hook_depth;  /* of init, on_spawn and on_despawn */
+    uint32_t call_depth;  /* of spawns, activations and despawns */
     uint32_t visit_depth;
     uint64_t visits_began;
     const life *hooked; /* whose on_despawn is the innermost callback */

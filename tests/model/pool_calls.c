@@ -98,7 +98,11 @@ void call_open(void) {
         return;
     }
     const htch_open_desc desc = {
-        .on_complete = on_open_complete, .user = request, .prewarm = below(2) * below(10)};
+        .on_complete = on_open_complete,
+        .user = request,
+        .prewarm = below(2) * below(10),
+        .priority = (int)below(3),
+    };
     CALL("open %s, prewarm %u", owner->key, desc.prewarm);
     if (!owner->loaded) {
         owner->asked = source_of(owner);

@@ -178,7 +178,7 @@ bool may_start_read(family *owner) {
     if (model.shutting_down || owner->loaded || htch_is_loaded(model.assets, owner->key)) {
         return true;
     }
-    if (model.waiting || (model.updating && model.hook_depth > 0)) {
+    if (model.waiting || model.in_manager || (model.updating && model.hook_depth > 0)) {
         return false;
     }
     owner->is_being_read = true;
@@ -203,24 +203,42 @@ static bool can_change(family *owner) {
            !(model.profile.watch && model.depth > 0);
 }
 
-/* [A9] [A10] With `watch` a loaded pool moves to the new version. [A2] Without, it keeps its own.
- */
+/* [A10] */
+void pool_was_reloaded(family *owner) {
+    EXPECT(owner->awaits_reload, "[A9] %s was reloaded, though its source is the same", owner->key);
+    owner->awaits_reload = false;
+    model.reloads_due--;
+    observe_pool(owner);
+    if (owner->loaded) {
+        owner->loaded = source_of(owner);
+        owner->version++;
+        owner->policy_changes++;
+        owner->has_leftovers = true;
+        owner->step.touched = owner->step.blurred = owner->step.retimed = true;
+    }
+}
+
+/* Just before the change. [A2] Without `watch`, a loaded pool keeps its version. */
+static void expect_reload(family *owner) {
+    owner->awaits_reload = model.profile.watch && htch_is_loaded(model.assets, owner->key);
+    model.reloads_due += owner->awaits_reload;
+}
+
 static void finish_reloads(void) {
     if (!model.profile.watch) {
         return;
     }
+    model.reloading = true;
     EXPECT_STATUS(htch_assets_wait(model.assets, HTCH_FOREVER), BIT(HTCH_OK));
+    model.reloading = false;
     for (size_t i = 0; i < FAMILIES; i++) {
         family *owner = &model.families[i];
-        if (owner->loaded && owner->loaded != source_of(owner)) {
-            /* A file that comes back is a new version all the same. */
-            owner->loaded = source_of(owner);
-            owner->version++;
-            owner->policy_changes++;
-            owner->has_leftovers = true;
-            owner->step.touched = owner->step.blurred = owner->step.retimed = true;
-        }
+        /* One that nobody holds may be dropped instead. */
+        observe_pool(owner);
+        EXPECT(!owner->awaits_reload || !owner->loaded, "[A9] %s was not reloaded", owner->key);
+        owner->awaits_reload = false;
     }
+    model.reloads_due = 0;
 }
 
 void call_put(void) {
@@ -231,6 +249,7 @@ void call_put(void) {
     owner->put = any_prefab(owner, any_brokenness());
     const text json = text_of(owner, owner->put);
     CALL("put %s", owner->key);
+    expect_reload(owner);
     EXPECT_STATUS(htch_put(model.assets, owner->key, json.letters, json.size), BIT(HTCH_OK));
     finish_reloads();
 }
@@ -242,6 +261,11 @@ void call_mount(void) {
         }
     }
     CALL("%s mod.zip", model.mod_mounted ? "unmount" : "mount");
+    for (size_t i = 0; i < FAMILIES; i++) {
+        if (model.families[i].in_mod && !model.families[i].put) {
+            expect_reload(&model.families[i]);
+        }
+    }
     const htch_status status = model.mod_mounted ? htch_unmount(model.assets, "mod.zip")
                                                  : htch_mount(model.assets, "mod.zip", &mod_zip);
     EXPECT_STATUS(status, BIT(HTCH_OK));

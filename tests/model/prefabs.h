@@ -21,6 +21,7 @@ void prefabs_mount(void);
 void prefabs_free(void);
 bool may_start_read(family *owner);
 void finish_reads(void);
+void pool_was_reloaded(family *owner);
 void call_put(void);
 void call_mount(void);
 

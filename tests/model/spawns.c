@@ -25,6 +25,7 @@ static void choose_desc(spawning *call) {
     desc->memory_release_ttl = one_in(odds->ttl_odds) ? any_time() : 0;
     desc->inactive = one_in(odds->inactive_odds);
     desc->init = one_in(odds->init_odds) ? on_init : NULL;
+    desc->priority = (int)below(3);
 }
 
 /* A teardown that a hook called has returned, but still binds the hooks of those that it ends. */
@@ -198,7 +199,8 @@ void call_spawn_many(void) {
     spawning call = {.family = any_family(), .handles = handles};
     const uint32_t most = model.depth == 0 ? 2 + model.profile.crowd / 2 : 4;
     call.count = 1 + below(most < MAX_BATCH ? most : MAX_BATCH);
-    call.positions = positions;
+    call.positions = one_in(4) ? NULL : positions;
+    call.desc.position.x = (float)below(16);
     for (uint32_t i = 0; i < call.count; i++) {
         handles[i] = (htch_instance){0};
         positions[i] = (htch_vec3){.x = (float)i};

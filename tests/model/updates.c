@@ -77,11 +77,6 @@ void call_post(void) {
     model.posts_made += status == HTCH_OK;
 }
 
-void call_sweep(void) {
-    CALL("sweep");
-    EXPECT_STATUS(htch_assets_sweep(model.assets), or_shut_down(BIT(HTCH_OK)));
-}
-
 /* Nothing stands in the way of a request that has its object and waits for no other. */
 static void mark_due_requests(void) {
     bool blocked[FAMILIES] = {false};
@@ -121,6 +116,7 @@ static void advance(double dt, bool waits) {
     settle();
     if (waits) {
         check_requests_completed(model.updates); /* [G10] */
+        check_loads_completed(model.updates);
     } else {
         check_nothing_is_late();
         EXPECT(model.posts_run == posts_due, "[G12] a post did not run in the next update");
