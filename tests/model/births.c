@@ -12,7 +12,7 @@ static void birth(life *born) {
     born->was_born = true;
     born->busy = true;
     born->state = HTCH_INACTIVE;
-    born->x += node_x(born->node);
+    born->local = place_within(born->local, (place){.x = node_x(born->node)});
     born->address = htch_get_transform(model.world, born->handle);
     home->step.taken++;
     home->step.last_taken = born->address;
@@ -55,7 +55,8 @@ void life_take_desc(life *root, const spawning *call, uint32_t index) {
     root->index = index;
     root->parent = call->parent;
     root->group = call->desc.group;
-    root->x = call->positions ? call->positions[index].x : call->desc.position.x;
+    root->local.x = call->positions ? call->positions[index].x : call->desc.position.x;
+    root->local.turned = call->desc.rotation.z != 0;
     root->auto_despawn = call->desc.auto_despawn;
     root->policy_changes = call->policy_changes;
     root->inactive = call->desc.inactive;

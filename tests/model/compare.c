@@ -15,6 +15,12 @@ static size_t filler_size(uint32_t kind) {
     return model.profile.part_size[kind] - sizeof(part);
 }
 
+static bool is_at(const htch_transform *transform, place expected) {
+    const htch_quat *turn = &transform->rotation;
+    return transform->position.x == expected.x && fabsf(expected.turned ? turn->z : turn->w) == 1 &&
+           transform->scale.z == 1;
+}
+
 static part *part_of(const life *subject, uint32_t kind) {
     part *data = htch_get(model.world, subject->handle, model.components[kind]);
     EXPECT((data != NULL) == ((life_parts(subject) & BIT(kind)) != 0),
@@ -39,8 +45,7 @@ void check_fresh_parts(life *subject) {
         memset(filler, subject->mark, filler_size(kind));
     }
     htch_transform *transform = htch_get_transform(model.world, subject->handle);
-    EXPECT(transform->position.x == subject->x && transform->position.y == 0 &&
-               transform->rotation.w == 1 && transform->scale.z == 1,
+    EXPECT(is_at(transform, subject->local) && transform->position.y == 0,
            "[S7] %" PRIx64 " is misplaced", subject->handle.id);
     transform->position.y = 1;
 }
@@ -91,8 +96,9 @@ static void compare_family_ties(const life *subject) {
            "%" PRIx64 " is not under %" PRIx64, subject->handle.id, parent);
     htch_transform global;
     EXPECT_STATUS(htch_get_global_transform(model.world, subject->handle, &global), BIT(HTCH_OK));
-    EXPECT(global.position.x == life_global_x(subject), "[H1] %" PRIx64 " is at %g, not %g",
-           subject->handle.id, global.position.x, life_global_x(subject));
+    const place expected = life_global_place(subject);
+    EXPECT(is_at(&global, expected), "[H1] %" PRIx64 " is at %g, not %g, or faces the wrong way",
+           subject->handle.id, global.position.x, expected.x);
     if (subject->in_tree) {
         const char *name = node_name(subject->node);
         EXPECT(htch_get_child(model.world, subject->parent->handle, name).id == subject->handle.id,

@@ -10,10 +10,6 @@ typedef struct census {
     uint32_t pending, requests;
 } census;
 
-static uint32_t smaller(uint32_t a, uint32_t b) {
-    return a < b ? a : b;
-}
-
 static void forget_oldest_idle(pool *subject) {
     subject->known_count--;
     memmove(subject->known, subject->known + 1, subject->known_count * sizeof(idle_object));
@@ -47,42 +43,6 @@ static void predict_objects(pool *subject, uint32_t room_for_idle) {
         subject->known_count = 0;
     }
     subject->idle = kept;
-}
-
-/* [R3] */
-static void check_trimming(const pool *subject, const htch_pool_stats *stats) {
-    const family *owner = subject->family;
-    const double elapsed = model.now - owner->unused_since + TIMER_SLACK;
-    EXPECT(stats->idle == subject->idle || elapsed >= owner->shortest_trim / 5,
-           "[R3] %s trims too soon", owner->key);
-}
-
-/* [R4] */
-static void check_shrinking(const pool *subject, const htch_pool_stats *stats,
-                            const htch_policy *policy) {
-    uint32_t young = 0;
-    for (uint32_t i = 0; i < subject->known_count; i++) {
-        young += subject->known[i].since + policy->shrink_after > model.now + TIMER_SLACK;
-    }
-    EXPECT(!isinf(policy->shrink_after) && stats->idle >= young,
-           "[R4] %s lost objects that were not idle for long", subject->family->key);
-    EXPECT(stats->idle + stats->live + stats->pending >= smaller(policy->prewarm, policy->max),
-           "[R4] %s shrank below its prewarmed size", subject->family->key);
-}
-
-/* An update that spawned and despawned nothing here changed the number of idle objects. */
-static void check_upkeep(const pool *subject, const htch_pool_stats *stats) {
-    const family *owner = subject->family;
-    const htch_policy policy = policy_of(owner);
-    if (stats->idle > subject->idle) {
-        const uint32_t goal = owner->prewarm_goal;
-        EXPECT(stats->idle <= (goal > policy.prewarm ? goal : policy.prewarm),
-               "[P2] %s prewarmed too much", owner->key);
-    } else if (owner->unused && policy.trim_interval != 0) {
-        check_trimming(subject, stats);
-    } else {
-        check_shrinking(subject, stats, &policy);
-    }
 }
 
 static bool has_upkeep(const family *owner, const htch_policy *policy) {
@@ -195,6 +155,7 @@ static void compare_family(family *owner, const census *counted, bool updated) {
            root_stats.pending, counted->pending);
     owner->has_leftovers &= !all_in_sight;
     compare_release(owner, &root_stats, in_use, updated);
+    check_upkeep_is_done(owner, &root_stats, updated);
     memset(&owner->step, 0, sizeof owner->step);
 }
 

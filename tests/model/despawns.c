@@ -145,10 +145,7 @@ void call_set_parent(void) {
     const htch_status status = htch_set_parent(model.world, child.handle, parent.handle);
     EXPECT_STATUS(status, or_shut_down(errors ? errors : BIT(HTCH_OK)));
     if (status == HTCH_OK) {
-        life *moved = child.life;
-        moved->x = life_global_x(moved) - life_global_x(parent.life);
-        moved->in_tree &= moved->parent == parent.life;
-        moved->parent = parent.life;
+        life_move(child.life, parent.life);
     }
     observe(); /* [D7] A teardown may have been waiting for its old parent. */
 }

@@ -18,6 +18,7 @@ static uint32_t any_odds(void) {
 
 static void choose_features(profile *chosen) {
     chosen->parent_odds = any_odds();
+    chosen->turn_odds = 2 * any_odds();
     chosen->group_odds = any_odds();
     chosen->ttl_odds = 2 * any_odds();
     chosen->inactive_odds = 2 * any_odds();
@@ -29,6 +30,7 @@ static void choose_features(profile *chosen) {
 }
 
 static void choose_profile(profile *chosen) {
+    static const uint32_t most_words[] = {12, 60, 60, 100};
     /* A large crowd fills more than one page, and is slow to compare. */
     chosen->crowd = one_in(40) ? 600 : 4 + below(24);
     chosen->act_odds = one_in(8) ? 0 : 2 + below(4);
@@ -38,7 +40,7 @@ static void choose_profile(profile *chosen) {
         choose_features(chosen);
     }
     for (size_t kind = 0; kind < PARTS; kind++) {
-        chosen->part_size[kind] = sizeof(part) + sizeof(uint32_t) * below(one_in(4) ? 100 : 12);
+        chosen->part_size[kind] = sizeof(part) + sizeof(uint32_t) * below(ANY_OF(most_words));
     }
     chosen->watch = one_in(5);
     chosen->budgeted = one_in(4);

@@ -42,9 +42,9 @@ static bool fail_creation(htch_pool id) {
     for (size_t i = 0; i < (size_t)FAMILIES * NODES; i++) {
         family *owner = &model.families[i / NODES];
         if (owner->pools[i % NODES].id.id == id.id) {
+            observe_pool(owner);
             owner->create_failed_in = model.updates;
             owner->create_failures++;
-            owner->has_leftovers = true; /* The pool may be released before it is seen loaded. */
             owner->step.touched = owner->step.blurred = owner->step.retimed = true;
         }
     }

@@ -64,13 +64,26 @@ bool life_descends_from(const life *subject, const life *ancestor) {
     return subject != NULL;
 }
 
-/* [H1] Positions are small whole numbers along x, so sums are exact. */
-float life_global_x(const life *subject) {
-    float x = 0;
+place place_within(place outer, place inner) {
+    return (place){outer.x + (outer.turned ? -inner.x : inner.x), outer.turned != inner.turned};
+}
+
+/* [H1] */
+place life_global_place(const life *subject) {
+    place global = {0};
     for (; subject; subject = subject->parent) {
-        x += subject->x;
+        global = place_within(subject->local, global);
     }
-    return x;
+    return global;
+}
+
+/* [H1] It keeps its global place. */
+void life_move(life *subject, life *parent) {
+    const place space = life_global_place(parent);
+    const place inverse = {space.turned ? space.x : -space.x, space.turned};
+    subject->local = place_within(inverse, life_global_place(subject));
+    subject->in_tree &= subject->parent == parent;
+    subject->parent = parent;
 }
 
 void life_doom(life *subject, htch_reason reason) {

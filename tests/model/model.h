@@ -70,6 +70,12 @@ typedef struct pool {
     } step;
 } pool;
 
+/* Objects that a pool owes, and its totals at the time. */
+typedef struct prewarm_claim {
+    uint32_t objects, create_failures, policy_changes;
+    uint64_t lost, update;
+} prewarm_claim;
+
 /* A prefab key: its file, its pool, and its children's private pools. */
 typedef struct family {
     const char *key;
@@ -81,7 +87,10 @@ typedef struct family {
     double spawn_ttl;
     uint32_t version, policy_changes;
     uint32_t opens;
-    uint32_t prewarm_goal;
+    uint32_t prewarm_goal; /* the most that an open has asked for */
+    prewarm_claim prewarm; /* by its policy */
+    double calm_since;     /* nothing has happened to it, and it has had `calm_idle` idle objects */
+    uint32_t calm_idle;
     bool has_children; /* in some version */
     bool unused, may_release;
     double unused_since, release_at;
@@ -96,6 +105,13 @@ typedef struct family {
     } step;
 } family;
 
+/* Positions are small whole numbers along x, and rotations are half turns about z, so that all the
+ * arithmetic is exact. */
+typedef struct place {
+    float x;
+    bool turned;
+} place;
+
 /* One instance, from the call that asked for it until nothing more can happen to it. */
 typedef struct life {
     htch_instance handle;
@@ -109,7 +125,7 @@ typedef struct life {
     uint64_t order, activated; /* readings of `sequence`, as are the next two */
     uint64_t despawn_order, named_by;
     uint32_t group;
-    float x;
+    place local;
     const void *address;
     uint8_t mark; /* written all over its components */
     bool was_born, activating, activated_by_call, discarded, settled;
@@ -157,10 +173,7 @@ typedef struct teardown {
 typedef struct open_request {
     family *family; /* NULL for a free place */
     const prefab *prefab;
-    uint32_t prewarm;
-    /* When it was made. */
-    uint32_t create_failures, failed_spawns, policy_changes;
-    uint64_t update, destroyed;
+    prewarm_claim claim;
     bool cancelled;
 } open_request;
 
@@ -168,7 +181,7 @@ typedef struct open_request {
 typedef struct profile {
     uint32_t crowd; /* above this many lives, spawns give way to despawns */
     uint32_t act_odds, create_failure_odds, bad_handle_odds;
-    uint32_t parent_odds, group_odds, timer_odds, ttl_odds, inactive_odds, init_odds;
+    uint32_t parent_odds, turn_odds, group_odds, timer_odds, ttl_odds, inactive_odds, init_odds;
     uint32_t hook_odds, child_odds, policy_odds;
     size_t part_size[PARTS];
     bool watch, budgeted, own_allocator, tight_memory;
@@ -212,6 +225,14 @@ typedef struct world_model {
 
 extern world_model model;
 
+static inline uint32_t smaller(uint32_t a, uint32_t b) {
+    return a < b ? a : b;
+}
+
+static inline uint32_t larger(uint32_t a, uint32_t b) {
+    return a > b ? a : b;
+}
+
 /* lives.c */
 life *life_add(family *owner, htch_instance handle);
 life *life_find(htch_instance handle);
@@ -220,7 +241,9 @@ pool *life_pool(const life *subject);
 uint32_t life_parts(const life *subject);
 bool life_is_live(const life *subject);
 bool life_descends_from(const life *subject, const life *ancestor);
-float life_global_x(const life *subject);
+place place_within(place outer, place inner);
+place life_global_place(const life *subject);
+void life_move(life *subject, life *parent);
 void life_doom(life *subject, htch_reason reason);
 void life_set_timer(life *subject, double delay);
 void lives_bury(void);
@@ -254,6 +277,13 @@ void observe_pool(family *owner);
 void pool_was_used(family *owner, double ttl);
 bool has_requests(const family *owner);
 void compare_release(family *owner, const htch_pool_stats *stats, bool in_use, bool updated);
+
+/* upkeep.c */
+uint32_t most_prewarmed(const family *owner);
+prewarm_claim claim_prewarm(const family *owner, uint32_t objects);
+void check_prewarmed(const family *owner, const prewarm_claim *claim);
+void check_upkeep(const pool *subject, const htch_pool_stats *stats);
+void check_upkeep_is_done(family *owner, const htch_pool_stats *stats, bool updated);
 
 /* counts.c */
 void compare_pools(bool updated);

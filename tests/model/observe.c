@@ -52,7 +52,11 @@ static uint32_t reasons_from_parent(const life *parent) {
         return 0;
     }
     const uint32_t inherited = BIT(HTCH_REASON_TEARDOWN) | BIT(HTCH_REASON_SHUTDOWN);
-    const uint32_t reasons = parent->reasons ? parent->reasons : ~0U;
+    uint32_t reasons = parent->reasons ? parent->reasons : ~0U;
+    if (!parent->despawn_hooks && parent->parent && parent->parent->state == HTCH_DEAD) {
+        /* No hook has told its reason, and its own parent's end may have come first. */
+        reasons |= BIT(HTCH_REASON_PARENT);
+    }
     return (reasons & inherited) | (reasons & ~inherited ? BIT(HTCH_REASON_PARENT) : 0);
 }
 
@@ -129,8 +133,7 @@ static void on_ended(life *subject) {
 static void follow_orphan(life *subject) {
     if (subject->state == HTCH_DEAD && subject->parent && subject->parent->state == HTCH_DEAD &&
         htch_get_parent(model.world, subject->handle).id == 0) {
-        subject->x = life_global_x(subject);
-        subject->parent = NULL;
+        life_move(subject, NULL);
     }
 }
 

@@ -23,8 +23,13 @@ void call_set_policy(void) {
         htch_pool_set_policy(model.world, owner->pools[0].id, removes ? NULL : &policy);
     EXPECT_STATUS(status, or_shut_down(BIT(HTCH_OK)));
     if (status == HTCH_OK) {
+        const uint32_t prewarmed = most_prewarmed(owner);
         owner->policy = policy;
         owner->policy_changes++;
+        if (owner->loaded && policy_of(owner).prewarm > owner->prewarm_goal &&
+            most_prewarmed(owner) > prewarmed) {
+            owner->prewarm = claim_prewarm(owner, policy_of(owner).prewarm);
+        }
         owner->step.blurred = owner->step.retimed = true;
     }
     observe(); /* [P3] Lowering max despawns nothing. */
@@ -39,24 +44,11 @@ static void undo_open(family *owner) {
     }
 }
 
-/* While the completion waited for its turn, objects may have been destroyed, and pending spawns
- * that counted as objects may have failed. */
-static void check_prewarmed(const open_request *request) {
-    const family *owner = request->family;
-    const htch_pool_stats stats = htch_pool_get_stats(model.world, owner->pools[0].id);
-    const uint64_t lost =
-        stats.destroyed - request->destroyed + owner->failed_spawns - request->failed_spawns;
-    const uint64_t objects = stats.live + stats.idle + stats.pending + lost;
-    EXPECT(stats.loaded, "[P2] %s is open but not loaded", owner->key);
-    EXPECT(objects >= request->prewarm || objects >= policy_of(owner).max ||
-               owner->policy_changes != request->policy_changes,
-           "[P2] %s was not prewarmed", owner->key);
-}
-
 static uint32_t open_outcomes(const open_request *request) {
     const family *owner = request->family;
     uint32_t outcomes = request->prefab->broken ? BIT(HTCH_BAD_DATA) : 0;
-    outcomes |= owner->create_failures != request->create_failures ? BIT(HTCH_HOOK_FAILED) : 0;
+    outcomes |=
+        owner->create_failures != request->claim.create_failures ? BIT(HTCH_HOOK_FAILED) : 0;
     outcomes |= request->cancelled ? BIT(HTCH_CANCELLED) : 0;
     const bool can_succeed =
         !request->cancelled && !request->prefab->broken && !model.shutting_down;
@@ -69,13 +61,14 @@ static void on_open_complete(const htch_open_event *event, void *user) {
     family *owner = request->family;
     EXPECT(owner && event->pool.id == owner->pools[0].id.id, "[G2] an open completed twice");
     TRACE("open of %s completes: %s", owner->key, htch_status_name(event->status));
-    check_completion_time(request->update);
+    check_completion_time(request->claim.update);
     observe();
     observe_pool(owner);
     EXPECT_STATUS(event->status, open_outcomes(request));
     EXPECT((event->error == NULL) == (event->status == HTCH_OK), "an open's error is amiss");
     if (event->status == HTCH_OK) {
-        check_prewarmed(request);
+        EXPECT(owner->loaded, "[P2] %s is open but not loaded", owner->key);
+        check_prewarmed(owner, &request->claim);
     } else if (!request->cancelled) {
         owner->step.used = true;
         undo_open(owner);
@@ -113,17 +106,10 @@ void call_open(void) {
         *request = (open_request){
             .family = owner,
             .prefab = owner->loaded ? owner->loaded : owner->asked,
-            .prewarm = desc.prewarm,
-            .update = model.updates,
-            .create_failures = owner->create_failures,
-            .failed_spawns = owner->failed_spawns,
-            .policy_changes = owner->policy_changes,
-            .destroyed = htch_pool_get_stats(model.world, owner->pools[0].id).destroyed,
+            .claim = claim_prewarm(owner, desc.prewarm),
         };
         owner->opens++;
-        if (desc.prewarm > owner->prewarm_goal) {
-            owner->prewarm_goal = desc.prewarm;
-        }
+        owner->prewarm_goal = larger(owner->prewarm_goal, desc.prewarm);
         pool_was_used(owner, 0);
     }
 }

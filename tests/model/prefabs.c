@@ -48,12 +48,17 @@ double any_time(void) {
     return ANY_OF(times);
 }
 
+static bool in_two_tries(uint32_t odds) {
+    const bool first = one_in(odds);
+    return first || one_in(odds);
+}
+
 htch_policy any_policy(void) {
     const uint32_t odds = model.profile.policy_odds;
     htch_policy policy = {0};
     policy.prewarm = one_in(odds) ? 1 + below(6) : 0;
-    policy.max = one_in(odds) || one_in(odds) ? 1 + below(2 + model.profile.crowd / 3) : 0;
-    policy.when_full = one_in(odds) || one_in(odds) ? HTCH_WHEN_FULL_RECYCLE : 0;
+    policy.max = in_two_tries(odds) ? 1 + below(2 + model.profile.crowd / 3) : 0;
+    policy.when_full = in_two_tries(odds) ? HTCH_WHEN_FULL_RECYCLE : 0;
     policy.memory_release_ttl = one_in(odds) ? any_time() : 0;
     policy.auto_despawn = one_in(odds) ? any_time() : 0;
     policy.trim_interval = one_in(odds) ? 0.05 * (1 + below(20)) : 0;
@@ -213,6 +218,7 @@ void pool_was_reloaded(family *owner) {
         owner->loaded = source_of(owner);
         owner->version++;
         owner->policy_changes++;
+        owner->prewarm = claim_prewarm(owner, policy_of(owner).prewarm);
         owner->has_leftovers = true;
         owner->step.touched = owner->step.blurred = owner->step.retimed = true;
     }

@@ -20,6 +20,7 @@ static void choose_desc(spawning *call) {
         desc->parent = parent.handle;
         call->parent = parent.life;
     }
+    desc->rotation.z = one_in(odds->turn_odds) ? 1 : 0;
     desc->group = one_in(odds->group_odds) ? 1 + below(3) : 0;
     desc->auto_despawn = one_in(odds->timer_odds) ? any_time() : 0;
     desc->memory_release_ttl = one_in(odds->ttl_odds) ? any_time() : 0;
@@ -122,9 +123,9 @@ static void spawn(spawning *call, spawn_kind kind) {
     static const char *const names[] = {"spawn", "spawn_at", "spawn_many", "spawn_async"};
     family *owner = call->family;
     const htch_spawn_desc *desc = &call->desc;
-    CALL("%s %s x%u, parent %" PRIx64 ", group %u, timer %g, ttl %g%s", names[kind], owner->key,
+    CALL("%s %s x%u, parent %" PRIx64 ", group %u, timer %g, ttl %g%s%s", names[kind], owner->key,
          call->count, desc->parent.id, desc->group, desc->auto_despawn, desc->memory_release_ttl,
-         desc->inactive ? ", inactive" : "");
+         desc->inactive ? ", inactive" : "", desc->rotation.z != 0 ? ", turned" : "");
     const bool was_asked = owner->asked != NULL;
     uint32_t allowed = predict_statuses(call, kind);
     const uint32_t create_failures = owner->create_failures;

@@ -52,7 +52,7 @@ void check_requests_completed(uint64_t before_update) {
                "[G2] %" PRIx64 " did not complete", subject->handle.id);
     }
     for (size_t i = 0; i < MAX_OPENS; i++) {
-        EXPECT(!model.opens[i].family || model.opens[i].update >= before_update,
+        EXPECT(!model.opens[i].family || model.opens[i].claim.update >= before_update,
                "[G2] an open of %s did not complete", model.opens[i].family->key);
     }
 }

@@ -75,7 +75,7 @@ void call_each(void) {
         current.query.with[i] = model.components[kind];
         parts |= BIT(kind);
     }
-    const pool *only = one_in(3) ? &any_family()->pools[below(2) * below(NODES)] : NULL;
+    const pool *only = one_in(3) ? &any_family()->pools[one_in(2) ? 0 : below(NODES)] : NULL;
     current.query.pool = only ? only->id : (htch_pool){0};
     CALL("each with components %x, pool %u", parts, current.query.pool.id);
     expect_visits(parts, only, current.bit);
