@@ -27,7 +27,7 @@ static life *check_row(const htch_batch *batch, size_t row, const visit *current
 }
 
 static void on_batch(const htch_batch *batch, void *user) {
-    life *rows[256];
+    life *rows[256] = {0};
     EXPECT(batch->count > 0 && batch->count <= COUNT_OF(rows), "a batch of %zu", batch->count);
     TRACE("batch of %zu from %" PRIx64, batch->count, htch_batch_instance(batch, 0).id);
     observe();
