@@ -101,6 +101,7 @@ static void fail(htch_world *world, pool_request *request, htch_status status,
     doom(request, status, error);
     if (!request->is_open) {
         htch__kill(world, pending_slot(world, request), HTCH_REASON_CALL);
+        request->has_ended_slot = true;
     }
 }
 
@@ -242,9 +243,18 @@ static COLD void complete_failure(htch_world *world, pool_record *pool,
     call_back(world, pool, request, error.text);
 }
 
+/* A spawn whose load has failed may still be pending, and the game may yet cancel it. */
+static bool was_despawned(const htch_world *world, const pool_request *request) {
+    return !request->is_open && !request->has_ended_slot && request->status != HTCH_SHUT_DOWN &&
+           pending_slot(world, request).page == NULL;
+}
+
 static void complete(htch_world *world, pool_record *pool, pool_request *request) {
-    if (!is_undecided(world, request)) {
-        request->status = request->status != HTCH_OK ? request->status : HTCH_CANCELLED;
+    if (was_despawned(world, request)) {
+        drop_error(world, request->error);
+        doom(request, HTCH_CANCELLED, NULL);
+    }
+    if (request->status != HTCH_OK) {
         explain(pool, request);
     } else if (!request->is_open) {
         request->status = htch__spawn_pending(world, pending_slot(world, request), &request->spawn);

@@ -10,7 +10,8 @@ typedef struct pool_request {
     htch_status status;         /* once it is known to have failed */
     struct shared_error *error; /* NULL where the status says it all */
     bool is_open;
-    bool is_counted; /* among the pool's opens */
+    bool is_counted;     /* among the pool's opens */
+    bool has_ended_slot; /* by failing; otherwise only a despawn can have */
     htch_instance instance;
     union {
         htch_spawn_desc spawn;

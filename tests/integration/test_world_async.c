@@ -398,6 +398,22 @@ START_TEST(a_request_after_a_failure_tries_again) {
 }
 END_TEST
 
+/* [S6] A despawn that succeeds cancels the spawn, even if its load has failed already. */
+START_TEST(a_spawn_bound_to_fail_can_be_cancelled) {
+    const htch_pool pool = htch_pool_of(game.world, "missing.prefab");
+    outcome first = {0};
+    outcome second = {0};
+    const htch_instance pending = request_spawn(pool, (htch_spawn_desc){0}, &first);
+    assert_ok(htch_assets_update(game.assets));
+    request_spawn(pool, (htch_spawn_desc){0}, &second);
+    despawn(pending);
+    wait_for_requests();
+    assert_outcome(first, HTCH_CANCELLED);
+    assert_mentions(first.error, "cancelled");
+    assert_outcome(second, HTCH_NOT_FOUND);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_game(tests);
     tcase_add_test(tests, a_pending_handle_comes_alive);
@@ -422,4 +438,5 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, an_async_timer_counts_from_activation);
     tcase_add_test(tests, a_retry_may_find_the_prefab_cached);
     tcase_add_test(tests, a_request_after_a_failure_tries_again);
+    tcase_add_test(tests, a_spawn_bound_to_fail_can_be_cancelled);
 }
