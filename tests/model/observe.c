@@ -70,13 +70,12 @@ static void explain_failed_request(life *subject) {
     if (subject->parent && subject->parent->state == HTCH_DEAD) {
         subject->outcomes |= BIT(HTCH_CANCELLED);
     }
-    if (model.updating && !subject->doomed) {
-        if (!subject->reserved && subject->prefab->broken) {
-            subject->outcomes |= BIT(HTCH_BAD_DATA);
-        }
-        if (owner->create_failed_in == model.updates) {
-            subject->outcomes |= BIT(HTCH_HOOK_FAILED);
-        }
+    const bool may_fail = model.updating && !subject->doomed;
+    if ((may_fail || model.shutting_down) && !subject->reserved && subject->prefab->broken) {
+        subject->outcomes |= BIT(HTCH_BAD_DATA);
+    }
+    if (may_fail && owner->create_failed_in == model.updates) {
+        subject->outcomes |= BIT(HTCH_HOOK_FAILED);
     }
     EXPECT(subject->outcomes, "[S5] pending %" PRIx64 " ended for no reason", subject->handle.id);
     subject->family->step.blurred = true;
