@@ -147,7 +147,9 @@ void compare_release(family *owner, const htch_pool_stats *stats, bool in_use, b
     if (!owner->unused || owner->step.used) {
         owner->unused = true;
         owner->unused_since = model.now;
-        owner->release_at = owner->shortest_trim = HTCH_FOREVER;
+        owner->release_at = HTCH_FOREVER;
+        /* An interval may have begun under a policy that this step has replaced. */
+        owner->shortest_trim = owner->step.retimed ? 0 : HTCH_FOREVER;
     }
     const htch_policy policy = policy_of(owner);
     if (owner->step.retimed) {
