@@ -55,6 +55,7 @@ int main(int argc, char **argv) {
         report_episode(argv[0], seed);
         done += run_episode(seed);
     }
+    report_end();
     printf("%" PRIu64 " operations agreed with the model, in seeds %" PRIu64 " to %" PRIu64 ".\n",
            done, chosen.seed, seed - 1);
     return 0;

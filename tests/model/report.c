@@ -51,6 +51,10 @@ void report_episode(const char *program, uint64_t seed) {
     replay_size = size > 0 ? (size_t)size : 0;
 }
 
+void report_end(void) {
+    replay_size = 0;
+}
+
 void disagree(const char *file, int line, const char *format, ...) {
     (void)fflush(stdout);
     (void)fprintf(stderr, "%s:%d: after %" PRIu64 " operations: ", file, line, model.operations);

@@ -24,6 +24,8 @@ extern bool tracing;
 
 void report_crashes(void);
 void report_episode(const char *program, uint64_t seed);
+/* A leak that a sanitizer finds at exit is no fault of the last seed. */
+void report_end(void);
 
 _Noreturn void disagree(const char *file, int line, const char *format, ...) PRINTF_LIKE(3, 4);
 void expect_status(const char *file, int line, htch_status status, uint32_t allowed);
