@@ -73,9 +73,11 @@ static const htch_transform *transform_of(const object_layout *layout) {
 static server_shape *make_shape(shape_book *book, const object_layout *layout) {
     server_shape *shape =
         htch__arena_alloc(&book->schema.arena, sizeof *shape + layout->part_count * sizeof(size_t));
-    if (shape == NULL) {
+    const char *path = htch__arena_string(&book->schema.arena, layout->path, strlen(layout->path));
+    if (shape == NULL || path == NULL) {
         return NULL;
     }
+    shape->path = path;
     shape->transform = *transform_of(layout);
     for (uint32_t i = 0; i < layout->part_count; i++) {
         const size_t number = htch__schema_find(&book->schema, layout->parts[i].type);
@@ -92,10 +94,9 @@ static server_shape *define_shape(shape_book *book, const object_stock *stock) {
     if (shape == NULL) {
         return NULL;
     }
-    const char *path = stock->layout->path;
     begin_definition(book, MESSAGE_SHAPE);
     htch__put_number(&book->draft, book->pools[root->id.id - 1].key - 1);
-    htch__put_text(&book->draft, path, htch__min_size(strlen(path), WIRE_PATH_MAX));
+    htch__put_text(&book->draft, shape->path, htch__min_size(strlen(shape->path), WIRE_PATH_MAX));
     htch__put_transform(&book->draft, &shape->transform, LIFE_TRANSFORM);
     for (size_t i = 0; i < shape->component_count; i++) {
         htch__put_number(&book->draft, shape->components[i]);
@@ -122,7 +123,7 @@ static bool fits(const shape_book *book, const server_shape *shape, const object
             return false;
         }
     }
-    return count == shape->component_count &&
+    return count == shape->component_count && strcmp(shape->path, layout->path) == 0 &&
            htch__changed_parts(&shape->transform, transform_of(layout)) == 0;
 }
 

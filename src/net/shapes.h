@@ -11,6 +11,7 @@
 typedef struct server_shape {
     struct server_shape *older; /* of the same pool */
     size_t number;
+    const char *path; /* paths that differ in letter case share a pool */
     htch_transform transform;
     bool has_logged_flaw;
     size_t component_count;

@@ -275,6 +275,22 @@ START_TEST(a_prefab_that_changes_is_described_again) {
 }
 END_TEST
 
+/* [N2] Both spellings name one private pool. */
+START_TEST(a_child_renamed_in_letter_case_is_described_again) {
+    static const char *const versions[] = {"{'children': {'Glow': {}}}",
+                                           "{'children': {'glow': {}}}"};
+    site_load(&guest);
+    for (size_t i = 0; i < COUNT_OF(versions); i++) {
+        redefine_bolt(&host, versions[i]);
+        redefine_bolt(&guest, versions[i]);
+        const htch_instance bolt = site_spawn(&host, host.bolt, 0);
+        assert_in_step(2);
+        assert_ok(htch_despawn(host.world, bolt));
+        assert_in_step(0);
+    }
+}
+END_TEST
+
 /* --- Lives of servers and clients --- */
 
 /* [N4] */
@@ -403,6 +419,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, values_that_a_client_would_refuse_are_not_sent);
     tcase_add_test(tests, a_component_may_come_late_and_be_laid_out_differently);
     tcase_add_test(tests, a_prefab_that_changes_is_described_again);
+    tcase_add_test(tests, a_child_renamed_in_letter_case_is_described_again);
     tcase_add_test(tests, a_new_server_takes_on_the_instances_that_there_are);
     tcase_add_test(tests, a_client_may_serve_its_replicas_to_others);
     tcase_add_test(tests, servers_and_clients_may_outlive_their_worlds);
