@@ -294,6 +294,10 @@ void htch__assets_unsubscribe(htch_assets *assets, assets_subscriber *subscriber
     htch__list_remove(&subscriber->link);
 }
 
+file_system *htch__assets_files(htch_assets *assets) {
+    return assets->files;
+}
+
 call_gate *htch__assets_gate(htch_assets *assets) {
     return &assets->gate;
 }

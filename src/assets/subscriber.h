@@ -40,6 +40,7 @@ htch_status htch__assets_subscribe(htch_assets *assets, assets_subscriber *subsc
 void htch__assets_unsubscribe(htch_assets *assets, assets_subscriber *subscriber);
 
 call_gate *htch__assets_gate(htch_assets *assets);
+struct file_system *htch__assets_files(htch_assets *assets);
 /* The default allocator, or a copy of the game's as the game gave it. A world may outlive the
  * manager, so it keeps a guarded_allocator of its own. */
 const htch_allocator *htch__assets_base_allocator(const htch_assets *assets);

@@ -13,7 +13,8 @@
 #include "world/pool.h"
 
 typedef struct client_key {
-    pool_record *pool;
+    const char *text;
+    pool_record *pool; /* NULL until the file is known to be there: a world never frees one */
     size_t waiting_spawns;
     struct open_ticket *ticket; /* while an open is under way */
     uint64_t failed_until;      /* the spawns before this position saw a load fail */
@@ -38,7 +39,7 @@ struct htch_client {
     byte_window backlog;
     uint64_t applied, checked; /* positions in the stream */
 
-    wire_schema schema; /* its arena holds the shapes' arrays too */
+    wire_schema schema; /* its arena holds the keys' texts and the shapes' arrays too */
     client_key *keys;
     size_t key_count, key_capacity;
     client_shape *shapes;

@@ -1,6 +1,7 @@
 #include "net/client_loads.h"
 
 #include "base/memory.h"
+#include "files/file_system.h"
 #include "world/version.h"
 
 /* An open always completes, perhaps after its client is gone, so the completion frees this. */
@@ -17,19 +18,39 @@ static void close_if_unneeded(htch_world *world, client_key *key) {
 }
 
 /* The next spawn to arrive tries again, but one line in the log serves for all that fail. */
-static void note_failure(htch_client *client, client_key *key, const htch_open_event *event) {
-    if (event->status == HTCH_NO_MEMORY) {
-        htch__error_set("%s", event->error);
-        htch__client_stop_and_log(client, HTCH_NO_MEMORY);
-        return;
-    }
+static void note_failure(const htch_client *client, client_key *key, const char *error) {
     key->failed_until = client->checked;
     if (!key->has_logged_failure) {
         key->has_logged_failure = true;
-        htch__assets_log(event->world->assets, HTCH_LOG_ERROR,
-                         "the server's spawns of %s are skipped until it loads: %s", key->pool->key,
-                         event->error);
+        htch__assets_log(client->observer.world->assets, HTCH_LOG_ERROR,
+                         "the server's spawns of %s are skipped until it loads: %s", key->text,
+                         error);
     }
+}
+
+static void note_missing_file(const htch_client *client, client_key *key) {
+    if (!key->has_logged_failure) {
+        htch__files_explain_missing(htch__assets_files(client->observer.world->assets), key->text);
+    }
+    note_failure(client, key, htch_last_error());
+}
+
+/* Leaves the key with no pool if the world has none for it and no mount has its file. */
+static htch_status find_pool(htch_world *world, client_key *key) {
+    if (key->pool == NULL) {
+        key->pool = htch__pool_find(world, key->text);
+    }
+    if (key->pool != NULL) {
+        return HTCH_OK;
+    }
+    file_source *source;
+    const htch_status status =
+        htch__files_resolve(htch__assets_files(world->assets), key->text, &source);
+    if (status != HTCH_OK) {
+        return status == HTCH_NOT_FOUND ? HTCH_OK : status;
+    }
+    htch__source_release(source);
+    return htch__pool_for_key(world, key->text, &key->pool);
 }
 
 static void on_opened(const htch_open_event *event, void *user) {
@@ -47,16 +68,20 @@ static void on_opened(const htch_open_event *event, void *user) {
         key->holds_open = true;
         key->has_logged_failure = false;
         close_if_unneeded(event->world, key);
+    } else if (event->status == HTCH_NO_MEMORY) {
+        htch__error_set("%s", event->error);
+        htch__client_stop_and_log(ticket.client, HTCH_NO_MEMORY);
     } else if (event->status != HTCH_CANCELLED && event->status != HTCH_SHUT_DOWN) {
-        note_failure(ticket.client, key, event);
+        note_failure(ticket.client, key, event->error);
     }
 }
 
 static htch_status open_if_needed(htch_client *client, size_t number) {
     htch_world *world = client->observer.world;
     client_key *key = &client->keys[number];
-    if (key->ticket != NULL || htch__pool_is_loaded(key->pool)) {
-        return HTCH_OK;
+    htch_status status = find_pool(world, key);
+    if (key->pool == NULL || key->ticket != NULL || htch__pool_is_loaded(key->pool)) {
+        return status;
     }
     open_ticket *ticket = htch__alloc(world->allocator, sizeof *ticket);
     if (ticket == NULL) {
@@ -64,7 +89,7 @@ static htch_status open_if_needed(htch_client *client, size_t number) {
     }
     *ticket = (open_ticket){client, number};
     const htch_open_desc desc = {.on_complete = on_opened, .user = ticket};
-    const htch_status status = htch_pool_open(world, key->pool->id, &desc);
+    status = htch_pool_open(world, key->pool->id, &desc);
     if (status == HTCH_OK) {
         key->ticket = ticket;
     } else {
@@ -74,8 +99,9 @@ static htch_status open_if_needed(htch_client *client, size_t number) {
 }
 
 htch_status htch__client_expect_spawn(htch_client *client, size_t key) {
-    client->keys[key].waiting_spawns++;
-    return open_if_needed(client, key);
+    const bool is_first = client->keys[key].waiting_spawns++ == 0;
+    /* One look for a missing file serves a whole run of spawns. */
+    return is_first || client->keys[key].pool != NULL ? open_if_needed(client, key) : HTCH_OK;
 }
 
 void htch__client_settle_spawn(htch_client *client, size_t key) {
@@ -83,18 +109,24 @@ void htch__client_settle_spawn(htch_client *client, size_t key) {
     close_if_unneeded(client->observer.world, &client->keys[key]);
 }
 
-htch_status htch__client_load(htch_client *client, size_t key, key_readiness *out) {
-    if (htch__pool_is_loaded(client->keys[key].pool)) {
-        *out = KEY_LOADED;
-        return HTCH_OK;
-    }
-    if (client->applied < client->keys[key].failed_until) {
-        *out = KEY_FAILED;
+static bool is_loaded(const client_key *key) {
+    return key->pool != NULL && htch__pool_is_loaded(key->pool);
+}
+
+htch_status htch__client_load(htch_client *client, size_t number, key_readiness *out) {
+    client_key *key = &client->keys[number];
+    *out = is_loaded(key) ? KEY_LOADED : KEY_FAILED;
+    if (*out == KEY_LOADED || client->applied < key->failed_until) {
         return HTCH_OK;
     }
     /* A pool that was loaded when the spawn arrived may have been released since. */
-    *out = KEY_LOADING;
-    return open_if_needed(client, key);
+    const htch_status status = open_if_needed(client, number);
+    if (key->pool != NULL) {
+        *out = is_loaded(key) ? KEY_LOADED : KEY_LOADING;
+    } else if (status == HTCH_OK) {
+        note_missing_file(client, key);
+    }
+    return status;
 }
 
 void htch__client_drop_loads(htch_client *client) {

@@ -16,7 +16,7 @@ htch_status htch__client_expect_spawn(htch_client *client, size_t key);
 void htch__client_settle_spawn(htch_client *client, size_t key);
 
 /* For the spawn that is next to be applied. */
-htch_status htch__client_load(htch_client *client, size_t key, key_readiness *out);
+htch_status htch__client_load(htch_client *client, size_t number, key_readiness *out);
 /* The world is still there. */
 void htch__client_drop_loads(htch_client *client);
 

@@ -65,9 +65,9 @@ static htch_status define_key(htch_client *client, wire_reader *in) {
         return HTCH_NO_MEMORY;
     }
     client->keys = keys;
-    client_key *added = &keys[client->key_count++];
-    *added = (client_key){0};
-    return htch__pool_for_key(client->observer.world, key.text, &added->pool);
+    const char *text = htch__arena_string(&client->schema.arena, key.text, strlen(key.text));
+    keys[client->key_count++] = (client_key){.text = text};
+    return text != NULL ? HTCH_OK : HTCH_NO_MEMORY;
 }
 
 /* The numbers rise, so none comes twice and there are no more than the schema has. */

@@ -76,6 +76,12 @@ static htch_status find_or_add(htch_world *world, const char *key, const char *f
     return HTCH_OK;
 }
 
+pool_record *htch__pool_find(const htch_world *world, const char *key) {
+    folded_key folded;
+    htch__key_fold(key, &folded);
+    return htch__table_get(&world->pools_by_key, folded.text);
+}
+
 htch_status htch__pool_for_key(htch_world *world, const char *key, pool_record **out) {
     folded_key folded;
     htch__key_fold(key, &folded);

@@ -71,6 +71,8 @@ static inline pool_record *htch__pool_at(const htch_world *world, htch_pool pool
 htch_status htch__pool_lookup(const htch_world *world, htch_pool pool, pool_record **out);
 htch_status htch__pool_lookup_root(const htch_world *world, htch_pool pool, pool_record **out);
 
+/* NULL if that clean key has no record yet. */
+pool_record *htch__pool_find(const htch_world *world, const char *key);
 /* Both find the record or make it. `key` is clean; `path` is of a child, such as "turret/gun". */
 htch_status htch__pool_for_key(htch_world *world, const char *key, pool_record **out);
 htch_status htch__pool_for_child(htch_world *world, pool_record *root, const char *path,

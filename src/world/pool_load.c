@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "files/key.h"
 #include "world/link_set.h"
 #include "world/policy.h"
 #include "world/prewarm.h"
@@ -208,9 +207,7 @@ static void reload(htch_world *world, pool_record *pool) {
 }
 
 htch_status htch__load_try_reload(htch_world *world, htch_asset asset, const char *key) {
-    folded_key folded;
-    htch__key_fold(key, &folded);
-    pool_record *pool = htch__table_get(&world->pools_by_key, folded.text);
+    pool_record *pool = htch__pool_find(world, key);
     if (pool == NULL || (!htch__pool_is_loaded(pool) && htch__list_is_empty(&pool->linkers))) {
         return HTCH_OK;
     }

@@ -204,9 +204,12 @@ START_TEST(a_spawn_whose_on_create_fails_is_logged_and_skipped) {
 }
 END_TEST
 
-/* [N3] */
+/* [N3] It is missing, and then broken. */
 START_TEST(a_prefab_that_failed_is_logged_once_and_tried_again) {
     rejoin((site_desc){.lacks_ship = true}, (htch_client_desc){0});
+    if (_i == 1) {
+        site_put(&guest, "ship.prefab", "{");
+    }
     for (int round = 0; round < 2; round++) {
         assert_ok(htch_despawn(host.world, site_spawn(&host, host.ship, 1)));
         relay();
@@ -217,6 +220,26 @@ START_TEST(a_prefab_that_failed_is_logged_once_and_tried_again) {
     site_spawn(&host, host.ship, 2);
     relay();
     assert_hooks(guest, "spawn:raft@2");
+}
+END_TEST
+
+/* [N3] The guest's game has never named this pool. */
+START_TEST(a_key_with_no_pool_yet_is_tried_again) {
+    static const char json[] = "{\"components\": {\"mark\": {\"name\": \"mine\"}}}";
+    const htch_pool mines = site_put(&host, "mine.prefab", json);
+    assert_ok(htch_load(host.assets, "mine.prefab", NULL));
+    assert_ok(htch_spawn_many(host.world, mines, NULL, 2, NULL, NULL));
+    relay();
+    assert_mentions(guest.log, "mine.prefab");
+    guest.log[0] = '\0';
+    site_spawn(&host, mines, 1);
+    relay();
+    ck_assert_str_eq(guest.log, "");
+
+    assert_ok(htch_put(guest.assets, "mine.prefab", json, strlen(json)));
+    site_spawn(&host, mines, 2);
+    relay();
+    assert_hooks(guest, "spawn:mine@2");
 }
 END_TEST
 
@@ -305,7 +328,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_pool_released_after_its_spawn_arrived_is_loaded_again);
     tcase_add_test(tests, an_update_out_of_time_applies_one_message);
     tcase_add_test(tests, a_spawn_whose_on_create_fails_is_logged_and_skipped);
-    tcase_add_test(tests, a_prefab_that_failed_is_logged_once_and_tried_again);
+    tcase_add_loop_test(tests, a_prefab_that_failed_is_logged_once_and_tried_again, 0, 2);
+    tcase_add_test(tests, a_key_with_no_pool_yet_is_tried_again);
     tcase_add_test(tests, an_id_names_one_life_on_every_machine);
     tcase_add_test(tests, replicas_have_no_timers_and_ignore_max);
     tcase_add_test(tests, only_the_server_ends_times_or_moves_a_replica);

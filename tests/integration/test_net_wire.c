@@ -1,4 +1,5 @@
 /* The stream as bytes: the recording of version 1, and all that a client must refuse. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -298,6 +299,35 @@ START_TEST(spawns_of_a_missing_prefab_use_no_more_and_more_memory) {
 }
 END_TEST
 
+/* [N7] A world never frees a pool's record, so a stream must not make one for a made-up key. */
+START_TEST(keys_of_missing_prefabs_go_with_their_client) {
+    static const char *const forms[] = {"02 '%d.prefab", "02 'bolt.prefab#%d.prefab"};
+    static test_allocator heap;
+    test_allocator_init(&heap);
+    rejoin((site_desc){.allocator = &heap.allocator}, (htch_client_desc){0});
+    relay();
+    const size_t greeting_size = line.stream.size;
+    size_t settled = 0;
+    for (int round = 0; round < 10; round++) {
+        char key[64];
+        (void)snprintf(key, sizeof key, forms[_i], round);
+        inject_message(key);
+        inject_message("03 00 ' 00*40");
+        inject_message("04 01 00 00");
+        relay();
+        assert_mentions(guest.log, key + strlen("02 '"));
+        guest.log[0] = '\0';
+
+        assert_ok(htch_client_destroy(guest.client));
+        settled = round == 0 ? heap.bytes : settled;
+        ck_assert_uint_eq(heap.bytes, settled);
+        assert_ok(htch_client_create(guest.world, NULL, &guest.client));
+        line.stream.size = greeting_size;
+        line.delivered = 0;
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_match(tests);
     tcase_add_test(tests, a_server_still_writes_version_1);
@@ -311,4 +341,5 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_stream_that_starts_wrongly_stops_the_client, 0,
                         COUNT_OF(bad_starts));
     tcase_add_loop_test(tests, max_keys_bounds_keys_and_shapes, 0, 2);
+    tcase_add_loop_test(tests, keys_of_missing_prefabs_go_with_their_client, 0, 2);
 }
