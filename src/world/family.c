@@ -125,8 +125,7 @@ static slot_ref find_branch(const htch_world *world, slot_ref slot, const char *
     return child;
 }
 
-static void explain_missing_child(slot_ref slot, const char *name) {
-    const object_stock *stock = slot.page->stock;
+static void explain_missing_child(const object_stock *stock, const char *name) {
     htch__error_set("this instance of %s has no live child \"%s\" from its prefab",
                     stock->pool->key, name);
     const prefab_blueprint *blueprint = &stock->version->blueprint;
@@ -145,7 +144,7 @@ htch_instance htch_get_child(htch_world *world, htch_instance instance, const ch
         htch__instance_readable(world, instance, &slot) != HTCH_OK) {
         return (htch_instance){0};
     }
-    const slot_ref asked = slot;
+    const object_stock *asked = slot.page->stock;
     for (const char *rest = name; rest != NULL && slot.page != NULL;) {
         const size_t length = strcspn(rest, "/");
         slot = find_branch(world, slot, rest, length);

@@ -65,21 +65,19 @@ static void fail(link_set *set, htch_status status, const link_entry *entry) {
     }
 }
 
+/* The pool has one. */
 static const link_entry *latest_linker(const pool_record *pool) {
-    const list_node *last = pool->linkers.previous;
-    return last != &pool->linkers ? CONTAINER_OF(last, link_entry, linker_link) : NULL;
+    return CONTAINER_OF(pool->linkers.previous, link_entry, linker_link);
 }
 
 /* All come from one set that has the pool's prefab, and therefore all that its links reach. */
 static htch_asset held_prefab(const link_set *set, const char *folded) {
-    const link_entry *linker = latest_linker(set->pool);
-    const link_set *holder = linker != NULL ? linker->set : NULL;
-    if (htch__pool_is_loaded(set->pool)) {
-        holder = set->pool->version->links;
-    }
-    if (holder == NULL || set->source != FROM_HELD_OR_CACHE) {
+    const pool_record *pool = set->pool;
+    const bool is_loaded = htch__pool_is_loaded(pool);
+    if (set->source != FROM_HELD_OR_CACHE || (!is_loaded && htch__list_is_empty(&pool->linkers))) {
         return (htch_asset){0};
     }
+    const link_set *holder = is_loaded ? pool->version->links : latest_linker(pool)->set;
     const link_entry *held = htch__table_get(&holder->by_key, folded);
     return held != NULL ? held->asset : (htch_asset){0};
 }
@@ -294,8 +292,7 @@ static htch_status bind_link(link_entry *entry) {
     if (status != HTCH_OK) {
         return status;
     }
-    const link_entry *earlier = latest_linker(pool);
-    if (earlier == NULL || earlier->asset.id != entry->asset.id) {
+    if (htch__list_is_empty(&pool->linkers) || latest_linker(pool)->asset.id != entry->asset.id) {
         status = try_build(entry);
     }
     if (status == HTCH_OK) {

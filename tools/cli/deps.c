@@ -63,27 +63,32 @@ static void collect_branches(tree *shown) {
     free(order);
 }
 
-/* A base or a sheet stands for its file, not for what loading it would give. */
-static bool is_only_read(const tree *shown, const branch *line) {
-    if (shown->is_reversed || line->via == NULL) {
-        return false;
+/* A base or a sheet stands for its file, not for what loading it would give. Returns the edge that
+ * only read it; NULL for any other line. */
+static const edge *reading_edge(const tree *shown, const branch *line) {
+    const edge *via = line->via;
+    if (shown->is_reversed || via == NULL) {
+        return NULL;
     }
-    return line->via->kind == RELATION_BASE || line->via->kind == RELATION_SHEET;
+    return via->kind == RELATION_BASE || via->kind == RELATION_SHEET ? via : NULL;
 }
 
 static size_t memory_of(const tree *shown, const branch *line) {
-    return is_only_read(shown, line) ? line->via->memory : shown->all->nodes[line->node].memory;
+    const edge *reading = reading_edge(shown, line);
+    return reading != NULL ? reading->memory : shown->all->nodes[line->node].memory;
 }
 
 static htch_status status_of(const tree *shown, const branch *line) {
-    return is_only_read(shown, line) ? line->via->status : shown->all->nodes[line->node].status;
+    const edge *reading = reading_edge(shown, line);
+    return reading != NULL ? reading->status : shown->all->nodes[line->node].status;
 }
 
 static void print_as_text(const tree *shown, const branch *line, bool is_repeat) {
     const int indent = 2 * (int)(line->depth < DEEPEST_INDENT ? line->depth : DEEPEST_INDENT);
     const htch_status status = status_of(shown, line);
     /* A sheet's memory counts with its sprite. */
-    const bool is_sheet = is_only_read(shown, line) && line->via->kind == RELATION_SHEET;
+    const edge *reading = reading_edge(shown, line);
+    const bool is_sheet = reading != NULL && reading->kind == RELATION_SHEET;
     const size_text memory = format_size(memory_of(shown, line));
     text notes = {0};
     text_add(&notes, "%s", shown->all->nodes[line->node].key);
@@ -149,7 +154,7 @@ static void walk(tree *shown, size_t root) {
     push(&stack, (branch){.node = root});
     while (stack.count > 0) {
         const branch line = stack.items[--stack.count];
-        const bool expands = !is_expanded[line.node] && !is_only_read(shown, &line);
+        const bool expands = !is_expanded[line.node] && reading_edge(shown, &line) == NULL;
         print_branch(shown, &line, shown->is_shown[line.node] && !expands);
         shown->is_shown[line.node] = true;
         is_expanded[line.node] = is_expanded[line.node] || expands;
