@@ -99,29 +99,34 @@ static ALWAYS_INLINE void copy_both_ends(uint8_t *to, const uint8_t *from, size_
     memcpy(to + size - end, from + size - end, end);
 }
 
-/* A call to memcpy would cost a third of the spawn. Even a bare transform is over 32 bytes. */
-static ALWAYS_INLINE void copy_object(uint8_t *object, const uint8_t *template, size_t size) {
-    if (size <= 64) {
-        copy_both_ends(object, template, size, 32);
+/* A call to memcpy would cost a third of the spawn, and every store shows. `size` is over 16. */
+static ALWAYS_INLINE void copy_bytes(uint8_t *to, const uint8_t *from, size_t size) {
+    if (size <= 32) {
+        copy_both_ends(to, from, size, 16);
+    } else if (size <= 64) {
+        copy_both_ends(to, from, size, 32);
+    } else if (size <= 96) {
+        copy_both_ends(to, from, size, 48);
     } else if (size <= 128) {
-        copy_both_ends(object, template, size, 64);
+        copy_both_ends(to, from, size, 64);
     } else {
-        copy_both_ends(object, template, size, LARGEST_PLAIN_OBJECT / 2);
+        copy_both_ends(to, from, size, LARGEST_PLAIN_OBJECT / 2);
     }
 }
 
 static ALWAYS_INLINE void spawn_plainly(htch_world *world, object_stock *stock, htch_vec3 position,
                                         htch_instance *out) {
-    const uint8_t *template = stock->layout->template;
-    const uint32_t stride = stock->layout->stride;
     const slot_ref slot = next_idle(world, stock);
-    uint8_t *object = take_idle(stock, slot, SLOT_ACTIVE, out);
     htch__set_add(&slot.page->active, slot.row);
-    copy_object(object, template, stride);
-    /* From the template: reading back what was just copied would wait for the copy. */
+    uint8_t *object = take_idle(stock, slot, SLOT_ACTIVE, out);
+
+    /* An object starts with its position, which is written only once. */
+    const uint8_t *template = stock->layout->template;
+    const size_t rest = stock->layout->stride - sizeof position;
     const htch_transform *given = (const void *)template;
     htch_transform *transform = (void *)object;
     transform->position = htch__vec3_add(position, given->position);
+    copy_bytes(object + sizeof position, template + sizeof position, rest);
 }
 
 /* --- Lone --- */
