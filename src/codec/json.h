@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/buffer.h"
+#include "codec/text.h"
 #include "codec/value.h"
 
 typedef struct json_options {
@@ -17,6 +18,10 @@ typedef struct json_options {
  * VALUE_REFERENCE. Messages start "file:line:column: ", or "file: " where there is no place. */
 htch_status htch__json_parse(memory_arena *arena, const void *bytes, size_t size,
                              const json_options *options, const value **out);
+
+/* The same for a text that is open already. Its `file` must outlive the tree. */
+htch_status htch__json_parse_text(memory_arena *arena, source_text *source, bool keep_repeated_keys,
+                                  value *root);
 
 typedef struct json_style {
     bool indented;  /* by two spaces; else on one line. Neither ends with a line break. */

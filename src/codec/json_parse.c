@@ -189,8 +189,8 @@ static htch_status build_value(tree_builder *builder, json_t *json, value *out) 
     return HTCH_OK;
 }
 
-static htch_status parse_text(memory_arena *arena, source_text *source, bool keep_repeated_keys,
-                              value *root) {
+htch_status htch__json_parse_text(memory_arena *arena, source_text *source, bool keep_repeated_keys,
+                                  value *root) {
     char *strict = htch__alloc(arena->allocator, source->size);
     if (strict == NULL) {
         return out_of_memory(source->file);
@@ -224,7 +224,7 @@ htch_status htch__json_parse(memory_arena *arena, const void *bytes, size_t size
     source_text source;
     status = htch__text_open(arena->allocator, file, bytes, size, &source);
     if (status == HTCH_OK) {
-        status = parse_text(arena, &source, options->keep_repeated_keys, root);
+        status = htch__json_parse_text(arena, &source, options->keep_repeated_keys, root);
     }
     htch__text_close(&source);
     *out = status == HTCH_OK ? root : NULL;

@@ -12,14 +12,12 @@ static bool is_xml(const source_text *source) {
     return start < source->size && source->text[start] == '<';
 }
 
-static void read_json(sheet_builder *builder, const void *bytes, size_t size) {
+static void read_json(sheet_builder *builder, source_text *source) {
     memory_arena document = {.allocator = builder->sheet.arena.allocator};
-    const json_options options = {
-        .file = builder->file, .max_size = size, .keep_repeated_keys = true};
-    const value *root = NULL;
-    builder->status = htch__json_parse(&document, bytes, size, &options, &root);
+    value root = {0};
+    builder->status = htch__json_parse_text(&document, source, true, &root);
     if (builder->status == HTCH_OK) {
-        htch__sheet_read_json(builder, root);
+        htch__sheet_read_json(builder, &root);
     }
     htch__arena_free(&document);
 }
@@ -31,7 +29,7 @@ static void read_either_format(sheet_builder *builder, const void *bytes, size_t
     if (builder->status == HTCH_OK && is_xml(&source)) {
         htch__sheet_read_xml(builder, &source);
     } else if (builder->status == HTCH_OK) {
-        read_json(builder, bytes, size);
+        read_json(builder, &source);
     }
     htch__text_close(&source);
 }
