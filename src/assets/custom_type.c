@@ -219,26 +219,11 @@ static htch_status check_type(const htch_assets *assets, const htch_type_desc *d
     return status;
 }
 
-static const char *const *copy_extensions(memory_arena *arena, const char *const *extensions) {
-    size_t count = 0;
-    while (extensions[count] != NULL) {
-        count++;
-    }
-    const char **copies = htch__arena_alloc(arena, (count + 1) * sizeof *copies);
-    for (size_t i = 0; copies != NULL && i < count; i++) {
-        copies[i] = htch__arena_string(arena, extensions[i], strlen(extensions[i]));
-        if (copies[i] == NULL) {
-            return NULL;
-        }
-    }
-    return copies;
-}
-
 static custom_type *create_type(const htch_allocator *allocator, const htch_type_desc *desc) {
     memory_arena arena = {.allocator = allocator};
     custom_type *type = htch__arena_alloc(&arena, sizeof *type);
-    const char *name = htch__arena_string(&arena, desc->name, strlen(desc->name));
-    const char *const *extensions = copy_extensions(&arena, desc->extensions);
+    const char *name = htch__arena_copy(&arena, desc->name);
+    const char *const *extensions = htch__arena_copy_list(&arena, desc->extensions);
     if (type == NULL || name == NULL || extensions == NULL) {
         htch__arena_free(&arena);
         return NULL;

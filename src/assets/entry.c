@@ -116,7 +116,7 @@ static bool keep_string(memory_arena *arena, const char **text) {
     if (*text == NULL) {
         return true;
     }
-    *text = htch__arena_string(arena, *text, strlen(*text));
+    *text = htch__arena_copy(arena, *text);
     return *text != NULL;
 }
 

@@ -42,7 +42,7 @@ htch_status htch__assets_request(htch_assets *assets, const char *key, int prior
     asset_entry *entry =
         htch__cache_acquire(assets, htch__kind_of_key(assets, clean.text), clean.text, rank);
     if (entry == NULL) {
-        return FAILURE(HTCH_NO_MEMORY, "%s: out of memory", clean.text);
+        return htch__no_memory_in(clean.text);
     }
     attach(waiter, entry, htch__entry_is_loading(entry) || entry->reload != NULL);
     htch__host_refresh(assets);

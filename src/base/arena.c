@@ -61,6 +61,30 @@ char *htch__arena_string(memory_arena *arena, const char *text, size_t length) {
     return copy;
 }
 
+char *htch__arena_copy(memory_arena *arena, const char *text) {
+    return htch__arena_string(arena, text, strlen(text));
+}
+
+size_t htch__count_strings(const char *const *texts) {
+    size_t count = 0;
+    while (texts != NULL && texts[count] != NULL) {
+        count++;
+    }
+    return count;
+}
+
+const char *const *htch__arena_copy_list(memory_arena *arena, const char *const *texts) {
+    const size_t count = htch__count_strings(texts);
+    const char **copies = htch__arena_alloc(arena, (count + 1) * sizeof *copies);
+    for (size_t i = 0; copies != NULL && i < count; i++) {
+        copies[i] = htch__arena_copy(arena, texts[i]);
+        if (copies[i] == NULL) {
+            return NULL;
+        }
+    }
+    return copies;
+}
+
 void htch__arena_free(memory_arena *arena) {
     while (arena->blocks != NULL) {
         arena_block *block = arena->blocks;

@@ -14,6 +14,12 @@ typedef struct memory_arena {
 void *htch__arena_alloc(memory_arena *arena, size_t size);
 /* Copies `length` bytes and adds a NUL. */
 char *htch__arena_string(memory_arena *arena, const char *text, size_t length);
+/* The same for a whole string. */
+char *htch__arena_copy(memory_arena *arena, const char *text);
+/* Copies a list of strings that ends with NULL. NULL gives an empty list. */
+const char *const *htch__arena_copy_list(memory_arena *arena, const char *const *texts);
+/* How many strings such a list has. */
+size_t htch__count_strings(const char *const *texts);
 /* Leaves the arena empty and usable. */
 void htch__arena_free(memory_arena *arena);
 

@@ -4,11 +4,9 @@
 #include <stdio.h>
 #include <string.h>
 
-static THREAD_LOCAL saved_error last_error;
+#include "base/ascii.h"
 
-static bool is_continuation_byte(char byte) {
-    return ((uint8_t)byte & 0xC0U) == 0x80U;
-}
+static THREAD_LOCAL saved_error last_error;
 
 static void append_text(saved_error *message, const char *text) {
     static const char ellipsis[] = "...";
@@ -21,7 +19,7 @@ static void append_text(saved_error *message, const char *text) {
     }
     memcpy(message->text + used, text, room);
     size_t end = ERROR_CAPACITY - sizeof ellipsis;
-    while (end > 0 && is_continuation_byte(message->text[end])) {
+    while (end > 0 && htch__is_continuation_byte(message->text[end])) {
         end--;
     }
     memcpy(message->text + end, ellipsis, sizeof ellipsis);

@@ -24,6 +24,10 @@ static inline htch_status htch__no_memory(void) {
     return FAILURE(HTCH_NO_MEMORY, "out of memory");
 }
 
+static inline htch_status htch__no_memory_in(const char *file) {
+    return FAILURE(HTCH_NO_MEMORY, "%s: out of memory", file);
+}
+
 /* Holds a message while game code runs, which may fail calls of its own. */
 typedef struct saved_error {
     char text[ERROR_CAPACITY];

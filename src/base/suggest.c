@@ -3,15 +3,14 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "base/ascii.h"
 #include "base/error.h"
 #include "base/memory.h"
 
 #define MOST_EDITS 3
 
 static bool same_letter(char a, char b) {
-    const int lower_a = a >= 'A' && a <= 'Z' ? a - 'A' + 'a' : a;
-    const int lower_b = b >= 'A' && b <= 'Z' ? b - 'A' + 'a' : b;
-    return lower_a == lower_b;
+    return htch__ascii_lower(a) == htch__ascii_lower(b);
 }
 
 /* Whether `edits` insertions, deletions, changes or swaps turn one into the other. It recurses at

@@ -18,10 +18,6 @@ typedef struct tree_builder {
     size_t offset; /* past the last token used */
 } tree_builder;
 
-static htch_status out_of_memory(const char *file) {
-    return FAILURE(HTCH_NO_MEMORY, "%s: out of memory", file);
-}
-
 /* The token that jansson was reading when it stopped at `position`. */
 static json_token token_before(const source_text *source, size_t position) {
     json_token token = htch__json_token(source, 0);
@@ -50,7 +46,7 @@ static htch_status explain(source_text *source, const json_error_t *error) {
     const enum json_error_code code = json_error_code(error);
     /* jansson leaves some of its failures to allocate without a message. */
     if (error->text[0] == '\0' || code == json_error_out_of_memory) {
-        return out_of_memory(source->file);
+        return htch__no_memory_in(source->file);
     }
     if (code == json_error_premature_end_of_input) {
         const bool is_blank = htch__json_token(source, 0).kind == TOKEN_END;
@@ -113,9 +109,9 @@ static htch_status build_value(tree_builder *builder, json_t *json, value *out);
 
 static htch_status build_member(tree_builder *builder, const char *name, json_t *json, value *out) {
     out->name_place = htch__text_place(builder->source, next_item(builder).start);
-    out->name = htch__arena_string(builder->arena, name, strlen(name));
+    out->name = htch__arena_copy(builder->arena, name);
     if (out->name == NULL) {
-        return out_of_memory(builder->source->file);
+        return htch__no_memory_in(builder->source->file);
     }
     return build_value(builder, json, out);
 }
@@ -134,7 +130,7 @@ static htch_status build_list(tree_builder *builder, json_t *json, value *out) {
     }
     value *items = htch__arena_alloc(builder->arena, count * sizeof *items);
     if (items == NULL) {
-        return out_of_memory(builder->source->file);
+        return htch__no_memory_in(builder->source->file);
     }
     out->list = (value_list){items, count};
     void *member = json_object_iter(json); /* in the order written */
@@ -178,7 +174,7 @@ static htch_status build_value(tree_builder *builder, json_t *json, value *out) 
         const char *text = htch__arena_string(builder->arena, json_string_value(json), length);
         out->kind = VALUE_STRING;
         out->string = (value_string){text, length};
-        return text != NULL ? HTCH_OK : out_of_memory(source->file);
+        return text != NULL ? HTCH_OK : htch__no_memory_in(source->file);
     }
     if (json_is_integer(json)) {
         out->kind = VALUE_NUMBER;
@@ -193,7 +189,7 @@ htch_status htch__json_parse_text(memory_arena *arena, source_text *source, bool
                                   value *root) {
     char *strict = htch__alloc(arena->allocator, source->size);
     if (strict == NULL) {
-        return out_of_memory(source->file);
+        return htch__no_memory_in(source->file);
     }
     json_t *json = NULL;
     htch_status status = htch__json_make_strict(source, strict);
@@ -216,10 +212,10 @@ htch_status htch__json_parse(memory_arena *arena, const void *bytes, size_t size
     if (status != HTCH_OK) {
         return status;
     }
-    const char *file = htch__arena_string(arena, options->file, strlen(options->file));
+    const char *file = htch__arena_copy(arena, options->file);
     value *root = htch__arena_alloc(arena, sizeof *root);
     if (file == NULL || root == NULL) {
-        return out_of_memory(options->file);
+        return htch__no_memory_in(options->file);
     }
     source_text source;
     status = htch__text_open(arena->allocator, file, bytes, size, &source);

@@ -3,6 +3,7 @@
 #include "codec/number.h"
 
 #include <float.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -174,4 +175,14 @@ void htch__number_write(byte_buffer *out, double number) {
     } else {
         htch__buffer_format(out, "%s%.*s", digits, point - count, zeros);
     }
+}
+
+bool htch__number_fit_float(double real, double *out) {
+    /* Up to half a step past FLT_MAX rounds to it, as "3.4028235e38" must. */
+    static const double float_end = 0x1.ffffffp127;
+    if (fabs(real) >= float_end) {
+        return false;
+    }
+    *out = fmax(-FLT_MAX, fmin(real, FLT_MAX));
+    return true;
 }

@@ -11,6 +11,9 @@ bool htch__number_is_valid(const char *text, size_t length);
 /* Reads a valid number. `real` is infinite if it is too large for a double. */
 value_number htch__number_read(const char *text, size_t length);
 
+/* False if `real` is too large for a float. Otherwise `*out` is it, kept within a float's range. */
+bool htch__number_fit_float(double real, double *out);
+
 /* Appends the shortest text that reads back as `number`, which is finite. */
 void htch__number_write(byte_buffer *out, double number);
 

@@ -7,7 +7,7 @@
 #include "base/error.h"
 
 static void run_out_of_memory(sheet_builder *builder) {
-    builder->status = FAILURE(HTCH_NO_MEMORY, "%s: out of memory", builder->file);
+    builder->status = htch__no_memory_in(builder->file);
 }
 
 void *htch__sheet_alloc(sheet_builder *builder, size_t count, size_t size) {
@@ -19,7 +19,7 @@ void *htch__sheet_alloc(sheet_builder *builder, size_t count, size_t size) {
 }
 
 const char *htch__sheet_string(sheet_builder *builder, const char *text) {
-    const char *copy = htch__arena_string(&builder->sheet.arena, text, strlen(text));
+    const char *copy = htch__arena_copy(&builder->sheet.arena, text);
     if (copy == NULL) {
         run_out_of_memory(builder);
         return "";

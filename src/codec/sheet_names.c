@@ -42,7 +42,7 @@ static void add_names(sheet_builder *builder, const char *name, size_t index, bo
     scratch->size = 0;
     htch__fold_append(scratch, name, strlen(name));
     if (scratch->failed) {
-        builder->status = FAILURE(HTCH_NO_MEMORY, "%s: out of memory", builder->file);
+        builder->status = htch__no_memory_in(builder->file);
         return;
     }
     char *folded = (char *)scratch->bytes;

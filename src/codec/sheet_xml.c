@@ -197,7 +197,7 @@ void htch__sheet_read_xml(sheet_builder *builder, source_text *source) {
         .start = htch__count_spaces(source->text, source->size),
     };
     if (reader.parser == NULL) {
-        builder->status = FAILURE(HTCH_NO_MEMORY, "%s: out of memory", builder->file);
+        builder->status = htch__no_memory_in(builder->file);
         return;
     }
     parse(&reader);

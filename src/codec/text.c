@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/endian.h"
 #include "base/error.h"
 #include "codec/placeholder.h"
 #include "codec/unicode.h"
@@ -14,9 +15,7 @@ typedef enum encoding {
 } encoding;
 
 static uint32_t read_unit(const uint8_t *bytes, encoding order) {
-    const uint32_t first = bytes[0];
-    const uint32_t second = bytes[1];
-    return order == ENCODING_UTF16_LE ? second << 8U | first : first << 8U | second;
+    return order == ENCODING_UTF16_LE ? htch__read_le16(bytes) : htch__read_be16(bytes);
 }
 
 /* A text starts with a byte-order mark, or else with ASCII. */
@@ -67,7 +66,7 @@ static htch_status open_utf16(source_text *source, const uint8_t *bytes, size_t 
                               encoding order) {
     const bool is_whole = convert_utf16(bytes, size, order, &source->converted);
     if (source->converted.failed) {
-        return FAILURE(HTCH_NO_MEMORY, "%s: out of memory", source->file);
+        return htch__no_memory_in(source->file);
     }
     set_text(source, source->converted.bytes, source->converted.size);
     if (!is_whole) {
@@ -128,7 +127,7 @@ text_place htch__text_place(source_text *source, size_t offset) {
             place.line += !ends_pair;
             place.column = 1;
         } else {
-            place.column += (byte & 0xC0U) != 0x80U;
+            place.column += !htch__is_continuation_byte((char)byte);
         }
     }
     source->last_offset = offset;

@@ -3,6 +3,7 @@
 #ifndef HTCH_CODEC_UNICODE_H
 #define HTCH_CODEC_UNICODE_H
 
+#include "base/ascii.h"
 #include "base/buffer.h"
 
 /* How many bytes at the start are whole, valid characters. NUL is one. */
@@ -15,14 +16,6 @@ static inline bool htch__utf8_is_valid(const char *text, size_t length) {
 /* Reads one character and returns its bytes, or 0 if there is no valid one. */
 size_t htch__utf8_decode(const char *text, size_t length, uint32_t *character);
 void htch__utf8_append(byte_buffer *out, uint32_t character);
-
-/* Unlike tolower, it does not follow the locale. */
-static inline char htch__ascii_lower(char letter) {
-    if (letter >= 'A' && letter <= 'Z') {
-        return (char)(letter - 'A' + 'a');
-    }
-    return letter;
-}
 
 /* How many spaces, tabs and line ends the text starts with. */
 size_t htch__count_spaces(const char *text, size_t length);

@@ -25,7 +25,7 @@ typedef struct listed_file {
 } listed_file;
 
 static const char *copy_text(file_list *list, const char *text) {
-    const char *copy = htch__arena_string(&list->arena, text, strlen(text));
+    const char *copy = htch__arena_copy(&list->arena, text);
     list->is_out_of_memory = list->is_out_of_memory || copy == NULL;
     return copy;
 }

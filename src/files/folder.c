@@ -69,7 +69,7 @@ static folder_listing *listing_here(folder_volume *folder) {
         return listing;
     }
     listing = htch__arena_alloc(&folder->arena, sizeof *listing);
-    const char *key = htch__arena_string(&folder->arena, path, strlen(path));
+    const char *key = htch__arena_copy(&folder->arena, path);
     if (listing == NULL || key == NULL || !htch__table_set(&folder->listings, key, listing)) {
         return NULL;
     }

@@ -12,10 +12,6 @@ static bool is_slash(char letter) {
     return letter == '/' || letter == '\\';
 }
 
-static int lower_case(char letter) {
-    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
-}
-
 static bool ends_with(const char *text, size_t length, const char *ending) {
     const size_t ending_length = strlen(ending);
     if (ending_length > length) {
@@ -23,7 +19,7 @@ static bool ends_with(const char *text, size_t length, const char *ending) {
     }
     const char *end = text + length - ending_length;
     for (size_t i = 0; i < ending_length; i++) {
-        if (lower_case(end[i]) != lower_case(ending[i])) {
+        if (htch__ascii_lower(end[i]) != htch__ascii_lower(ending[i])) {
             return false;
         }
     }

@@ -53,6 +53,11 @@ static bool is_under(const path_prefix *prefix, const char *folded) {
     return strncmp(folded, prefix->folded, prefix->folded_length) == 0;
 }
 
+/* Whether the prefix lies at or below this folder. */
+static bool leads_to(const path_prefix *prefix, const char *folded) {
+    return strncmp(folded, prefix->folded, strlen(folded)) == 0;
+}
+
 /* Takes `from` off a path that is under it, in whatever spelling, and puts `to` in its place. False
  * if that is too long for a key. */
 static bool move_path(const char *path, const path_prefix *from, const path_prefix *to,
@@ -106,8 +111,7 @@ static walk_step visit_as_key(const walked_path *found, void *user) {
     walked_path shown = *found;
     if (!is_under(&mount->root, found->folded)) {
         const bool leads_to_root =
-            found->kind == PATH_FOLDER &&
-            strncmp(found->folded, mount->root.folded, strlen(found->folded)) == 0;
+            found->kind == PATH_FOLDER && leads_to(&mount->root, found->folded);
         shown.path = "";
         shown.folded = "";
         return leads_to_root ? walk->visit(&shown, walk->user) : WALK_PAST;
@@ -147,8 +151,7 @@ static walk_step look_for_root(const walked_path *found, void *user) {
     if (search->is_found) {
         return WALK_STOP;
     }
-    return strncmp(found->folded, search->root->folded, strlen(found->folded)) == 0 ? WALK_ON
-                                                                                    : WALK_PAST;
+    return leads_to(search->root, found->folded) ? WALK_ON : WALK_PAST;
 }
 
 static htch_status check_root(const path_prefix *root, file_volume *volume) {

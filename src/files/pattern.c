@@ -32,10 +32,6 @@ static size_t after_letter(const match_state *state, size_t place) {
     return place;
 }
 
-static bool is_inside_character(char byte) {
-    return ((uint8_t)byte & 0xC0U) == 0x80U;
-}
-
 /* Takes one byte that equals `wanted`, or for `?` one letter. */
 static void take_one(match_state *state, char wanted) {
     state->reached[state->length] = false;
@@ -47,7 +43,7 @@ static void take_one(match_state *state, char wanted) {
         const char byte = state->key[i];
         if (wanted != '?') {
             state->reached[i + 1] = byte == wanted;
-        } else if (byte != '/' && !is_inside_character(byte)) {
+        } else if (byte != '/' && !htch__is_continuation_byte(byte)) {
             state->reached[after_letter(state, i)] = true;
         }
     }

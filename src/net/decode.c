@@ -65,7 +65,7 @@ static htch_status define_key(htch_client *client, wire_reader *in) {
         return HTCH_NO_MEMORY;
     }
     client->keys = keys;
-    const char *text = htch__arena_string(&client->schema.arena, key.text, strlen(key.text));
+    const char *text = htch__arena_copy(&client->schema.arena, key.text);
     keys[client->key_count++] = (client_key){.text = text};
     return text != NULL ? HTCH_OK : HTCH_NO_MEMORY;
 }

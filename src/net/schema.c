@@ -24,15 +24,6 @@ bool htch__component_is_sent(const component_type *type) {
     return count_sent_fields(type) > 0;
 }
 
-/* The registry gives every field a list of names, empty unless it is an enum. */
-static size_t count_names(const htch_field *field) {
-    size_t count = 0;
-    while (field->names[count] != NULL) {
-        count++;
-    }
-    return count;
-}
-
 static wire_field describe(const htch_field *field) {
     wire_field sent = {*field, .value_size = field->size / field->count, .largest = UINT64_MAX};
     if (field->type == HTCH_FIELD_COLOR) {
@@ -40,7 +31,7 @@ static wire_field describe(const htch_field *field) {
     } else if (field->type == HTCH_FIELD_BOOL) {
         sent.largest = 1;
     } else if (field->type == HTCH_FIELD_ENUM) {
-        sent.largest = count_names(field) - 1;
+        sent.largest = htch__count_strings(field->names) - 1;
     }
     return sent;
 }
@@ -101,7 +92,7 @@ static void put_field(byte_buffer *out, const htch_field *field) {
     htch__put_byte(out, field->type);
     htch__put_number(out, field->count);
     htch__put_number(out, field->size);
-    htch__put_number(out, count_names(field));
+    htch__put_number(out, htch__count_strings(field->names));
     for (const char *const *name = field->names; *name != NULL; name++) {
         put_name(out, *name);
     }
@@ -131,7 +122,8 @@ static htch_status take_field(wire_reader *in, const htch_field *own) {
                        shown_length(name), name.bytes, own->name);
     }
     bool is_same = htch__take_byte(in) == own->type && htch__take_number(in) == own->count &&
-                   htch__take_number(in) == own->size && htch__take_number(in) == count_names(own);
+                   htch__take_number(in) == own->size &&
+                   htch__take_number(in) == htch__count_strings(own->names);
     for (const char *const *value = own->names; is_same && *value != NULL; value++) {
         is_same = htch__text_is(htch__take_text(in), *value);
     }

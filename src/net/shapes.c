@@ -73,7 +73,7 @@ static const htch_transform *transform_of(const object_layout *layout) {
 static server_shape *make_shape(shape_book *book, const object_layout *layout) {
     server_shape *shape =
         htch__arena_alloc(&book->schema.arena, sizeof *shape + layout->part_count * sizeof(size_t));
-    const char *path = htch__arena_string(&book->schema.arena, layout->path, strlen(layout->path));
+    const char *path = htch__arena_copy(&book->schema.arena, layout->path);
     if (shape == NULL || path == NULL) {
         return NULL;
     }

@@ -1,5 +1,6 @@
 #include "prefab/blame.h"
 
+#include "base/ascii.h"
 #include "base/suggest.h"
 
 #define QUOTE_MAX 80
@@ -9,7 +10,7 @@ int htch__quotable_length(const char *text) {
     while (length < QUOTE_MAX && text[length] != '\0') {
         length++;
     }
-    while (length > 0 && ((uint8_t)text[length] & 0xC0U) == 0x80U) {
+    while (length > 0 && htch__is_continuation_byte(text[length])) {
         length--;
     }
     return length;

@@ -33,20 +33,12 @@ static size_t size_of_type(htch_field_type type) {
     return sizes[type];
 }
 
-static size_t count_names(const char *const *names) {
-    size_t count = 0;
-    while (names != NULL && names[count] != NULL) {
-        count++;
-    }
-    return count;
-}
-
 static htch_status check_enum(const htch_field *field) {
     const size_t size = field->size / field->count;
     if (field->size % field->count != 0 || !is_power_of_two(size) || size > sizeof(uint64_t)) {
         return FAILURE(HTCH_INVALID, "an enum must be 1, 2, 4 or 8 bytes");
     }
-    const size_t names = count_names(field->names);
+    const size_t names = htch__count_strings(field->names);
     if (names == 0) {
         return FAILURE(HTCH_INVALID, "an enum needs its names; use HTCH_ENUM_FIELD");
     }
@@ -78,22 +70,11 @@ static htch_status check_field(const htch_field *field, size_t struct_size) {
     return HTCH_OK;
 }
 
-static const char *copy_string(component_type *type, const char *text) {
-    return htch__arena_string(&type->arena, text, strlen(text));
-}
-
 static bool copy_names(component_type *type, htch_field *field) {
-    const size_t count = field->type == HTCH_FIELD_ENUM ? count_names(field->names) : 0;
-    const char **names = htch__arena_alloc(&type->arena, (count + 1) * sizeof(char *));
-    for (size_t i = 0; names != NULL && i < count; i++) {
-        names[i] = copy_string(type, field->names[i]);
-        if (names[i] == NULL) {
-            return false;
-        }
-    }
-    field->names = names;
-    field->name = copy_string(type, field->name);
-    return names != NULL && field->name != NULL;
+    const bool is_enum = field->type == HTCH_FIELD_ENUM;
+    field->names = htch__arena_copy_list(&type->arena, is_enum ? field->names : NULL);
+    field->name = htch__arena_copy(&type->arena, field->name);
+    return field->names != NULL && field->name != NULL;
 }
 
 static htch_status copy_field(component_type *type, const htch_field *given, htch_field *field) {
@@ -174,7 +155,7 @@ static bool copy_default_strings(component_type *type, uint8_t *defaults, const 
         const char *text = NULL;
         uint8_t *place = defaults + field->offset + i * sizeof text;
         memcpy(&text, place, sizeof text);
-        const char *copy = text != NULL ? copy_string(type, text) : NULL;
+        const char *copy = text != NULL ? htch__arena_copy(&type->arena, text) : NULL;
         if (text != NULL && copy == NULL) {
             return false;
         }
@@ -207,7 +188,7 @@ static htch_status copy_desc(component_type *type, const htch_component_desc *de
     }
     void *defaults = htch__arena_alloc(&type->arena, desc->size);
     type->desc = *desc;
-    type->desc.name = copy_string(type, desc->name);
+    type->desc.name = htch__arena_copy(&type->arena, desc->name);
     type->desc.align = desc->align != 0 ? desc->align : natural_align(desc->size);
     type->desc.defaults = defaults;
     if (defaults == NULL || type->desc.name == NULL) {

@@ -1,10 +1,10 @@
 #include "prefab/layout_field.h"
 
-#include <float.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "base/suggest.h"
+#include "codec/number.h"
 #include "prefab/prefab.h"
 
 static htch_status wrong_type(const value *given, const char *expected) {
@@ -37,17 +37,15 @@ static htch_status write_integer(const value *given, bool is_signed, uint8_t *to
 }
 
 static htch_status write_real(const value *given, uint8_t *to, size_t size) {
-    /* Up to half a step past FLT_MAX rounds to it, as "3.4028235e38" must. */
-    static const double float_end = 0x1.ffffffp127;
     if (given->kind != VALUE_NUMBER) {
         return wrong_type(given, "a number");
     }
-    const double real = given->number.real;
-    if (!isfinite(real) || (size == sizeof(float) && fabs(real) >= float_end)) {
+    double real = given->number.real;
+    if (!isfinite(real) || (size == sizeof(float) && !htch__number_fit_float(real, &real))) {
         return FAILURE(HTCH_BAD_DATA, "the number does not fit a %zu-bit float", 8 * size);
     }
     if (size == sizeof(float)) {
-        const float narrow = (float)fmax(-FLT_MAX, fmin(real, FLT_MAX));
+        const float narrow = (float)real;
         memcpy(to, &narrow, size);
     } else {
         memcpy(to, &real, size);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/suggest.h"
+#include "codec/number.h"
 #include "prefab/blame.h"
 
 #define RADIANS_PER_DEGREE (3.14159265358979323846 / 180)
@@ -155,11 +156,9 @@ static htch_status read_real(const value *root, const value *given, double *out)
     if (given->kind != VALUE_NUMBER) {
         return wrong_word(root, given, "a number");
     }
-    /* A little over FLT_MAX still rounds to it, as its usual spelling 3.4028235e38 must. */
-    if (fabs(given->number.real) >= 0x1.ffffffp127) {
+    if (!htch__number_fit_float(given->number.real, out)) {
         return BAD_VALUE(root, given, "the number does not fit a 32-bit float");
     }
-    *out = fmax(-FLT_MAX, fmin(given->number.real, FLT_MAX));
     return HTCH_OK;
 }
 

@@ -68,6 +68,13 @@ slot_ref htch__next_sibling(const htch_world *world, slot_ref child) {
     return htch__relative(world, links.next_sibling != first ? links.next_sibling : NO_SLOT);
 }
 
+bool htch__is_within(const htch_world *world, slot_ref slot, slot_ref top) {
+    while (slot.page != NULL && htch__slot_index(slot) != htch__slot_index(top)) {
+        slot = htch__parent_of(world, slot);
+    }
+    return slot.page != NULL;
+}
+
 transform_space htch__space_inside(const htch_world *world, slot_ref slot) {
     transform_space space = htch__space_identity();
     for (; slot.page != NULL; slot = htch__parent_of(world, slot)) {
@@ -158,11 +165,9 @@ htch_instance htch_get_child(htch_world *world, htch_instance instance, const ch
 }
 
 static htch_status check_no_cycle(const htch_world *world, slot_ref slot, slot_ref parent) {
-    for (; parent.page != NULL; parent = htch__parent_of(world, parent)) {
-        if (htch__slot_index(parent) == htch__slot_index(slot)) {
-            return FAILURE(HTCH_INVALID, "that parent would make a cycle: it is the instance or "
-                                         "one of its descendants; detach the descendant first");
-        }
+    if (htch__is_within(world, parent, slot)) {
+        return FAILURE(HTCH_INVALID, "that parent would make a cycle: it is the instance or "
+                                     "one of its descendants; detach the descendant first");
     }
     return HTCH_OK;
 }

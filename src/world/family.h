@@ -31,6 +31,9 @@ static inline slot_ref htch__first_child(const htch_world *world, slot_ref slot)
 
 slot_ref htch__next_sibling(const htch_world *world, slot_ref child);
 
+/* Whether `slot`, which may be none, is `top` or one of its descendants. */
+bool htch__is_within(const htch_world *world, slot_ref slot, slot_ref top);
+
 /* The space that the children of `slot` are in. For none, the world's. */
 transform_space htch__space_inside(const htch_world *world, slot_ref slot);
 htch_transform htch__global_transform(const htch_world *world, slot_ref slot);

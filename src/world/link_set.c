@@ -36,10 +36,6 @@ static link_entry *find_entry(const link_set *set, const char *key) {
     return htch__table_get(&set->by_key, folded.text);
 }
 
-static const char *copy_string(link_set *set, const char *text) {
-    return htch__arena_string(&set->arena, text, strlen(text));
-}
-
 static void append_askers(const link_entry *entry) {
     for (int shown = 0; entry->asker != NULL; entry = entry->asker, shown++) {
         if (shown == MOST_LINKS_SHOWN) {
@@ -61,7 +57,7 @@ static void fail(link_set *set, htch_status status, const link_entry *entry) {
             append_askers(entry);
         }
         set->status = status;
-        set->error = copy_string(set, htch_last_error());
+        set->error = htch__arena_copy(&set->arena, htch_last_error());
     }
 }
 
@@ -116,9 +112,9 @@ static void add_entry(link_set *set, const char *key, const link_entry *asker, c
         return;
     }
     link_entry *entry = htch__arena_alloc(&set->arena, sizeof *entry);
-    const char *table_key = copy_string(set, folded.text);
-    const char *own_key = copy_string(set, key);
-    const char *file = link != NULL ? copy_string(set, link->file) : "";
+    const char *table_key = htch__arena_copy(&set->arena, folded.text);
+    const char *own_key = htch__arena_copy(&set->arena, key);
+    const char *file = link != NULL ? htch__arena_copy(&set->arena, link->file) : "";
     if (entry == NULL || table_key == NULL || own_key == NULL || file == NULL ||
         !htch__table_set(&set->by_key, table_key, entry)) {
         fail(set, HTCH_NO_MEMORY, NULL);

@@ -90,13 +90,7 @@ void htch__replicas_abandon(replica_tree *tree) {
 
 /* A replica that is still being spawned has only unclaimed descendants, so it needs no walk. */
 static bool makes_cycle(const htch_world *world, slot_ref slot, slot_ref parent) {
-    if (htch__slot_state(slot) == SLOT_INACTIVE) {
-        return false;
-    }
-    while (parent.page != NULL && htch__slot_index(parent) != htch__slot_index(slot)) {
-        parent = htch__parent_of(world, parent);
-    }
-    return parent.page != NULL;
+    return htch__slot_state(slot) != SLOT_INACTIVE && htch__is_within(world, parent, slot);
 }
 
 static bool is_prefab_parent(slot_ref slot, slot_ref parent) {
