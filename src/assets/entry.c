@@ -184,11 +184,7 @@ bool htch__entry_adopt_edges(asset_entry *entry) {
 }
 
 const asset_entry *htch__job_part(const asset_job *job, uint32_t index) {
-    return htch__part_base(htch__job_entry(job), index);
-}
-
-const asset_entry *htch__part_base(const asset_entry *part, uint32_t index) {
-    return part->content.edges[index]->target;
+    return htch__job_entry(job)->content.edges[index]->target;
 }
 
 const void *htch__part_data(const asset_entry *part) {

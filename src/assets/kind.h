@@ -91,8 +91,6 @@ htch_status htch__job_refer(asset_job *job, const asset_reference *reference, ui
 
 /* The loaded part behind a reference of an earlier round. */
 const asset_entry *htch__job_part(const asset_job *job, uint32_t index);
-/* The loaded part behind one of a part's own references: a base's base. */
-const asset_entry *htch__part_base(const asset_entry *part, uint32_t index);
 const void *htch__part_data(const asset_entry *part);
 
 /* --- On the owning thread. These check no gate --- */

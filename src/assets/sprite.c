@@ -77,10 +77,13 @@ static bool png_named_like(const char *sheet_key, clean_key *out) {
 
 /* The image named like a sheet can only be its first page, and not if it is another one. */
 static bool may_be_page(const sprite_sheet *sheet, size_t page, const clean_key *image) {
+    if (page != 0) {
+        return false;
+    }
     const char *name = htch__key_base_name(image->text);
     folded_key wanted;
     htch__path_fold(name, strlen(name), &wanted);
-    for (size_t i = 1; page == 0 && i < sheet->page_count; i++) {
+    for (size_t i = 1; i < sheet->page_count; i++) {
         clean_key other;
         folded_key folded;
         if (htch__key_clean(file_name_of(sheet->pages[i].image), &other) == HTCH_OK) {
@@ -90,7 +93,7 @@ static bool may_be_page(const sprite_sheet *sheet, size_t page, const clean_key 
             }
         }
     }
-    return page == 0;
+    return true;
 }
 
 /* Exporters write the path that the image had on the artist's machine, so there are three places to

@@ -45,12 +45,6 @@ static inline bool htch__set_is_full(const byte_set *set) {
     return (set->words[0] & set->words[1] & set->words[2] & set->words[3]) == UINT64_MAX;
 }
 
-static inline void htch__set_merge(byte_set *set, const byte_set *other) {
-    for (uint32_t i = 0; i < BYTE_SET_WORDS; i++) {
-        set->words[i] |= other->words[i];
-    }
-}
-
 /* The least member that is `from` or more, else BYTE_SET_END. */
 static inline uint32_t htch__set_next(const byte_set *set, uint32_t from) {
     for (uint32_t first = from; first < BYTE_SET_END; first = (first | 63U) + 1) {

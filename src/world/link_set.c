@@ -16,7 +16,6 @@ typedef struct link_entry {
     const char *key;
     htch_asset asset; /* held; none until it is loaded */
     asset_waiter waiter;
-    bool is_waiting;
     pool_record *pool; /* once bound */
     list_node linker_link;
     bool is_in_order;
@@ -66,14 +65,18 @@ static const link_entry *latest_linker(const pool_record *pool) {
     return CONTAINER_OF(pool->linkers.previous, link_entry, linker_link);
 }
 
+bool htch__pool_holds_prefab(const pool_record *pool) {
+    return htch__pool_is_loaded(pool) || !htch__list_is_empty(&pool->linkers);
+}
+
 /* All come from one set that has the pool's prefab, and therefore all that its links reach. */
 static htch_asset held_prefab(const link_set *set, const char *folded) {
     const pool_record *pool = set->pool;
-    const bool is_loaded = htch__pool_is_loaded(pool);
-    if (set->source != FROM_HELD_OR_CACHE || (!is_loaded && htch__list_is_empty(&pool->linkers))) {
+    if (set->source != FROM_HELD_OR_CACHE || !htch__pool_holds_prefab(pool)) {
         return (htch_asset){0};
     }
-    const link_set *holder = is_loaded ? pool->version->links : latest_linker(pool)->set;
+    const link_set *holder =
+        htch__pool_is_loaded(pool) ? pool->version->links : latest_linker(pool)->set;
     const link_entry *held = htch__table_get(&holder->by_key, folded);
     return held != NULL ? held->asset : (htch_asset){0};
 }
@@ -100,8 +103,7 @@ static htch_status obtain(link_entry *entry, const char *folded) {
     entry->waiter.on_done = on_loaded;
     const htch_status status =
         htch__assets_request(assets, entry->key, set->priority, &entry->waiter);
-    entry->is_waiting = status == HTCH_OK;
-    set->waiting += entry->is_waiting;
+    set->waiting += status == HTCH_OK;
     return status;
 }
 
@@ -157,7 +159,6 @@ static void on_loaded(asset_waiter *waiter, htch_status status, const char *erro
                       htch_asset asset) {
     link_entry *entry = CONTAINER_OF(waiter, link_entry, waiter);
     link_set *set = entry->set;
-    entry->is_waiting = false;
     set->waiting--;
     if (status == HTCH_OK) {
         const list_node *last = set->entries.previous;
@@ -221,9 +222,7 @@ void htch__link_set_raise_priority(link_set *set, int priority) {
     }
     set->priority = priority;
     for (list_node *node = set->entries.next; node != &set->entries; node = node->next) {
-        if (entry_at(node)->is_waiting) {
-            htch__assets_raise_priority(set->world->assets, &entry_at(node)->waiter, priority);
-        }
+        htch__assets_raise_priority(set->world->assets, &entry_at(node)->waiter, priority);
     }
 }
 
@@ -341,9 +340,7 @@ bool htch__link_set_holds(const link_set *set, htch_asset asset) {
 
 static void let_go(link_entry *entry, drop_mode drop) {
     htch_assets *assets = entry->set->world->assets;
-    if (entry->is_waiting) {
-        htch__assets_cancel(assets, &entry->waiter);
-    }
+    htch__assets_cancel(assets, &entry->waiter);
     htch__list_remove(&entry->linker_link);
     if (entry->asset.id != 0) {
         htch__asset_drop(assets, entry->asset, drop);

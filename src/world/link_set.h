@@ -26,6 +26,9 @@ typedef struct link_set {
     const char *error;
 } link_set;
 
+/* Whether some set holds the pool's prefab: its own, or that of a pool that links to it. */
+bool htch__pool_holds_prefab(const pool_record *pool);
+
 /* Both hold what is loaded. For the rest, the first fails with HTCH_NOT_LOADED; the second loads
  * it, and wakes the pool when the set has arrived. */
 htch_status htch__link_set_gather(htch_world *world, pool_record *pool, link_source source,

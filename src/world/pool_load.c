@@ -208,7 +208,7 @@ static void reload(htch_world *world, pool_record *pool) {
 
 htch_status htch__load_try_reload(htch_world *world, htch_asset asset, const char *key) {
     pool_record *pool = htch__pool_find(world, key);
-    if (pool == NULL || (!htch__pool_is_loaded(pool) && htch__list_is_empty(&pool->linkers))) {
+    if (pool == NULL || !htch__pool_holds_prefab(pool)) {
         return HTCH_OK;
     }
     link_set *links = NULL;

@@ -49,11 +49,6 @@ void htch__timers_fire(htch_world *world) {
 }
 
 static htch_status replace_timer(htch_world *world, slot_ref slot, double delay) {
-    if (!isinf(delay) && !htch__slot_has(slot, SLOT_TIMED) &&
-        (!htch__slab_need_side(world, slot.page, SIDE_TIMERS) ||
-         !htch__wheel_reserve(&world->timers, 1))) {
-        return HTCH_NO_MEMORY;
-    }
     if (isinf(delay)) {
         if (htch__slot_has(slot, SLOT_TIMED)) {
             htch__timer_cancel(world, slot);
@@ -62,6 +57,9 @@ static htch_status replace_timer(htch_world *world, slot_ref slot, double delay)
     }
     if (htch__slot_has(slot, SLOT_TIMED)) {
         htch__wheel_remove(&world->timers, slot.page->timers[slot.row]);
+    } else if (!htch__slab_need_side(world, slot.page, SIDE_TIMERS) ||
+               !htch__wheel_reserve(&world->timers, 1)) {
+        return HTCH_NO_MEMORY;
     }
     htch__timer_set(world, slot, delay, false);
     return HTCH_OK;

@@ -28,7 +28,6 @@ size_t graph_find(graph *all, const char *key) {
 size_t graph_want(graph *all, const char *key) {
     const size_t index = graph_find(all, key);
     node *wanted = &all->nodes[index];
-    wanted->is_wanted = true;
     wanted->is_guess = false;
     const bool is_skipped = all->skips_leaves && (key_has_type(all->tool, key, "texture") ||
                                                   key_has_type(all->tool, key, "bytes"));

@@ -25,7 +25,6 @@ typedef struct edge {
 
 typedef struct node {
     const char *key;  /* in its file's own spelling, if it has a file */
-    bool is_wanted;   /* to be loaded: a base or a sheet is only read, by what refers to it */
     bool is_guess;    /* "#*" of a file that nothing says is a sprite sheet */
     bool is_no_sheet; /* the guess was wrong */
     htch_status status;
