@@ -80,20 +80,13 @@ void bench_batches(void) {
     report("faster than Boost.Pool", best[BOOST] / best[MANY], "x", (target){0});
 }
 
-static void *plain_set_up(const void *work) {
-    churn_work plain = *(const churn_work *)work;
-    plain.scene = (scene_desc){0};
-    return spawn_at_runner.set_up(&plain);
-}
-
 static void race_feature(const char *what, const runner *featured, scene_desc desc) {
-    runner plain = spawn_at_runner;
-    plain.set_up = plain_set_up;
-    const runner *const runners[] = {featured, &plain};
-    churn_work work = small_work();
+    const runner *const runners[] = {featured, &spawn_at_runner};
+    const churn_work plain = small_work();
+    churn_work work = plain;
     work.scene = desc;
     double best[2];
-    race(runners, 2, &work, SMALL_ROUNDS / 4, best);
+    race_apart(runners, 2, (const void *[]){&work, &plain}, SMALL_ROUNDS / 4, best);
     free((void *)work.victims);
     report(what, best[0] / best[1], "x", (target){0});
 }

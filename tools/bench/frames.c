@@ -118,15 +118,8 @@ static void release_level(level *self) {
     }
 }
 
-static int compare_times(const void *a, const void *b) {
-    const double first = *(const double *)a;
-    const double second = *(const double *)b;
-    return (first > second) - (first < second);
-}
-
 static double budgets_at_percentile(double *times, size_t count, size_t percent) {
-    qsort(times, count, sizeof *times, compare_times);
-    return times[percent < 100 ? count * percent / 100 : count - 1] / DEFAULT_BUDGET;
+    return percentile(times, count, percent) / DEFAULT_BUDGET;
 }
 
 static outcome play_levels(level *self) {

@@ -114,17 +114,9 @@ typedef struct trial {
     meter memory;
 } trial;
 
-/* The work is a pair of trials, which the two runners share out. */
-typedef struct trial_pair {
-    trial *usual, *tenfold;
-} trial_pair;
-
-static void *usual_set_up(const void *work) {
-    return ((const trial_pair *)work)->usual;
-}
-
-static void *tenfold_set_up(const void *work) {
-    return ((const trial_pair *)work)->tenfold;
+/* The work is a pointer to the trial, which counts as it runs. */
+static void *take_trial(const void *work) {
+    return *(trial *const *)work;
 }
 
 static void run_trial(void *state) {
@@ -141,13 +133,13 @@ static void check_nothing_is_left(void *state) {
 }
 
 static void report_growth(const input_kind *kind) {
-    static const runner usual = {"usual", usual_set_up, run_trial, check_nothing_is_left};
-    static const runner tenfold = {"tenfold", tenfold_set_up, run_trial, check_nothing_is_left};
-    const runner *const runners[] = {&usual, &tenfold};
+    static const runner own = {"hatchery", take_trial, run_trial, check_nothing_is_left};
+    const runner *const runners[] = {&own, &own};
     trial small = {.kind = kind, .count = scaled(10000)};
     trial large = {.kind = kind, .count = 10 * small.count};
     double best[2];
-    race(runners, 2, &(trial_pair){&small, &large}, 3, best);
+    trial *const trials[] = {&small, &large};
+    race_apart(runners, 2, (const void *[]){&trials[0], &trials[1]}, 3, best);
 
     char what[64];
     (void)snprintf(what, sizeof what, "%s: time", kind->name);

@@ -9,28 +9,16 @@
 #include "race.h"
 #include "sections.h"
 
-typedef struct zip_pair {
-    const char *usual, *tenfold;
-} zip_pair;
-
 typedef struct mounter {
     const char *zip;
     htch_assets *assets;
 } mounter;
 
-static mounter *new_mounter(const char *zip) {
+static void *set_up(const void *zip) {
     mounter *self = must_allocate(1, sizeof *self);
     self->zip = zip;
     require(htch_assets_create(NULL, &self->assets) == HTCH_OK, "htch_assets_create");
     return self;
-}
-
-static void *usual_set_up(const void *work) {
-    return new_mounter(((const zip_pair *)work)->usual);
-}
-
-static void *tenfold_set_up(const void *work) {
-    return new_mounter(((const zip_pair *)work)->tenfold);
 }
 
 static void own_round(void *state) {
@@ -69,23 +57,22 @@ static double bytes_while_mounted(const char *zip) {
 }
 
 void bench_mount(void) {
-    static const runner own = {"hatchery", usual_set_up, own_round, tear_down};
-    static const runner tenfold = {"tenfold", tenfold_set_up, own_round, tear_down};
-    static const runner stock = {"PhysicsFS", usual_set_up, stock_round, tear_down};
-    const runner *const runners[] = {&own, &tenfold, &stock};
+    static const runner own = {"hatchery", set_up, own_round, tear_down};
+    static const runner stock = {"PhysicsFS", set_up, stock_round, tear_down};
+    const runner *const runners[] = {&own, &own, &stock};
     const size_t entries = scaled(100000);
-    const zip_pair zips = {crowded_zip(entries), crowded_zip(10 * entries)};
+    const char *usual = crowded_zip(entries);
+    const char *tenfold = crowded_zip(10 * entries);
     double best[3];
     require(PHYSFS_init(NULL) != 0, "PHYSFS_init");
-    race(runners, 3, &zips, 3, best);
+    race_apart(runners, 3, (const void *[]){usual, tenfold, usual}, 3, best);
     PHYSFS_deinit();
 
     report_title("Mounting a zip of 100,000 entries");
     report("htch_mount, one look-up and htch_unmount", best[0] * 1e3, "ms", (target){0});
     report("speed, as times stock PhysicsFS", best[2] / best[0], "x", (target){AT_LEAST, 20});
-    const double bytes = bytes_while_mounted(zips.usual);
+    const double bytes = bytes_while_mounted(usual);
     report("memory for each entry", bytes / (double)entries, "bytes", (target){0});
     report("ten times the entries: time", best[1] / best[0], "x", (target){0});
-    report("ten times the entries: memory", bytes_while_mounted(zips.tenfold) / bytes, "x",
-           (target){0});
+    report("ten times the entries: memory", bytes_while_mounted(tenfold) / bytes, "x", (target){0});
 }

@@ -151,15 +151,8 @@ static void run_server(session *self, server_times *times, size_t frame) {
     times->flush[frame] = flushed - played;
 }
 
-static int by_value(const void *left, const void *right) {
-    const double *a = left;
-    const double *b = right;
-    return (*a > *b) - (*a < *b);
-}
-
 static double percentile_us(double *seconds, size_t count, size_t percent) {
-    qsort(seconds, count, sizeof *seconds, by_value);
-    return 1e6 * seconds[count * percent / 100];
+    return 1e6 * percentile(seconds, count, percent);
 }
 
 static void sleep_until(double deadline) {

@@ -7,6 +7,8 @@
 
 #include <hatchery/base.h>
 
+#define RUNNERS_MAX 8
+
 bool is_smoke_test;
 
 size_t scaled(size_t size) {
@@ -42,10 +44,31 @@ uint32_t *shuffled_numbers(size_t count) {
     return numbers;
 }
 
+static int by_value(const void *left, const void *right) {
+    const double *a = left;
+    const double *b = right;
+    return (*a > *b) - (*a < *b);
+}
+
+double percentile(double *values, size_t count, size_t percent) {
+    qsort(values, count, sizeof *values, by_value);
+    return values[percent < 100 ? count * percent / 100 : count - 1];
+}
+
 void race(const runner *const *runners, size_t count, const void *work, int rounds, double *best) {
+    const void *works[RUNNERS_MAX];
+    require(count > 0 && count <= RUNNERS_MAX, "entering the runners");
+    for (size_t i = 0; i < count; i++) {
+        works[i] = work;
+    }
+    race_apart(runners, count, works, rounds, best);
+}
+
+void race_apart(const runner *const *runners, size_t count, const void *const *works, int rounds,
+                double *best) {
     void **states = must_allocate(count, sizeof(void *));
     for (size_t i = 0; i < count; i++) {
-        states[i] = runners[i]->set_up(work);
+        states[i] = runners[i]->set_up(works[i]);
         best[i] = NAN;
     }
     for (int round = 0; round < (is_smoke_test ? 1 : rounds); round++) {

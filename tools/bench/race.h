@@ -22,6 +22,9 @@ typedef struct runner {
 
 /* Writes each runner's best round, in seconds; NAN for one that is absent. */
 void race(const runner *const *runners, size_t count, const void *work, int rounds, double *best);
+/* The same, where each runner has its own work. */
+void race_apart(const runner *const *runners, size_t count, const void *const *works, int rounds,
+                double *best);
 
 typedef enum target_kind {
     NO_TARGET,
@@ -41,6 +44,8 @@ void report(const char *what, double value, const char *unit, target goal);
 /* The size that a benchmark names, or a hundredth of it under --smoke. */
 size_t scaled(size_t size);
 double seconds_now(void);
+/* Sorts the values. */
+double percentile(double *values, size_t count, size_t percent);
 /* The numbers below `count`, in an order that is random but the same on every run. */
 uint32_t *shuffled_numbers(size_t count);
 /* Both end the program on failure. */

@@ -34,12 +34,7 @@ static crowd *gather_crowd(size_t pool_count) {
     return self;
 }
 
-static void *few_set_up(const void *work) {
-    (void)work;
-    return gather_crowd(BUSY_POOLS);
-}
-
-static void *many_set_up(const void *work) {
+static void *crowd_set_up(const void *work) {
     return gather_crowd(*(const size_t *)work);
 }
 
@@ -62,11 +57,11 @@ static void crowd_tear_down(void *state) {
 }
 
 static double crowded_update_ratio(size_t pool_count) {
-    static const runner many = {"many", many_set_up, crowd_round, crowd_tear_down};
-    static const runner few = {"few", few_set_up, crowd_round, crowd_tear_down};
-    const runner *const runners[] = {&many, &few};
+    static const runner own = {"hatchery", crowd_set_up, crowd_round, crowd_tear_down};
+    static const size_t few = BUSY_POOLS;
+    const runner *const runners[] = {&own, &own};
     double best[2];
-    race(runners, 2, &pool_count, 20, best);
+    race_apart(runners, 2, (const void *[]){&pool_count, &few}, 20, best);
     return best[0] / best[1];
 }
 

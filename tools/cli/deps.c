@@ -191,15 +191,10 @@ static void print_tree(const graph *all, size_t root) {
     free(shown.is_shown);
 }
 
-static bool add_key(const char *key, void *user) {
-    string_set_add(user, key, NULL);
-    return true;
-}
-
 /* Only the key's own failure counts: the rest of the mount was not asked about. */
 static void show_users(graph *all, size_t root) {
     string_set everything = {0};
-    session_check(all->tool, "**", htch_list(all->tool->assets, NULL, add_key, &everything));
+    select_all_keys(all->tool, &everything);
     all->skips_leaves = true;
     graph_want_all(all, &everything);
     graph_load(all);

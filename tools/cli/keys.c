@@ -77,10 +77,14 @@ static void select_operand(session *tool, const char *operand, string_set *keys)
     free(pattern.chars);
 }
 
+void select_all_keys(session *tool, string_set *keys) {
+    matches found = {.keys = keys, .fragment = ""};
+    session_check(tool, "**", htch_list(tool->assets, NULL, add_match, &found));
+}
+
 void select_keys(session *tool, string_set *keys) {
     if (tool->request->operand_count == 0) {
-        matches found = {.keys = keys, .fragment = ""};
-        session_check(tool, "**", htch_list(tool->assets, NULL, add_match, &found));
+        select_all_keys(tool, keys);
     }
     for (size_t i = 0; i < tool->request->operand_count; i++) {
         select_operand(tool, tool->request->operands[i], keys);

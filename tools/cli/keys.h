@@ -8,6 +8,7 @@
 /* Adds each literal key as it stands, and each pattern's matches, sorted; with neither, everything.
  * A pattern that matches nothing fails the session. */
 void select_keys(session *tool, string_set *keys);
+void select_all_keys(session *tool, string_set *keys);
 
 /* Where the "#name" of a sprite's key starts, or the end of any other key. */
 const char *key_fragment(const char *key);
