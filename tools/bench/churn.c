@@ -8,11 +8,11 @@
 #define SMALL_POOL 1000
 #define SMALL_ROUNDS 200
 
-static churn_work small_work(void) {
-    churn_work work = {.live = SMALL_POOL, .pairs = scaled(50000), .batch = 1};
+static churn_work single_calls(uint32_t live) {
+    churn_work work = {.live = live, .pairs = scaled(50000), .batch = 1};
     uint32_t *victims = shuffled_numbers(work.pairs);
     for (size_t i = 0; i < work.pairs; i++) {
-        victims[i] %= SMALL_POOL;
+        victims[i] %= live;
     }
     work.victims = victims;
     return work;
@@ -23,6 +23,17 @@ static void report_times(const runner *const *runners, size_t count, const doubl
     for (size_t i = 0; i < count; i++) {
         report(runners[i]->name, best[i] / (double)work->pairs * 1e9, "ns", (target){0});
     }
+}
+
+static double tenfold_cost(void) {
+    const runner *const runners[] = {&spawn_at_runner, &spawn_at_runner};
+    const churn_work small = single_calls(SMALL_POOL);
+    const churn_work large = single_calls(10 * SMALL_POOL);
+    double best[2];
+    race_apart(runners, 2, (const void *[]){&small, &large}, SMALL_ROUNDS, best);
+    free((void *)small.victims);
+    free((void *)large.victims);
+    return best[1] / best[0];
 }
 
 void bench_churn(void) {
@@ -39,7 +50,7 @@ void bench_churn(void) {
     const runner *const runners[COUNT] = {&spawn_at_runner, &spawn_desc_runner, &floor_runner,
                                           &entt_runner,     &malloc_runner,     &mimalloc_runner,
                                           &boost_runner};
-    const churn_work work = small_work();
+    const churn_work work = single_calls(SMALL_POOL);
     double best[COUNT];
     race(runners, COUNT, &work, SMALL_ROUNDS, best);
     free((void *)work.victims);
@@ -52,6 +63,8 @@ void bench_churn(void) {
     report("htch_spawn_at: faster than malloc", best[MALLOC] / best[AT], "x", (target){0});
     report("htch_spawn_at: faster than mimalloc", best[MIMALLOC] / best[AT], "x", (target){0});
     report("htch_spawn_at: faster than Boost.Pool", best[BOOST] / best[AT], "x", (target){0});
+    report("htch_spawn_at: the cost with 10,000 live, as times that", tenfold_cost(), "x",
+           (target){0});
 }
 
 void bench_batches(void) {
@@ -82,7 +95,7 @@ void bench_batches(void) {
 
 static void race_feature(const char *what, const runner *featured, scene_desc desc) {
     const runner *const runners[] = {featured, &spawn_at_runner};
-    const churn_work plain = small_work();
+    const churn_work plain = single_calls(SMALL_POOL);
     churn_work work = plain;
     work.scene = desc;
     double best[2];

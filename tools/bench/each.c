@@ -87,4 +87,5 @@ void bench_each(void) {
     report_title("htch_each over 100,000 active, as times a packed array");
     report("a full pool", times_packed_array(100000, 100000), "x", (target){AT_MOST, 1.3});
     report("a half-full pool", times_packed_array(100000, 200000), "x", (target){0});
+    report("a full pool of 1,000,000", times_packed_array(1000000, 1000000), "x", (target){0});
 }
