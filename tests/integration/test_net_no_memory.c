@@ -5,14 +5,6 @@
 
 static test_allocator heap;
 
-static bool succeeded(htch_status status) {
-    if (status != HTCH_OK) {
-        assert_status(status, HTCH_NO_MEMORY);
-        assert_mentions(htch_last_error(), "memory");
-    }
-    return status == HTCH_OK;
-}
-
 static void open_host(const htch_allocator *allocator) {
     site_open(&host, (site_desc){.allocator = allocator, .is_server = true});
     site_load(&host);
@@ -21,7 +13,7 @@ static void open_host(const htch_allocator *allocator) {
 
 static bool start_server(void) {
     const htch_server_desc desc = pipe_server_desc(0);
-    return succeeded(htch_server_create(host.world, &desc, &host.server));
+    return assert_ok_or_no_memory(htch_server_create(host.world, &desc, &host.server));
 }
 
 /* Enough to make each table and buffer grow. */
@@ -30,13 +22,14 @@ static void play(void) {
     for (int i = 0; i < 24; i++) {
         htch_instance ship;
         const htch_spawn_desc desc = {.position.x = (float)i};
-        (void)succeeded(htch_spawn(host.world, host.bolt, &desc, NULL));
-        if (!succeeded(htch_spawn(host.world, host.ship, &desc, &ship))) {
+        (void)assert_ok_or_no_memory(htch_spawn(host.world, host.bolt, &desc, NULL));
+        if (!assert_ok_or_no_memory(htch_spawn(host.world, host.ship, &desc, &ship))) {
             continue;
         }
-        (void)succeeded(htch_set_parent(host.world, host_child(ship, "trail"), previous));
+        (void)assert_ok_or_no_memory(
+            htch_set_parent(host.world, host_child(ship, "trail"), previous));
         site_unit_of(&host, ship)->health = i;
-        if (!succeeded(htch_server_sync(host.server, ship))) {
+        if (!assert_ok_or_no_memory(htch_server_sync(host.server, ship))) {
             site_unit_of(&host, ship)->health = 100;
         }
         if (i % 3 == 0) {
@@ -52,7 +45,7 @@ static void fail_the_server(size_t skipped, size_t count) {
     site_open(&guest, (site_desc){0});
     assert_ok(htch_client_create(guest.world, NULL, &guest.client));
     test_allocator_fail(&heap, skipped, count);
-    if (!start_server() || !succeeded(htch_server_add_peer(host.server, &line))) {
+    if (!start_server() || !assert_ok_or_no_memory(htch_server_add_peer(host.server, &line))) {
         return;
     }
     play();
@@ -67,13 +60,13 @@ static void fail_the_server(size_t skipped, size_t count) {
 static void fail_the_client(size_t skipped, size_t count) {
     open_host(NULL);
     site_open(&guest, (site_desc){.allocator = &heap.allocator});
-    ck_assert(start_server() && succeeded(htch_server_add_peer(host.server, &line)));
+    ck_assert(start_server() && assert_ok_or_no_memory(htch_server_add_peer(host.server, &line)));
     play();
     test_allocator_fail(&heap, skipped, count);
-    if (!succeeded(htch_client_create(guest.world, NULL, &guest.client))) {
+    if (!assert_ok_or_no_memory(htch_client_create(guest.world, NULL, &guest.client))) {
         return;
     }
-    if (succeeded(try_relay())) {
+    if (assert_ok_or_no_memory(try_relay())) {
         assert_in_step(site_summarise(&host).count);
     }
 }

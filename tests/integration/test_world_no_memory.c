@@ -17,13 +17,6 @@ static htch_pool ships;
 static size_t accepted;
 static outcome completed;
 
-static void assert_ok_or_no_memory(htch_status status) {
-    if (status != HTCH_OK) {
-        assert_status(status, HTCH_NO_MEMORY);
-        assert_mentions(htch_last_error(), "memory");
-    }
-}
-
 static void note_request(htch_status status) {
     assert_ok_or_no_memory(status);
     accepted += status == HTCH_OK ? 1 : 0;

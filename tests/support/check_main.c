@@ -32,6 +32,14 @@ void check_mentions(const char *text, const char *part, const char *file, int li
     ck_abort_msg("%s:%d: \"%s\" is not in: %.1000s", file, line, part, shown);
 }
 
+bool assert_ok_or_no_memory(htch_status status) {
+    if (status != HTCH_OK) {
+        assert_status(status, HTCH_NO_MEMORY);
+        assert_mentions(htch_last_error(), "memory");
+    }
+    return status == HTCH_OK;
+}
+
 int main(int argc, char **argv) {
     Suite *suite = suite_create(argc > 0 ? argv[0] : "hatchery");
     TCase *tests = tcase_create("all");

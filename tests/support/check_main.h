@@ -17,5 +17,7 @@ void add_tests(TCase *tests);
 void check_status(htch_status status, htch_status expected, const char *call, const char *file,
                   int line);
 void check_mentions(const char *text, const char *part, const char *file, int line);
+/* Checks that a call either worked or says that memory ran out. Returns whether it worked. */
+bool assert_ok_or_no_memory(htch_status status);
 
 #endif

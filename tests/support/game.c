@@ -5,13 +5,9 @@
 #include <stdio.h>
 #include <string.h>
 
-test_game game;
+#include "support/text.h"
 
-/* What does not fit is dropped. */
-static void append(char *text, size_t capacity, const char *separator, const char *more) {
-    const size_t used = strlen(text);
-    (void)snprintf(text + used, capacity - used, "%s%s", used > 0 ? separator : "", more);
-}
+test_game game;
 
 void trace(const char *format, ...) {
     const bool is_full = game.trace[sizeof game.trace - 2] != '\0';
@@ -23,7 +19,7 @@ void trace(const char *format, ...) {
     va_start(arguments, format);
     (void)vsnprintf(word, sizeof word, format, arguments);
     va_end(arguments);
-    append(game.trace, sizeof game.trace, " ", word);
+    append_separated(game.trace, sizeof game.trace, " ", word);
 }
 
 void forget_trace(void) {
@@ -169,7 +165,7 @@ static void note_dispose(void *user) {
 static void keep_log(htch_log_level level, const char *message, void *user) {
     (void)user;
     if (level != HTCH_LOG_INFO) {
-        append(game.log, sizeof game.log, "\n", message);
+        append_separated(game.log, sizeof game.log, "\n", message);
     }
     if (game.on_manager_event != NULL) {
         game.on_manager_event("log");

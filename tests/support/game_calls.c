@@ -6,6 +6,8 @@
 #include <string.h>
 #include <uv.h>
 
+#include "support/text.h"
+
 htch_pool put_prefab(const char *key, const char *format, ...) {
     char text[4096];
     va_list arguments;
@@ -13,9 +15,7 @@ htch_pool put_prefab(const char *key, const char *format, ...) {
     const int length = vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     ck_assert(length >= 0 && (size_t)length < sizeof text);
-    for (char *quote = strchr(text, '\''); quote != NULL; quote = strchr(quote, '\'')) {
-        *quote = '"';
-    }
+    make_quotes_double(text);
     assert_ok(htch_put(game.assets, key, text, (size_t)length));
     return htch_pool_of(game.world, key);
 }

@@ -5,6 +5,8 @@
 
 #include <hatchery/inspect.h>
 
+#include "support/text.h"
+
 #define LISTING_CAPACITY 1024
 
 void assert_key_holds(htch_assets *assets, const char *key, const char *text) {
@@ -22,9 +24,7 @@ void assert_key_fails(htch_assets *assets, const char *key, htch_status status,
 }
 
 static bool append_listed(const char *key, void *user) {
-    char *listing = user;
-    const size_t used = strlen(listing);
-    (void)snprintf(listing + used, LISTING_CAPACITY - used, "%s%s", used > 0 ? " " : "", key);
+    append_separated(user, LISTING_CAPACITY, " ", key);
     return true;
 }
 

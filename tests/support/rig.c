@@ -7,6 +7,7 @@
 #include <uv.h>
 
 #include "support/scratch.h"
+#include "support/text.h"
 
 #define TGA_HEADER_SIZE 18
 
@@ -17,12 +18,6 @@ static size_t blockers;
 static uv_mutex_t order_lock;
 static char decode_order[1024];
 
-/* What does not fit is left out. */
-static void append(char *text, size_t capacity, const char *separator, const char *more) {
-    const size_t used = strlen(text);
-    (void)snprintf(text + used, capacity - used, "%s%s", used > 0 ? separator : "", more);
-}
-
 static void tell_test(const char *what) {
     if (rig.on_event != NULL) {
         rig.on_event(what);
@@ -30,9 +25,9 @@ static void tell_test(const char *what) {
 }
 
 static void note_event(const char *what, const char *key) {
-    append(rig.trace, sizeof rig.trace, " ", what);
+    append_separated(rig.trace, sizeof rig.trace, " ", what);
     if (key != NULL) {
-        append(rig.trace, sizeof rig.trace, ":", key);
+        append_separated(rig.trace, sizeof rig.trace, ":", key);
     }
     tell_test(what);
 }
@@ -56,7 +51,7 @@ static bool decode_note(htch_decode *job, void *user) {
     (void)user;
     if (strncmp(job->key, "blocker", 7) != 0) {
         uv_mutex_lock(&order_lock);
-        append(decode_order, sizeof decode_order, " ", job->key);
+        append_separated(decode_order, sizeof decode_order, " ", job->key);
         uv_mutex_unlock(&order_lock);
     }
     atomic_fetch_add(&rig.decodes, 1);
@@ -146,8 +141,8 @@ static void on_dispose(void *user) {
 static void on_log(htch_log_level level, const char *message, void *user) {
     (void)user;
     rig.logs++;
-    append(rig.log, sizeof rig.log, "\n", level == HTCH_LOG_ERROR ? "error" : "warning");
-    append(rig.log, sizeof rig.log, ": ", message);
+    append_separated(rig.log, sizeof rig.log, "\n", level == HTCH_LOG_ERROR ? "error" : "warning");
+    append_separated(rig.log, sizeof rig.log, ": ", message);
     tell_test("log");
 }
 
@@ -215,9 +210,7 @@ void rig_stop(void) {
 void rig_put(const char *key, const char *text) {
     char *json = strdup(text);
     ck_assert_ptr_nonnull(json);
-    for (char *quote = strchr(json, '\''); quote != NULL; quote = strchr(quote, '\'')) {
-        *quote = '"';
-    }
+    make_quotes_double(json);
     assert_ok(htch_put(rig.assets, key, json, strlen(json)));
     free(json);
 }

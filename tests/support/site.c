@@ -6,6 +6,7 @@
 
 #include "base/compiler.h"
 #include "base/table.h"
+#include "support/text.h"
 
 typedef struct site_mark {
     const char *name;
@@ -20,11 +21,6 @@ void site_require(bool condition, const char *text, const char *file, int line) 
 
 /* --- Callbacks --- */
 
-static void add_line(char *text, size_t capacity, const char *separator, const char *line) {
-    const size_t used = strlen(text);
-    (void)snprintf(text + used, capacity - used, "%s%s", used > 0 ? separator : "", line);
-}
-
 static void trace_hook(net_site *site, const htch_hook_event *event, const char *hook) {
     static const char *const reasons[] = {"",           "(call)",     "(timer)",    "(parent)",
                                           "(recycled)", "(teardown)", "(shutdown)", "(disconnect)"};
@@ -34,7 +30,7 @@ static void trace_hook(net_site *site, const htch_hook_event *event, const char 
         (void)snprintf(word, sizeof word, "%s:%s@%g%s", hook, mark->name,
                        htch_get_transform(event->world, event->instance)->position.x,
                        reasons[event->reason]);
-        add_line(site->trace, sizeof site->trace, " ", word);
+        append_separated(site->trace, sizeof site->trace, " ", word);
     }
 }
 
@@ -69,7 +65,7 @@ bool site_hook_is(const htch_hook_event *event, const char *name) {
 static void write_log(htch_log_level level, const char *message, void *user) {
     net_site *site = user;
     if (level != HTCH_LOG_INFO) {
-        add_line(site->log, sizeof site->log, "\n", message);
+        append_separated(site->log, sizeof site->log, "\n", message);
     }
 }
 
@@ -122,10 +118,9 @@ static void register_unit(net_site *site, htch_field_type speed_type) {
 htch_pool site_put(net_site *site, const char *key, const char *json) {
     char text[4096];
     const size_t length = strlen(json);
-    must(length <= sizeof text);
-    for (size_t i = 0; i < length; i++) {
-        text[i] = (char)(json[i] == '\'' ? '"' : json[i]);
-    }
+    must(length < sizeof text);
+    memcpy(text, json, length + 1);
+    make_quotes_double(text);
     must(htch_put(site->assets, key, text, length) == HTCH_OK);
     return htch_pool_of(site->world, key);
 }

@@ -9,6 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "support/text.h"
+
 #define MOST_ARGUMENTS 32
 #define EXIT_NOT_STARTED 127
 
@@ -138,9 +140,7 @@ void write_json(const char *name, const char *format, ...) {
     va_start(arguments, format);
     ck_assert_int_lt(vsnprintf(json, sizeof json, format, arguments), sizeof json);
     va_end(arguments);
-    for (char *quote = strchr(json, '\''); quote != NULL; quote = strchr(quote, '\'')) {
-        *quote = '"';
-    }
+    make_quotes_double(json);
     scratch_write_text(name, json);
 }
 
