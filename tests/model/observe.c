@@ -54,8 +54,9 @@ static uint32_t reasons_from_parent(const life *parent) {
     const uint32_t inherited = BIT(HTCH_REASON_TEARDOWN) | BIT(HTCH_REASON_SHUTDOWN);
     uint32_t reasons = parent->reasons ? parent->reasons : ~0U;
     if (!parent->despawn_hooks && parent->parent && parent->parent->state == HTCH_DEAD) {
-        /* No hook has told its reason, and its own parent's end may have come first. */
-        reasons |= BIT(HTCH_REASON_PARENT);
+        /* No hook has told its reason, and its own parent's end may have come first. That may not
+         * have been explained yet, since deaths are not observed parent first. */
+        reasons |= BIT(HTCH_REASON_PARENT) | reasons_from_parent(parent->parent);
     }
     return (reasons & inherited) | (reasons & ~inherited ? BIT(HTCH_REASON_PARENT) : 0);
 }
