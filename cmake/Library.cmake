@@ -21,7 +21,7 @@ if(WIN32 AND BUILD_SHARED_LIBS)
 endif()
 add_subdirectory(src)
 # After inlining, GCC suspects stb_image's own code, though it stands in a system header.
-set_source_files_properties(src/codec/stb.c PROPERTIES
+set_source_files_properties(src/codec/image/stb.c PROPERTIES
     COMPILE_OPTIONS $<$<C_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 
 add_library(hatchery $<TARGET_OBJECTS:hatchery_objects>)

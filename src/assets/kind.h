@@ -13,7 +13,7 @@
 
 #include <hatchery/assets.h>
 
-#include "codec/value.h"
+#include "codec/json/value.h"
 
 typedef struct asset_kind asset_kind;
 typedef struct asset_entry asset_entry;

@@ -13,7 +13,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/memory.h"
-#include "codec/unicode.h"
+#include "codec/text/unicode.h"
 
 #define DEFAULT_UPDATE_BUDGET 0.002
 #define DEFAULT_SWEEP_WEIGHT 10

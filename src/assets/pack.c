@@ -8,7 +8,7 @@
 #include "assets/manager.h"
 #include "base/error.h"
 #include "base/memory.h"
-#include "codec/image.h"
+#include "codec/image/image.h"
 #include "files/key.h"
 #include "files/zip_writer.h"
 #include "os/file.h"

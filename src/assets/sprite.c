@@ -7,7 +7,7 @@
 #include "assets/kinds.h"
 #include "base/error.h"
 #include "base/memory.h"
-#include "codec/sheet.h"
+#include "codec/sheet/sheet.h"
 #include "files/key.h"
 
 typedef struct sprite_data {

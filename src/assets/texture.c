@@ -4,7 +4,7 @@
 #include "assets/manager.h"
 #include "base/error.h"
 #include "base/memory.h"
-#include "codec/image.h"
+#include "codec/image/image.h"
 
 typedef struct texture_data {
     htch_texture texture; /* the game may write to this one */

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "codec/placeholder.h"
+#include "codec/text/placeholder.h"
 #include "files/archiver.h"
 
 #define HEAD_SIZE 512

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "codec/unicode.h"
+#include "codec/text/unicode.h"
 
 void htch__index_init(archive_index *index, const htch_allocator *allocator) {
     *index =

@@ -4,7 +4,7 @@
 #include <uv.h>
 
 #include "base/error.h"
-#include "codec/unicode.h"
+#include "codec/text/unicode.h"
 
 static htch_status spell_utf8(const char *path, size_t length, clean_key *out) {
     /* One that cleaning shortens, such as `a\..\b`, would stand for another file. */

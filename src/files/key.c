@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "codec/unicode.h"
+#include "codec/text/unicode.h"
 
 _Static_assert(sizeof(((folded_key *)0)->text) > (size_t)KEY_MAX * FOLD_GROWTH,
                "a folded key must fit");

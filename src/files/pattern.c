@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "codec/unicode.h"
+#include "codec/text/unicode.h"
 
 typedef struct match_state {
     const char *key;

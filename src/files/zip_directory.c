@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "codec/deflate.h"
-#include "codec/unicode.h"
+#include "codec/text/unicode.h"
 #include "files/zip_format.h"
 
 /* Holds the largest record: three parts of 65,535 bytes after the fixed one. */

@@ -4,7 +4,7 @@
 #define HTCH_PREFAB_BLAME_H
 
 #include "base/error.h"
-#include "codec/value.h"
+#include "codec/json/value.h"
 
 /* Each puts a place and a JSON path in front of the last error: the value's, or its name's. */
 void htch__blame_value(const value *root, const value *culprit);

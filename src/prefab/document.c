@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "codec/json.h"
+#include "codec/json/json.h"
 #include "prefab/blame.h"
 #include "prefab/settings.h"
 

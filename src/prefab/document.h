@@ -4,7 +4,7 @@
 #define HTCH_PREFAB_DOCUMENT_H
 
 #include "base/arena.h"
-#include "codec/value.h"
+#include "codec/json/value.h"
 #include "files/key.h"
 
 typedef struct prefab_document {

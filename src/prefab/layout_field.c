@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/suggest.h"
-#include "codec/number.h"
+#include "codec/json/number.h"
 #include "prefab/prefab.h"
 
 static htch_status wrong_type(const value *given, const char *expected) {

@@ -3,7 +3,7 @@
 #define HTCH_PREFAB_LAYOUT_FIELD_H
 
 #include "base/buffer.h"
-#include "codec/value.h"
+#include "codec/json/value.h"
 #include "prefab/component.h"
 
 /* What a link stands for in one world. */

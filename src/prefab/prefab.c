@@ -10,7 +10,7 @@
 #include "assets/subscriber.h"
 #include "base/error.h"
 #include "base/memory.h"
-#include "codec/json.h"
+#include "codec/json/json.h"
 #include "prefab/merge.h"
 
 typedef struct prefab_asset {

@@ -6,7 +6,7 @@
 #include <hatchery/instance.h>
 #include <hatchery/pool.h>
 
-#include "codec/value.h"
+#include "codec/json/value.h"
 
 /* A file can say `false` or 0 over a world's setting, which an htch_policy alone cannot express. */
 typedef enum policy_setting {

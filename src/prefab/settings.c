@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/suggest.h"
-#include "codec/number.h"
+#include "codec/json/number.h"
 #include "prefab/blame.h"
 
 #define RADIANS_PER_DEGREE (3.14159265358979323846 / 180)

@@ -5,7 +5,7 @@
 
 #include "base/arena.h"
 #include "base/table.h"
-#include "codec/value.h"
+#include "codec/json/value.h"
 
 typedef struct value_map {
     memory_arena arena;

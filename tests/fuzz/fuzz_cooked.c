@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "base/endian.h"
-#include "codec/cooked.h"
 #include "codec/deflate.h"
-#include "codec/image.h"
+#include "codec/image/cooked.h"
+#include "codec/image/image.h"
 #include "os/allocator.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -4,7 +4,7 @@
 
 #include "base/endian.h"
 #include "codec/deflate.h"
-#include "codec/image.h"
+#include "codec/image/image.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "codec/json.h"
+#include "codec/json/json.h"
 #include "os/allocator.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "base/limits.h"
-#include "codec/sheet_builder.h"
+#include "codec/sheet/sheet_builder.h"
 #include "os/allocator.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -2,7 +2,7 @@
 #ifndef HTCH_SUPPORT_PICTURE_H
 #define HTCH_SUPPORT_PICTURE_H
 
-#include "codec/image.h"
+#include "codec/image/image.h"
 
 #define PICTURE_WIDTH 13
 #define PICTURE_HEIGHT 7

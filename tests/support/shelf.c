@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "codec/json.h"
+#include "codec/json/json.h"
 
 static size_t max_size_of(const prefab_shelf *shelf) {
     return shelf->max_size != 0 ? shelf->max_size : htch__default_limits().json_size;

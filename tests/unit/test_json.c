@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "base/limits.h"
-#include "codec/json.h"
+#include "codec/json/json.h"
 #include "support/check_main.h"
 #include "support/picture.h"
 #include "support/test_allocator.h"

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/limits.h"
-#include "codec/sheet.h"
+#include "codec/sheet/sheet.h"
 #include "os/allocator.h"
 #include "support/check_main.h"
 #include "support/picture.h"

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "codec/unicode.h"
+#include "codec/text/unicode.h"
 #include "support/check_main.h"
 #include "support/picture.h"
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "codec/deflate.h"
-#include "codec/unicode.h"
+#include "codec/text/unicode.h"
 #include "support/files_fixture.h"
 
 enum {

@@ -1,0 +1,141 @@
+#include "codec/text/text.h"
+
+#include <string.h>
+
+#include "base/endian.h"
+#include "base/error.h"
+#include "codec/text/placeholder.h"
+#include "codec/text/unicode.h"
+
+typedef enum encoding {
+    ENCODING_UTF8,
+    ENCODING_UTF16_LE,
+    ENCODING_UTF16_BE,
+    ENCODING_UTF32,
+} encoding;
+
+static uint32_t read_unit(const uint8_t *bytes, encoding order) {
+    return order == ENCODING_UTF16_LE ? htch__read_le16(bytes) : htch__read_be16(bytes);
+}
+
+/* A text starts with a byte-order mark, or else with ASCII. */
+static bool can_start_text(uint32_t unit) {
+    return unit == 0xFEFF || (unit > 0 && unit < 0x80);
+}
+
+static encoding detect_encoding(const uint8_t *bytes, size_t size) {
+    if (size >= 2 && can_start_text(read_unit(bytes, ENCODING_UTF16_LE))) {
+        const bool is_wider = size >= 4 && read_unit(bytes + 2, ENCODING_UTF16_LE) == 0;
+        return is_wider ? ENCODING_UTF32 : ENCODING_UTF16_LE;
+    }
+    if (size >= 2 && can_start_text(read_unit(bytes, ENCODING_UTF16_BE))) {
+        return ENCODING_UTF16_BE;
+    }
+    if (size >= 4 && read_unit(bytes, ENCODING_UTF16_BE) == 0 &&
+        can_start_text(read_unit(bytes + 2, ENCODING_UTF16_BE))) {
+        return ENCODING_UTF32;
+    }
+    return ENCODING_UTF8;
+}
+
+/* Converts up to the first fault, and returns whether there was none. */
+static bool convert_utf16(const uint8_t *bytes, size_t size, encoding order, byte_buffer *out) {
+    htch__buffer_text(out, "");
+    for (size_t at = 0; at + 2 <= size; at += 2) {
+        uint32_t character = read_unit(bytes + at, order);
+        if (character >= 0xD800 && character <= 0xDFFF) {
+            at += 2;
+            const uint32_t low = at + 2 <= size ? read_unit(bytes + at, order) : 0;
+            if (character >= 0xDC00 || low < 0xDC00 || low > 0xDFFF) {
+                return false;
+            }
+            character = 0x10000 + ((character - 0xD800) << 10U) + (low - 0xDC00);
+        }
+        htch__utf8_append(out, character);
+    }
+    return size % 2 == 0;
+}
+
+static void set_text(source_text *source, const void *text, size_t size) {
+    const size_t mark = size >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+    source->text = (const char *)text + mark;
+    source->size = size - mark;
+}
+
+static htch_status open_utf16(source_text *source, const uint8_t *bytes, size_t size,
+                              encoding order) {
+    const bool is_whole = convert_utf16(bytes, size, order, &source->converted);
+    if (source->converted.failed) {
+        return htch__no_memory_in(source->file);
+    }
+    set_text(source, source->converted.bytes, source->converted.size);
+    if (!is_whole) {
+        htch__error_set("the UTF-16 text is damaged: it has half a character");
+        return htch__text_blame(source, source->size, HTCH_BAD_DATA);
+    }
+    return HTCH_OK;
+}
+
+static htch_status open_utf8(source_text *source, const uint8_t *bytes, size_t size) {
+    set_text(source, bytes, size);
+    const size_t valid = htch__utf8_valid_length(source->text, source->size);
+    if (valid < source->size) {
+        htch__error_set("the text is not UTF-8 or UTF-16 (byte 0x%02X); it may be Latin-1, "
+                        "Windows-1252 or another legacy encoding: save it as UTF-8",
+                        (uint8_t)source->text[valid]);
+        return htch__text_blame(source, valid, HTCH_BAD_DATA);
+    }
+    return HTCH_OK;
+}
+
+htch_status htch__text_check(const char *file, const void *bytes, size_t size, size_t max_size) {
+    if (size > max_size) {
+        return FAILURE(HTCH_TOO_LARGE,
+                       "%s: the text has %zu bytes, over the limit of %zu (limits.json_size)", file,
+                       size, max_size);
+    }
+    const htch_status status = htch__refuse_placeholder(bytes, size);
+    if (status != HTCH_OK) {
+        htch__error_prepend("%s: ", file);
+    }
+    return status;
+}
+
+htch_status htch__text_open(const htch_allocator *allocator, const char *file, const void *bytes,
+                            size_t size, source_text *out) {
+    *out = (source_text){.file = file, .converted = {.allocator = allocator}, .last_place = {1, 1}};
+    const encoding found = detect_encoding(bytes, size);
+    if (found == ENCODING_UTF32) {
+        return FAILURE(HTCH_BAD_DATA,
+                       "%s:1:1: the text is UTF-32, not UTF-8 or UTF-16: save it as UTF-8", file);
+    }
+    return found == ENCODING_UTF8 ? open_utf8(out, bytes, size)
+                                  : open_utf16(out, bytes, size, found);
+}
+
+void htch__text_close(source_text *source) {
+    htch__buffer_free(&source->converted);
+}
+
+text_place htch__text_place(source_text *source, size_t offset) {
+    const bool resumes = offset >= source->last_offset;
+    text_place place = resumes ? source->last_place : (text_place){1, 1};
+    for (size_t at = resumes ? source->last_offset : 0; at < offset; at++) {
+        const uint8_t byte = (uint8_t)source->text[at];
+        if (byte == '\r' || byte == '\n') {
+            const bool ends_pair = byte == '\n' && at > 0 && source->text[at - 1] == '\r';
+            place.line += !ends_pair;
+            place.column = 1;
+        } else {
+            place.column += !htch__is_continuation_byte((char)byte);
+        }
+    }
+    source->last_offset = offset;
+    source->last_place = place;
+    return place;
+}
+
+htch_status htch__text_blame(source_text *source, size_t offset, htch_status status) {
+    htch__error_prepend_place(source->file, htch__text_place(source, offset));
+    return status;
+}

@@ -1,0 +1,31 @@
+/* A user's text file as UTF-8, and places in it. */
+#ifndef HTCH_CODEC_TEXT_H
+#define HTCH_CODEC_TEXT_H
+
+#include "base/buffer.h"
+#include "codec/json/value.h"
+
+typedef struct source_text {
+    const char *file;
+    const char *text; /* valid UTF-8 with no byte-order mark; no NUL follows it */
+    size_t size;
+    byte_buffer converted; /* holds the text if the file was UTF-16 */
+    size_t last_offset;    /* where htch__text_place stopped, and */
+    text_place last_place; /* what it found */
+} source_text;
+
+/* HTCH_TOO_LARGE past the limit for a JSON or XML file, and HTCH_BAD_DATA for a placeholder. */
+htch_status htch__text_check(const char *file, const void *bytes, size_t size, size_t max_size);
+
+/* Borrows `file` and `bytes`. Close it whatever the result. Messages start with the file. */
+htch_status htch__text_open(const htch_allocator *allocator, const char *file, const void *bytes,
+                            size_t size, source_text *out);
+void htch__text_close(source_text *source);
+
+/* Asking for offsets in rising order costs one pass over the text in all. */
+text_place htch__text_place(source_text *source, size_t offset);
+
+/* Puts the file and the place of `offset` in front of the last error, and returns `status`. */
+htch_status htch__text_blame(source_text *source, size_t offset, htch_status status);
+
+#endif
