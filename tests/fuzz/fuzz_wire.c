@@ -3,56 +3,56 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "support/site.h"
+#include "support/net_node.h"
 #include "support/test_allocator.h"
 
-/* Opening a site costs more than most inputs do, but each key that a stream names stays in it. */
-#define INPUTS_PER_SITE 256
+/* Opening a node costs more than most inputs do, but each key that a stream names stays in it. */
+#define INPUTS_PER_NODE 256
 #define MAX_REPLICAS 64
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static test_allocator heap;
-static net_site site;
+static net_node node;
 
 typedef struct stream_result {
     htch_status status;
-    site_summary summary;
+    node_summary summary;
 } stream_result;
 
 static stream_result follow(const uint8_t *data, size_t size, size_t piece) {
     const htch_client_desc limits = {.max_instances = MAX_REPLICAS, .max_keys = 32};
-    must(htch_client_create(site.world, &limits, &site.client) == HTCH_OK);
+    must(htch_client_create(node.world, &limits, &node.client) == HTCH_OK);
     stream_result result = {.status = HTCH_OK};
     for (size_t at = 0; at < size && result.status == HTCH_OK; at += piece) {
-        (void)htch_client_receive(site.client, data + at, htch__min_size(piece, size - at));
-        must(htch_wait(site.world, HTCH_FOREVER) == HTCH_OK);
-        result.status = htch_client_receive(site.client, NULL, 0);
+        (void)htch_client_receive(node.client, data + at, htch__min_size(piece, size - at));
+        must(htch_wait(node.world, HTCH_FOREVER) == HTCH_OK);
+        result.status = htch_client_receive(node.client, NULL, 0);
     }
     must(result.status == HTCH_OK || result.status == HTCH_BAD_DATA ||
          result.status == HTCH_UNSUPPORTED || result.status == HTCH_TOO_LARGE);
-    result.summary = site_summarise(&site);
+    result.summary = node_summarise(&node);
     must(result.summary.count <= MAX_REPLICAS);
-    must(result.summary.count == site.spawns - site.despawns);
-    must(htch_client_destroy(site.client) == HTCH_OK);
-    site.client = NULL;
-    must(site.despawns == site.spawns);
-    must(htch_pool_get_stats(site.world, site.ship).live == 0);
+    must(result.summary.count == node.spawns - node.despawns);
+    must(htch_client_destroy(node.client) == HTCH_OK);
+    node.client = NULL;
+    must(node.despawns == node.spawns);
+    must(htch_pool_get_stats(node.world, node.ship).live == 0);
     return result;
 }
 
-static void close_site(void) {
-    site_close(&site);
+static void close_node(void) {
+    node_close(&node);
     must(heap.blocks == 0);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static size_t inputs;
-    must(inputs > 0 || atexit(close_site) == 0);
-    if (inputs++ % INPUTS_PER_SITE == 0) {
-        close_site();
+    must(inputs > 0 || atexit(close_node) == 0);
+    if (inputs++ % INPUTS_PER_NODE == 0) {
+        close_node();
         test_allocator_init(&heap);
-        site_open(&site, (site_desc){.allocator = &heap.allocator});
+        node_open(&node, (node_desc){.allocator = &heap.allocator});
     }
     const stream_result whole = follow(data, size, size);
     const stream_result pieces = follow(data, size, 1 + (size % 61));

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/rig.h"
+#include "support/assets_fixture.h"
 #include "support/scratch.h"
 
 #define COLUMNS_MAX 16
@@ -38,13 +38,13 @@ static long number_in(const table *rows, size_t column) {
 
 /* `column` has the width, and the height and the CRC follow. */
 static void check_texture(htch_asset asset, const table *rows, size_t column) {
-    const htch_texture *texture = htch_asset_texture(rig.assets, asset);
+    const htch_texture *texture = htch_asset_texture(fixture.assets, asset);
     ck_assert_int_eq(texture->width, number_in(rows, column));
     ck_assert_int_eq(texture->height, number_in(rows, column + 1));
     const char *crc = rows->cells[column + 2];
     const size_t size = (size_t)texture->width * (size_t)texture->height * 4;
     ck_assert_msg(crc[0] == '-' || htch_crc32(0, texture->pixels, size) == strtoul(crc, NULL, 16),
-                  "%s has other pixels", htch_asset_key(rig.assets, asset));
+                  "%s has other pixels", htch_asset_key(fixture.assets, asset));
 }
 
 /* [A7] */
@@ -55,10 +55,10 @@ START_TEST(everyday_files_load_or_say_why_not) {
         char path[1024];
         (void)snprintf(path, sizeof path, "%s/tests/data/everyday/%s", HATCHERY_SOURCE_DIR,
                        rows.cells[0]);
-        rig_start((htch_assets_desc){0});
-        assert_ok(htch_mount(rig.assets, path, NULL));
+        fixture_start((htch_assets_desc){0});
+        assert_ok(htch_mount(fixture.assets, path, NULL));
         htch_asset asset;
-        const htch_status status = htch_load(rig.assets, rows.cells[1], &asset);
+        const htch_status status = htch_load(fixture.assets, rows.cells[1], &asset);
         ck_assert_msg(strcmp(htch_status_name(status), rows.cells[2]) == 0, "%s: %s (%s)",
                       rows.cells[1], htch_status_name(status), htch_last_error());
         if (rows.cells[6][0] != '-') {
@@ -75,8 +75,8 @@ END_TEST
 static bool mount_corpus(const char *name) {
     const char *path = corpus_path(name);
     if (path != NULL) {
-        rig_start((htch_assets_desc){0});
-        assert_ok(htch_mount(rig.assets, path, NULL));
+        fixture_start((htch_assets_desc){0});
+        assert_ok(htch_mount(fixture.assets, path, NULL));
     }
     return path != NULL;
 }
@@ -93,10 +93,10 @@ START_TEST(pngsuite_is_right_or_refused) {
             continue;
         }
         if (strcmp(rows.cells[1], "valid") == 0) {
-            check_texture(rig_cache(rows.cells[0]), &rows, 2);
+            check_texture(fixture_cache(rows.cells[0]), &rows, 2);
             right++;
         } else {
-            assert_status(htch_load(rig.assets, rows.cells[0], NULL), HTCH_BAD_DATA);
+            assert_status(htch_load(fixture.assets, rows.cells[0], NULL), HTCH_BAD_DATA);
             refused++;
         }
     }
@@ -111,11 +111,11 @@ static const htch_frame *load_sprite(const char *sheet, const char *name, size_t
     (void)snprintf(key, sizeof key, "%s#%s", sheet, name);
 #if !defined(HATCHERY_HAS_EXPAT)
     if (strstr(sheet, ".xml") != NULL) {
-        assert_status(htch_load(rig.assets, key, NULL), HTCH_UNSUPPORTED);
+        assert_status(htch_load(fixture.assets, key, NULL), HTCH_UNSUPPORTED);
         return NULL;
     }
 #endif
-    return htch_asset_frames(rig.assets, rig_cache(key), count);
+    return htch_asset_frames(fixture.assets, fixture_cache(key), count);
 }
 
 static void check_frame(const htch_frame *frame, const table *rows) {
@@ -183,7 +183,7 @@ START_TEST(every_tag_plays_in_its_direction) {
 END_TEST
 
 void add_tests(TCase *tests) {
-    use_rig(tests);
+    use_assets_fixture(tests);
     tcase_add_test(tests, everyday_files_load_or_say_why_not);
     tcase_add_test(tests, pngsuite_is_right_or_refused);
     tcase_add_test(tests, every_frame_of_every_sheet_is_as_listed);

@@ -5,7 +5,7 @@
 #include <physfs.h>
 #include <uv.h>
 
-#include "support/rig.h"
+#include "support/assets_fixture.h"
 #include "support/scratch.h"
 #include "support/zip_builder.h"
 
@@ -13,11 +13,11 @@ static uv_loop_t loop;
 
 static void start_on_loop(bool watch) {
     ck_assert_int_eq(uv_loop_init(&loop), 0);
-    rig_start((htch_assets_desc){.loop = &loop, .watch = watch});
+    fixture_start((htch_assets_desc){.loop = &loop, .watch = watch});
 }
 
 static void stop_and_close_loop(void) {
-    rig_stop();
+    fixture_stop();
     ck_assert_int_eq(uv_run(&loop, UV_RUN_NOWAIT), 0);
     ck_assert_int_eq(uv_loop_close(&loop), 0);
 }
@@ -25,14 +25,14 @@ static void stop_and_close_loop(void) {
 /* [G11] [G2] With and without `watch`. */
 START_TEST(the_loop_lives_just_while_loads_are_outstanding) {
     start_on_loop(_i == 1);
-    rig_write_image("game/a.png", 1, 1, 1);
-    assert_ok(htch_mount(rig.assets, scratch_path("game"), NULL));
-    rig_put("a.prefab", "{'components': {'a': {'b': '@a.png'}}}");
+    fixture_write_image("game/a.png", 1, 1, 1);
+    assert_ok(htch_mount(fixture.assets, scratch_path("game"), NULL));
+    fixture_put("a.prefab", "{'components': {'a': {'b': '@a.png'}}}");
     ck_assert_int_eq(uv_loop_alive(&loop), 0);
     const char *const keys[] = {"a.prefab", "a.prefab", "missing.txt"};
     for (size_t i = 0; i < 3; i++) {
         load_result result;
-        rig_request(keys[i], 0, &result);
+        fixture_request(keys[i], 0, &result);
         ck_assert_int_ne(uv_loop_alive(&loop), 0);
         ck_assert_int_eq(uv_run(&loop, UV_RUN_DEFAULT), 0);
         assert_completed(&result, i < 2 ? HTCH_OK : HTCH_NOT_FOUND);
@@ -44,11 +44,11 @@ END_TEST
 /* [G11] */
 START_TEST(a_cancelled_load_lets_the_loop_end) {
     start_on_loop(false);
-    rig_put("a.note", "block");
+    fixture_put("a.note", "block");
     load_result result;
-    const htch_request request = rig_request("a.note", 0, &result);
-    rig_await_decodes(1);
-    assert_ok(htch_load_cancel(rig.assets, request));
+    const htch_request request = fixture_request("a.note", 0, &result);
+    fixture_await_decodes(1);
+    assert_ok(htch_load_cancel(fixture.assets, request));
     ck_assert_int_eq(uv_run(&loop, UV_RUN_DEFAULT), 0);
     assert_completed(&result, HTCH_CANCELLED);
     stop_and_close_loop();
@@ -56,7 +56,7 @@ START_TEST(a_cancelled_load_lets_the_loop_end) {
 END_TEST
 
 static void destroy_manager(uv_timer_t *timer) {
-    rig_stop();
+    fixture_stop();
     uv_close((uv_handle_t *)timer, NULL);
 }
 
@@ -66,16 +66,16 @@ START_TEST(waits_leave_the_loop_alone_and_destroy_works_from_it) {
     uv_timer_t timer;
     uv_timer_init(&loop, &timer);
     uv_timer_start(&timer, destroy_manager, 0, 0);
-    rig_put("a.txt", "a");
-    rig_put("b.note", "block");
+    fixture_put("a.txt", "a");
+    fixture_put("b.note", "block");
     load_result results[2];
-    rig_request("a.txt", 0, &results[0]);
-    rig_wait();
-    rig_cache("a.txt");
+    fixture_request("a.txt", 0, &results[0]);
+    fixture_wait();
+    fixture_cache("a.txt");
     assert_completed(&results[0], HTCH_OK);
-    ck_assert_ptr_nonnull(rig.assets);
+    ck_assert_ptr_nonnull(fixture.assets);
 
-    rig_request("b.note", 0, &results[1]);
+    fixture_request("b.note", 0, &results[1]);
     ck_assert_int_eq(uv_run(&loop, UV_RUN_DEFAULT), 0);
     assert_completed(&results[1], HTCH_SHUT_DOWN);
     ck_assert_int_eq(uv_loop_close(&loop), 0);
@@ -86,18 +86,18 @@ static void run_loop_inside(const char *what) {
     if (strcmp(what, "sweep") == 0) {
         uv_run(&loop, UV_RUN_NOWAIT);
     } else if (strcmp(what, "done") == 0) {
-        assert_status(htch_assets_update(rig.assets), HTCH_INVALID);
-        assert_status(htch_assets_destroy(rig.assets), HTCH_INVALID);
+        assert_status(htch_assets_update(fixture.assets), HTCH_INVALID);
+        assert_status(htch_assets_destroy(fixture.assets), HTCH_INVALID);
     }
 }
 
 /* [G3] */
 START_TEST(completions_on_the_loop_respect_the_gate) {
     start_on_loop(false);
-    rig.on_event = run_loop_inside;
+    fixture.on_event = run_loop_inside;
     load_result result;
-    rig_request("missing.txt", 0, &result);
-    assert_ok(htch_assets_sweep(rig.assets));
+    fixture_request("missing.txt", 0, &result);
+    assert_ok(htch_assets_sweep(fixture.assets));
     ck_assert_uint_eq(result.calls, 0);
     ck_assert_int_eq(uv_run(&loop, UV_RUN_DEFAULT), 0);
     assert_completed(&result, HTCH_NOT_FOUND);
@@ -106,7 +106,7 @@ START_TEST(completions_on_the_loop_respect_the_gate) {
 END_TEST
 
 static void close_once_reloaded(uv_timer_t *timer) {
-    if (rig.reloads > 0) {
+    if (fixture.reloads > 0) {
         uv_close((uv_handle_t *)timer, NULL);
     }
 }
@@ -115,14 +115,14 @@ static void close_once_reloaded(uv_timer_t *timer) {
 START_TEST(hot_reload_works_from_the_loop_alone) {
     start_on_loop(true);
     scratch_write_text("game/a.txt", "old");
-    assert_ok(htch_mount(rig.assets, scratch_path("game"), NULL));
-    const htch_asset asset = rig_load("a.txt");
+    assert_ok(htch_mount(fixture.assets, scratch_path("game"), NULL));
+    const htch_asset asset = fixture_load("a.txt");
     uv_timer_t keep_alive;
     uv_timer_init(&loop, &keep_alive);
     uv_timer_start(&keep_alive, close_once_reloaded, 10, 10);
     ck_assert_int_eq(rename(scratch_write_text("a.txt", "newer"), scratch_path("game/a.txt")), 0);
     ck_assert_int_eq(uv_run(&loop, UV_RUN_DEFAULT), 0);
-    ck_assert_str_eq(rig_text(asset), "newer");
+    ck_assert_str_eq(fixture_text(asset), "newer");
     stop_and_close_loop();
 }
 END_TEST
@@ -142,10 +142,10 @@ START_TEST(a_hosts_physfs_is_undisturbed) {
     const char *path = zip_of_text("game.zip", "a.txt", "shared");
     ck_assert(PHYSFS_init(NULL) && PHYSFS_mount(path, NULL, 1));
     start_on_loop(false);
-    assert_status(htch_load(rig.assets, "a.txt", NULL), HTCH_NOT_FOUND);
-    assert_ok(htch_mount(rig.assets, path, NULL));
-    assert_ok(htch_mount(rig.assets, zip_of_text("ours.zip", "b.txt", "ours"), NULL));
-    ck_assert_str_eq(rig_text(rig_cache("a.txt")), "shared");
+    assert_status(htch_load(fixture.assets, "a.txt", NULL), HTCH_NOT_FOUND);
+    assert_ok(htch_mount(fixture.assets, path, NULL));
+    assert_ok(htch_mount(fixture.assets, zip_of_text("ours.zip", "b.txt", "ours"), NULL));
+    ck_assert_str_eq(fixture_text(fixture_cache("a.txt")), "shared");
     ck_assert(!PHYSFS_exists("b.txt"));
     ck_assert_uint_le(count_host_root(), 2);
     stop_and_close_loop();
@@ -157,7 +157,7 @@ START_TEST(a_hosts_physfs_is_undisturbed) {
 END_TEST
 
 void add_tests(TCase *tests) {
-    use_rig(tests);
+    use_assets_fixture(tests);
     tcase_add_loop_test(tests, the_loop_lives_just_while_loads_are_outstanding, 0, 2);
     tcase_add_test(tests, a_cancelled_load_lets_the_loop_end);
     tcase_add_test(tests, waits_leave_the_loop_alone_and_destroy_works_from_it);

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "support/rig.h"
+#include "support/assets_fixture.h"
 #include "support/zip_builder.h"
 
 static char seen[1024];
@@ -23,49 +23,49 @@ static void take_crc(const void *bytes, size_t size, void *user) {
 }
 
 START_TEST(a_file_is_described_and_read_without_loading_it) {
-    rig_start((htch_assets_desc){0});
+    fixture_start((htch_assets_desc){0});
     const char *path = zip_of_text("game.zip", "Art/S.json", "123456789");
-    assert_ok(htch_mount(rig.assets, path, NULL));
+    assert_ok(htch_mount(fixture.assets, path, NULL));
     htch_file_info info;
-    assert_ok(htch_file_get_info(rig.assets, "art/s.json#a", &info));
+    assert_ok(htch_file_get_info(fixture.assets, "art/s.json#a", &info));
     ck_assert_str_eq(info.key, "Art/S.json");
     ck_assert_str_eq(info.mount, path);
     ck_assert_uint_eq(info.size, 9);
     uint32_t crc = 0;
-    assert_ok(htch_file_read(rig.assets, info.key, take_crc, &crc));
+    assert_ok(htch_file_read(fixture.assets, info.key, take_crc, &crc));
     ck_assert_uint_eq(crc, 0xCBF43926U);
-    ck_assert_uint_eq(rig_stats().loaded, 0);
+    ck_assert_uint_eq(fixture_stats().loaded, 0);
 
-    rig_put("art/s.json", "");
-    assert_ok(htch_file_get_info(rig.assets, "art/s.json", &info));
+    fixture_put("art/s.json", "");
+    assert_ok(htch_file_get_info(fixture.assets, "art/s.json", &info));
     ck_assert_ptr_null(info.mount);
-    assert_status(htch_file_get_info(rig.assets, "art/z.json", &info), HTCH_NOT_FOUND);
-    assert_status(htch_file_read(rig.assets, "art/z.json", take_crc, &crc), HTCH_NOT_FOUND);
+    assert_status(htch_file_get_info(fixture.assets, "art/z.json", &info), HTCH_NOT_FOUND);
+    assert_status(htch_file_read(fixture.assets, "art/z.json", take_crc, &crc), HTCH_NOT_FOUND);
 }
 END_TEST
 
 START_TEST(an_asset_knows_its_type_and_sizes) {
-    rig_start((htch_assets_desc){0});
-    rig_put_image("a.png", 2, 2, 0);
-    const htch_asset_info info = htch_asset_get_info(rig.assets, rig_load("a.png"));
+    fixture_start((htch_assets_desc){0});
+    fixture_put_image("a.png", 2, 2, 0);
+    const htch_asset_info info = htch_asset_get_info(fixture.assets, fixture_load("a.png"));
     ck_assert_str_eq(info.type, "texture");
     ck_assert_uint_eq(info.file_size, 18 + 16);
     ck_assert_uint_eq(info.memory, 16);
-    rig_put("a.prefab", "{}");
-    const size_t memory = htch_asset_get_info(rig.assets, rig_load("a.prefab")).memory;
-    ck_assert_uint_eq(rig_stats().bytes, 16 + memory);
-    ck_assert_ptr_null(htch_asset_get_info(rig.assets, (htch_asset){0}).type);
+    fixture_put("a.prefab", "{}");
+    const size_t memory = htch_asset_get_info(fixture.assets, fixture_load("a.prefab")).memory;
+    ck_assert_uint_eq(fixture_stats().bytes, 16 + memory);
+    ck_assert_ptr_null(htch_asset_get_info(fixture.assets, (htch_asset){0}).type);
 }
 END_TEST
 
 START_TEST(every_broken_reference_is_visited) {
-    rig_start((htch_assets_desc){0});
-    rig_put("fx/a.prefab", "{'base': '@./base.prefab', 'components': {'c': {\n"
-                           "'x': '@./gone.png',\n'y': '@bad.note',\n'z': '@next.prefab'}}}");
-    rig_put("fx/base.prefab", "{'components': {'c': {'w': '@OK.txt'}}}");
-    rig_put("ok.txt", "");
-    rig_put("bad.note", "bad");
-    assert_status(htch_inspect(rig.assets, "fx/a.prefab", add_reference, NULL), HTCH_NOT_FOUND);
+    fixture_start((htch_assets_desc){0});
+    fixture_put("fx/a.prefab", "{'base': '@./base.prefab', 'components': {'c': {\n"
+                               "'x': '@./gone.png',\n'y': '@bad.note',\n'z': '@next.prefab'}}}");
+    fixture_put("fx/base.prefab", "{'components': {'c': {'w': '@OK.txt'}}}");
+    fixture_put("ok.txt", "");
+    fixture_put("bad.note", "bad");
+    assert_status(htch_inspect(fixture.assets, "fx/a.prefab", add_reference, NULL), HTCH_NOT_FOUND);
     assert_mentions(htch_last_error(), "fx/a.prefab:2:6: fx/gone.png");
     ck_assert_str_eq(seen, "fx/a.prefab:1 base @./base.prefab=fx/base.prefab ok\n"
                            "fx/base.prefab:1 needs @OK.txt=OK.txt ok\n"
@@ -76,26 +76,26 @@ START_TEST(every_broken_reference_is_visited) {
 END_TEST
 
 START_TEST(a_broken_base_does_not_hide_the_other_references) {
-    rig_start((htch_assets_desc){0});
-    rig_put("a.prefab", "{'base': '@gone.prefab', 'components': {'c': {'x': '@x.png'}}}");
-    assert_status(htch_inspect(rig.assets, "a.prefab", add_reference, NULL), HTCH_NOT_FOUND);
+    fixture_start((htch_assets_desc){0});
+    fixture_put("a.prefab", "{'base': '@gone.prefab', 'components': {'c': {'x': '@x.png'}}}");
+    assert_status(htch_inspect(fixture.assets, "a.prefab", add_reference, NULL), HTCH_NOT_FOUND);
     ck_assert_str_eq(seen, "a.prefab:1 base @gone.prefab=gone.prefab not_found\n"
                            "a.prefab:1 needs @x.png=x.png not_loaded\n");
 }
 END_TEST
 
 START_TEST(a_sprite_names_the_image_that_it_found) {
-    rig_start((htch_assets_desc){0});
-    rig_put("s.json", "{'frames': {'a': {'frame': {'x': 0, 'y': 0, 'w': 1, 'h': 1}}},"
-                      "'meta': {'image': 'old.png'}}");
-    rig_put_image("s.png", 1, 1, 0);
-    assert_ok(htch_inspect(rig.assets, "s.json#*", add_reference, NULL));
+    fixture_start((htch_assets_desc){0});
+    fixture_put("s.json", "{'frames': {'a': {'frame': {'x': 0, 'y': 0, 'w': 1, 'h': 1}}},"
+                          "'meta': {'image': 'old.png'}}");
+    fixture_put_image("s.png", 1, 1, 0);
+    assert_ok(htch_inspect(fixture.assets, "s.json#*", add_reference, NULL));
     ck_assert_str_eq(seen, "s.json:0 needs old.png=s.png ok\n");
 }
 END_TEST
 
 void add_tests(TCase *tests) {
-    use_rig(tests);
+    use_assets_fixture(tests);
     tcase_add_test(tests, a_file_is_described_and_read_without_loading_it);
     tcase_add_test(tests, an_asset_knows_its_type_and_sizes);
     tcase_add_test(tests, every_broken_reference_is_visited);

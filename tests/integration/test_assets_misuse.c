@@ -3,7 +3,7 @@
 
 #include <uv.h>
 
-#include "support/rig.h"
+#include "support/assets_fixture.h"
 
 static htch_asset held;
 static uv_thread_t owner;
@@ -27,34 +27,37 @@ static bool all_are(const htch_status *statuses, size_t count, bool allowed) {
 
 static bool top_level_calls_are_refused(void) {
     const htch_status statuses[] = {
-        htch_assets_update(rig.assets),
-        htch_assets_wait(rig.assets, 0),
-        htch_load(rig.assets, "held.txt", NULL),
-        htch_assets_destroy(rig.assets),
+        htch_assets_update(fixture.assets),
+        htch_assets_wait(fixture.assets, 0),
+        htch_load(fixture.assets, "held.txt", NULL),
+        htch_assets_destroy(fixture.assets),
     };
     return all_are(statuses, sizeof statuses / sizeof statuses[0], false);
 }
 
 static bool changes_are(bool allowed) {
     const htch_status statuses[] = {
-        htch_put(rig.assets, "put.txt", "", 0),     htch_mount(rig.assets, "no such folder", NULL),
-        htch_unmount(rig.assets, "no such folder"), htch_load_cancel(rig.assets, (htch_request){0}),
-        htch_assets_add_weight(rig.assets, 0),      htch_assets_set_update_budget(rig.assets, 0),
+        htch_put(fixture.assets, "put.txt", "", 0),
+        htch_mount(fixture.assets, "no such folder", NULL),
+        htch_unmount(fixture.assets, "no such folder"),
+        htch_load_cancel(fixture.assets, (htch_request){0}),
+        htch_assets_add_weight(fixture.assets, 0),
+        htch_assets_set_update_budget(fixture.assets, 0),
     };
     return all_are(statuses, sizeof statuses / sizeof statuses[0], allowed);
 }
 
 static bool reads_are(bool allowed) {
-    const htch_status retained = htch_asset_retain(rig.assets, held);
+    const htch_status retained = htch_asset_retain(fixture.assets, held);
     const htch_status statuses[] = {
         retained,
-        htch_asset_release(rig.assets, held),
-        htch_load_async(rig.assets, "held.txt", NULL, NULL),
-        htch_list(rig.assets, NULL, visit_nothing, NULL),
+        htch_asset_release(fixture.assets, held),
+        htch_load_async(fixture.assets, "held.txt", NULL, NULL),
+        htch_list(fixture.assets, NULL, visit_nothing, NULL),
     };
     return all_are(statuses, sizeof statuses / sizeof statuses[0], allowed) &&
-           htch_is_loaded(rig.assets, "held.txt") == allowed &&
-           (htch_asset_bytes(rig.assets, held, NULL) != NULL) == allowed;
+           htch_is_loaded(fixture.assets, "held.txt") == allowed &&
+           (htch_asset_bytes(fixture.assets, held, NULL) != NULL) == allowed;
 }
 
 static const struct {
@@ -84,20 +87,20 @@ static void try_everything(const char *what) {
 /* [G1] [G3] */
 START_TEST(each_callback_has_its_thread_and_its_calls) {
     owner = uv_thread_self();
-    rig_start((htch_assets_desc){.watch = true});
-    rig_put("held.txt", "held");
-    rig_put("a.note", "needs:a.png");
-    rig_put_image("a.png", 1, 1, 0);
-    held = rig_load("held.txt");
-    rig.on_event = try_everything;
+    fixture_start((htch_assets_desc){.watch = true});
+    fixture_put("held.txt", "held");
+    fixture_put("a.note", "needs:a.png");
+    fixture_put_image("a.png", 1, 1, 0);
+    held = fixture_load("held.txt");
+    fixture.on_event = try_everything;
     load_result result;
-    rig_request("a.note", 0, &result);
-    assert_ok(htch_load_async(rig.assets, "missing.txt", NULL, NULL));
-    rig_wait();
-    rig_put("a.note", "");
-    rig_wait();
-    assert_ok(htch_assets_sweep(rig.assets));
-    rig.on_event = NULL;
+    fixture_request("a.note", 0, &result);
+    assert_ok(htch_load_async(fixture.assets, "missing.txt", NULL, NULL));
+    fixture_wait();
+    fixture_put("a.note", "");
+    fixture_wait();
+    assert_ok(htch_assets_sweep(fixture.assets));
+    fixture.on_event = NULL;
     ck_assert_uint_eq(atomic_load(&events_seen), (1U << (sizeof rules / sizeof rules[0])) - 1);
     ck_assert(!atomic_load(&has_broken_rule));
 }
@@ -105,72 +108,72 @@ END_TEST
 
 static void ask_for_a_sweep(const char *what) {
     if (strcmp(what, "done") == 0) {
-        assert_ok(htch_assets_sweep(rig.assets));
-        ck_assert_uint_eq(rig_stats().sweeps, 0);
+        assert_ok(htch_assets_sweep(fixture.assets));
+        ck_assert_uint_eq(fixture_stats().sweeps, 0);
     }
 }
 
 /* [G3] */
 START_TEST(a_sweep_asked_for_in_a_callback_runs_later) {
-    rig_start((htch_assets_desc){0});
-    rig.on_event = ask_for_a_sweep;
+    fixture_start((htch_assets_desc){0});
+    fixture.on_event = ask_for_a_sweep;
     load_result result;
-    rig_request("missing.txt", 0, &result);
-    rig_wait();
-    assert_ok(htch_assets_update(rig.assets));
+    fixture_request("missing.txt", 0, &result);
+    fixture_wait();
+    assert_ok(htch_assets_update(fixture.assets));
     assert_traced("done:missing.txt(not_found) sweep");
 }
 END_TEST
 
 /* [G4] */
 START_TEST(any_handle_is_safe) {
-    rig_start((htch_assets_desc){0});
-    rig_put("a.note", "block");
+    fixture_start((htch_assets_desc){0});
+    fixture_put("a.note", "block");
     load_result result;
-    rig_request("a.note", 0, &result);
+    fixture_request("a.note", 0, &result);
     const uint64_t ids[] = {0, 1, UINT32_MAX, (uint64_t)2 << 32U, UINT64_MAX};
     for (size_t i = 0; i < sizeof ids / sizeof ids[0]; i++) {
         const htch_asset asset = {ids[i]};
         size_t count = 1;
-        assert_status(htch_load_cancel(rig.assets, (htch_request){ids[i]}), HTCH_STALE);
-        assert_status(htch_asset_retain(rig.assets, asset), HTCH_STALE);
-        assert_status(htch_asset_release(rig.assets, asset), HTCH_STALE);
-        ck_assert_ptr_null(htch_asset_bytes(rig.assets, asset, NULL));
-        ck_assert_ptr_null(htch_asset_data(rig.assets, asset));
-        ck_assert_ptr_null(htch_asset_texture(rig.assets, asset));
-        ck_assert_ptr_null(htch_asset_frames(rig.assets, asset, &count));
+        assert_status(htch_load_cancel(fixture.assets, (htch_request){ids[i]}), HTCH_STALE);
+        assert_status(htch_asset_retain(fixture.assets, asset), HTCH_STALE);
+        assert_status(htch_asset_release(fixture.assets, asset), HTCH_STALE);
+        ck_assert_ptr_null(htch_asset_bytes(fixture.assets, asset, NULL));
+        ck_assert_ptr_null(htch_asset_data(fixture.assets, asset));
+        ck_assert_ptr_null(htch_asset_texture(fixture.assets, asset));
+        ck_assert_ptr_null(htch_asset_frames(fixture.assets, asset, &count));
         ck_assert_uint_eq(count, 0);
     }
-    rig_stop();
+    fixture_stop();
 }
 END_TEST
 
 /* [G5] */
 START_TEST(bad_arguments_are_refused) {
-    rig_start((htch_assets_desc){0});
+    fixture_start((htch_assets_desc){0});
     htch_asset asset = {1};
     const htch_status statuses[] = {
         htch_assets_create(NULL, NULL),
         htch_assets_destroy(NULL),
         htch_assets_update(NULL),
         htch_assets_sweep(NULL),
-        htch_assets_wait(rig.assets, -1),
-        htch_assets_wait(rig.assets, NAN),
-        htch_assets_set_update_budget(rig.assets, -1),
-        htch_assets_add_weight(rig.assets, -1),
+        htch_assets_wait(fixture.assets, -1),
+        htch_assets_wait(fixture.assets, NAN),
+        htch_assets_set_update_budget(fixture.assets, -1),
+        htch_assets_add_weight(fixture.assets, -1),
         htch_mount(NULL, ".", NULL),
-        htch_mount(rig.assets, NULL, NULL),
-        htch_put(rig.assets, NULL, "", 0),
-        htch_list(rig.assets, NULL, NULL, NULL),
-        htch_load_async(rig.assets, NULL, NULL, NULL),
-        htch_load_async(rig.assets, "", NULL, NULL),
-        htch_load(rig.assets, NULL, &asset),
-        htch_type_register(rig.assets, NULL),
+        htch_mount(fixture.assets, NULL, NULL),
+        htch_put(fixture.assets, NULL, "", 0),
+        htch_list(fixture.assets, NULL, NULL, NULL),
+        htch_load_async(fixture.assets, NULL, NULL, NULL),
+        htch_load_async(fixture.assets, "", NULL, NULL),
+        htch_load(fixture.assets, NULL, &asset),
+        htch_type_register(fixture.assets, NULL),
         htch_decode_depend(&(htch_decode){0}, "a.txt"),
     };
     ck_assert(all_are(statuses, sizeof statuses / sizeof statuses[0], false));
     ck_assert_uint_eq(asset.id, 0);
-    ck_assert(!htch_is_loaded(rig.assets, NULL));
+    ck_assert(!htch_is_loaded(fixture.assets, NULL));
     ck_assert_uint_eq(htch_assets_get_stats(NULL).loaded, 0);
 }
 END_TEST
@@ -197,7 +200,7 @@ START_TEST(bad_settings_are_named) {
 END_TEST
 
 void add_tests(TCase *tests) {
-    use_rig(tests);
+    use_assets_fixture(tests);
     tcase_add_test(tests, each_callback_has_its_thread_and_its_calls);
     tcase_add_test(tests, a_sweep_asked_for_in_a_callback_runs_later);
     tcase_add_test(tests, any_handle_is_safe);

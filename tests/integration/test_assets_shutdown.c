@@ -1,7 +1,7 @@
-/* A cancel and a shutdown at each stage of a load. The rig checks for leaks. */
+/* A cancel and a shutdown at each stage of a load. The fixture checks for leaks. */
 #include <string.h>
 
-#include "support/rig.h"
+#include "support/assets_fixture.h"
 
 typedef enum load_stage {
     STAGE_QUEUED,
@@ -16,32 +16,32 @@ typedef enum load_stage {
 
 static void unblock_on_dispose(const char *what) {
     if (strcmp(what, "dispose") == 0) {
-        rig_unblock();
+        fixture_unblock();
     }
 }
 
 static htch_request request_up_to(load_stage stage, load_result *result) {
-    rig_start((htch_assets_desc){.workers = 1});
-    rig.on_event = unblock_on_dispose;
-    rig_put("top.note", stage == STAGE_DECODING ? "needs:leaf.note block" : "needs:leaf.note");
-    rig_put("leaf.note", stage == STAGE_DEPENDENCY_DECODING ? "block" : "");
+    fixture_start((htch_assets_desc){.workers = 1});
+    fixture.on_event = unblock_on_dispose;
+    fixture_put("top.note", stage == STAGE_DECODING ? "needs:leaf.note block" : "needs:leaf.note");
+    fixture_put("leaf.note", stage == STAGE_DEPENDENCY_DECODING ? "block" : "");
     if (stage == STAGE_FAILED) {
-        rig_put("leaf.note", "bad");
+        fixture_put("leaf.note", "bad");
     }
     if (stage == STAGE_QUEUED) {
-        rig_block_worker();
+        fixture_block_worker();
     }
-    const htch_request request = rig_request("top.note", 0, result);
-    rig_await_decodes(1);
+    const htch_request request = fixture_request("top.note", 0, result);
+    fixture_await_decodes(1);
     if (stage == STAGE_DECODED || stage == STAGE_DEPENDENCY_QUEUED) {
-        rig_block_worker();
+        fixture_block_worker();
     }
-    while ((stage == STAGE_DEPENDENCY_QUEUED && rig_stats().loading < 3) ||
-           (stage == STAGE_DEPENDENCY_DECODING && atomic_load(&rig.decodes) < 2)) {
-        assert_ok(htch_assets_update(rig.assets));
+    while ((stage == STAGE_DEPENDENCY_QUEUED && fixture_stats().loading < 3) ||
+           (stage == STAGE_DEPENDENCY_DECODING && atomic_load(&fixture.decodes) < 2)) {
+        assert_ok(htch_assets_update(fixture.assets));
     }
     if (stage >= STAGE_LOADED) {
-        assert_status(htch_load(rig.assets, "top.note", NULL),
+        assert_status(htch_load(fixture.assets, "top.note", NULL),
                       stage == STAGE_LOADED ? HTCH_OK : HTCH_BAD_DATA);
     }
     ck_assert_uint_eq(result->calls, 0);
@@ -52,18 +52,19 @@ static htch_request request_up_to(load_stage stage, load_result *result) {
 START_TEST(a_cancel_at_each_stage_gives_one_completion) {
     load_result result;
     const htch_request request = request_up_to((load_stage)_i, &result);
-    assert_ok(htch_load_cancel(rig.assets, request));
+    assert_ok(htch_load_cancel(fixture.assets, request));
     ck_assert_uint_eq(result.calls, 0);
-    assert_status(htch_load_cancel(rig.assets, request), HTCH_STALE);
-    rig_unblock();
-    rig_wait();
-    assert_ok(htch_assets_sweep(rig.assets));
-    ck_assert_uint_eq(rig_stats().loaded, 0);
-    ck_assert_uint_eq(rig_stats().loading, 0);
-    rig_stop();
+    assert_status(htch_load_cancel(fixture.assets, request), HTCH_STALE);
+    fixture_unblock();
+    fixture_wait();
+    assert_ok(htch_assets_sweep(fixture.assets));
+    ck_assert_uint_eq(fixture_stats().loaded, 0);
+    ck_assert_uint_eq(fixture_stats().loading, 0);
+    fixture_stop();
     assert_completed(&result, HTCH_CANCELLED);
-    ck_assert_uint_eq(rig.logs, 0);
-    ck_assert((strstr(rig_decode_order(), "leaf") != NULL) == (_i >= STAGE_DEPENDENCY_DECODING));
+    ck_assert_uint_eq(fixture.logs, 0);
+    ck_assert((strstr(fixture_decode_order(), "leaf") != NULL) ==
+              (_i >= STAGE_DEPENDENCY_DECODING));
 }
 END_TEST
 
@@ -71,14 +72,14 @@ END_TEST
 START_TEST(a_shutdown_at_each_stage_keeps_its_order) {
     load_result result;
     request_up_to((load_stage)_i, &result);
-    rig_forget();
-    assert_ok(htch_assets_destroy(rig.assets));
-    rig.assets = NULL;
+    fixture_forget();
+    assert_ok(htch_assets_destroy(fixture.assets));
+    fixture.assets = NULL;
     assert_completed(&result, HTCH_SHUT_DOWN);
     assert_traced(_i == STAGE_LOADED
                       ? "done:top.note(shut_down) dispose unload:top.note unload:leaf.note"
                       : "done:top.note(shut_down) dispose");
-    ck_assert_uint_eq(rig.logs, 0);
+    ck_assert_uint_eq(fixture.logs, 0);
 }
 END_TEST
 
@@ -86,8 +87,8 @@ END_TEST
 START_TEST(a_cancelled_request_stays_cancelled_in_shutdown) {
     load_result result;
     const htch_request request = request_up_to(STAGE_LOADED, &result);
-    assert_ok(htch_load_cancel(rig.assets, request));
-    rig_stop();
+    assert_ok(htch_load_cancel(fixture.assets, request));
+    fixture_stop();
     assert_completed(&result, HTCH_CANCELLED);
 }
 END_TEST
@@ -96,45 +97,45 @@ static htch_asset texture;
 
 static void use_the_manager(const char *what) {
     if (strcmp(what, "dispose") == 0) {
-        assert_status(htch_load_async(rig.assets, "a.png", NULL, NULL), HTCH_SHUT_DOWN);
-        assert_status(htch_put(rig.assets, "b.txt", "", 0), HTCH_SHUT_DOWN);
-        ck_assert_uint_eq(htch_asset_texture(rig.assets, texture)->pixels[0], 7);
-        assert_ok(htch_asset_release(rig.assets, texture));
+        assert_status(htch_load_async(fixture.assets, "a.png", NULL, NULL), HTCH_SHUT_DOWN);
+        assert_status(htch_put(fixture.assets, "b.txt", "", 0), HTCH_SHUT_DOWN);
+        ck_assert_uint_eq(htch_asset_texture(fixture.assets, texture)->pixels[0], 7);
+        assert_ok(htch_asset_release(fixture.assets, texture));
     }
 }
 
 /* [X1] */
 START_TEST(on_dispose_can_use_assets_but_not_ask_for_more) {
-    rig_start((htch_assets_desc){0});
-    rig_put_image("a.png", 1, 1, 7);
-    texture = rig_load("a.png");
-    rig.on_event = use_the_manager;
-    rig_stop();
+    fixture_start((htch_assets_desc){0});
+    fixture_put_image("a.png", 1, 1, 7);
+    texture = fixture_load("a.png");
+    fixture.on_event = use_the_manager;
+    fixture_stop();
     assert_traced("load:a.png dispose unload:a.png");
-    ck_assert_uint_eq(rig.logs, 0);
+    ck_assert_uint_eq(fixture.logs, 0);
 }
 END_TEST
 
 /* [X1] [X3] */
 START_TEST(references_never_released_are_named_and_dependents_go_first) {
-    rig_start((htch_assets_desc){0});
-    rig_put("top.note", "needs:middle.note");
-    rig_put("middle.note", "needs:leaf.note");
-    rig_put("leaf.note", "");
-    rig_load("leaf.note");
-    rig_load("top.note");
-    rig_load("top.note");
-    rig_forget();
-    rig_stop();
+    fixture_start((htch_assets_desc){0});
+    fixture_put("top.note", "needs:middle.note");
+    fixture_put("middle.note", "needs:leaf.note");
+    fixture_put("leaf.note", "");
+    fixture_load("leaf.note");
+    fixture_load("top.note");
+    fixture_load("top.note");
+    fixture_forget();
+    fixture_stop();
     assert_traced("dispose unload:top.note unload:middle.note unload:leaf.note");
-    ck_assert_uint_eq(rig.logs, 2);
-    assert_mentions(rig.log, "warning: top.note: 2 references were never released");
-    assert_mentions(rig.log, "warning: leaf.note: 1 reference was never released");
+    ck_assert_uint_eq(fixture.logs, 2);
+    assert_mentions(fixture.log, "warning: top.note: 2 references were never released");
+    assert_mentions(fixture.log, "warning: leaf.note: 1 reference was never released");
 }
 END_TEST
 
 void add_tests(TCase *tests) {
-    use_rig(tests);
+    use_assets_fixture(tests);
     tcase_add_loop_test(tests, a_cancel_at_each_stage_gives_one_completion, 0, STAGE_COUNT);
     tcase_add_loop_test(tests, a_shutdown_at_each_stage_keeps_its_order, 0, STAGE_COUNT);
     tcase_add_test(tests, a_cancelled_request_stays_cancelled_in_shutdown);

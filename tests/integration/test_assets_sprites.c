@@ -1,7 +1,7 @@
 /* Sprite sheets in the cache. */
 #include <stdio.h>
 
-#include "support/rig.h"
+#include "support/assets_fixture.h"
 
 #define FRAME(name, x) "{'filename': '" name "', 'frame': {'x': " #x ", 'y': 0, 'w': 2, 'h': 2}}"
 
@@ -9,62 +9,64 @@ static void put_sheet(const char *key, const char *image) {
     char text[512];
     (void)snprintf(text, sizeof text, "{'frames': [%s], 'meta': {'image': '%s'}}",
                    FRAME("a", 0) "," FRAME("b", 2) "," FRAME("a", 4), image);
-    rig_put(key, text);
+    fixture_put(key, text);
 }
 
 static const htch_frame *load_frames(const char *key, size_t expected) {
     size_t count = 0;
-    const htch_frame *frames = htch_asset_frames(rig.assets, rig_load(key), &count);
+    const htch_frame *frames = htch_asset_frames(fixture.assets, fixture_load(key), &count);
     ck_assert_uint_eq(count, expected);
     return frames;
 }
 
 static uint8_t shade_of(const char *key) {
-    return htch_asset_texture(rig.assets, rig_load(key))->pixels[0];
+    return htch_asset_texture(fixture.assets, fixture_load(key))->pixels[0];
 }
 
 /* [A8] [A4] */
 START_TEST(sprites_share_their_sheet_and_its_texture) {
-    rig_start((htch_assets_desc){0});
+    fixture_start((htch_assets_desc){0});
     put_sheet("art/Sheet.json", "page.png");
-    rig_put_image("art/page.png", 6, 2, 1);
+    fixture_put_image("art/page.png", 6, 2, 1);
     const htch_frame *all = load_frames("art/sheet.json#*", 3);
     ck_assert(all[0].x == 0 && all[1].x == 2 && all[2].x == 4);
     ck_assert_str_eq(all[2].name, "a");
     ck_assert_int_eq(load_frames("art/sheet.json#a", 1)->x, 0);
     ck_assert_int_eq(load_frames("ART\\SHEET.JSON#b", 1)->x, 2);
-    ck_assert_str_eq(htch_asset_key(rig.assets, rig_load("art/sheet.json#b")), "art/Sheet.json#b");
-    ck_assert_ptr_eq(all[1].texture, htch_asset_texture(rig.assets, rig_load("art/page.png")));
-    ck_assert_uint_eq(rig_stats().files_read, 2);
+    ck_assert_str_eq(htch_asset_key(fixture.assets, fixture_load("art/sheet.json#b")),
+                     "art/Sheet.json#b");
+    ck_assert_ptr_eq(all[1].texture,
+                     htch_asset_texture(fixture.assets, fixture_load("art/page.png")));
+    ck_assert_uint_eq(fixture_stats().files_read, 2);
 }
 END_TEST
 
 START_TEST(the_sheet_goes_with_its_last_sprite) {
-    rig_start((htch_assets_desc){0});
+    fixture_start((htch_assets_desc){0});
     put_sheet("s.json", "s.png");
-    rig_put_image("s.png", 6, 2, 1);
-    rig_cache("s.json#a");
-    const htch_asset b = rig_load("s.json#b");
-    assert_ok(htch_assets_sweep(rig.assets));
-    ck_assert_str_eq(htch_asset_frames(rig.assets, b, NULL)->name, "b");
-    assert_ok(htch_asset_release(rig.assets, b));
-    assert_ok(htch_assets_sweep(rig.assets));
-    ck_assert_uint_eq(rig_stats().bytes, 0);
+    fixture_put_image("s.png", 6, 2, 1);
+    fixture_cache("s.json#a");
+    const htch_asset b = fixture_load("s.json#b");
+    assert_ok(htch_assets_sweep(fixture.assets));
+    ck_assert_str_eq(htch_asset_frames(fixture.assets, b, NULL)->name, "b");
+    assert_ok(htch_asset_release(fixture.assets, b));
+    assert_ok(htch_assets_sweep(fixture.assets));
+    ck_assert_uint_eq(fixture_stats().bytes, 0);
 }
 END_TEST
 
 /* Each put is a better candidate than the one before, and so makes the sprite stale. */
 START_TEST(an_image_is_sought_as_written_then_beside_the_sheet_then_by_its_name) {
-    rig_start((htch_assets_desc){0});
+    fixture_start((htch_assets_desc){0});
     put_sheet("art/s.json", "../pages/p.png");
-    assert_status(htch_load(rig.assets, "art/s.json#a", NULL), HTCH_NOT_FOUND);
+    assert_status(htch_load(fixture.assets, "art/s.json#a", NULL), HTCH_NOT_FOUND);
     assert_mentions(htch_last_error(), "pages/p.png: not found");
     assert_mentions(htch_last_error(), "needed by art/s.json#a");
-    rig_put_image("art/s.png", 6, 2, 1);
+    fixture_put_image("art/s.png", 6, 2, 1);
     ck_assert_uint_eq(shade_of("art/s.json#a"), 1);
-    rig_put_image("art/p.png", 6, 2, 2);
+    fixture_put_image("art/p.png", 6, 2, 2);
     ck_assert_uint_eq(shade_of("art/s.json#a"), 2);
-    rig_put_image("pages/p.png", 6, 2, 3);
+    fixture_put_image("pages/p.png", 6, 2, 3);
     ck_assert_uint_eq(shade_of("art/s.json#a"), 3);
 
     const char *const strays[] = {"/pages/p.png", "C:\\\\pages\\\\p.png", "../../../p.png"};
@@ -76,12 +78,12 @@ START_TEST(an_image_is_sought_as_written_then_beside_the_sheet_then_by_its_name)
 END_TEST
 
 START_TEST(a_sprite_loads_only_the_pages_that_it_uses) {
-    rig_start((htch_assets_desc){0});
-    rig_put("s.json", "{'textures': [{'image': '0.png', 'frames': [" FRAME(
-                          "a", 0) "]},"
-                                  "{'image': '1.png', 'frames': [" FRAME("b", 0) "]}]}");
-    rig_put_image("0.png", 2, 2, 10);
-    rig_put_image("1.png", 2, 2, 11);
+    fixture_start((htch_assets_desc){0});
+    fixture_put("s.json", "{'textures': [{'image': '0.png', 'frames': [" FRAME(
+                              "a", 0) "]},"
+                                      "{'image': '1.png', 'frames': [" FRAME("b", 0) "]}]}");
+    fixture_put_image("0.png", 2, 2, 10);
+    fixture_put_image("1.png", 2, 2, 11);
     ck_assert_uint_eq(shade_of("s.json#b"), 11);
     assert_traced("load:1.png");
     const htch_frame *all = load_frames("s.json#*", 2);
@@ -90,66 +92,67 @@ START_TEST(a_sprite_loads_only_the_pages_that_it_uses) {
 END_TEST
 
 START_TEST(an_animation_can_span_related_sheets) {
-    rig_start((htch_assets_desc){0});
-    rig_put("0.json", "{'frames': [" FRAME(
-                          "x", 0) "], 'animations': {'run': ['x', 'b']},"
-                                  "'meta': {'image': '0.png', 'related_multi_packs': ['1.json']}}");
+    fixture_start((htch_assets_desc){0});
+    fixture_put("0.json",
+                "{'frames': [" FRAME(
+                    "x", 0) "], 'animations': {'run': ['x', 'b']},"
+                            "'meta': {'image': '0.png', 'related_multi_packs': ['1.json']}}");
     put_sheet("1.json", "1.png");
-    rig_put_image("0.png", 2, 2, 10);
-    rig_put_image("1.png", 6, 2, 11);
+    fixture_put_image("0.png", 2, 2, 10);
+    fixture_put_image("1.png", 6, 2, 11);
     load_frames("0.json#x", 1);
-    ck_assert_uint_eq(rig_stats().files_read, 2);
+    ck_assert_uint_eq(fixture_stats().files_read, 2);
     const htch_frame *run = load_frames("0.json#run", 2);
     ck_assert(run[0].texture->pixels[0] == 10 && run[1].texture->pixels[0] == 11);
-    assert_status(htch_load(rig.assets, "0.json#none", NULL), HTCH_NOT_FOUND);
+    assert_status(htch_load(fixture.assets, "0.json#none", NULL), HTCH_NOT_FOUND);
 }
 END_TEST
 
 /* [G6] */
 START_TEST(bad_sprites_are_refused) {
-    rig_start((htch_assets_desc){0});
-    rig_put("s.json", "{'frames': [" FRAME("walk", 0) "," FRAME("far", 4) "]}");
-    rig_put_image("s.png", 5, 2, 1);
-    assert_status(htch_load(rig.assets, "s.json#far", NULL), HTCH_BAD_DATA);
+    fixture_start((htch_assets_desc){0});
+    fixture_put("s.json", "{'frames': [" FRAME("walk", 0) "," FRAME("far", 4) "]}");
+    fixture_put_image("s.png", 5, 2, 1);
+    assert_status(htch_load(fixture.assets, "s.json#far", NULL), HTCH_BAD_DATA);
     assert_mentions(htch_last_error(), "s.json#far: ");
     assert_mentions(htch_last_error(), "s.png");
-    assert_status(htch_load(rig.assets, "s.json#wlak", NULL), HTCH_NOT_FOUND);
+    assert_status(htch_load(fixture.assets, "s.json#wlak", NULL), HTCH_NOT_FOUND);
     assert_mentions(htch_last_error(), "did you mean \"walk\"");
-    rig_put("s.json", "{\n'frames' 1}");
-    assert_status(htch_load(rig.assets, "s.json#walk", NULL), HTCH_BAD_DATA);
+    fixture_put("s.json", "{\n'frames' 1}");
+    assert_status(htch_load(fixture.assets, "s.json#walk", NULL), HTCH_BAD_DATA);
     assert_mentions(htch_last_error(), "s.json:2:10: ");
 }
 END_TEST
 
 /* [A9] */
 START_TEST(frames_follow_their_texture_and_their_sheet) {
-    rig_start((htch_assets_desc){.watch = true});
+    fixture_start((htch_assets_desc){.watch = true});
     put_sheet("s.json", "s.png");
-    rig_put_image("s.png", 6, 2, 1);
-    const htch_asset sprite = rig_load("s.json#b");
-    const htch_frame *frame = htch_asset_frames(rig.assets, sprite, NULL);
-    rig_put_image("s.png", 6, 2, 2);
-    rig_wait();
+    fixture_put_image("s.png", 6, 2, 1);
+    const htch_asset sprite = fixture_load("s.json#b");
+    const htch_frame *frame = htch_asset_frames(fixture.assets, sprite, NULL);
+    fixture_put_image("s.png", 6, 2, 2);
+    fixture_wait();
     ck_assert_uint_eq(frame->texture->pixels[0], 2);
-    rig_forget();
+    fixture_forget();
 
     /* The new frame lies outside the old image. */
-    rig_put("s.json", "{'frames': [" FRAME("b", 8) "]}");
-    rig_put_image("s.png", 10, 2, 3);
-    rig_wait();
+    fixture_put("s.json", "{'frames': [" FRAME("b", 8) "]}");
+    fixture_put_image("s.png", 10, 2, 3);
+    fixture_wait();
     assert_traced("load:s.png reload:s.png unload:s.png reload:s.json#b");
-    frame = htch_asset_frames(rig.assets, sprite, NULL);
+    frame = htch_asset_frames(fixture.assets, sprite, NULL);
     ck_assert(frame->x == 8 && frame->texture->width == 10);
-    ck_assert_uint_eq(rig.logs, 0);
+    ck_assert_uint_eq(fixture.logs, 0);
 }
 END_TEST
 
 /* [A2] [A9] */
 START_TEST(a_new_sprite_waits_for_the_reload_of_its_image) {
-    rig_start((htch_assets_desc){.watch = true});
-    rig_put_image("s.png", 2, 2, 1);
-    rig_load("s.png");
-    rig_put_image("s.png", 2000, 2000, 2);
+    fixture_start((htch_assets_desc){.watch = true});
+    fixture_put_image("s.png", 2, 2, 1);
+    fixture_load("s.png");
+    fixture_put_image("s.png", 2000, 2000, 2);
     put_sheet("s.json", "s.png");
     ck_assert_uint_eq(shade_of("s.json#b"), 2);
 }
@@ -157,38 +160,38 @@ END_TEST
 
 /* [A9] */
 START_TEST(an_image_that_shrinks_from_under_a_frame_is_logged) {
-    rig_start((htch_assets_desc){.watch = true});
+    fixture_start((htch_assets_desc){.watch = true});
     put_sheet("s.json", "s.png");
-    rig_put_image("s.png", 6, 2, 1);
-    rig_load("s.json#a");
-    rig_load("s.json#b");
-    rig_put_image("s.png", 3, 2, 1);
-    rig_wait();
-    ck_assert_uint_eq(rig.logs, 1);
-    assert_mentions(rig.log, "error: s.json#b: ");
+    fixture_put_image("s.png", 6, 2, 1);
+    fixture_load("s.json#a");
+    fixture_load("s.json#b");
+    fixture_put_image("s.png", 3, 2, 1);
+    fixture_wait();
+    ck_assert_uint_eq(fixture.logs, 1);
+    assert_mentions(fixture.log, "error: s.json#b: ");
 }
 END_TEST
 
 /* [A7] */
 START_TEST(a_missing_page_never_takes_another_pages_image) {
     static const char *const images[][2] = {{"S.png", "gone.png"}, {"gone.png", "S.png"}};
-    rig_start((htch_assets_desc){0});
-    rig_put_image("s.png", 2, 2, 10);
+    fixture_start((htch_assets_desc){0});
+    fixture_put_image("s.png", 2, 2, 10);
     for (size_t i = 0; i < 2; i++) {
         char text[512];
         (void)snprintf(text, sizeof text,
                        "{'textures': [{'image': '%s', 'frames': [%s]}, "
                        "{'image': '%s', 'frames': [%s]}]}",
                        images[i][0], FRAME("a", 0), images[i][1], FRAME("b", 0));
-        rig_put("s.json", text);
-        assert_status(htch_load(rig.assets, "s.json#*", NULL), HTCH_NOT_FOUND);
+        fixture_put("s.json", text);
+        assert_status(htch_load(fixture.assets, "s.json#*", NULL), HTCH_NOT_FOUND);
         assert_mentions(htch_last_error(), "gone.png");
     }
 }
 END_TEST
 
 void add_tests(TCase *tests) {
-    use_rig(tests);
+    use_assets_fixture(tests);
     tcase_add_test(tests, sprites_share_their_sheet_and_its_texture);
     tcase_add_test(tests, the_sheet_goes_with_its_last_sprite);
     tcase_add_test(tests, an_image_is_sought_as_written_then_beside_the_sheet_then_by_its_name);

@@ -1,18 +1,18 @@
 /* Parents and children across the wire, and what a late joiner gets. */
-#include "support/brawl.h"
 #include "support/match.h"
+#include "support/random_play.h"
 
 static htch_instance spawn_under(htch_instance parent, htch_pool pool, float x) {
-    return site_spawn_with(&host, pool, (htch_spawn_desc){.parent = parent, .position.x = x});
+    return node_spawn_with(&host, pool, (htch_spawn_desc){.parent = parent, .position.x = x});
 }
 
 static void join_late(void) {
-    rejoin((site_desc){0}, (htch_client_desc){0});
+    rejoin((node_desc){0}, (htch_client_desc){0});
 }
 
 /* [N2] [N5] */
 START_TEST(a_prefabs_children_travel_with_their_root) {
-    const htch_instance ship = site_spawn(&host, host.ship, 10);
+    const htch_instance ship = node_spawn(&host, host.ship, 10);
     assert_mirrored(4);
     const htch_instance barrel = htch_get_child(guest.world, replica_of(ship), "turret/barrel");
     ck_assert(barrel.id != 0 && barrel.id == replica_of(host_child(ship, "turret/barrel")).id);
@@ -23,8 +23,8 @@ END_TEST
 
 /* [N1] [N2] */
 START_TEST(parent_changes_are_replicated) {
-    const htch_instance ship = site_spawn(&host, host.ship, 10);
-    const htch_instance drone = site_spawn(&host, host.drone, 20);
+    const htch_instance ship = node_spawn(&host, host.ship, 10);
+    const htch_instance drone = node_spawn(&host, host.drone, 20);
     const htch_instance turret = host_child(ship, "turret");
     const htch_instance parents[] = {drone, {0}, ship};
     for (size_t i = 0; i < 3; i++) {
@@ -39,7 +39,7 @@ START_TEST(parent_changes_are_replicated) {
 END_TEST
 
 static void rescue_barrel(const htch_hook_event *event) {
-    if (site_hook_is(event, "turret")) {
+    if (node_hook_is(event, "turret")) {
         assert_ok(
             htch_set_parent(host.world, host_child(event->instance, "barrel"), (htch_instance){0}));
     }
@@ -48,14 +48,14 @@ static void rescue_barrel(const htch_hook_event *event) {
 /* [N1] [H3] The ship has ended by then, but its grandchild must not end with it. */
 START_TEST(a_child_that_a_hook_detaches_lives_on) {
     host.on_despawn = rescue_barrel;
-    assert_ok(htch_despawn(host.world, site_spawn(&host, host.ship, 10)));
+    assert_ok(htch_despawn(host.world, node_spawn(&host, host.ship, 10)));
     assert_mirrored(1);
 }
 END_TEST
 
 /* [N2] */
 START_TEST(a_parent_that_is_not_replicated_is_sent_as_none) {
-    const htch_instance rock = site_spawn(&host, host.rock, 100);
+    const htch_instance rock = node_spawn(&host, host.rock, 100);
     const htch_instance bolt = spawn_under(rock, host.bolt, 1);
     assert_in_step(1);
     ck_assert_uint_eq(htch_get_parent(guest.world, replica_of(bolt)).id, 0);
@@ -68,7 +68,7 @@ END_TEST
 /* [N2] */
 START_TEST(children_join_a_parent_that_is_activated_after_them) {
     const htch_spawn_desc inactive = {.position.x = 10, .inactive = true};
-    const htch_instance ship = site_spawn_with(&host, host.ship, inactive);
+    const htch_instance ship = node_spawn_with(&host, host.ship, inactive);
     spawn_under(ship, host.bolt, 5);
     assert_ok(htch_activate(host.world, host_child(ship, "turret")));
     assert_in_step(3);
@@ -82,12 +82,12 @@ END_TEST
 
 /* [N4] Each parent here is younger than its child. */
 START_TEST(a_late_joiner_gets_parents_first_as_they_are_now) {
-    const htch_instance bolt = site_spawn(&host, host.bolt, 3);
-    const htch_instance drone = site_spawn(&host, host.drone, 2);
+    const htch_instance bolt = node_spawn(&host, host.bolt, 3);
+    const htch_instance drone = node_spawn(&host, host.drone, 2);
     assert_ok(htch_set_parent(host.world, bolt, drone));
-    assert_ok(htch_set_parent(host.world, drone, site_spawn(&host, host.bolt, 0)));
-    site_unit_of(&host, drone)->health = 7;
-    site_spawn_with(&host, host.bolt, (htch_spawn_desc){.inactive = true});
+    assert_ok(htch_set_parent(host.world, drone, node_spawn(&host, host.bolt, 0)));
+    node_unit_of(&host, drone)->health = 7;
+    node_spawn_with(&host, host.bolt, (htch_spawn_desc){.inactive = true});
     join_late();
     assert_in_step(3);
     assert_hooks(guest, "spawn:bolt@0 spawn:drone@2 spawn:bolt@1");
@@ -96,8 +96,8 @@ END_TEST
 
 /* [N2] [N4] */
 START_TEST(a_late_joiner_gets_only_the_children_that_are_left) {
-    const htch_instance first = site_spawn(&host, host.ship, 10);
-    const htch_instance second = site_spawn(&host, host.ship, 20);
+    const htch_instance first = node_spawn(&host, host.ship, 10);
+    const htch_instance second = node_spawn(&host, host.ship, 20);
     assert_ok(htch_despawn(host.world, host_child(first, "turret")));
     assert_ok(htch_set_parent(host.world, host_child(second, "trail"), first));
     assert_ok(htch_despawn(host.world, second));
@@ -116,7 +116,7 @@ static void join_once(const htch_hook_event *event) {
 /* [N4] */
 START_TEST(a_peer_may_join_inside_a_hook) {
     host.on_spawn = join_once;
-    const htch_instance ship = site_spawn(&host, host.ship, 10);
+    const htch_instance ship = node_spawn(&host, host.ship, 10);
     assert_in_step(4);
     host.on_despawn = join_once;
     assert_ok(htch_despawn(host.world, ship));
@@ -143,14 +143,14 @@ END_TEST
 
 /* [N4] [N6] */
 START_TEST(a_clients_own_child_ends_with_the_replica) {
-    const htch_instance drones[] = {site_spawn(&host, host.drone, 1),
-                                    site_spawn(&host, host.drone, 2)};
-    site_load(&guest);
+    const htch_instance drones[] = {node_spawn(&host, host.drone, 1),
+                                    node_spawn(&host, host.drone, 2)};
+    node_load(&guest);
     assert_mirrored(2);
     for (size_t i = 0; i < 2; i++) {
-        site_spawn_with(&guest, guest.rock, (htch_spawn_desc){.parent = replica_of(drones[i])});
+        node_spawn_with(&guest, guest.rock, (htch_spawn_desc){.parent = replica_of(drones[i])});
     }
-    site_spawn(&guest, guest.rock, 9);
+    node_spawn(&guest, guest.rock, 9);
     assert_ok(htch_despawn(host.world, drones[0]));
     relay();
     assert_ok(htch_client_destroy(guest.client));
@@ -163,9 +163,9 @@ END_TEST
 
 /* [N3] */
 START_TEST(a_replica_moved_under_a_skipped_life_stays_where_it_is) {
-    rejoin((site_desc){.lacks_ship = true}, (htch_client_desc){0});
-    const htch_instance ship = site_spawn(&host, host.ship, 10);
-    const htch_instance bolt = spawn_under(site_spawn(&host, host.drone, 1), host.bolt, 2);
+    rejoin((node_desc){.lacks_ship = true}, (htch_client_desc){0});
+    const htch_instance ship = node_spawn(&host, host.ship, 10);
+    const htch_instance bolt = spawn_under(node_spawn(&host, host.drone, 1), host.bolt, 2);
     assert_ok(htch_set_parent(host.world, bolt, ship));
     assert_ok(htch_server_sync(host.server, ship));
     assert_ok(htch_despawn(host.world, ship));
@@ -176,11 +176,11 @@ END_TEST
 
 /* [N3] */
 START_TEST(children_that_only_one_end_has_are_left_out) {
-    site_put(&guest, "ship.prefab",
+    node_put(&guest, "ship.prefab",
              "{'components': {'mark': {'name': 'ship'}, 'unit': {}}, 'children': {"
              "  'flag': {'components': {'mark': {'name': 'flag'}}},"
              "  'trail': {'components': {'mark': {'name': 'trail'}}}}}");
-    site_spawn(&host, host.ship, 10);
+    node_spawn(&host, host.ship, 10);
     relay();
     assert_hooks(guest, "spawn:trail@-4 spawn:ship@10");
     assert_mentions(guest.log, "a child \"turret\" on the server but not here");
@@ -189,16 +189,16 @@ END_TEST
 
 /* [N1] [N2] [N4] */
 START_TEST(a_client_follows_random_play) {
-    static net_brawl brawl = {.site = &host};
-    brawl.random = (uint64_t)_i;
+    static random_play play = {.node = &host};
+    play.random = (uint64_t)_i;
     for (int frame = 1; frame <= 60; frame++) {
-        brawl_frame(&brawl, 150);
+        random_play_frame(&play, 150);
         if (frame % 20 == 0) {
             join_late();
         }
-        assert_in_step(site_summarise(&host).count);
+        assert_in_step(node_summarise(&host).count);
     }
-    ck_assert_uint_gt(site_summarise(&guest).count, 100);
+    ck_assert_uint_gt(node_summarise(&guest).count, 100);
     ck_assert_str_eq(guest.log, "");
 }
 END_TEST

@@ -6,9 +6,9 @@
 static test_allocator heap;
 
 static void open_host(const htch_allocator *allocator) {
-    site_open(&host, (site_desc){.allocator = allocator, .is_server = true});
-    site_load(&host);
-    site_spawn(&host, host.drone, 1);
+    node_open(&host, (node_desc){.allocator = allocator, .is_server = true});
+    node_load(&host);
+    node_spawn(&host, host.drone, 1);
 }
 
 static bool start_server(void) {
@@ -28,9 +28,9 @@ static void play(void) {
         }
         (void)assert_ok_or_no_memory(
             htch_set_parent(host.world, host_child(ship, "trail"), previous));
-        site_unit_of(&host, ship)->health = i;
+        node_unit_of(&host, ship)->health = i;
         if (!assert_ok_or_no_memory(htch_server_sync(host.server, ship))) {
-            site_unit_of(&host, ship)->health = 100;
+            node_unit_of(&host, ship)->health = 100;
         }
         if (i % 3 == 0) {
             assert_ok(htch_despawn(host.world, ship));
@@ -42,7 +42,7 @@ static void play(void) {
 
 static void fail_the_server(size_t skipped, size_t count) {
     open_host(&heap.allocator);
-    site_open(&guest, (site_desc){0});
+    node_open(&guest, (node_desc){0});
     assert_ok(htch_client_create(guest.world, NULL, &guest.client));
     test_allocator_fail(&heap, skipped, count);
     if (!start_server() || !assert_ok_or_no_memory(htch_server_add_peer(host.server, &line))) {
@@ -53,13 +53,13 @@ static void fail_the_server(size_t skipped, size_t count) {
     if (line.drops > 0) {
         assert_mentions(line.why, "memory");
     } else {
-        assert_in_step(site_summarise(&host).count);
+        assert_in_step(node_summarise(&host).count);
     }
 }
 
 static void fail_the_client(size_t skipped, size_t count) {
     open_host(NULL);
-    site_open(&guest, (site_desc){.allocator = &heap.allocator});
+    node_open(&guest, (node_desc){.allocator = &heap.allocator});
     ck_assert(start_server() && assert_ok_or_no_memory(htch_server_add_peer(host.server, &line)));
     play();
     test_allocator_fail(&heap, skipped, count);
@@ -67,7 +67,7 @@ static void fail_the_client(size_t skipped, size_t count) {
         return;
     }
     if (assert_ok_or_no_memory(try_relay())) {
-        assert_in_step(site_summarise(&host).count);
+        assert_in_step(node_summarise(&host).count);
     }
 }
 
@@ -93,8 +93,8 @@ START_TEST(every_allocation_fails_in_turn) {
         test_allocator_init(&heap);
         (_i < 2 ? fail_the_server : fail_the_client)(skipped++, count);
         check_recovery();
-        site_close(&guest);
-        site_close(&host);
+        node_close(&guest);
+        node_close(&host);
         pipe_free(&line);
         ck_assert_msg(heap.blocks == 0, "a failure after %zu allocations leaks", skipped - 1);
     } while (heap.failures > 0);

@@ -6,8 +6,8 @@
 /* [N1] */
 START_TEST(spawns_and_despawns_go_through_the_clients_own_pool) {
     for (int round = 0; round < 3; round++) {
-        const htch_instance first = site_spawn(&host, host.bolt, 1);
-        const htch_instance second = site_spawn(&host, host.bolt, 2);
+        const htch_instance first = node_spawn(&host, host.bolt, 1);
+        const htch_instance second = node_spawn(&host, host.bolt, 2);
         assert_in_step(2);
         assert_ok(htch_despawn(host.world, second));
         assert_ok(htch_despawn(host.world, first));
@@ -23,11 +23,11 @@ END_TEST
 START_TEST(every_reason_crosses) {
     const htch_policy recycling = {.max = 1, .when_full = HTCH_WHEN_FULL_RECYCLE};
     assert_ok(htch_pool_set_policy(host.world, host.drone, &recycling));
-    site_spawn_with(&host, host.bolt, (htch_spawn_desc){.auto_despawn = 1});
+    node_spawn_with(&host, host.bolt, (htch_spawn_desc){.auto_despawn = 1});
     assert_ok(htch_update(host.world, 1));
-    const htch_instance drone = site_spawn(&host, host.drone, 1);
-    site_spawn_with(&host, host.bolt, (htch_spawn_desc){.parent = drone});
-    site_spawn(&host, host.drone, 2);
+    const htch_instance drone = node_spawn(&host, host.drone, 1);
+    node_spawn_with(&host, host.bolt, (htch_spawn_desc){.parent = drone});
+    node_spawn(&host, host.drone, 2);
     ck_assert_uint_eq(htch_despawn_all(host.world), 1);
     relay();
     assert_hooks(guest, "spawn:bolt@0 despawn:bolt@0(timer) spawn:drone@1 spawn:bolt@0 "
@@ -39,8 +39,8 @@ END_TEST
 /* [N1] Such objects would take the fast paths, were they not replicated. */
 START_TEST(objects_with_no_hooks_are_replicated_too) {
     static const char json[] = "{'components': {'unit': {}}}";
-    const htch_pool pool = site_put(&host, "plain.prefab", json);
-    site_put(&guest, "plain.prefab", json);
+    const htch_pool pool = node_put(&host, "plain.prefab", json);
+    node_put(&guest, "plain.prefab", json);
     assert_ok(htch_pool_open(host.world, pool, &(htch_open_desc){.prewarm = 16}));
     assert_ok(htch_wait(host.world, HTCH_FOREVER));
     htch_instance made[8];
@@ -65,7 +65,7 @@ START_TEST(a_clients_pool_prewarms_and_is_released) {
     const htch_policy policy = {.prewarm = 8, .memory_release_ttl = 5};
     assert_ok(htch_pool_set_policy(guest.world, guest.bolt, &policy));
     for (int round = 0; round < 2; round++) {
-        const htch_instance bolt = site_spawn(&host, host.bolt, 0);
+        const htch_instance bolt = node_spawn(&host, host.bolt, 0);
         assert_in_step(1);
         ck_assert_uint_eq(htch_pool_get_stats(guest.world, guest.bolt).idle, 7);
         assert_ok(htch_despawn(host.world, bolt));
@@ -78,27 +78,27 @@ START_TEST(a_clients_pool_prewarms_and_is_released) {
 END_TEST
 
 static void arm(const htch_spawn_event *event, void *user) {
-    *site_unit_of(&host, event->instance) = *(const site_unit *)user;
+    *node_unit_of(&host, event->instance) = *(const node_unit *)user;
     htch_get_transform(event->world, event->instance)->scale = (htch_vec3){2, 3, 4};
 }
 
 static void wound(const htch_hook_event *event) {
-    site_unit *unit = htch_hook_sibling(event, host.unit);
+    node_unit *unit = htch_hook_sibling(event, host.unit);
     unit->health--;
 }
 
 /* [N2] Each end runs its own on_spawn, so what that does is not sent as well. */
 START_TEST(a_spawn_carries_the_values_from_just_before_on_spawn) {
-    site_unit unit = {"secret", {0.1, INFINITY}, INT64_MIN,    -7,
+    node_unit unit = {"secret", {0.1, INFINITY}, INT64_MIN,    -7,
                       2.5F,     TEAM_GREEN,      {1, 2, 3, 4}, true};
     host.on_spawn = wound;
     guest.on_spawn = wound;
-    const htch_instance drone = site_spawn_with(
+    const htch_instance drone = node_spawn_with(
         &host, host.drone,
         (htch_spawn_desc){
             .init = arm, .user = &unit, .position = {1, 2, 3}, .rotation = {0, 0.6F, 0, 0.8F}});
     assert_in_step(1);
-    const site_unit *copy = site_unit_of(&guest, replica_of(drone));
+    const node_unit *copy = node_unit_of(&guest, replica_of(drone));
     ck_assert(copy->range[0] == 0.1 && isinf(copy->range[1]) && copy->score == INT64_MIN);
     ck_assert(copy->health == -8 && copy->speed == 2.5F && copy->team == TEAM_GREEN && copy->armed);
     ck_assert_mem_eq(copy->tint, unit.tint, sizeof unit.tint);
@@ -112,9 +112,9 @@ END_TEST
 /* [N2] */
 START_TEST(only_an_active_instance_of_a_replicated_pool_is_sent) {
     const htch_spawn_desc inactive = {.inactive = true};
-    const htch_instance drone = site_spawn_with(&host, host.drone, inactive);
-    assert_ok(htch_despawn(host.world, site_spawn_with(&host, host.bolt, inactive)));
-    assert_status(htch_server_sync(host.server, site_spawn(&host, host.rock, 0)), HTCH_INVALID);
+    const htch_instance drone = node_spawn_with(&host, host.drone, inactive);
+    assert_ok(htch_despawn(host.world, node_spawn_with(&host, host.bolt, inactive)));
+    assert_status(htch_server_sync(host.server, node_spawn(&host, host.rock, 0)), HTCH_INVALID);
     assert_ok(htch_server_sync(host.server, drone));
     assert_in_step(0);
     htch_get_transform(host.world, drone)->position.x = 9;
@@ -126,24 +126,24 @@ END_TEST
 
 /* [N2] */
 START_TEST(a_sync_sends_the_current_values_and_runs_no_hook) {
-    const htch_instance ship = site_spawn(&host, host.ship, 5);
+    const htch_instance ship = node_spawn(&host, host.ship, 5);
     assert_mirrored(4);
-    site_unit_of(&host, ship)->health = 1;
-    site_unit_of(&host, host_child(ship, "turret/barrel"))->armed = true;
+    node_unit_of(&host, ship)->health = 1;
+    node_unit_of(&host, host_child(ship, "turret/barrel"))->armed = true;
     /* Back to the prefab's own position, which is not written out. */
     htch_get_transform(host.world, ship)->position.x = 0;
     relay();
-    ck_assert_int_eq(site_unit_of(&guest, replica_of(ship))->health, 100);
+    ck_assert_int_eq(node_unit_of(&guest, replica_of(ship))->health, 100);
     assert_ok(htch_server_sync(host.server, ship));
     assert_mirrored(4);
-    ck_assert_int_eq(site_unit_of(&guest, replica_of(ship))->health, 1);
+    ck_assert_int_eq(node_unit_of(&guest, replica_of(ship))->health, 1);
 }
 END_TEST
 
 /* [N2] */
 START_TEST(the_transform_is_the_servers_whatever_the_clients_prefab_says) {
-    site_put(&guest, "bolt.prefab", "{'transform': {'position': [7, 7], 'scale': 3}}");
-    site_spawn(&host, host.bolt, 0);
+    node_put(&guest, "bolt.prefab", "{'transform': {'position': [7, 7], 'scale': 3}}");
+    node_spawn(&host, host.bolt, 0);
     assert_in_step(1);
 }
 END_TEST
@@ -152,9 +152,9 @@ END_TEST
 START_TEST(messages_keep_one_order_while_a_prefab_loads) {
     assert_ok(htch_pool_open(guest.world, guest.bolt, NULL));
     assert_ok(htch_wait(guest.world, HTCH_FOREVER));
-    site_spawn(&host, host.bolt, 1);
-    site_spawn(&host, host.drone, 2);
-    site_spawn(&host, host.bolt, 3);
+    node_spawn(&host, host.bolt, 1);
+    node_spawn(&host, host.drone, 2);
+    node_spawn(&host, host.bolt, 3);
     assert_ok(htch_server_flush(host.server));
     assert_ok(pipe_deliver(&line, guest.client));
     assert_hooks(guest, "");
@@ -164,9 +164,9 @@ END_TEST
 
 /* [N3] [G10] */
 START_TEST(a_pool_released_after_its_spawn_arrived_is_loaded_again) {
-    assert_ok(htch_despawn(host.world, site_spawn(&host, host.bolt, 1)));
+    assert_ok(htch_despawn(host.world, node_spawn(&host, host.bolt, 1)));
     assert_mirrored(0);
-    site_spawn(&host, host.bolt, 2);
+    node_spawn(&host, host.bolt, 2);
     assert_ok(htch_server_flush(host.server));
     assert_ok(pipe_deliver(&line, guest.client));
     ck_assert_uint_eq(htch_release_unused(guest.world), 1);
@@ -176,7 +176,7 @@ END_TEST
 
 /* [N3] [G8] */
 START_TEST(an_update_out_of_time_applies_one_message) {
-    site_load(&guest);
+    node_load(&guest);
     assert_ok(htch_spawn_many(host.world, host.bolt, NULL, 3, NULL, NULL));
     assert_ok(htch_server_flush(host.server));
     assert_ok(pipe_deliver(&line, guest.client));
@@ -189,15 +189,15 @@ START_TEST(an_update_out_of_time_applies_one_message) {
 END_TEST
 
 static bool refuse_drones(const htch_hook_event *event) {
-    return !site_hook_is(event, "drone") || htch_fail("no room in the hangar");
+    return !node_hook_is(event, "drone") || htch_fail("no room in the hangar");
 }
 
 /* [N3] */
 START_TEST(a_spawn_whose_on_create_fails_is_logged_and_skipped) {
     guest.on_create = refuse_drones;
-    const htch_instance drone = site_spawn(&host, host.drone, 1);
-    site_spawn_with(&host, host.bolt, (htch_spawn_desc){.parent = drone});
-    site_spawn(&host, host.bolt, 2);
+    const htch_instance drone = node_spawn(&host, host.drone, 1);
+    node_spawn_with(&host, host.bolt, (htch_spawn_desc){.parent = drone});
+    node_spawn(&host, host.bolt, 2);
     relay();
     assert_hooks(guest, "spawn:bolt@2");
     assert_mentions(guest.log, "no room in the hangar");
@@ -206,18 +206,18 @@ END_TEST
 
 /* [N3] It is missing, and then broken. */
 START_TEST(a_prefab_that_failed_is_logged_once_and_tried_again) {
-    rejoin((site_desc){.lacks_ship = true}, (htch_client_desc){0});
+    rejoin((node_desc){.lacks_ship = true}, (htch_client_desc){0});
     if (_i == 1) {
-        site_put(&guest, "ship.prefab", "{");
+        node_put(&guest, "ship.prefab", "{");
     }
     for (int round = 0; round < 2; round++) {
-        assert_ok(htch_despawn(host.world, site_spawn(&host, host.ship, 1)));
+        assert_ok(htch_despawn(host.world, node_spawn(&host, host.ship, 1)));
         relay();
         ck_assert_int_eq(strstr(guest.log, "ship.prefab") != NULL, round == 0);
         guest.log[0] = '\0';
     }
-    site_put(&guest, "ship.prefab", "{'components': {'mark': {'name': 'raft'}, 'unit': {}}}");
-    site_spawn(&host, host.ship, 2);
+    node_put(&guest, "ship.prefab", "{'components': {'mark': {'name': 'raft'}, 'unit': {}}}");
+    node_spawn(&host, host.ship, 2);
     relay();
     assert_hooks(guest, "spawn:raft@2");
 }
@@ -226,18 +226,18 @@ END_TEST
 /* [N3] The guest's game has never named this pool. */
 START_TEST(a_key_with_no_pool_yet_is_tried_again) {
     static const char json[] = "{\"components\": {\"mark\": {\"name\": \"mine\"}}}";
-    const htch_pool mines = site_put(&host, "mine.prefab", json);
+    const htch_pool mines = node_put(&host, "mine.prefab", json);
     assert_ok(htch_load(host.assets, "mine.prefab", NULL));
     assert_ok(htch_spawn_many(host.world, mines, NULL, 2, NULL, NULL));
     relay();
     assert_mentions(guest.log, "mine.prefab");
     guest.log[0] = '\0';
-    site_spawn(&host, mines, 1);
+    node_spawn(&host, mines, 1);
     relay();
     ck_assert_str_eq(guest.log, "");
 
     assert_ok(htch_put(guest.assets, "mine.prefab", json, strlen(json)));
-    site_spawn(&host, mines, 2);
+    node_spawn(&host, mines, 2);
     relay();
     assert_hooks(guest, "spawn:mine@2");
 }
@@ -247,13 +247,13 @@ static uint64_t hook_ids[4];
 static size_t hook_count;
 
 static void note_id(const htch_hook_event *event) {
-    hook_ids[hook_count++] = site_id(event->world == host.world ? &host : &guest, event->instance);
+    hook_ids[hook_count++] = node_id(event->world == host.world ? &host : &guest, event->instance);
 }
 
 /* [N5] */
 START_TEST(an_id_names_one_life_on_every_machine) {
     host.on_spawn = host.on_despawn = guest.on_spawn = guest.on_despawn = note_id;
-    const htch_instance bolt = site_spawn(&host, host.bolt, 0);
+    const htch_instance bolt = node_spawn(&host, host.bolt, 0);
     const uint64_t id = htch_server_id(host.server, bolt);
     ck_assert(id != 0 && htch_server_instance(host.server, id).id == bolt.id);
     relay();
@@ -264,7 +264,7 @@ START_TEST(an_id_names_one_life_on_every_machine) {
     ck_assert_mem_eq(hook_ids, ((uint64_t[]){id, id, id, id}), sizeof hook_ids);
 
     hook_count = 0;
-    ck_assert_uint_ne(htch_server_id(host.server, site_spawn(&host, host.bolt, 0)), id);
+    ck_assert_uint_ne(htch_server_id(host.server, node_spawn(&host, host.bolt, 0)), id);
     relay();
     ck_assert(htch_server_id(host.server, bolt) == 0 && htch_client_id(guest.client, replica) == 0);
     for (uint64_t none = 0; none <= id; none += id) {
@@ -284,7 +284,7 @@ START_TEST(replicas_have_no_timers_and_ignore_max) {
     ck_assert(isinf(htch_get_time_left(guest.world, replica_of(bolts[0]))));
     /* The client's own spawns keep to `max`, and recycle only each other. */
     assert_ok(htch_spawn_many(guest.world, guest.bolt, NULL, 2, NULL, NULL));
-    site_spawn(&guest, guest.bolt, 0);
+    node_spawn(&guest, guest.bolt, 0);
     ck_assert_uint_eq(htch_pool_get_stats(guest.world, guest.bolt).live, 7);
     assert_ok(htch_update(guest.world, 10));
     assert_in_step(5);
@@ -296,9 +296,9 @@ END_TEST
 
 /* [N6] */
 START_TEST(only_the_server_ends_times_or_moves_a_replica) {
-    const htch_instance ship = site_spawn(&host, host.ship, 0);
+    const htch_instance ship = node_spawn(&host, host.ship, 0);
     relay();
-    const htch_instance local = site_spawn(&guest, guest.ship, 0);
+    const htch_instance local = node_spawn(&guest, guest.ship, 0);
     const htch_instance replicas[] = {replica_of(ship), replica_of(host_child(ship, "trail"))};
     for (size_t i = 0; i < 2; i++) {
         assert_status(htch_despawn(guest.world, replicas[i]), HTCH_INVALID);

@@ -13,7 +13,7 @@ static void flush(void) {
 static void serve_anew(htch_server_desc desc) {
     assert_ok(htch_server_destroy(host.server));
     assert_ok(htch_server_create(host.world, &desc, &host.server));
-    rejoin((site_desc){0}, (htch_client_desc){0});
+    rejoin((node_desc){0}, (htch_client_desc){0});
 }
 
 /* --- Cost --- */
@@ -34,8 +34,8 @@ START_TEST(a_key_crosses_once_and_events_are_small) {
 
     assert_ok(htch_pool_close(host.world, host.bolt));
     ck_assert_uint_eq(htch_release_unused(host.world), 1);
-    site_load(&host);
-    site_spawn(&host, host.bolt, 0);
+    node_load(&host);
+    node_spawn(&host, host.bolt, 0);
     assert_in_step(1);
     ck_assert_uint_eq(pipe_count(&line, "bolt.prefab"), 1);
 }
@@ -44,7 +44,7 @@ END_TEST
 static void play_round(void) {
     htch_instance ships[100];
     for (size_t i = 0; i < COUNT_OF(ships); i++) {
-        ships[i] = site_spawn(&host, host.ship, 1);
+        ships[i] = node_spawn(&host, host.ship, 1);
         assert_ok(htch_server_sync(host.server, ships[i]));
     }
     relay();
@@ -53,9 +53,9 @@ static void play_round(void) {
 }
 
 static void host_with(const htch_allocator *allocator) {
-    site_close(&host);
-    site_open(&host, (site_desc){.allocator = allocator, .is_server = true});
-    site_load(&host);
+    node_close(&host);
+    node_open(&host, (node_desc){.allocator = allocator, .is_server = true});
+    node_load(&host);
     const htch_server_desc desc = pipe_server_desc(0);
     assert_ok(htch_server_create(host.world, &desc, &host.server));
 }
@@ -65,7 +65,7 @@ START_TEST(warm_pools_allocate_nothing_on_either_end) {
     static test_allocator heap;
     test_allocator_init(&heap);
     host_with(&heap.allocator);
-    rejoin((site_desc){.allocator = &heap.allocator}, (htch_client_desc){0});
+    rejoin((node_desc){.allocator = &heap.allocator}, (htch_client_desc){0});
     play_round();
     play_round();
     const size_t calls = heap.calls;
@@ -149,7 +149,7 @@ static void meddle(net_pipe *pipe, const void *bytes, size_t size) {
 
 /* [G3] */
 START_TEST(send_may_spawn_and_change_the_peers) {
-    site_spawn(&host, host.bolt, 0);
+    node_spawn(&host, host.bolt, 0);
     line.on_send = meddle;
     relay();
     ck_assert_uint_eq(guest.spawns, 1);
@@ -181,7 +181,7 @@ START_TEST(on_drop_may_start_the_peer_afresh) {
     serve_anew(pipe_server_desc(1));
     line.is_stalled = true;
     line.on_drop = add_again;
-    site_spawn(&host, host.ship, 0);
+    node_spawn(&host, host.ship, 0);
     flush();
     ck_assert(line.drops == 1 && line.stream.size == 0);
     assert_in_step(4);
@@ -192,22 +192,22 @@ END_TEST
 
 static void spoil(const htch_spawn_event *event, void *user) {
     (void)user;
-    site_unit_of(&host, event->instance)->team = 3;
+    node_unit_of(&host, event->instance)->team = 3;
     htch_get_transform(event->world, event->instance)->scale.y = NAN;
 }
 
 /* [N7] One bad value on the server must not stop every client. */
 START_TEST(values_that_a_client_would_refuse_are_not_sent) {
     const htch_spawn_desc desc = {.position.x = 1, .init = spoil};
-    const htch_instance drone = site_spawn_with(&host, host.drone, desc);
+    const htch_instance drone = node_spawn_with(&host, host.drone, desc);
     assert_mentions(host.log, "\"team\" of component \"unit\" is out of range");
-    site_unit_of(&host, drone)->team = TEAM_BLUE;
+    node_unit_of(&host, drone)->team = TEAM_BLUE;
     assert_status(htch_server_sync(host.server, drone), HTCH_INVALID);
     assert_mentions(htch_last_error(), "not finite");
     relay();
     const htch_transform *transform = htch_get_transform(guest.world, replica_of(drone));
     ck_assert(transform->position.x == 1 && transform->scale.y == 1);
-    ck_assert_int_eq(site_unit_of(&guest, replica_of(drone))->team, TEAM_RED);
+    ck_assert_int_eq(node_unit_of(&guest, replica_of(drone))->team, TEAM_RED);
 }
 END_TEST
 
@@ -222,14 +222,14 @@ typedef struct other_cargo {
     uint8_t crates[200];
 } other_cargo;
 
-static htch_component register_cargo(net_site *site, size_t size, htch_field a, htch_field b) {
+static htch_component register_cargo(net_node *node, size_t size, htch_field a, htch_field b) {
     const htch_field fields[] = {a, b};
     const htch_component_desc desc = {
         .name = "cargo", .size = size, .fields = fields, .field_count = 2, .replicated = true};
     htch_component component;
-    assert_ok(htch_component_register(site->world, &desc, &component));
-    site_put(site, "barge.prefab", "{'components': {'cargo': {}}}");
-    assert_ok(htch_load(site->assets, "barge.prefab", NULL));
+    assert_ok(htch_component_register(node->world, &desc, &component));
+    node_put(node, "barge.prefab", "{'components': {'cargo': {}}}");
+    assert_ok(htch_load(node->assets, "barge.prefab", NULL));
     return component;
 }
 
@@ -242,7 +242,7 @@ START_TEST(a_component_may_come_late_and_be_laid_out_differently) {
     const htch_component received = register_cargo(
         &guest, sizeof(other_cargo), (htch_field)HTCH_FIELD(other_cargo, mass, HTCH_FIELD_I16),
         (htch_field)HTCH_ARRAY_FIELD(other_cargo, crates, HTCH_FIELD_U8, 200));
-    const htch_instance barge = site_spawn(&host, htch_pool_of(host.world, "barge.prefab"), 0);
+    const htch_instance barge = node_spawn(&host, htch_pool_of(host.world, "barge.prefab"), 0);
     *(cargo *)htch_get(host.world, barge, sent) = (cargo){.crates[199] = 5, .mass = -300};
     assert_ok(htch_server_sync(host.server, barge));
     assert_in_step(1);
@@ -251,22 +251,22 @@ START_TEST(a_component_may_come_late_and_be_laid_out_differently) {
 }
 END_TEST
 
-static void redefine_bolt(net_site *site, const char *json) {
-    (void)htch_pool_close(site->world, site->bolt);
-    ck_assert_uint_eq(htch_release_unused(site->world), 1);
-    site_put(site, "bolt.prefab", json);
-    site_load(site);
+static void redefine_bolt(net_node *node, const char *json) {
+    (void)htch_pool_close(node->world, node->bolt);
+    ck_assert_uint_eq(htch_release_unused(node->world), 1);
+    node_put(node, "bolt.prefab", json);
+    node_load(node);
 }
 
 /* [N2] */
 START_TEST(a_prefab_that_changes_is_described_again) {
     static const char *const versions[] = {"{'transform': {'scale': 2}}",
                                            "{'components': {'unit': {'health': 3}}}", "{}"};
-    site_load(&guest);
+    node_load(&guest);
     for (size_t i = 0; i < COUNT_OF(versions); i++) {
         redefine_bolt(&host, versions[i]);
         redefine_bolt(&guest, versions[i]);
-        const htch_instance bolt = site_spawn(&host, host.bolt, 0);
+        const htch_instance bolt = node_spawn(&host, host.bolt, 0);
         assert_in_step(1);
         assert_ok(htch_despawn(host.world, bolt));
         assert_in_step(0);
@@ -279,11 +279,11 @@ END_TEST
 START_TEST(a_child_renamed_in_letter_case_is_described_again) {
     static const char *const versions[] = {"{'children': {'Glow': {}}}",
                                            "{'children': {'glow': {}}}"};
-    site_load(&guest);
+    node_load(&guest);
     for (size_t i = 0; i < COUNT_OF(versions); i++) {
         redefine_bolt(&host, versions[i]);
         redefine_bolt(&guest, versions[i]);
-        const htch_instance bolt = site_spawn(&host, host.bolt, 0);
+        const htch_instance bolt = node_spawn(&host, host.bolt, 0);
         assert_in_step(2);
         assert_ok(htch_despawn(host.world, bolt));
         assert_in_step(0);
@@ -295,8 +295,8 @@ END_TEST
 
 /* [N4] */
 START_TEST(a_new_server_takes_on_the_instances_that_there_are) {
-    site_spawn(&host, host.ship, 1);
-    site_spawn(&host, host.rock, 2);
+    node_spawn(&host, host.ship, 1);
+    node_spawn(&host, host.rock, 2);
     serve_anew(pipe_server_desc(0));
     assert_in_step(4);
     ck_assert_uint_eq(host.despawns, 0);
@@ -305,16 +305,16 @@ END_TEST
 
 /* [N1] */
 START_TEST(a_client_may_serve_its_replicas_to_others) {
-    static net_site far;
+    static net_node far;
     net_pipe onward = {0};
     const htch_server_desc desc = pipe_server_desc(0);
     assert_ok(htch_pool_set_policy(guest.world, guest.ship, &(htch_policy){.replicated = true}));
     assert_ok(htch_server_create(guest.world, &desc, &guest.server));
     assert_ok(htch_server_add_peer(guest.server, &onward));
-    site_open(&far, (site_desc){0});
+    node_open(&far, (node_desc){0});
     assert_ok(htch_client_create(far.world, NULL, &far.client));
 
-    const htch_instance ship = site_spawn(&host, host.ship, 10);
+    const htch_instance ship = node_spawn(&host, host.ship, 10);
     assert_ok(htch_set_parent(host.world, host_child(ship, "trail"), (htch_instance){0}));
     assert_ok(htch_despawn(host.world, ship));
     relay();
@@ -322,16 +322,16 @@ START_TEST(a_client_may_serve_its_replicas_to_others) {
     assert_ok(pipe_deliver(&onward, far.client));
     assert_ok(htch_wait(far.world, HTCH_FOREVER));
     assert_hooks(far, host.trace);
-    site_close(&far);
+    node_close(&far);
     pipe_free(&onward);
 }
 END_TEST
 
 /* [X2] The guest is still loading a prefab. */
 START_TEST(servers_and_clients_may_outlive_their_worlds) {
-    const htch_instance bolt = site_spawn(&host, host.bolt, 1);
+    const htch_instance bolt = node_spawn(&host, host.bolt, 1);
     assert_mirrored(1);
-    site_spawn(&host, host.ship, 2);
+    node_spawn(&host, host.ship, 2);
     flush();
     assert_ok(pipe_deliver(&line, guest.client));
     assert_ok(htch_world_destroy(host.world));
@@ -353,7 +353,7 @@ END_TEST
 
 /* [N4] [R1] */
 START_TEST(a_client_destroyed_while_it_loads_leaves_no_pool_open) {
-    site_spawn(&host, host.ship, 0);
+    node_spawn(&host, host.ship, 0);
     flush();
     assert_ok(pipe_deliver(&line, guest.client));
     assert_ok(htch_client_destroy(guest.client));
@@ -376,7 +376,7 @@ static void receive_more(const htch_hook_event *event) {
 /* [G3] */
 START_TEST(a_replicas_hook_may_receive) {
     guest.on_spawn = receive_more;
-    site_spawn(&host, host.ship, 0);
+    node_spawn(&host, host.ship, 0);
     relay();
     assert_in_step(1004);
 }
@@ -401,7 +401,7 @@ START_TEST(misuse_is_refused_and_changes_nothing) {
     assert_status(htch_server_add_peer(host.server, &line), HTCH_EXISTS);
     assert_status(htch_server_remove_peer(host.server, &host), HTCH_NOT_FOUND);
     assert_status(htch_server_sync(host.server, (htch_instance){0}), HTCH_STALE);
-    site_spawn(&host, host.bolt, 0);
+    node_spawn(&host, host.bolt, 0);
     assert_mirrored(1);
 }
 END_TEST

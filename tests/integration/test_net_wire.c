@@ -12,19 +12,19 @@
 
 /* --- Version 1. Never record it again: every later client must read this file --- */
 
-static const site_unit veteran = {"plain", {0.5, -2},  -5000000000,  42,
+static const node_unit veteran = {"plain", {0.5, -2},  -5000000000,  42,
                                   1.5F,    TEAM_GREEN, {1, 2, 3, 4}, true};
 static const htch_transform pose = {{1, 2, 3}, {0, 0.6F, 0, 0.8F}, {4, 5, 6}};
 
 /* Every type of message, and every flag. */
 static void play_recorded_game(void) {
-    const htch_instance ship = site_spawn(&host, host.ship, 10);
-    const htch_instance drone = site_spawn(&host, host.drone, 20);
-    site_spawn_with(&host, host.bolt, (htch_spawn_desc){.parent = drone, .auto_despawn = 1});
+    const htch_instance ship = node_spawn(&host, host.ship, 10);
+    const htch_instance drone = node_spawn(&host, host.drone, 20);
+    node_spawn_with(&host, host.bolt, (htch_spawn_desc){.parent = drone, .auto_despawn = 1});
     assert_ok(htch_set_parent(host.world, host_child(ship, "trail"), drone));
     assert_ok(htch_update(host.world, 1));
     assert_ok(htch_despawn(host.world, ship));
-    *site_unit_of(&host, drone) = veteran;
+    *node_unit_of(&host, drone) = veteran;
     *htch_get_transform(host.world, drone) = pose;
     assert_ok(htch_server_sync(host.server, drone));
     assert_ok(htch_server_flush(host.server));
@@ -46,7 +46,7 @@ static void check_recorded_game(void) {
                         "spawn:bolt@0 despawn:bolt@0(timer) despawn:ship@10(call) "
                         "despawn:turret@11(parent) despawn:barrel@13(parent)");
     const htch_instance drone = htch_client_instance(guest.client, 5);
-    const site_unit *unit = site_unit_of(&guest, drone);
+    const node_unit *unit = node_unit_of(&guest, drone);
     ck_assert(unit->range[0] == 0.5 && unit->range[1] == -2 && unit->score == veteran.score);
     ck_assert(unit->health == 42 && unit->speed == 1.5F && unit->team == TEAM_GREEN && unit->armed);
     ck_assert_mem_eq(unit->tint, veteran.tint, sizeof unit->tint);
@@ -60,7 +60,7 @@ START_TEST(a_client_reads_version_1) {
     size_t size;
     uint8_t *recording = read_whole_file(RECORDING, &size);
     for (size_t cut = 0; cut < size; cut++) {
-        rejoin((site_desc){0}, (htch_client_desc){0});
+        rejoin((node_desc){0}, (htch_client_desc){0});
         assert_ok(htch_client_receive(guest.client, recording, cut));
         assert_ok(htch_wait(guest.world, HTCH_FOREVER));
         assert_ok(htch_client_receive(guest.client, recording + cut, size - cut));
@@ -112,7 +112,7 @@ static void assert_stops(htch_status status, const char *why) {
     assert_mentions(htch_last_error(), why);
     const size_t spawns = guest.spawns;
     const size_t despawns = guest.despawns;
-    site_spawn(&host, host.bolt, 0);
+    node_spawn(&host, host.bolt, 0);
     (void)htch_despawn_all(host.world);
     assert_status(try_relay(), status);
     assert_mentions(htch_last_error(), why);
@@ -176,9 +176,9 @@ static const bad_input bad_messages[] = {
 };
 
 static void start_stream(void) {
-    const htch_instance bolt = site_spawn(&host, host.bolt, 1);
-    site_spawn_with(&host, host.bolt, (htch_spawn_desc){.parent = bolt});
-    site_spawn(&host, host.drone, 3);
+    const htch_instance bolt = node_spawn(&host, host.bolt, 1);
+    node_spawn_with(&host, host.bolt, (htch_spawn_desc){.parent = bolt});
+    node_spawn(&host, host.drone, 3);
     assert_mirrored(3);
 }
 
@@ -238,8 +238,8 @@ END_TEST
 
 /* [N7] No call is there to return it, so it is logged too. */
 START_TEST(a_prefab_with_other_replicated_components_stops_the_client) {
-    site_put(&guest, "drone.prefab", "{'components': {'mark': {'name': 'drone'}}}");
-    site_spawn(&host, host.drone, 0);
+    node_put(&guest, "drone.prefab", "{'components': {'mark': {'name': 'drone'}}}");
+    node_spawn(&host, host.drone, 0);
     assert_stops(HTCH_BAD_DATA, "drone.prefab has other replicated fields on the server");
     assert_mentions(guest.log, "the client has stopped");
     ck_assert_uint_eq(htch_pool_get_stats(guest.world, guest.drone).live, 0);
@@ -250,19 +250,19 @@ END_TEST
 
 /* [N7] */
 START_TEST(max_instances_counts_the_living) {
-    rejoin((site_desc){0}, (htch_client_desc){.max_instances = 5});
-    assert_ok(htch_despawn(host.world, site_spawn(&host, host.ship, 0)));
-    site_spawn(&host, host.ship, 0);
-    site_spawn(&host, host.bolt, 0);
+    rejoin((node_desc){0}, (htch_client_desc){.max_instances = 5});
+    assert_ok(htch_despawn(host.world, node_spawn(&host, host.ship, 0)));
+    node_spawn(&host, host.ship, 0);
+    node_spawn(&host, host.bolt, 0);
     assert_in_step(5);
-    site_spawn(&host, host.bolt, 0);
+    node_spawn(&host, host.bolt, 0);
     assert_stops(HTCH_TOO_LARGE, "max_instances of 5");
 }
 END_TEST
 
 /* [N7] */
 START_TEST(max_backlog_counts_what_is_not_applied) {
-    rejoin((site_desc){0}, (htch_client_desc){.max_backlog = 1000});
+    rejoin((node_desc){0}, (htch_client_desc){.max_backlog = 1000});
     for (size_t count = 10; count <= 100; count += 10) {
         assert_ok(htch_spawn_many(host.world, host.drone, NULL, 10, NULL, NULL));
         assert_in_step(count);
@@ -274,7 +274,7 @@ END_TEST
 
 /* [N7] */
 START_TEST(max_keys_bounds_keys_and_shapes) {
-    rejoin((site_desc){0}, (htch_client_desc){.max_keys = 3});
+    rejoin((node_desc){0}, (htch_client_desc){.max_keys = 3});
     start_stream();
     const char *const definition = _i == 0 ? "02 'other.prefab" : "03 00 'child 00*40";
     inject_message(definition);
@@ -288,10 +288,10 @@ END_TEST
 START_TEST(spawns_of_a_missing_prefab_use_no_more_and_more_memory) {
     static test_allocator heap;
     test_allocator_init(&heap);
-    rejoin((site_desc){.allocator = &heap.allocator, .lacks_ship = true}, (htch_client_desc){0});
+    rejoin((node_desc){.allocator = &heap.allocator, .lacks_ship = true}, (htch_client_desc){0});
     size_t settled = 0;
     for (int round = 0; round < 200; round++) {
-        site_spawn(&host, host.ship, 0);
+        node_spawn(&host, host.ship, 0);
         relay();
         settled = round == 20 ? heap.bytes : settled;
     }
@@ -304,7 +304,7 @@ START_TEST(keys_of_missing_prefabs_go_with_their_client) {
     static const char *const forms[] = {"02 '%d.prefab", "02 'bolt.prefab#%d.prefab"};
     static test_allocator heap;
     test_allocator_init(&heap);
-    rejoin((site_desc){.allocator = &heap.allocator}, (htch_client_desc){0});
+    rejoin((node_desc){.allocator = &heap.allocator}, (htch_client_desc){0});
     relay();
     const size_t greeting_size = line.stream.size;
     size_t settled = 0;

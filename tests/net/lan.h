@@ -6,7 +6,7 @@
 #ifndef HTCH_TESTS_LAN_H
 #define HTCH_TESTS_LAN_H
 
-#include "support/site.h"
+#include "support/net_node.h"
 
 typedef enum machine {
     SERVER,
@@ -16,13 +16,13 @@ typedef enum machine {
 } machine;
 
 typedef struct machine_report {
-    site_summary summary;
-    net_site site;       /* a copy, for its counts and its texts */
+    node_summary summary;
+    net_node node;       /* a copy, for its counts and its texts */
     size_t peers, drops; /* of the server */
     char error[256];     /* why it last dropped a peer, or why a client's connection ended */
 } machine_report;
 
-typedef void machine_job(net_site *site);
+typedef void machine_job(net_node *node);
 
 void lan_start(void);
 void lan_stop(void);
@@ -30,7 +30,7 @@ void lan_stop(void);
 /* Its pools are open. */
 void lan_serve(size_t max_backlog);
 /* The client may join some time after this returns. */
-void lan_join(machine client, site_desc desc);
+void lan_join(machine client, node_desc desc);
 /* `job` may be NULL. The server then flushes. */
 machine_report lan_run(machine which, machine_job *job);
 /* Returns once every client has joined and received everything, or is gone. */

@@ -20,7 +20,7 @@
 
 typedef struct lan_order {
     machine_job *job;
-    site_desc site;
+    node_desc node;
     size_t max_backlog;
     uint16_t port;
 } lan_order;
@@ -35,7 +35,7 @@ typedef struct lan_reply {
 
 static struct {
     lan_order order;
-    net_site site;
+    net_node node;
     link_server server;
     link_client client;
     bool is_stalled;
@@ -49,42 +49,42 @@ static link_desc desc_of_order(void) {
                        .timeout_ms = PATIENCE_MS};
 }
 
-static void open_server(net_site *site) {
-    site_open(site, (site_desc){.is_server = true});
-    site_load(site);
+static void open_server(net_node *node) {
+    node_open(node, (node_desc){.is_server = true});
+    node_load(node);
     const link_desc desc = desc_of_order();
-    must(link_server_open(&own.server, site->world, &desc));
-    site->server = own.server.server;
+    must(link_server_open(&own.server, node->world, &desc));
+    node->server = own.server.server;
 }
 
-static void open_client(net_site *site) {
-    site_open(site, own.order.site);
+static void open_client(net_node *node) {
+    node_open(node, own.order.node);
     const link_desc desc = desc_of_order();
-    must(link_client_open(&own.client, site->world, &desc));
-    site->client = own.client.client;
+    must(link_client_open(&own.client, node->world, &desc));
+    node->client = own.client.client;
 }
 
-static void stall(net_site *site) {
-    (void)site;
+static void stall(net_node *node) {
+    (void)node;
     own.is_stalled = true;
 }
 
 static void pump(void) {
-    if (own.site.server != NULL) {
+    if (own.node.server != NULL) {
         link_server_pump(&own.server);
         memcpy(own.error, own.server.error, sizeof own.error);
-    } else if (own.site.client != NULL && !own.is_stalled && !link_client_pump(&own.client)) {
+    } else if (own.node.client != NULL && !own.is_stalled && !link_client_pump(&own.client)) {
         memcpy(own.error, own.client.error, sizeof own.error);
         link_client_close(&own.client);
-        own.site.client = NULL;
+        own.node.client = NULL;
     }
 }
 
-static void await_silence(net_site *site) {
-    if (site->client != NULL) {
+static void await_silence(net_node *node) {
+    if (node->client != NULL) {
         enet_peer_timeout(own.client.peer, 0, 200, 200);
     }
-    while (site->client != NULL) {
+    while (node->client != NULL) {
         uv_sleep(1);
         pump();
     }
@@ -92,16 +92,16 @@ static void await_silence(net_site *site) {
 
 static void obey(int control) {
     if (own.order.job != NULL) {
-        own.order.job(&own.site);
+        own.order.job(&own.node);
     }
     pump();
     lan_reply reply = {
-        .report = {.summary = site_summarise(&own.site),
-                   .site = own.site,
+        .report = {.summary = node_summarise(&own.node),
+                   .node = own.node,
                    .peers = own.server.peer_count,
                    .drops = own.server.drop_count},
         .port = own.server.port,
-        .is_idle = own.site.server != NULL && link_server_is_idle(&own.server),
+        .is_idle = own.node.server != NULL && link_server_is_idle(&own.server),
     };
     memcpy(reply.report.error, own.error, sizeof own.error);
     must(send(control, &reply, sizeof reply, 0) == sizeof reply);
@@ -120,9 +120,9 @@ static void run_machine(int control) {
     }
     link_client_close(&own.client);
     link_server_close(&own.server);
-    own.site.client = NULL;
-    own.site.server = NULL;
-    site_close(&own.site);
+    own.node.client = NULL;
+    own.node.server = NULL;
+    node_close(&own.node);
     enet_deinitialize();
 }
 
@@ -173,9 +173,9 @@ void lan_serve(size_t max_backlog) {
     (void)ask(SERVER, (lan_order){.job = open_server, .max_backlog = max_backlog});
 }
 
-void lan_join(machine client, site_desc desc) {
+void lan_join(machine client, node_desc desc) {
     const uint16_t port = ask(SERVER, (lan_order){0}).port;
-    (void)ask(client, (lan_order){.job = open_client, .site = desc, .port = port});
+    (void)ask(client, (lan_order){.job = open_client, .node = desc, .port = port});
     machines[client].has_joined = true;
 }
 

@@ -5,7 +5,7 @@
 #include "support/pipe.h"
 
 typedef struct lan_machine {
-    net_site site;
+    net_node node;
     net_pipe pipe;
     char error[256];
 } lan_machine;
@@ -20,38 +20,38 @@ void lan_start(void) {
 
 void lan_stop(void) {
     for (machine which = SERVER; which < MACHINE_COUNT; which++) {
-        site_close(&machines[which].site);
+        node_close(&machines[which].node);
         pipe_free(&machines[which].pipe);
     }
 }
 
 void lan_serve(size_t max_backlog) {
-    net_site *site = &machines[SERVER].site;
-    site_open(site, (site_desc){.is_server = true});
-    site_load(site);
+    net_node *node = &machines[SERVER].node;
+    node_open(node, (node_desc){.is_server = true});
+    node_load(node);
     const htch_server_desc desc = pipe_server_desc(max_backlog);
-    must(htch_server_create(site->world, &desc, &site->server) == HTCH_OK);
+    must(htch_server_create(node->world, &desc, &node->server) == HTCH_OK);
 }
 
-void lan_join(machine client, site_desc desc) {
-    net_site *site = &machines[client].site;
-    site_open(site, desc);
-    must(htch_client_create(site->world, NULL, &site->client) == HTCH_OK);
-    must(htch_server_add_peer(machines[SERVER].site.server, &machines[client].pipe) == HTCH_OK);
+void lan_join(machine client, node_desc desc) {
+    net_node *node = &machines[client].node;
+    node_open(node, desc);
+    must(htch_client_create(node->world, NULL, &node->client) == HTCH_OK);
+    must(htch_server_add_peer(machines[SERVER].node.server, &machines[client].pipe) == HTCH_OK);
 }
 
 static void disconnect(lan_machine *client, const char *why) {
     (void)snprintf(client->error, sizeof client->error, "%s", why);
-    must(htch_client_destroy(client->site.client) == HTCH_OK);
-    client->site.client = NULL;
-    (void)htch_server_remove_peer(machines[SERVER].site.server, &client->pipe);
+    must(htch_client_destroy(client->node.client) == HTCH_OK);
+    client->node.client = NULL;
+    (void)htch_server_remove_peer(machines[SERVER].node.server, &client->pipe);
 }
 
 void lan_deliver(void) {
-    (void)htch_server_flush(machines[SERVER].site.server);
+    (void)htch_server_flush(machines[SERVER].node.server);
     for (lan_machine *client = &machines[FIRST]; client <= &machines[SECOND]; client++) {
-        if (client->site.client != NULL &&
-            pipe_deliver(&client->pipe, client->site.client) != HTCH_OK) {
+        if (client->node.client != NULL &&
+            pipe_deliver(&client->pipe, client->node.client) != HTCH_OK) {
             disconnect(client, htch_last_error());
         }
     }
@@ -59,7 +59,7 @@ void lan_deliver(void) {
 
 static void count_peers(machine_report *report) {
     for (const lan_machine *client = &machines[FIRST]; client <= &machines[SECOND]; client++) {
-        report->peers += client->site.client != NULL && client->pipe.drops == 0;
+        report->peers += client->node.client != NULL && client->pipe.drops == 0;
         report->drops += client->pipe.drops;
         if (client->pipe.drops > 0) {
             (void)snprintf(report->error, sizeof report->error, "%s", client->pipe.why);
@@ -68,12 +68,12 @@ static void count_peers(machine_report *report) {
 }
 
 machine_report lan_run(machine which, machine_job *job) {
-    net_site *site = &machines[which].site;
+    net_node *node = &machines[which].node;
     if (job != NULL) {
-        job(site);
+        job(node);
     }
     lan_deliver();
-    machine_report report = {.summary = site_summarise(site), .site = *site};
+    machine_report report = {.summary = node_summarise(node), .node = *node};
     (void)snprintf(report.error, sizeof report.error, "%s", machines[which].error);
     if (which == SERVER) {
         count_peers(&report);
@@ -86,9 +86,9 @@ void lan_stall(machine client) {
 }
 
 void lan_kill_server(void) {
-    site_close(&machines[SERVER].site);
+    node_close(&machines[SERVER].node);
     for (lan_machine *client = &machines[FIRST]; client <= &machines[SECOND]; client++) {
-        if (client->site.client != NULL) {
+        if (client->node.client != NULL) {
             disconnect(client, "the server does not answer");
         }
     }

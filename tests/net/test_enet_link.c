@@ -5,27 +5,27 @@
 
 #include "enet_link.h"
 #include "support/check_main.h"
-#include "support/site.h"
+#include "support/net_node.h"
 
 /* Longer than any test, so that a busy machine loses no connection. */
 #define PATIENCE_MS 600000
 
-static net_site host, guest;
+static net_node host, guest;
 static link_server server;
 static link_client client;
 
 static void start(void) {
     ck_assert_int_eq(enet_initialize(), 0);
-    site_open(&host, (site_desc){.is_server = true});
-    site_load(&host);
-    site_open(&guest, (site_desc){0});
+    node_open(&host, (node_desc){.is_server = true});
+    node_load(&host);
+    node_open(&guest, (node_desc){0});
 }
 
 static void stop(void) {
     link_client_close(&client);
     link_server_close(&server);
-    site_close(&guest);
-    site_close(&host);
+    node_close(&guest);
+    node_close(&host);
     enet_deinitialize();
 }
 
@@ -73,7 +73,7 @@ END_TEST
 START_TEST(a_wrong_token_is_sent_nothing) {
     static const char *const tokens[] = {NULL, "sesam", "sesamE", "sesame!"};
     serve(0);
-    site_spawn(&host, host.bolt, 0);
+    node_spawn(&host, host.bolt, 0);
     knock(tokens[_i]);
     while (pump()) {
         ck_assert_uint_eq(server.peer_count, 0);

@@ -2,23 +2,23 @@
 
 #include <string.h>
 
-net_site host, guest;
+net_node host, guest;
 net_pipe line;
 
 static void start_match(void) {
-    site_open(&host, (site_desc){.is_server = true});
-    site_load(&host);
+    node_open(&host, (node_desc){.is_server = true});
+    node_load(&host);
     const htch_server_desc desc = pipe_server_desc(0);
     assert_ok(htch_server_create(host.world, &desc, &host.server));
-    rejoin((site_desc){0}, (htch_client_desc){0});
+    rejoin((node_desc){0}, (htch_client_desc){0});
 }
 
 /* The test has returned, so its hooks could no longer reach its variables. */
-static void leave(net_site *site) {
-    site->on_create = NULL;
-    site->on_spawn = NULL;
-    site->on_despawn = NULL;
-    site_close(site);
+static void leave(net_node *node) {
+    node->on_create = NULL;
+    node->on_spawn = NULL;
+    node->on_despawn = NULL;
+    node_close(node);
 }
 
 static void stop_match(void) {
@@ -31,9 +31,9 @@ void use_match(TCase *tests) {
     tcase_add_checked_fixture(tests, start_match, stop_match);
 }
 
-void rejoin(site_desc site, htch_client_desc limits) {
+void rejoin(node_desc node, htch_client_desc limits) {
     leave(&guest);
-    site_open(&guest, site);
+    node_open(&guest, node);
     assert_ok(htch_client_create(guest.world, &limits, &guest.client));
     (void)htch_server_remove_peer(host.server, &line);
     pipe_free(&line);
@@ -61,17 +61,17 @@ htch_instance host_child(htch_instance instance, const char *name) {
     return child;
 }
 
-void check_hooks(net_site *site, const char *expected, const char *file, int place) {
-    if (strcmp(site->trace, expected) != 0) {
-        ck_abort_msg("%s:%d:\n  traced   %s\n  expected %s", file, place, site->trace, expected);
+void check_hooks(net_node *node, const char *expected, const char *file, int place) {
+    if (strcmp(node->trace, expected) != 0) {
+        ck_abort_msg("%s:%d:\n  traced   %s\n  expected %s", file, place, node->trace, expected);
     }
-    site->trace[0] = '\0';
+    node->trace[0] = '\0';
 }
 
 void check_in_step(size_t count, const char *file, int place) {
     check_status(try_relay(), HTCH_OK, "the relay", file, place);
-    const site_summary original = site_summarise(&host);
-    const site_summary copy = site_summarise(&guest);
+    const node_summary original = node_summarise(&host);
+    const node_summary copy = node_summarise(&guest);
     if (original.count != count || copy.count != count || copy.digest != original.digest) {
         ck_abort_msg("%s:%d: the host's %zu lives and the guest's %zu are not the same %zu", file,
                      place, original.count, copy.count, count);

@@ -3,7 +3,7 @@
 #define HTCH_SUPPORT_PIPE_H
 
 #include "base/buffer.h"
-#include "support/site.h"
+#include "support/net_node.h"
 
 typedef struct net_pipe {
     byte_buffer stream;

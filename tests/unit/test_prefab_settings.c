@@ -1,13 +1,13 @@
 #include <float.h>
 #include <string.h>
 
-#include "support/shelf_fixture.h"
+#include "support/prefab_fixture.h"
 
 static const prefab_node *root_of(const char *section, const char *members) {
-    shelf_clear(&test_shelf);
-    shelve("a", "{'%s':{%s}}", section, members);
-    assert_ok(shelf_merge(&test_shelf, "a"));
-    return &test_shelf.merged.tree.nodes[0];
+    prefab_set_clear(&test_prefabs);
+    add_prefab("a", "{'%s':{%s}}", section, members);
+    assert_ok(prefab_set_merge(&test_prefabs, "a"));
+    return &test_prefabs.merged.tree.nodes[0];
 }
 
 /* [P1] */
@@ -117,28 +117,28 @@ static const struct {
 
 /* [F5] [G6] */
 START_TEST(a_fault_gives_its_place_path_and_cause) {
-    shelve("a", "%s", faults[_i].text);
-    assert_status(shelf_merge(&test_shelf, "a"), HTCH_BAD_DATA);
+    add_prefab("a", "%s", faults[_i].text);
+    assert_status(prefab_set_merge(&test_prefabs, "a"), HTCH_BAD_DATA);
     const char *start = faults[_i].start;
     ck_assert_msg(strncmp(htch_last_error(), start, strlen(start)) == 0, "%s", htch_last_error());
     assert_mentions(htch_last_error(), faults[_i].cause);
 }
 
 START_TEST(a_huge_name_does_not_crowd_out_the_cause) {
-    shelve("a", "{'%010000d':1}", 0);
-    assert_status(shelf_merge(&test_shelf, "a"), HTCH_BAD_DATA);
+    add_prefab("a", "{'%010000d':1}", 0);
+    assert_status(prefab_set_merge(&test_prefabs, "a"), HTCH_BAD_DATA);
     assert_mentions(htch_last_error(), "the keys here are");
 }
 
 /* [F5] */
 START_TEST(a_schema_may_be_named) {
-    shelve("a", "{'$schema':'s.json','children':{'x':{'$schema':'t.json'}}}");
+    add_prefab("a", "{'$schema':'s.json','children':{'x':{'$schema':'t.json'}}}");
     ck_assert_str_eq(merged_json("a"),
                      "{'$schema':'s.json','children':{'x':{'$schema':'t.json'}}}");
 }
 
 void add_tests(TCase *tests) {
-    use_shelf(tests);
+    use_prefab_fixture(tests);
     tcase_add_test(tests, each_pool_setting_is_read_and_marked);
     tcase_add_test(tests, zero_and_never_are_values);
     tcase_add_loop_test(tests, transforms_are_exact, 0, COUNT_OF(transforms));

@@ -1,4 +1,4 @@
-#include "support/rig.h"
+#include "support/assets_fixture.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,7 +11,7 @@
 
 #define TGA_HEADER_SIZE 18
 
-test_rig rig;
+assets_fixture fixture;
 
 static atomic_bool is_blocking;
 static size_t blockers;
@@ -19,15 +19,15 @@ static uv_mutex_t order_lock;
 static char decode_order[1024];
 
 static void tell_test(const char *what) {
-    if (rig.on_event != NULL) {
-        rig.on_event(what);
+    if (fixture.on_event != NULL) {
+        fixture.on_event(what);
     }
 }
 
 static void note_event(const char *what, const char *key) {
-    append_separated(rig.trace, sizeof rig.trace, " ", what);
+    append_separated(fixture.trace, sizeof fixture.trace, " ", what);
     if (key != NULL) {
-        append_separated(rig.trace, sizeof rig.trace, ":", key);
+        append_separated(fixture.trace, sizeof fixture.trace, ":", key);
     }
     tell_test(what);
 }
@@ -54,7 +54,7 @@ static bool decode_note(htch_decode *job, void *user) {
         append_separated(decode_order, sizeof decode_order, " ", job->key);
         uv_mutex_unlock(&order_lock);
     }
-    atomic_fetch_add(&rig.decodes, 1);
+    atomic_fetch_add(&fixture.decodes, 1);
     tell_test("decode");
     char word[128];
     int length = 0;
@@ -65,7 +65,7 @@ static bool decode_note(htch_decode *job, void *user) {
         }
     }
     job->data = strdup(job->bytes);
-    atomic_fetch_add(&rig.decoded, 1);
+    atomic_fetch_add(&fixture.decoded, 1);
     return true;
 }
 
@@ -74,7 +74,7 @@ static bool load_note(const htch_type_event *event, void *user) {
     if (strstr(event->data, "refuse") != NULL) {
         return htch_fail("a refused note");
     }
-    rig.loads++;
+    fixture.loads++;
     note_event("load", event->key);
     return true;
 }
@@ -86,13 +86,13 @@ static void unload_note(const htch_type_event *event, void *user) {
             ck_abort_msg("%s outlived a dependency", event->key);
         }
     }
-    rig.unloads++;
+    fixture.unloads++;
     note_event("unload", event->key);
 }
 
 static void free_note(void *data, void *user) {
     (void)user;
-    rig.frees++;
+    fixture.frees++;
     tell_test("free");
     free(data);
 }
@@ -109,7 +109,7 @@ static bool load_texture(htch_texture *texture, const char *key, void *user) {
     ck_assert_ptr_nonnull(shade);
     *shade = texture->pixels != NULL ? texture->pixels[0] : 0;
     texture->user = shade;
-    rig.loads++;
+    fixture.loads++;
     note_event("load", key);
     return true;
 }
@@ -117,14 +117,14 @@ static bool load_texture(htch_texture *texture, const char *key, void *user) {
 static void unload_texture(htch_texture *texture, const char *key, void *user) {
     (void)user;
     free(texture->user);
-    rig.unloads++;
+    fixture.unloads++;
     note_event("unload", key);
 }
 
 static void on_reload(htch_asset asset, const char *key, void *user) {
     (void)user;
-    ck_assert_str_eq(htch_asset_key(rig.assets, asset), key);
-    rig.reloads++;
+    ck_assert_str_eq(htch_asset_key(fixture.assets, asset), key);
+    fixture.reloads++;
     note_event("reload", key);
 }
 
@@ -140,17 +140,18 @@ static void on_dispose(void *user) {
 
 static void on_log(htch_log_level level, const char *message, void *user) {
     (void)user;
-    rig.logs++;
-    append_separated(rig.log, sizeof rig.log, "\n", level == HTCH_LOG_ERROR ? "error" : "warning");
-    append_separated(rig.log, sizeof rig.log, ": ", message);
+    fixture.logs++;
+    append_separated(fixture.log, sizeof fixture.log, "\n",
+                     level == HTCH_LOG_ERROR ? "error" : "warning");
+    append_separated(fixture.log, sizeof fixture.log, ": ", message);
     tell_test("log");
 }
 
 static double read_clock(void *user) {
     (void)user;
     tell_test("clock");
-    rig.now += rig.tick;
-    return rig.now;
+    fixture.now += fixture.tick;
+    return fixture.now;
 }
 
 /* --- Starting and stopping --- */
@@ -159,21 +160,21 @@ static void init_lock(void) {
     ck_assert_int_eq(uv_mutex_init(&order_lock), 0);
 }
 
-void use_rig(TCase *tests) {
-    tcase_add_checked_fixture(tests, NULL, rig_stop);
+void use_assets_fixture(TCase *tests) {
+    tcase_add_checked_fixture(tests, NULL, fixture_stop);
 }
 
-void rig_reset(void) {
+void fixture_reset(void) {
     static uv_once_t once = UV_ONCE_INIT;
     uv_once(&once, init_lock);
-    rig_stop();
-    rig = (test_rig){0};
-    test_allocator_init(&rig.heap);
+    fixture_stop();
+    fixture = (assets_fixture){0};
+    test_allocator_init(&fixture.heap);
     atomic_store(&is_blocking, true);
     decode_order[0] = '\0';
 }
 
-htch_status rig_create(htch_assets_desc desc) {
+htch_status fixture_create(htch_assets_desc desc) {
     static const char *const extensions[] = {".note", NULL};
     const htch_type_desc note = {"note",      extensions, decode_note, load_note,
                                  unload_note, free_note,  NULL};
@@ -184,34 +185,34 @@ htch_status rig_create(htch_assets_desc desc) {
     desc.on_dispose = on_dispose;
     desc.log = on_log;
     desc.clock = read_clock;
-    desc.allocator = &rig.heap.allocator;
-    const htch_status status = htch_assets_create(&desc, &rig.assets);
-    return status == HTCH_OK ? htch_type_register(rig.assets, &note) : status;
+    desc.allocator = &fixture.heap.allocator;
+    const htch_status status = htch_assets_create(&desc, &fixture.assets);
+    return status == HTCH_OK ? htch_type_register(fixture.assets, &note) : status;
 }
 
-void rig_start(htch_assets_desc desc) {
-    rig_reset();
-    assert_ok(rig_create(desc));
+void fixture_start(htch_assets_desc desc) {
+    fixture_reset();
+    assert_ok(fixture_create(desc));
 }
 
-void rig_stop(void) {
-    rig_unblock();
-    if (rig.assets != NULL) {
-        assert_ok(htch_assets_destroy(rig.assets));
-        rig.assets = NULL;
+void fixture_stop(void) {
+    fixture_unblock();
+    if (fixture.assets != NULL) {
+        assert_ok(htch_assets_destroy(fixture.assets));
+        fixture.assets = NULL;
     }
-    ck_assert_uint_eq(rig.loads, rig.unloads);
-    ck_assert_uint_eq(atomic_load(&rig.decoded), rig.frees);
-    ck_assert_uint_eq(atomic_load(&rig.heap.blocks), 0);
+    ck_assert_uint_eq(fixture.loads, fixture.unloads);
+    ck_assert_uint_eq(atomic_load(&fixture.decoded), fixture.frees);
+    ck_assert_uint_eq(atomic_load(&fixture.heap.blocks), 0);
 }
 
 /* --- Files --- */
 
-void rig_put(const char *key, const char *text) {
+void fixture_put(const char *key, const char *text) {
     char *json = strdup(text);
     ck_assert_ptr_nonnull(json);
     make_quotes_double(json);
-    assert_ok(htch_put(rig.assets, key, json, strlen(json)));
+    assert_ok(htch_put(fixture.assets, key, json, strlen(json)));
     free(json);
 }
 
@@ -234,14 +235,14 @@ static uint8_t *make_image(int width, int height, uint8_t shade, size_t *size) {
     return file;
 }
 
-void rig_put_image(const char *key, int width, int height, uint8_t shade) {
+void fixture_put_image(const char *key, int width, int height, uint8_t shade) {
     size_t size = 0;
     uint8_t *file = make_image(width, height, shade, &size);
-    assert_ok(htch_put(rig.assets, key, file, size));
+    assert_ok(htch_put(fixture.assets, key, file, size));
     free(file);
 }
 
-void rig_write_image(const char *name, int width, int height, uint8_t shade) {
+void fixture_write_image(const char *name, int width, int height, uint8_t shade) {
     size_t size = 0;
     uint8_t *file = make_image(width, height, shade, &size);
     scratch_write(name, file, size);
@@ -250,33 +251,33 @@ void rig_write_image(const char *name, int width, int height, uint8_t shade) {
 
 /* --- Workers --- */
 
-void rig_block_worker(void) {
+void fixture_block_worker(void) {
     char key[32];
     (void)snprintf(key, sizeof key, "blocker.%zu.note", blockers++);
-    const size_t decodes = atomic_load(&rig.decodes);
+    const size_t decodes = atomic_load(&fixture.decodes);
     atomic_store(&is_blocking, true);
-    rig_put(key, "block");
-    assert_ok(htch_load_async(rig.assets, key, NULL, NULL));
-    rig_await_decodes(decodes + 1);
+    fixture_put(key, "block");
+    assert_ok(htch_load_async(fixture.assets, key, NULL, NULL));
+    fixture_await_decodes(decodes + 1);
 }
 
-void rig_unblock(void) {
+void fixture_unblock(void) {
     atomic_store(&is_blocking, false);
 }
 
-void rig_await_decodes(size_t count) {
-    while (atomic_load(&rig.decodes) < count) {
+void fixture_await_decodes(size_t count) {
+    while (atomic_load(&fixture.decodes) < count) {
         uv_sleep(1);
     }
 }
 
-const char *rig_decode_order(void) {
+const char *fixture_decode_order(void) {
     return decode_order;
 }
 
 /* --- Loads --- */
 
-void rig_record(const htch_load_event *event, void *user) {
+void fixture_record(const htch_load_event *event, void *user) {
     load_result *result = user;
     ck_assert((event->error == NULL) == (event->status == HTCH_OK));
     ck_assert((event->asset.id != 0) == (event->status == HTCH_OK));
@@ -290,52 +291,53 @@ void rig_record(const htch_load_event *event, void *user) {
     note_event("done", word);
 }
 
-htch_request rig_request(const char *key, int priority, load_result *result) {
+htch_request fixture_request(const char *key, int priority, load_result *result) {
     *result = (load_result){0};
-    const htch_load_desc desc = {.on_complete = rig_record, .user = result, .priority = priority};
+    const htch_load_desc desc = {
+        .on_complete = fixture_record, .user = result, .priority = priority};
     htch_request request;
-    assert_ok(htch_load_async(rig.assets, key, &desc, &request));
+    assert_ok(htch_load_async(fixture.assets, key, &desc, &request));
     ck_assert_uint_eq(result->calls, 0);
     return request;
 }
 
-htch_asset rig_load(const char *key) {
+htch_asset fixture_load(const char *key) {
     htch_asset asset;
-    assert_ok(htch_load(rig.assets, key, &asset));
+    assert_ok(htch_load(fixture.assets, key, &asset));
     return asset;
 }
 
-htch_asset rig_cache(const char *key) {
-    const htch_asset asset = rig_load(key);
-    assert_ok(htch_asset_release(rig.assets, asset));
+htch_asset fixture_cache(const char *key) {
+    const htch_asset asset = fixture_load(key);
+    assert_ok(htch_asset_release(fixture.assets, asset));
     return asset;
 }
 
-void rig_wait(void) {
-    assert_ok(htch_assets_wait(rig.assets, HTCH_FOREVER));
+void fixture_wait(void) {
+    assert_ok(htch_assets_wait(fixture.assets, HTCH_FOREVER));
 }
 
-void rig_update_until(const size_t *count, size_t goal) {
-    for (assert_ok(htch_assets_update(rig.assets)); *count < goal;
-         assert_ok(htch_assets_update(rig.assets))) {
+void fixture_update_until(const size_t *count, size_t goal) {
+    for (assert_ok(htch_assets_update(fixture.assets)); *count < goal;
+         assert_ok(htch_assets_update(fixture.assets))) {
         uv_sleep(1);
     }
 }
 
-const char *rig_text(htch_asset asset) {
-    const char *text = htch_asset_data(rig.assets, asset);
+const char *fixture_text(htch_asset asset) {
+    const char *text = htch_asset_data(fixture.assets, asset);
     if (text == NULL) {
-        text = htch_asset_bytes(rig.assets, asset, NULL);
+        text = htch_asset_bytes(fixture.assets, asset, NULL);
     }
     return text != NULL ? text : "(none)";
 }
 
-htch_assets_stats rig_stats(void) {
-    return htch_assets_get_stats(rig.assets);
+htch_assets_stats fixture_stats(void) {
+    return htch_assets_get_stats(fixture.assets);
 }
 
-void rig_forget(void) {
-    rig.trace[0] = '\0';
+void fixture_forget(void) {
+    fixture.trace[0] = '\0';
 }
 
 void assert_completed(const load_result *result, htch_status status) {
@@ -345,7 +347,7 @@ void assert_completed(const load_result *result, htch_status status) {
 }
 
 void check_traced(const char *expected, const char *file, int line) {
-    ck_assert_msg(strcmp(rig.trace, expected) == 0, "%s:%d: traced \"%s\", not \"%s\"", file, line,
-                  rig.trace, expected);
-    rig_forget();
+    ck_assert_msg(strcmp(fixture.trace, expected) == 0, "%s:%d: traced \"%s\", not \"%s\"", file,
+                  line, fixture.trace, expected);
+    fixture_forget();
 }

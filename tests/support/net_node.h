@@ -3,8 +3,8 @@
  *
  * It needs no test runner, so a fuzzer or a second process can use it: a failure aborts. The
  * manager's clock stands still unless `tick` is set. */
-#ifndef HTCH_SUPPORT_SITE_H
-#define HTCH_SUPPORT_SITE_H
+#ifndef HTCH_SUPPORT_NET_NODE_H
+#define HTCH_SUPPORT_NET_NODE_H
 
 #include <hatchery/hatchery.h>
 
@@ -15,7 +15,7 @@ enum {
 };
 
 /* The replicated component "unit". */
-typedef struct site_unit {
+typedef struct node_unit {
     const char *label; /* a string, so it is not sent */
     double range[2];
     int64_t score;
@@ -24,16 +24,16 @@ typedef struct site_unit {
     uint16_t team; /* an enum */
     uint8_t tint[4];
     bool armed;
-} site_unit;
+} node_unit;
 
-typedef struct site_desc {
+typedef struct node_desc {
     const htch_allocator *allocator;
     bool is_server;        /* its pools are replicated, but for "rock.prefab" */
     bool has_other_fields; /* a unit's `speed` is an integer */
     bool lacks_ship;
-} site_desc;
+} node_desc;
 
-typedef struct net_site {
+typedef struct net_node {
     htch_assets *assets;
     htch_world *world;
     htch_server *server;
@@ -50,35 +50,35 @@ typedef struct net_site {
     bool (*on_create)(const htch_hook_event *event);
     void (*on_spawn)(const htch_hook_event *event);
     void (*on_despawn)(const htch_hook_event *event);
-} net_site;
+} net_node;
 
 /* Aborts, with the last error, unless the condition holds. */
-#define must(condition) site_require((condition), #condition, __FILE__, __LINE__)
-void site_require(bool condition, const char *text, const char *file, int line);
+#define must(condition) node_require((condition), #condition, __FILE__, __LINE__)
+void node_require(bool condition, const char *text, const char *file, int line);
 
-void site_open(net_site *site, site_desc desc);
+void node_open(net_node *node, node_desc desc);
 /* Destroys what is not NULL, and checks that the hooks came in pairs. */
-void site_close(net_site *site);
+void node_close(net_node *node);
 
 /* Single quotes stand for double ones. */
-htch_pool site_put(net_site *site, const char *key, const char *json);
+htch_pool node_put(net_node *node, const char *key, const char *json);
 /* Opens the four pools, and waits. */
-void site_load(net_site *site);
+void node_load(net_node *node);
 
-htch_instance site_spawn(net_site *site, htch_pool pool, float x);
-htch_instance site_spawn_with(net_site *site, htch_pool pool, htch_spawn_desc desc);
-site_unit *site_unit_of(net_site *site, htch_instance instance);
-/* From the site's server or client, whichever it has. */
-uint64_t site_id(net_site *site, htch_instance instance);
-bool site_hook_is(const htch_hook_event *event, const char *name);
+htch_instance node_spawn(net_node *node, htch_pool pool, float x);
+htch_instance node_spawn_with(net_node *node, htch_pool pool, htch_spawn_desc desc);
+node_unit *node_unit_of(net_node *node, htch_instance instance);
+/* From the node's server or client, whichever it has. */
+uint64_t node_id(net_node *node, htch_instance instance);
+bool node_hook_is(const htch_hook_event *event, const char *name);
 
-/* Two sites with the same summary have the same replicated lives: ids, keys, parents, transforms
+/* Two nodes with the same summary have the same replicated lives: ids, keys, parents, transforms
  * and fields. */
-typedef struct site_summary {
+typedef struct node_summary {
     size_t count;
     uint64_t digest;
-} site_summary;
+} node_summary;
 
-site_summary site_summarise(net_site *site);
+node_summary node_summarise(net_node *node);
 
 #endif

@@ -1,22 +1,22 @@
-#include "support/shelf_fixture.h"
+#include "support/prefab_fixture.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 
-prefab_shelf test_shelf;
-test_allocator shelf_heap;
+prefab_set test_prefabs;
+test_allocator prefab_heap;
 
 static void set_up(void) {
-    test_allocator_init(&shelf_heap);
-    test_shelf = (prefab_shelf){.allocator = &shelf_heap.allocator};
+    test_allocator_init(&prefab_heap);
+    test_prefabs = (prefab_set){.allocator = &prefab_heap.allocator};
 }
 
 static void tear_down(void) {
-    shelf_clear(&test_shelf);
-    ck_assert_uint_eq(shelf_heap.blocks, 0);
+    prefab_set_clear(&test_prefabs);
+    ck_assert_uint_eq(prefab_heap.blocks, 0);
 }
 
-void use_shelf(TCase *tests) {
+void use_prefab_fixture(TCase *tests) {
     tcase_add_checked_fixture(tests, set_up, tear_down);
 }
 
@@ -26,13 +26,13 @@ static void swap_quotes(byte_buffer *text, uint8_t from, uint8_t to) {
     }
 }
 
-void shelve(const char *key, const char *format, ...) {
+void add_prefab(const char *key, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     const size_t size = (size_t)vsnprintf(NULL, 0, format, arguments);
     va_end(arguments);
 
-    byte_buffer *text = shelf_add(&test_shelf, key, "", 0);
+    byte_buffer *text = prefab_set_add(&test_prefabs, key, "", 0);
     char *room = (char *)htch__buffer_extend(text, size);
     ck_assert_ptr_nonnull(room);
     va_start(arguments, format);
@@ -42,7 +42,7 @@ void shelve(const char *key, const char *format, ...) {
 }
 
 const char *merged_json(const char *key) {
-    assert_ok(shelf_merge(&test_shelf, key));
-    swap_quotes(&test_shelf.json, '"', '\'');
-    return (const char *)test_shelf.json.bytes;
+    assert_ok(prefab_set_merge(&test_prefabs, key));
+    swap_quotes(&test_prefabs.json, '"', '\'');
+    return (const char *)test_prefabs.json.bytes;
 }
