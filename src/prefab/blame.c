@@ -40,12 +40,12 @@ static bool prepend_path(const value *parent, const value *culprit, const char *
 
 void htch__blame_value(const value *root, const value *culprit) {
     (void)prepend_path(root, culprit, "");
-    htch__error_prepend_place(culprit->file, culprit->place);
+    htch__error_prepend_place(htch__value_file(culprit), htch__value_place(culprit));
 }
 
 void htch__blame_name(const value *root, const value *member) {
     (void)prepend_path(root, member, "");
-    htch__error_prepend_place(member->file, member->name_place);
+    htch__error_prepend_place(htch__value_file(member), htch__value_name_place(member));
 }
 
 htch_status htch__wrong_type(const value *root, const value *culprit, const char *expected) {

@@ -26,7 +26,7 @@ htch_status htch__document_resolve(const prefab_document *document, const value 
     if (*key == '\0') {
         return BAD_VALUE(root, reference, "\"@\" names no file; for a literal @, write \"@@\"");
     }
-    const htch_status status = htch__key_resolve(root->file, key, out);
+    const htch_status status = htch__key_resolve(htch__value_file(root), key, out);
     if (status == HTCH_OK) {
         return HTCH_OK;
     }

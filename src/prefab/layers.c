@@ -100,7 +100,7 @@ const layer_stack *htch__layers_member(const merged_members *members, const char
 
 void htch__origin_append(const layer_origin *origin) {
     for (const layer_origin *user = origin->user; user != NULL; user = user->user) {
-        htch__error_append("; needed by %s", user->document->root->file);
+        htch__error_append("; needed by %s", htch__value_file(user->document->root));
     }
 }
 

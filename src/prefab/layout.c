@@ -61,7 +61,7 @@ static htch_status unknown_component(layout_builder *builder, uint32_t node, con
     if (search.best == NULL) {
         htch__error_append("; register it before the pool loads, or set ignore_unknown_components");
     }
-    htch__error_prepend_place(member->file, member->name_place);
+    htch__error_prepend_place(htch__value_file(member), htch__value_name_place(member));
     return HTCH_BAD_DATA;
 }
 

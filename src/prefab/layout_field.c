@@ -27,12 +27,12 @@ static htch_status write_integer(const value *given, bool is_signed, uint8_t *to
     const value_number number = given->number;
     const uint64_t most = UINT64_MAX >> (64 - 8 * size + (is_signed ? 1 : 0));
     const uint64_t least = is_signed ? most + 1 : 0;
-    if (!number.is_integer || number.magnitude > (number.is_negative ? least : most)) {
+    if (!htch__number_is_integer(number) || number.magnitude > (number.real < 0 ? least : most)) {
         return FAILURE(HTCH_BAD_DATA,
                        "the number does not fit: expected a whole number from %s%llu to %llu",
                        is_signed ? "-" : "", (unsigned long long)least, (unsigned long long)most);
     }
-    store_integer(to, size, number.is_negative ? 0 - number.magnitude : number.magnitude);
+    store_integer(to, size, number.real < 0 ? 0 - number.magnitude : number.magnitude);
     return HTCH_OK;
 }
 
@@ -207,7 +207,7 @@ static htch_status blame(const field_writer *writer, htch_status status, const v
                          text_place place) {
     if (status != HTCH_OK) {
         htch__error_prepend("%s.%s: ", writer->path, current_name(writer));
-        htch__error_prepend_place(given->file, place);
+        htch__error_prepend_place(htch__value_file(given), place);
     }
     return status;
 }
@@ -215,18 +215,19 @@ static htch_status blame(const field_writer *writer, htch_status status, const v
 static htch_status write_field(field_writer *writer, const htch_field *field, const value *given) {
     uint8_t *to = writer->data + field->offset;
     if (field->count == 1 || field->type == HTCH_FIELD_KEPT) {
-        return blame(writer, write_value(writer->context, field, given, to), given, given->place);
+        return blame(writer, write_value(writer->context, field, given, to), given,
+                     htch__value_place(given));
     }
     if (given->kind != VALUE_ARRAY || given->list.count != field->count) {
         htch__error_set("expected an array of %u values", field->count);
-        return blame(writer, HTCH_BAD_DATA, given, given->place);
+        return blame(writer, HTCH_BAD_DATA, given, htch__value_place(given));
     }
     for (uint32_t i = 0; i < field->count; i++, to += field->size / field->count) {
         const value *item = &given->list.items[i];
         const htch_status status = write_value(writer->context, field, item, to);
         if (status != HTCH_OK) {
             htch__buffer_format(&writer->name, "[%u]", i);
-            return blame(writer, status, item, item->place);
+            return blame(writer, status, item, htch__value_place(item));
         }
     }
     return HTCH_OK;
@@ -244,7 +245,7 @@ static htch_status unknown_field(const field_writer *writer, const value *member
         htch__error_set("unknown field \"%s\"", member->name);
         htch__suggest_append(&search);
     }
-    return blame(writer, HTCH_BAD_DATA, member, member->name_place);
+    return blame(writer, HTCH_BAD_DATA, member, htch__value_name_place(member));
 }
 
 static htch_status write_members(field_writer *writer, const value *object);
@@ -261,7 +262,7 @@ static htch_status write_member(field_writer *writer, const value *member) {
         return write_field(writer, field, member);
     }
     if (member->kind != VALUE_OBJECT) {
-        return blame(writer, wrong_type(member, "an object"), member, member->place);
+        return blame(writer, wrong_type(member, "an object"), member, htch__value_place(member));
     }
     htch__buffer_text(&writer->name, ".");
     return write_members(writer, member);

@@ -25,7 +25,7 @@ static htch_status add(tally *total, size_t size, const value_layer *layer) {
 }
 
 static size_t number_size(const value_number *number) {
-    if (!number->is_integer) {
+    if (!htch__number_is_integer(*number)) {
         return strlen("0.5");
     }
     uint64_t rest = number->magnitude;
@@ -33,7 +33,7 @@ static size_t number_size(const value_number *number) {
     for (; rest != 0 && rest % 10 == 0; rest /= 10) {
         zeros++;
     }
-    size_t size = htch__min_size(zeros, strlen("e9")) + (number->is_negative ? 1 : 0);
+    size_t size = htch__min_size(zeros, strlen("e9")) + (number->real < 0 ? 1 : 0);
     do {
         size++;
         rest /= 10;

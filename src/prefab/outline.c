@@ -48,12 +48,12 @@ static bool leads_from(const layer_origin *origin, const prefab_document *docume
 }
 
 static htch_status cycle(const value_layer *base, const prefab_document *target) {
-    htch__error_set("%s", target->root->file);
+    htch__error_set("%s", htch__value_file(target->root));
     const layer_origin *origin = base->origin;
     for (; origin->document != target; origin = origin->user) {
-        htch__error_prepend("%s -> ", origin->document->root->file);
+        htch__error_prepend("%s -> ", htch__value_file(origin->document->root));
     }
-    htch__error_prepend("cycle of bases or children: %s -> ", target->root->file);
+    htch__error_prepend("cycle of bases or children: %s -> ", htch__value_file(target->root));
     htch__blame_value(base->origin->document->root, base->content);
     htch__origin_append(origin);
     return HTCH_BAD_DATA;
@@ -107,7 +107,7 @@ static htch_status name_clash(const layer_stack *first, const layer_stack *secon
     const value_layer *layer = second->bottom;
     htch__error_set("this child's name differs from \"%.*s\" in %s only in letter case or normal "
                     "form, which keys ignore; spell the two alike, or rename one",
-                    htch__quotable_length(other->name), other->name, other->file);
+                    htch__quotable_length(other->name), other->name, htch__value_file(other));
     htch__blame_name(layer->origin->document->root, layer->content);
     htch__origin_append(layer->origin);
     return HTCH_BAD_DATA;

@@ -29,8 +29,8 @@ static asset_reference reference_to(const char *key, reference_role role, const 
         .role = role,
         .key = key,
         .written = written->string.text,
-        .file = written->file,
-        .place = written->place,
+        .file = htch__value_file(written),
+        .place = htch__value_place(written),
     };
 }
 
@@ -47,7 +47,7 @@ static htch_status mention_all(asset_job *job, const value *content) {
     /* A malformed reference is an error only in a prefab that keeps it. */
     clean_key key;
     if (htch__is_reference(content) &&
-        htch__key_resolve(content->file, content->string.text + 1, &key) == HTCH_OK) {
+        htch__key_resolve(htch__value_file(content), content->string.text + 1, &key) == HTCH_OK) {
         const asset_reference mention = reference_to(key.text, REFERENCE_MENTION, content);
         status = htch__job_refer(job, &mention, NULL);
     }

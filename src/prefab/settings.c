@@ -62,7 +62,7 @@ static htch_status read_count(const value *root, const value *given, uint32_t *o
         return wrong_word(root, given, "a whole number");
     }
     const value_number *number = &given->number;
-    if (!number->is_integer || number->real < 0 || number->magnitude > UINT32_MAX) {
+    if (!htch__number_is_integer(*number) || number->real < 0 || number->magnitude > UINT32_MAX) {
         return BAD_VALUE(root, given, "expected a whole number from 0 to %" PRIu32, UINT32_MAX);
     }
     *out = (uint32_t)number->magnitude;

@@ -116,14 +116,14 @@ static void add_entry(link_set *set, const char *key, const link_entry *asker, c
     link_entry *entry = htch__arena_alloc(&set->arena, sizeof *entry);
     const char *table_key = htch__arena_copy(&set->arena, folded.text);
     const char *own_key = htch__arena_copy(&set->arena, key);
-    const char *file = link != NULL ? htch__arena_copy(&set->arena, link->file) : "";
+    const char *file = link != NULL ? htch__arena_copy(&set->arena, htch__value_file(link)) : "";
     if (entry == NULL || table_key == NULL || own_key == NULL || file == NULL ||
         !htch__table_set(&set->by_key, table_key, entry)) {
         fail(set, HTCH_NO_MEMORY, NULL);
         return;
     }
     *entry = (link_entry){.set = set, .key = own_key, .asker = asker, .file = file};
-    entry->place = link != NULL ? link->place : (text_place){0};
+    entry->place = link != NULL ? htch__value_place(link) : (text_place){0};
     htch__list_push(&set->entries, &entry->link);
     const htch_status status = obtain(entry, table_key);
     if (status != HTCH_OK) {

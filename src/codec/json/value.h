@@ -57,6 +57,22 @@ typedef struct value {
     };
 } value;
 
+static inline const char *htch__value_file(const value *item) {
+    return item->file;
+}
+
+static inline text_place htch__value_place(const value *item) {
+    return item->place;
+}
+
+static inline text_place htch__value_name_place(const value *member) {
+    return member->name_place;
+}
+
+static inline bool htch__number_is_integer(value_number number) {
+    return number.is_integer;
+}
+
 /* The first member called `name`. NULL if there is none, or `object` is NULL or no object. The
  * search is linear: it is for the few names that a format fixes. */
 const value *htch__value_member(const value *object, const char *name);

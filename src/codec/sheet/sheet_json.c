@@ -9,7 +9,7 @@
 static bool expect(sheet_builder *builder, const value *item, value_kind kind) {
     if (item->kind != kind) {
         const char *quote = item->name != NULL ? "\"" : "";
-        htch__sheet_fail(builder, item->place, "%s%s%s must be %s, not %s", quote,
+        htch__sheet_fail(builder, htch__value_place(item), "%s%s%s must be %s, not %s", quote,
                          item->name != NULL ? item->name : "this", quote,
                          htch__value_kind_name(kind), htch__value_kind_name(item->kind));
     }
@@ -28,7 +28,7 @@ static const value *required(sheet_builder *builder, const value *object, const 
                              value_kind kind) {
     const value *member = optional(builder, object, name, kind);
     if (member == NULL && object != NULL) {
-        htch__sheet_fail(builder, object->place, "\"%s\" is missing here", name);
+        htch__sheet_fail(builder, htch__value_place(object), "\"%s\" is missing here", name);
     }
     return member;
 }
@@ -38,7 +38,7 @@ static const char *keep_text(sheet_builder *builder, const value *item) {
         return "";
     }
     if (strlen(item->string.text) != item->string.length) {
-        htch__sheet_fail(builder, item->place, "a name cannot hold \\u0000");
+        htch__sheet_fail(builder, htch__value_place(item), "a name cannot hold \\u0000");
     }
     return htch__sheet_string(builder, item->string.text);
 }
@@ -58,7 +58,8 @@ static int read_coordinate(sheet_builder *builder, const value *object, const ch
     if (number == NULL) {
         return 0;
     }
-    return htch__sheet_coordinate(builder, number->place, name, number->number.real, is_in_image);
+    return htch__sheet_coordinate(builder, htch__value_place(number), name, number->number.real,
+                                  is_in_image);
 }
 
 static float read_pivot(sheet_builder *builder, const value *frame, const char *axis) {
@@ -71,7 +72,7 @@ static float read_pivot(sheet_builder *builder, const value *frame, const char *
         return DEFAULT_PIVOT;
     }
     if (fabs(number->number.real) > FLT_MAX) {
-        htch__sheet_fail(builder, number->place, "the pivot is too large");
+        htch__sheet_fail(builder, htch__value_place(number), "the pivot is too large");
         return DEFAULT_PIVOT;
     }
     return (float)number->number.real;
@@ -79,8 +80,8 @@ static float read_pivot(sheet_builder *builder, const value *frame, const char *
 
 static double read_duration(sheet_builder *builder, const value *frame) {
     const value *duration = optional(builder, frame, "duration", VALUE_NUMBER);
-    if (duration != NULL && duration->number.is_negative) {
-        htch__sheet_fail(builder, duration->place, "\"duration\" cannot be negative");
+    if (duration != NULL && duration->number.real < 0) {
+        htch__sheet_fail(builder, htch__value_place(duration), "\"duration\" cannot be negative");
     }
     return duration != NULL ? duration->number.real / MILLISECONDS : 0;
 }
@@ -157,7 +158,7 @@ static void read_direction(sheet_builder *builder, const value *direction, sheet
     tag->is_reversed = is_both || strcmp(text, "reverse") == 0;
     tag->bounces = is_both || strcmp(text, "pingpong") == 0;
     if (direction != NULL && !tag->is_reversed && !tag->bounces && strcmp(text, "forward") != 0) {
-        htch__sheet_fail(builder, direction->place,
+        htch__sheet_fail(builder, htch__value_place(direction),
                          "the direction \"%s\" is not forward, reverse, pingpong or "
                          "pingpong_reverse",
                          text);
@@ -200,7 +201,7 @@ static void read_animations(sheet_builder *builder, const value *root, const val
 void htch__sheet_read_json(sheet_builder *builder, const value *root) {
     if (htch__value_member(root, "frames") == NULL &&
         htch__value_member(root, "textures") == NULL) {
-        htch__sheet_fail(builder, root->place,
+        htch__sheet_fail(builder, htch__value_place(root),
                          "this is not a TexturePacker or Aseprite sprite sheet: it has no "
                          "\"frames\" or \"textures\"");
         return;
