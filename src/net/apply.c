@@ -6,27 +6,25 @@
 
 #include "net/client_loads.h"
 #include "net/decode.h"
-#include "world/despawn.h"
-#include "world/family.h"
-#include "world/replica.h"
 
-/* None for a life that has ended or was skipped. Messages about those do nothing. */
-static slot_ref replica_of(const htch_client *client, uint64_t id) {
-    return htch__slot_of(&client->observer.world->pages, htch__instance_of(&client->ids, id));
+/* Zero for a life that has ended or was skipped. Messages about those do nothing. */
+static htch_instance replica_of(const htch_client *client, uint64_t id) {
+    return htch__instance_of(&client->ids, id);
 }
 
 static bool has_skipped_parent(const htch_client *client, const life_record *life) {
-    return life->parent != 0 && replica_of(client, life->parent).page == NULL;
+    return life->parent != 0 && replica_of(client, life->parent).id == 0;
 }
 
 /* --- Values --- */
 
-static htch_status other_fields(const object_stock *stock, const component_type *type,
-                                const char *holder) {
+static htch_status other_fields(const htch_client *client, const instance_view *replica,
+                                const component_type *type, const char *holder) {
     return FAILURE(HTCH_BAD_DATA,
                    "%s has other replicated fields on the server: only the %s prefab has component "
                    "\"%s\"",
-                   stock->pool->key, holder, type->desc.name);
+                   htch__replicator_pool_key(client->replicator, replica->pool), holder,
+                   type->desc.name);
 }
 
 static bool has_component(const htch_client *client, const client_shape *shape,
@@ -40,48 +38,55 @@ static bool has_component(const htch_client *client, const client_shape *shape,
 }
 
 static htch_status check_components(const htch_client *client, const client_shape *shape,
-                                    const object_stock *stock) {
+                                    const instance_view *replica) {
     for (size_t i = 0; i < shape->component_count; i++) {
         const component_type *type = client->schema.components[shape->components[i]].type;
-        if (htch__layout_offset(stock->layout, type->id) == NO_OFFSET) {
-            return other_fields(stock, type, "server's");
+        if (htch__layout_offset(replica->layout, type->id) == NO_OFFSET) {
+            return other_fields(client, replica, type, "server's");
         }
     }
-    for (uint32_t i = 0; i < stock->layout->part_count; i++) {
-        const component_type *type = stock->layout->parts[i].type;
+    for (uint32_t i = 0; i < replica->layout->part_count; i++) {
+        const component_type *type = replica->layout->parts[i].type;
         if (!has_component(client, shape, type) && htch__component_is_sent(type)) {
-            return other_fields(stock, type, "client's");
+            return other_fields(client, replica, type, "client's");
         }
     }
     return HTCH_OK;
 }
 
-static htch_status store_values(const htch_client *client, slot_ref slot, const life_record *life) {
-    const object_stock *stock = slot.page->stock;
-    const htch_status status = check_components(client, life->shape, stock);
+static htch_status store_values(const htch_client *client, const instance_view *replica,
+                                const life_record *life) {
+    const htch_status status = check_components(client, life->shape, replica);
     const uint8_t *values = life->values;
     for (size_t i = 0; status == HTCH_OK && i < life->shape->component_count; i++) {
         const wire_component *component = &client->schema.components[life->shape->components[i]];
-        const uint32_t offset = htch__layout_offset(stock->layout, component->type->id);
-        htch__values_store(component, values, htch__slot_object(slot) + offset);
+        const uint32_t offset = htch__layout_offset(replica->layout, component->type->id);
+        htch__values_store(component, values, replica->object + offset);
         values += component->size;
     }
     return status;
 }
 
-static htch_status set_state(const htch_client *client, slot_ref slot, const life_record *life) {
-    htch_world *world = client->observer.world;
-    const htch_status status = life->values != NULL ? store_values(client, slot, life) : HTCH_OK;
+static htch_status set_state(const htch_client *client, htch_instance instance,
+                             const life_record *life) {
+    instance_view replica;
+    if (!htch__replicator_view(client->replicator, instance, &replica)) {
+        return HTCH_OK;
+    }
+    const htch_status status =
+        life->values != NULL ? store_values(client, &replica, life) : HTCH_OK;
     if (status != HTCH_OK) {
         return status;
     }
     if (has_skipped_parent(client, life)) {
         /* Its transform means nothing without that parent, so it stays where it is. */
-        const htch_transform global = htch__global_transform(world, slot);
-        return htch__replica_place(world, slot, (slot_ref){0}, false, &global);
+        const htch_transform global =
+            htch__replicator_global_transform(client->replicator, instance);
+        return htch__replicator_place(client->replicator, instance, (htch_instance){0}, false,
+                                      &global);
     }
-    return htch__replica_place(world, slot, replica_of(client, life->parent), life->is_branch,
-                               &life->transform);
+    return htch__replicator_place(client->replicator, instance, replica_of(client, life->parent),
+                                  life->is_branch, &life->transform);
 }
 
 /* --- Spawns --- */
@@ -104,37 +109,37 @@ static bool find_node(const htch_client *client, const prefab_blueprint *bluepri
     }
     if (!shape->has_logged_absence) {
         shape->has_logged_absence = true;
-        htch__assets_log(client->observer.world->assets, HTCH_LOG_ERROR,
-                         "%s has a child \"%s\" on the server but not here, so it is skipped",
-                         client->keys[shape->key].pool->key, shape->path);
+        htch__assets_log(
+            htch__replicator_assets(client->replicator), HTCH_LOG_ERROR,
+            "%s has a child \"%s\" on the server but not here, so it is skipped",
+            htch__replicator_pool_key(client->replicator, client->keys[shape->key].pool),
+            shape->path);
     }
     return false;
 }
 
-static htch_status claim(htch_client *client, replica_tree *tree, const life_record *life) {
+static htch_status claim(htch_client *client, const life_record *life) {
     if (client->ids.count >= client->limits.max_instances) {
         return FAILURE(HTCH_TOO_LARGE, "the server has more instances than the max_instances of %u",
                        client->limits.max_instances);
     }
-    const slot_ref slot = htch__replicas_claim(tree, life->shape->node);
-    if (slot.page == NULL || replica_of(client, life->id).page != NULL) {
+    const htch_instance replica = htch__replicator_claim(client->replicator, life->shape->node);
+    if (replica.id == 0 || replica_of(client, life->id).id != 0) {
         return FAILURE(HTCH_BAD_DATA, "the spawn of id %llu repeats a live id, or a prefab's node",
                        (unsigned long long)life->id);
     }
-    if (!htch__ids_add(&client->ids, life->id, htch__slot_handle(slot))) {
+    if (!htch__ids_add(&client->ids, life->id, replica)) {
         return HTCH_NO_MEMORY;
     }
-    htch__slot_mark(slot, SLOT_OBSERVED);
-    return set_state(client, slot, life);
+    return set_state(client, replica, life);
 }
 
-static htch_status spawn_tree(htch_client *client, pool_record *pool, wire_reader *body) {
-    htch_world *world = client->observer.world;
-    replica_tree tree;
-    htch_status status = htch__replicas_begin(world, pool, &tree);
+static htch_status spawn_tree(htch_client *client, htch_pool pool, wire_reader *body) {
+    const prefab_blueprint *blueprint = htch__replicator_blueprint(client->replicator, pool);
+    htch_status status = htch__replicator_begin_spawn(client->replicator, pool);
     if (status == HTCH_HOOK_FAILED) {
-        htch__assets_log(world->assets, HTCH_LOG_ERROR, "a server's spawn is skipped: %s",
-                         htch_last_error());
+        htch__assets_log(htch__replicator_assets(client->replicator), HTCH_LOG_ERROR,
+                         "a server's spawn is skipped: %s", htch_last_error());
         return HTCH_OK;
     }
     if (status != HTCH_OK) {
@@ -142,16 +147,16 @@ static htch_status spawn_tree(htch_client *client, pool_record *pool, wire_reade
     }
     while (status == HTCH_OK && body->left > 0) {
         const life_record life = htch__reread_life(client, body, MESSAGE_SPAWN);
-        if (!has_skipped_parent(client, &life) && find_node(client, tree.blueprint, life.shape)) {
-            status = claim(client, &tree, &life);
+        if (!has_skipped_parent(client, &life) && find_node(client, blueprint, life.shape)) {
+            status = claim(client, &life);
         }
     }
     if (status == HTCH_OK) {
-        htch__replicas_finish(&tree);
+        htch__replicator_finish_spawn(client->replicator);
     } else {
         /* Before on_destroy hooks can replace the message. */
         htch__client_stop_and_log(client, status);
-        htch__replicas_abandon(&tree);
+        htch__replicator_abandon_spawn(client->replicator);
     }
     return status;
 }
@@ -164,7 +169,7 @@ static htch_status apply_spawn(htch_client *client, wire_reader *body) {
     htch_status status =
         has_skipped_parent(client, &top) ? HTCH_OK : htch__client_load(client, key, &readiness);
     if (status != HTCH_OK || readiness == KEY_LOADING) {
-        client->observer.is_waiting = true;
+        client->is_waiting = true;
         return status;
     }
     if (readiness == KEY_LOADED) {
@@ -178,14 +183,13 @@ static htch_status apply_spawn(htch_client *client, wire_reader *body) {
 
 static htch_status apply_state(htch_client *client, wire_reader *body, message_type type) {
     const life_record life = htch__reread_life(client, body, type);
-    const slot_ref slot = replica_of(client, life.id);
-    return slot.page != NULL ? set_state(client, slot, &life) : HTCH_OK;
+    return set_state(client, replica_of(client, life.id), &life);
 }
 
 static void apply_despawn(const htch_client *client, wire_reader *body) {
-    const slot_ref slot = replica_of(client, htch__take_number(body));
-    if (slot.page != NULL) {
-        htch__despawn(client->observer.world, slot, (htch_reason)htch__take_byte(body));
+    const htch_instance replica = replica_of(client, htch__take_number(body));
+    if (replica.id != 0) {
+        htch__replicator_despawn(client->replicator, replica, (htch_reason)htch__take_byte(body));
     }
 }
 
@@ -204,24 +208,26 @@ static htch_status apply_message(htch_client *client, wire_reader *body, message
     }
 }
 
-void htch__client_apply(htch_client *client, update_work *work) {
+void htch__client_apply(htch_client *client) {
     /* What hooks receive meanwhile waits for the next update. */
     const uint64_t end = client->checked;
-    client->observer.is_waiting = false;
-    while (client->applied < end && client->status == HTCH_OK && !client->observer.is_waiting) {
+    client->is_waiting = false;
+    while (client->applied < end && client->status == HTCH_OK && !client->is_waiting) {
         uint64_t next = client->applied;
         wire_reader body;
         const message_type type = htch__reread_message(client, &next, &body);
         const bool is_definition = type < MESSAGE_SPAWN;
-        if (!is_definition && !htch__work_allows(work, WORK_MESSAGES)) {
+        if (!is_definition && !htch__replicator_has_time(client->replicator)) {
             break;
         }
         const htch_status status = apply_message(client, &body, type);
         if (status != HTCH_OK) {
             htch__client_stop_and_log(client, status);
-        } else if (!client->observer.is_waiting) {
+        } else if (!client->is_waiting) {
             client->applied = next;
         }
     }
+    htch__replicator_set_waiting(client->replicator,
+                                 client->is_waiting && client->status == HTCH_OK);
     htch__window_forget(&client->backlog, client->applied);
 }

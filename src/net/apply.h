@@ -4,6 +4,6 @@
 
 #include "net/client.h"
 
-void htch__client_apply(htch_client *client, update_work *work);
+void htch__client_apply(htch_client *client);
 
 #endif

@@ -5,31 +5,27 @@
 #include "net/apply.h"
 #include "net/client_loads.h"
 #include "net/decode.h"
-#include "world/despawn.h"
-#include "world/family.h"
-
-static htch_client *client_of(world_observer *observer) {
-    return CONTAINER_OF(observer, htch_client, observer);
-}
 
 static htch_status check(const htch_client *client, call_kind kind, const char *function) {
     const htch_status status =
-        htch__observer_check(client != NULL ? &client->observer : NULL, kind, function);
+        htch__replicator_check(client != NULL ? client->replicator : NULL, kind, function);
     return client != NULL ? status : HTCH_INVALID;
 }
 
-static void on_ended(world_observer *observer, slot_ref slot) {
-    (void)htch__ids_remove(&client_of(observer)->ids, htch__slot_handle(slot));
+static void on_ended(void *user, htch_instance instance, htch_reason reason) {
+    htch_client *client = user;
+    (void)reason;
+    (void)htch__ids_remove(&client->ids, instance);
 }
 
-static void take_turn(world_observer *observer, update_work *work) {
-    htch__client_apply(client_of(observer), work);
+static void on_update(void *user) {
+    htch__client_apply(user);
 }
+
+static const replicator_callbacks callbacks = {.ended = on_ended, .update = on_update};
 
 static void init(htch_client *client, htch_client_desc given) {
-    const htch_allocator *allocator = &client->observer.guard.outer;
-    client->observer.ended = on_ended;
-    client->observer.take_turn = take_turn;
+    const htch_allocator *allocator = htch__replicator_allocator(client->replicator);
     client->limits = (htch_client_desc){
         .max_backlog = given.max_backlog != 0 ? given.max_backlog : DEFAULT_MAX_BACKLOG,
         .max_instances = given.max_instances != 0 ? given.max_instances : DEFAULT_MAX_REPLICAS,
@@ -45,30 +41,26 @@ htch_status htch_client_create(htch_world *world, const htch_client_desc *desc, 
         return FAILURE(HTCH_INVALID, "%s needs somewhere to put the client, not NULL", __func__);
     }
     *out = NULL;
-    const htch_status status = htch__world_check_request(world, __func__);
+    const htch_status status = htch__replicator_check_world(world, __func__);
     if (status != HTCH_OK) {
         return status;
     }
-    *out = htch__observer_create(world, sizeof **out);
-    if (*out == NULL) {
+    replicator *self = htch__replicator_create(world, &callbacks, sizeof **out);
+    if (self == NULL) {
         return HTCH_NO_MEMORY;
     }
+    *out = htch__replicator_user(self);
+    (*out)->replicator = self;
     init(*out, desc != NULL ? *desc : (htch_client_desc){0});
     return HTCH_OK;
 }
 
-/* Its children follow it, with the same reason. */
-static void kill_if_top(slot_ref slot, void *user) {
+static bool is_own_replica(void *user, htch_instance instance) {
     const htch_client *client = user;
-    htch_world *world = client->observer.world;
-    if (htch__parent_of(world, slot).page == NULL &&
-        htch__id_of(&client->ids, htch__slot_handle(slot)) != 0) {
-        htch__kill(world, slot, HTCH_REASON_DISCONNECT);
-    }
+    return htch__id_of(&client->ids, instance) != 0;
 }
 
 static void disconnect(htch_client *client) {
-    htch_world *world = client->observer.world;
     /* A game may be about to print why its last call failed. */
     saved_error last_error;
     htch__error_save(&last_error);
@@ -76,8 +68,7 @@ static void disconnect(htch_client *client) {
     htch__client_stop(client, HTCH_SHUT_DOWN);
     htch__error_restore(&last_error);
     htch__client_drop_loads(client);
-    htch__each_active_slot(world, kill_if_top, client);
-    htch__settle_deaths(world);
+    htch__replicator_disconnect(client->replicator, is_own_replica);
 }
 
 htch_status htch_client_destroy(htch_client *client) {
@@ -88,13 +79,13 @@ htch_status htch_client_destroy(htch_client *client) {
     if (status == HTCH_OK) {
         disconnect(client);
     }
-    const htch_allocator *allocator = &client->observer.guard.outer;
+    const htch_allocator *allocator = htch__replicator_allocator(client->replicator);
     htch__free(allocator, client->shapes, client->shape_capacity * sizeof(client_shape));
     htch__free(allocator, client->keys, client->key_capacity * sizeof(client_key));
     htch__schema_free(&client->schema);
     htch__buffer_free(&client->backlog.buffer);
     htch__ids_free(&client->ids);
-    htch__observer_free(&client->observer, sizeof *client);
+    htch__replicator_free(client->replicator);
     return HTCH_OK;
 }
 
@@ -115,7 +106,7 @@ static htch_status take_in(htch_client *client, const void *bytes, size_t size) 
 htch_status htch_client_receive(htch_client *client, const void *bytes, size_t size) {
     htch_status status = check(client, CALL_CHANGE, __func__);
     if (status == HTCH_OK) {
-        status = htch__world_check_request(client->observer.world, __func__);
+        status = htch__replicator_check_world(htch__replicator_world(client->replicator), __func__);
     }
     if (status == HTCH_OK && bytes == NULL && size > 0) {
         status = FAILURE(HTCH_INVALID, "%s needs %zu bytes, not NULL", __func__, size);

@@ -5,16 +5,16 @@
 
 #include <hatchery/net.h>
 
+#include "assets/subscriber.h"
 #include "base/error.h"
 #include "net/byte_window.h"
 #include "net/life_ids.h"
 #include "net/schema.h"
-#include "world/observer.h"
-#include "world/pool.h"
+#include "world/replication.h"
 
 typedef struct client_key {
     const char *text;
-    pool_record *pool; /* NULL until the file is known to be there: a world never frees one */
+    htch_pool pool; /* zero until the file is known to be there: a world never frees one */
     size_t waiting_spawns;
     struct open_ticket *ticket; /* while an open is under way */
     uint64_t failed_until;      /* the spawns before this position saw a load fail */
@@ -32,12 +32,13 @@ typedef struct client_shape {
 } client_shape;
 
 struct htch_client {
-    world_observer observer;
+    replicator *replicator;
     htch_client_desc limits;
     life_ids ids;
 
     byte_window backlog;
     uint64_t applied, checked; /* positions in the stream */
+    bool is_waiting;           /* for the prefab of the next spawn to load */
 
     wire_schema schema; /* its arena holds the keys' texts and the shapes' arrays too */
     client_key *keys;
@@ -55,7 +56,7 @@ static inline void htch__client_stop(htch_client *client, htch_status status) {
         htch__error_prepend("the client has stopped: ");
         htch__error_save(&client->error);
         client->status = status;
-        client->observer.is_waiting = false;
+        htch__replicator_set_waiting(client->replicator, false);
     }
 }
 
@@ -63,7 +64,8 @@ static inline void htch__client_stop(htch_client *client, htch_status status) {
 static inline void htch__client_stop_and_log(htch_client *client, htch_status status) {
     if (client->status == HTCH_OK) {
         htch__client_stop(client, status);
-        htch__assets_log(client->observer.world->assets, HTCH_LOG_ERROR, "%s", client->error.text);
+        htch__assets_log(htch__replicator_assets(client->replicator), HTCH_LOG_ERROR, "%s",
+                         client->error.text);
     }
 }
 

@@ -120,7 +120,7 @@ static htch_status define_shape(htch_client *client, wire_reader *in) {
 
 /* The stream's first message has all the components that the server had then. */
 static htch_status define_components(htch_client *client, wire_reader *in) {
-    const component_registry *registry = &client->observer.world->components;
+    const component_registry *registry = htch__replicator_components(client->replicator);
     const htch_status status = htch__schema_take(&client->schema, registry, in);
     if (status == HTCH_OK && client->checked == WIRE_HEADER_SIZE) {
         return htch__schema_check_complete(&client->schema, registry);

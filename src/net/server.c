@@ -3,32 +3,25 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "net/encode.h"
-#include "world/instance.h"
-
-static htch_server *server_of(world_observer *observer) {
-    return CONTAINER_OF(observer, htch_server, observer);
-}
 
 static htch_status check(const htch_server *server, call_kind kind, const char *function) {
     const htch_status status =
-        htch__observer_check(server != NULL ? &server->observer : NULL, kind, function);
+        htch__replicator_check(server != NULL ? server->replicator : NULL, kind, function);
     return server != NULL ? status : HTCH_INVALID;
 }
 
 /* --- Following the world. None of this can fail: it loses the peers instead --- */
 
-static bool is_replicated(slot_ref slot) {
-    return slot.page->stock->pool->root->policy.replicated;
-}
-
-static void give_id(slot_ref slot, void *user) {
+static void give_id(void *user, htch_instance instance) {
     htch_server *server = user;
-    if (!is_replicated(slot) || htch__active_id(server, slot) != 0) {
+    instance_view view;
+    if (!htch__replicator_view(server->replicator, instance, &view) || !view.is_replicated ||
+        (view.is_watched && htch__id_of(&server->ids, instance) != 0)) {
         return;
     }
-    if (htch__ids_add(&server->ids, server->next_id, htch__slot_handle(slot))) {
+    if (htch__ids_add(&server->ids, server->next_id, instance)) {
         server->next_id++;
-        htch__slot_mark(slot, SLOT_OBSERVED);
+        htch__replicator_watch(server->replicator, instance);
     } else {
         server->lacks_ids = true;
         htch__outbox_lose_all(&server->outbox);
@@ -38,7 +31,7 @@ static void give_id(slot_ref slot, void *user) {
 static htch_status give_missing_ids(htch_server *server) {
     if (server->lacks_ids) {
         server->lacks_ids = false;
-        htch__each_active_slot(server->observer.world, give_id, server);
+        htch__replicator_each(server->replicator, give_id);
     }
     return server->lacks_ids ? htch__no_memory() : HTCH_OK;
 }
@@ -48,49 +41,48 @@ static void share_draft(htch_server *server) {
     htch__buffer_reuse(&server->draft);
 }
 
-static void on_activated(world_observer *observer, const uint32_t *slots, size_t count) {
-    htch_server *server = server_of(observer);
-    const page_table *pages = &observer->world->pages;
+static void on_activated(void *user, const instance_list *instances, size_t count) {
+    htch_server *server = user;
     const uint64_t first_id = server->next_id;
     for (size_t i = count; i-- > 0;) {
-        give_id(htch__slot_at(pages, slots[i]), server);
+        give_id(server, htch__instance_list_at(instances, i));
     }
     if (server->next_id != first_id && server->outbox.count > 0) {
         for (size_t i = count; i-- > 0;) {
-            htch__encode_spawns(server, htch__slot_at(pages, slots[i]), first_id);
+            htch__encode_spawns(server, htch__instance_list_at(instances, i), first_id);
         }
         share_draft(server);
     }
 }
 
-static void on_moved(world_observer *observer, slot_ref slot) {
-    htch_server *server = server_of(observer);
-    if (server->outbox.count > 0 && htch__active_id(server, slot) != 0) {
-        htch__encode_move(server, slot);
+static void on_moved(void *user, htch_instance instance) {
+    htch_server *server = user;
+    if (server->outbox.count > 0 && htch__active_id(server, instance) != 0) {
+        htch__encode_move(server, instance);
         share_draft(server);
     }
 }
 
-static void on_ended(world_observer *observer, slot_ref slot) {
-    htch_server *server = server_of(observer);
-    const uint64_t id = htch__ids_remove(&server->ids, htch__slot_handle(slot));
+static void on_ended(void *user, htch_instance instance, htch_reason reason) {
+    htch_server *server = user;
+    const uint64_t id = htch__ids_remove(&server->ids, instance);
     if (id != 0 && server->outbox.count > 0) {
-        htch__encode_despawn(server, id, htch__slot_reason(slot));
+        htch__encode_despawn(server, id, reason);
         share_draft(server);
     }
 }
 
 /* --- Life --- */
 
+static const replicator_callbacks callbacks = {
+    .activated = on_activated, .moved = on_moved, .ended = on_ended};
+
 static void init(htch_server *server, const htch_server_desc *desc) {
-    const htch_allocator *allocator = &server->observer.guard.outer;
-    server->observer.activated = on_activated;
-    server->observer.moved = on_moved;
-    server->observer.ended = on_ended;
+    const htch_allocator *allocator = htch__replicator_allocator(server->replicator);
     htch__ids_init(&server->ids, allocator);
     server->next_id = 1;
     server->lacks_ids = true;
-    htch__shapes_init(&server->shapes, &server->outbox, allocator);
+    htch__shapes_init(&server->shapes, &server->outbox, server->replicator);
     server->draft.allocator = allocator;
     server->outbox.shared.buffer.allocator = allocator;
     server->outbox.desc = *desc;
@@ -104,14 +96,14 @@ static void free_server(htch_server *server) {
     htch__buffer_free(&server->draft);
     htch__shapes_free(&server->shapes);
     htch__ids_free(&server->ids);
-    htch__observer_free(&server->observer, sizeof *server);
+    htch__replicator_free(server->replicator);
 }
 
 htch_status htch_server_create(htch_world *world, const htch_server_desc *desc, htch_server **out) {
     if (out != NULL) {
         *out = NULL;
     }
-    const htch_status status = htch__world_check_request(world, __func__);
+    const htch_status status = htch__replicator_check_world(world, __func__);
     if (status != HTCH_OK) {
         return status;
     }
@@ -119,10 +111,12 @@ htch_status htch_server_create(htch_world *world, const htch_server_desc *desc, 
         return FAILURE(HTCH_INVALID, "%s needs a desc with `send`, and somewhere to put the server",
                        __func__);
     }
-    htch_server *server = htch__observer_create(world, sizeof *server);
-    if (server == NULL) {
+    replicator *self = htch__replicator_create(world, &callbacks, sizeof(htch_server));
+    if (self == NULL) {
         return HTCH_NO_MEMORY;
     }
+    htch_server *server = htch__replicator_user(self);
+    server->replicator = self;
     init(server, desc);
     if (give_missing_ids(server) != HTCH_OK) {
         free_server(server);
@@ -142,17 +136,16 @@ htch_status htch_server_destroy(htch_server *server) {
 
 /* --- Peers --- */
 
-static void encode_if_top(slot_ref slot, void *server) {
-    htch__encode_spawns(server, slot, 1);
+static void encode_if_top(void *server, htch_instance instance) {
+    htch__encode_spawns(server, instance, 1);
 }
 
 /* The spawns are encoded first, because they may need new definitions. */
 static htch_status greet(htch_server *server, void *peer) {
-    htch_world *world = server->observer.world;
-    htch__each_active_slot(world, encode_if_top, server);
+    htch__replicator_each(server->replicator, encode_if_top);
     byte_buffer greeting = {.allocator = server->draft.allocator, .failed = server->draft.failed};
     htch__put_header(&greeting);
-    htch__shapes_put_all(&server->shapes, world, &greeting);
+    htch__shapes_put_all(&server->shapes, &greeting);
     htch__buffer_append(&greeting, server->draft.bytes, server->draft.size);
     htch__buffer_reuse(&server->draft);
     if (greeting.failed) {
@@ -165,7 +158,7 @@ static htch_status greet(htch_server *server, void *peer) {
 htch_status htch_server_add_peer(htch_server *server, void *peer) {
     htch_status status = check(server, CALL_CHANGE, __func__);
     if (status == HTCH_OK) {
-        status = htch__world_check_request(server->observer.world, __func__);
+        status = htch__replicator_check_world(htch__replicator_world(server->replicator), __func__);
     }
     if (status == HTCH_OK && htch__outbox_has_peer(&server->outbox, peer)) {
         status = FAILURE(HTCH_EXISTS, "the server has that peer already; remove it first");
@@ -184,30 +177,34 @@ htch_status htch_server_remove_peer(htch_server *server, void *peer) {
     return status;
 }
 
+static void flush(void *user) {
+    htch_server *server = user;
+    htch__outbox_flush(&server->outbox, htch__replicator_assets(server->replicator));
+}
+
 htch_status htch_server_flush(htch_server *server) {
     const htch_status status = check(server, CALL_CHANGE, __func__);
     if (status == HTCH_OK) {
-        htch_world *world = server->observer.world;
-        const call_scope outer = htch__gate_enter(world->gate, SCOPE_CALLBACK);
-        htch__outbox_flush(&server->outbox, world->assets);
-        htch__gate_leave(world->gate, outer);
+        htch__replicator_call_game(server->replicator, flush);
     }
     return status;
 }
 
 /* --- Instances --- */
 
-static htch_status sync_slot(htch_server *server, slot_ref slot) {
-    if (is_replicated(slot) && htch__slot_state(slot) == SLOT_INACTIVE) {
+static htch_status sync_instance(htch_server *server, htch_instance instance) {
+    instance_view view;
+    (void)htch__replicator_view(server->replicator, instance, &view);
+    if (view.is_replicated && !view.is_active) {
         return HTCH_OK;
     }
-    if (htch__active_id(server, slot) == 0) {
+    if (htch__active_id(server, instance) == 0) {
         return FAILURE(HTCH_INVALID,
                        "%s: the instance is not replicated; set `replicated` on its pool before it "
                        "spawns",
-                       slot.page->stock->pool->key);
+                       htch__replicator_pool_key(server->replicator, view.pool));
     }
-    htch_status status = htch__encode_sync(server, slot);
+    htch_status status = htch__encode_sync(server, instance);
     if (status == HTCH_OK && server->outbox.count > 0 &&
         (server->draft.failed ||
          !htch__window_push(&server->outbox.shared, server->draft.bytes, server->draft.size))) {
@@ -218,15 +215,14 @@ static htch_status sync_slot(htch_server *server, slot_ref slot) {
 }
 
 htch_status htch_server_sync(htch_server *server, htch_instance instance) {
-    slot_ref slot;
     htch_status status = check(server, CALL_CHANGE, __func__);
     if (status == HTCH_OK) {
-        status = htch__instance_live(server->observer.world, instance, &slot);
+        status = htch__replicator_check_live(server->replicator, instance);
     }
     if (status == HTCH_OK) {
         status = give_missing_ids(server);
     }
-    return status == HTCH_OK ? sync_slot(server, slot) : status;
+    return status == HTCH_OK ? sync_instance(server, instance) : status;
 }
 
 uint64_t htch_server_id(htch_server *server, htch_instance instance) {

@@ -4,10 +4,10 @@
 
 #include "net/life_ids.h"
 #include "net/shapes.h"
-#include "world/observer.h"
+#include "world/replication.h"
 
 struct htch_server {
-    world_observer observer;
+    replicator *replicator;
     life_ids ids;
     uint64_t next_id;
     bool lacks_ids; /* some life got none, for lack of memory, and every peer was lost */

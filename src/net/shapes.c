@@ -4,8 +4,10 @@
 
 #include "base/memory.h"
 
-void htch__shapes_init(shape_book *book, server_outbox *outbox, const htch_allocator *allocator) {
+void htch__shapes_init(shape_book *book, server_outbox *outbox, const replicator *owner) {
+    const htch_allocator *allocator = htch__replicator_allocator(owner);
     *book = (shape_book){
+        .replicator = owner,
         .outbox = outbox,
         .schema.arena.allocator = allocator,
         .definitions.allocator = allocator,
@@ -20,7 +22,8 @@ void htch__shapes_free(shape_book *book) {
     htch__buffer_free(&book->draft);
 }
 
-static bool define_new_components(shape_book *book, const component_registry *registry) {
+static bool define_new_components(shape_book *book) {
+    const component_registry *registry = htch__replicator_components(book->replicator);
     for (; book->seen_components < registry->count; book->seen_components++) {
         const component_type *type = registry->types[book->seen_components];
         if (!htch__component_is_sent(type)) {
@@ -56,11 +59,12 @@ static bool end_definition(shape_book *book) {
     return true;
 }
 
-static bool define_key(shape_book *book, const pool_record *root) {
-    pool_shapes *known = &book->pools[root->id.id - 1];
+static bool define_key(shape_book *book, htch_pool pool) {
+    pool_shapes *known = &book->pools[pool.id - 1];
     if (known->key == 0) {
         begin_definition(book, MESSAGE_KEY);
-        htch__put_text(&book->draft, root->key, strlen(root->key));
+        const char *key = htch__replicator_pool_key(book->replicator, pool);
+        htch__put_text(&book->draft, key, strlen(key));
         known->key = end_definition(book) ? ++book->key_count : 0;
     }
     return known->key != 0;
@@ -88,14 +92,14 @@ static server_shape *make_shape(shape_book *book, const object_layout *layout) {
     return shape;
 }
 
-static server_shape *define_shape(shape_book *book, const object_stock *stock) {
-    const pool_record *root = stock->pool->root;
-    server_shape *shape = define_key(book, root) ? make_shape(book, stock->layout) : NULL;
+static server_shape *define_shape(shape_book *book, const instance_view *instance) {
+    server_shape *shape =
+        define_key(book, instance->prefab_pool) ? make_shape(book, instance->layout) : NULL;
     if (shape == NULL) {
         return NULL;
     }
     begin_definition(book, MESSAGE_SHAPE);
-    htch__put_number(&book->draft, book->pools[root->id.id - 1].key - 1);
+    htch__put_number(&book->draft, book->pools[instance->prefab_pool.id - 1].key - 1);
     htch__put_text(&book->draft, shape->path, htch__min_size(strlen(shape->path), WIRE_PATH_MAX));
     htch__put_transform(&book->draft, &shape->transform, LIFE_TRANSFORM);
     for (size_t i = 0; i < shape->component_count; i++) {
@@ -104,7 +108,7 @@ static server_shape *define_shape(shape_book *book, const object_stock *stock) {
     if (!end_definition(book)) {
         return NULL;
     }
-    pool_shapes *known = &book->pools[stock->pool->id.id - 1];
+    pool_shapes *known = &book->pools[instance->pool.id - 1];
     shape->number = book->shape_count++;
     shape->older = known->newest;
     known->newest = shape;
@@ -141,21 +145,21 @@ static bool cover_pools(shape_book *book, size_t count) {
     return pools != NULL;
 }
 
-server_shape *htch__shape_of(shape_book *book, const htch_world *world, const object_stock *stock) {
-    if (!cover_pools(book, world->pool_count)) {
+server_shape *htch__shape_of(shape_book *book, const instance_view *instance) {
+    if (!cover_pools(book, htch__max_size(instance->pool.id, instance->prefab_pool.id))) {
         return NULL;
     }
-    for (server_shape *shape = book->pools[stock->pool->id.id - 1].newest; shape != NULL;
+    for (server_shape *shape = book->pools[instance->pool.id - 1].newest; shape != NULL;
          shape = shape->older) {
-        if (fits(book, shape, stock->layout)) {
+        if (fits(book, shape, instance->layout)) {
             return shape;
         }
     }
-    return define_new_components(book, &world->components) ? define_shape(book, stock) : NULL;
+    return define_new_components(book) ? define_shape(book, instance) : NULL;
 }
 
-void htch__shapes_put_all(shape_book *book, const htch_world *world, byte_buffer *out) {
-    out->failed |= !define_new_components(book, &world->components);
+void htch__shapes_put_all(shape_book *book, byte_buffer *out) {
+    out->failed |= !define_new_components(book);
     htch__schema_put(&book->schema, 0, out);
     htch__buffer_append(out, book->definitions.bytes, book->definitions.size);
 }

@@ -6,7 +6,7 @@
 
 #include "net/outbox.h"
 #include "net/schema.h"
-#include "world/pool.h"
+#include "world/replication.h"
 
 typedef struct server_shape {
     struct server_shape *older; /* of the same pool */
@@ -24,6 +24,7 @@ typedef struct pool_shapes {
 } pool_shapes;
 
 typedef struct shape_book {
+    const replicator *replicator;
     server_outbox *outbox; /* is told each new definition */
     wire_schema schema;
     size_t seen_components; /* of the world's */
@@ -34,12 +35,12 @@ typedef struct shape_book {
     byte_buffer draft;
 } shape_book;
 
-void htch__shapes_init(shape_book *book, server_outbox *outbox, const htch_allocator *allocator);
+void htch__shapes_init(shape_book *book, server_outbox *outbox, const replicator *owner);
 void htch__shapes_free(shape_book *book);
 
 /* Defines what it must. NULL when out of memory. */
-server_shape *htch__shape_of(shape_book *book, const htch_world *world, const object_stock *stock);
+server_shape *htch__shape_of(shape_book *book, const instance_view *instance);
 /* Writes every definition, for a new peer. */
-void htch__shapes_put_all(shape_book *book, const htch_world *world, byte_buffer *out);
+void htch__shapes_put_all(shape_book *book, byte_buffer *out);
 
 #endif

@@ -19,6 +19,7 @@ target_sources(hatchery_objects PRIVATE
     recycle.c
     release.c
     replica.c
+    replication.c
     request.c
     shed.c
     shutdown.c
