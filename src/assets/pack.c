@@ -10,7 +10,7 @@
 #include "base/memory.h"
 #include "codec/image/image.h"
 #include "files/key.h"
-#include "files/zip_writer.h"
+#include "files/zip/writer.h"
 #include "os/file.h"
 
 typedef struct pack_job {

@@ -17,8 +17,8 @@ target_sources(hatchery_objects PRIVATE
     source.c
     storage.c
     volume.c
-    zip_directory.c
-    zip_entry.c
-    zip_locate.c
-    zip_writer.c
+    zip/directory.c
+    zip/entry.c
+    zip/locate.c
+    zip/writer.c
 )

@@ -8,7 +8,7 @@
 #include "files/archive_format.h"
 #include "files/archiver.h"
 #include "files/foreign_archive.h"
-#include "files/zip_reader.h"
+#include "files/zip/reader.h"
 
 static archive_volume *archive_of(const file_volume *volume) {
     return CONTAINER_OF(volume, archive_volume, volume);

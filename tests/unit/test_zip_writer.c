@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "files/zip_writer.h"
+#include "files/zip/writer.h"
 #include "support/files_fixture.h"
 #include "support/tool.h"
 

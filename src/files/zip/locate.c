@@ -2,14 +2,14 @@
  * turn up in a comment, in a program, or in a zip stored inside a zip whose own end is lost. So
  * each candidate, from the last, must lead to a directory and must not be part of something larger.
  */
-#include "files/zip_reader.h"
+#include "files/zip/reader.h"
 
 #include <string.h>
 
 #include "base/endian.h"
 #include "base/error.h"
 #include "base/memory.h"
-#include "files/zip_format.h"
+#include "files/zip/format.h"
 
 #define SEARCH_STEP ((size_t)16 << 10)
 #define TRAILING_BYTES_MAX ((uint64_t)64 << 20)

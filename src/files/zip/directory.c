@@ -1,4 +1,4 @@
-#include "files/zip_reader.h"
+#include "files/zip/reader.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -8,7 +8,7 @@
 #include "base/memory.h"
 #include "codec/deflate.h"
 #include "codec/text/unicode.h"
-#include "files/zip_format.h"
+#include "files/zip/format.h"
 
 /* Holds the largest record: three parts of 65,535 bytes after the fixed one. */
 #define WINDOW_SIZE ((size_t)256 << 10)

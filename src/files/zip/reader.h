@@ -1,5 +1,5 @@
-/* Reading a zip: find its directory (zip_locate.c), index it (zip_directory.c), then read entries
- * (zip_entry.c). Only the directory is believed, since local headers are often blank or wrong. */
+/* Reading a zip: find its directory (locate.c), index it (directory.c), then read entries
+ * (entry.c). Only the directory is believed, since local headers are often blank or wrong. */
 #ifndef HTCH_FILES_ZIP_READER_H
 #define HTCH_FILES_ZIP_READER_H
 

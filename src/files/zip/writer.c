@@ -1,11 +1,11 @@
-#include "files/zip_writer.h"
+#include "files/zip/writer.h"
 
 #include <string.h>
 
 #include "base/error.h"
 #include "base/memory.h"
 #include "codec/deflate.h"
-#include "files/zip_format.h"
+#include "files/zip/format.h"
 
 #define VERSION_PLAIN 20U
 #define VERSION_ZIP64 45U

@@ -1,4 +1,4 @@
-#include "files/zip_reader.h"
+#include "files/zip/reader.h"
 
 #include <inttypes.h>
 
@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "codec/deflate.h"
-#include "files/zip_format.h"
+#include "files/zip/format.h"
 
 #define ZIP_AES 99U
 /* No deflater needs more than twice a file's size and this. */
