@@ -1,16 +1,13 @@
 target_sources(hatchery_objects PRIVATE
     asset.c
-    bytes.c
     cache.c
     collect.c
-    custom_type.c
     entry.c
     failure.c
     graph.c
     handles.c
     host_loop.c
     inspect.c
-    kinds.c
     link_loader.c
     loader.c
     manager.c
@@ -19,9 +16,12 @@ target_sources(hatchery_objects PRIVATE
     reload.c
     requests.c
     shutdown.c
-    sprite.c
     staleness.c
-    texture.c
+    types/bytes.c
+    types/custom_type.c
+    types/kinds.c
+    types/sprite.c
+    types/texture.c
     update.c
     waiters.c
     watch.c

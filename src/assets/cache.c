@@ -3,11 +3,11 @@
 #include <string.h>
 
 #include "assets/graph.h"
-#include "assets/kinds.h"
 #include "assets/loader.h"
 #include "assets/manager.h"
 #include "assets/reload.h"
 #include "assets/staleness.h"
+#include "assets/types/kinds.h"
 #include "files/key.h"
 
 /* One file can be cached as several kinds, so a cache key is the kind's address and a folded key.

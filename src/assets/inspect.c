@@ -4,8 +4,8 @@
 
 #include "assets/asset.h"
 #include "assets/failure.h"
-#include "assets/kinds.h"
 #include "assets/manager.h"
+#include "assets/types/kinds.h"
 #include "assets/update.h"
 #include "base/error.h"
 #include "base/memory.h"

@@ -2,7 +2,7 @@
 
 #include "assets/cache.h"
 #include "assets/failure.h"
-#include "assets/kinds.h"
+#include "assets/types/kinds.h"
 #include "base/memory.h"
 #include "files/key.h"
 

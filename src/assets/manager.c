@@ -7,8 +7,8 @@
 #include <uv.h>
 
 #include "assets/host_loop.h"
-#include "assets/kinds.h"
 #include "assets/loader.h"
+#include "assets/types/kinds.h"
 #include "assets/watch.h"
 #include "base/error.h"
 #include "base/limits.h"

@@ -4,8 +4,8 @@
 #include <hatchery/pack.h>
 
 #include "assets/failure.h"
-#include "assets/kinds.h"
 #include "assets/manager.h"
+#include "assets/types/kinds.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "codec/image/image.h"

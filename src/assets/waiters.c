@@ -4,8 +4,8 @@
 #include "assets/failure.h"
 #include "assets/graph.h"
 #include "assets/host_loop.h"
-#include "assets/kinds.h"
 #include "assets/manager.h"
+#include "assets/types/kinds.h"
 #include "base/error.h"
 #include "files/key.h"
 

@@ -1,7 +1,7 @@
 /* Images as textures, with the game's hooks for uploading them. */
 #include "assets/asset.h"
-#include "assets/kinds.h"
 #include "assets/manager.h"
+#include "assets/types/kinds.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "codec/image/image.h"

@@ -4,8 +4,8 @@
 #include <hatchery/asset_type.h>
 
 #include "assets/asset.h"
-#include "assets/kinds.h"
 #include "assets/manager.h"
+#include "assets/types/kinds.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "files/key.h"

@@ -1,6 +1,6 @@
 /* A file of no known type, kept as it is. */
 #include "assets/asset.h"
-#include "assets/kinds.h"
+#include "assets/types/kinds.h"
 #include "base/memory.h"
 
 static htch_status keep_bytes(asset_job *job) {

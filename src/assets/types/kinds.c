@@ -1,4 +1,4 @@
-#include "assets/kinds.h"
+#include "assets/types/kinds.h"
 
 #include "assets/manager.h"
 #include "files/key.h"

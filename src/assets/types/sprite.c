@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "assets/entry.h"
-#include "assets/kinds.h"
+#include "assets/types/kinds.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "codec/sheet/sheet.h"
