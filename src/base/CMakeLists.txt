@@ -4,6 +4,7 @@ target_sources(hatchery_objects PRIVATE
     error.c
     gate.c
     memory.c
+    scheduler.c
     suggest.c
     table.c
     timer_wheel.c
