@@ -249,3 +249,12 @@ void htch__asset_drop(htch_assets *assets, htch_asset asset, drop_mode mode) {
         htch__entry_drop(entry, mode);
     }
 }
+
+bool htch__asset_is_current(htch_assets *assets, htch_asset asset) {
+    const asset_entry *entry = htch__cache_entry(assets, asset);
+    return entry != NULL && htch__assets_find(assets, entry->key).id == asset.id;
+}
+
+uint64_t htch__assets_changes(htch_assets *assets) {
+    return htch__assets_epoch(assets);
+}

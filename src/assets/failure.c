@@ -57,7 +57,8 @@ static void append_mount(file_source *source) {
     }
 }
 
-void htch__assets_blame_mount(htch_assets *assets) {
+void htch__assets_blame_mount(htch_assets *assets, htch_asset asset) {
+    (void)asset;
     saved_error cause;
     htch__error_save(&cause);
     file_source *source = source_named_in(assets, cause.text);

@@ -5,7 +5,7 @@
 
 #define CYCLE_NAMES_MAX 40
 
-static bool take_priority(asset_entry *entry, int priority) {
+static bool take_priority(asset_entry *entry, int64_t priority) {
     if (!htch__entry_is_loading(entry) || entry->rank.priority >= priority) {
         return false;
     }
@@ -16,7 +16,7 @@ static bool take_priority(asset_entry *entry, int priority) {
     return true;
 }
 
-void htch__raise_priority(asset_entry *entry, int priority) {
+void htch__raise_priority(asset_entry *entry, int64_t priority) {
     if (!take_priority(entry, priority)) {
         return;
     }

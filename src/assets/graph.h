@@ -5,7 +5,7 @@
 #include "assets/entry.h"
 
 /* Raises a load, and all that it waits for, to at least `priority`. */
-void htch__raise_priority(asset_entry *entry, int priority);
+void htch__raise_priority(asset_entry *entry, int64_t priority);
 
 /* Whether an edge from `holder` to `target`, both loading, would have them wait for each other. If
  * so, the last error prints the cycle. */

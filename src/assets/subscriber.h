@@ -48,8 +48,9 @@ const htch_allocator *htch__assets_base_allocator(const htch_assets *assets);
 void htch__assets_log(htch_assets *assets, htch_log_level level, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
-/* If the last error begins "file:line:column: ", ends it with the mount of that file. */
-void htch__assets_blame_mount(htch_assets *assets);
+/* If the last error has a place in a file that `asset` was made from, ends it with the mount that
+ * the file came from. */
+void htch__assets_blame_mount(htch_assets *assets, htch_asset asset);
 
 /* --- The library's own references, counted apart from the game's --- */
 
@@ -65,21 +66,36 @@ typedef enum drop_mode {
 /* Runs no game code and cannot fail. */
 void htch__asset_drop(htch_assets *assets, htch_asset asset, drop_mode mode);
 
-/* One of the library's own loads. The caller owns it, zeroed but for `on_done`. */
+/* Whether a new request for its key would still get this asset. A game's call may look files up
+ * here, so ask again only when htch__assets_changes has risen. */
+bool htch__asset_is_current(htch_assets *assets, htch_asset asset);
+/* Rises whenever an asset may have ceased to be current. */
+uint64_t htch__assets_changes(htch_assets *assets);
+
+/* Has the workers load all that some prefabs' links reach, ahead of whoever follows those links
+ * with requests. It holds what it finds until it is ended. Start with zero. */
+typedef struct link_preload {
+    list_node entries;
+} link_preload;
+
+void htch__assets_end_preload(htch_assets *assets, link_preload *preload);
+
+/* One of the library's own loads. The caller owns it, zeroed but for `on_done` and `preload`. */
 typedef struct asset_waiter {
     /* Called once, unless cancelled, and never inside htch__assets_request: in an update, a wait, a
      * blocking load or from the host's loop. On success the waiter's owner holds `asset`. `error`
      * is good during the call. It runs no game code, and may request, cancel, hold and drop. */
     void (*on_done)(struct asset_waiter *self, htch_status status, const char *error,
                     htch_asset asset);
+    link_preload *preload; /* NULL if the asset's links are not wanted */
     /* The manager's own. */
     list_node link;
     struct asset_entry *entry;
 } asset_waiter;
 
-htch_status htch__assets_request(htch_assets *assets, const char *key, int priority,
+htch_status htch__assets_request(htch_assets *assets, const char *key, int64_t priority,
                                  asset_waiter *waiter);
-void htch__assets_raise_priority(htch_assets *assets, asset_waiter *waiter, int priority);
+void htch__assets_raise_priority(htch_assets *assets, asset_waiter *waiter, int64_t priority);
 /* Does nothing to a waiter that is done. Subscribers cancel theirs in SHUTDOWN_REFUSE. */
 void htch__assets_cancel(htch_assets *assets, asset_waiter *waiter);
 
@@ -87,6 +103,10 @@ void htch__assets_cancel(htch_assets *assets, asset_waiter *waiter);
 
 /* Starts an update: the game's requests made from now on complete in a later one. */
 time_budget htch__assets_begin_update(htch_assets *assets, bool unbudgeted);
+/* The manager's two kinds of work, for base/scheduler.h. Their context is the manager. */
+bool htch__assets_run_loads(void *assets, time_budget *share);
+bool htch__assets_run_freeing(void *assets, time_budget *share);
+void htch__assets_end_update(htch_assets *assets);
 /* Finishes loads and reloads, and runs waiters and completions. */
 void htch__assets_finish_loads(htch_assets *assets, time_budget *budget);
 /* Frees what was dropped to be freed, keeps the memory budget, and sweeps if one is due. */

@@ -25,6 +25,7 @@ time_budget htch__assets_begin_update(htch_assets *assets, bool unbudgeted) {
     return (time_budget){
         .now = read_clock,
         .context = assets,
+        .last_time = assets->update_time,
         .deadline = unbudgeted ? HTCH_FOREVER : assets->update_time + assets->desc.update_budget,
     };
 }
@@ -45,6 +46,20 @@ void htch__assets_finish_loads(htch_assets *assets, time_budget *budget) {
         is_busy = htch__requests_step(assets) || is_busy;
         is_busy = is_busy && !htch__budget_is_spent(budget);
     }
+    htch__host_refresh(assets);
+}
+
+bool htch__assets_run_loads(void *assets, time_budget *share) {
+    htch__assets_finish_loads(assets, share);
+    return share->spent;
+}
+
+bool htch__assets_run_freeing(void *assets, time_budget *share) {
+    htch__assets_collect(assets, share);
+    return share->spent;
+}
+
+void htch__assets_end_update(htch_assets *assets) {
     htch__host_refresh(assets);
 }
 

@@ -28,7 +28,7 @@ void htch__waiter_attach(asset_waiter *waiter, asset_entry *entry) {
     attach(waiter, entry, htch__entry_is_loading(entry));
 }
 
-htch_status htch__assets_request(htch_assets *assets, const char *key, int priority,
+htch_status htch__assets_request(htch_assets *assets, const char *key, int64_t priority,
                                  asset_waiter *waiter) {
     if (assets->phase != PHASE_RUNNING) {
         return FAILURE(HTCH_SHUT_DOWN, "the asset manager is shutting down");
@@ -49,7 +49,7 @@ htch_status htch__assets_request(htch_assets *assets, const char *key, int prior
     return HTCH_OK;
 }
 
-void htch__assets_raise_priority(htch_assets *assets, asset_waiter *waiter, int priority) {
+void htch__assets_raise_priority(htch_assets *assets, asset_waiter *waiter, int64_t priority) {
     (void)assets;
     if (waiter->entry != NULL) {
         htch__raise_priority(waiter->entry, priority);
@@ -92,4 +92,9 @@ bool htch__waiters_step(htch_assets *assets) {
     htch__entry_drop(entry, DROP_AND_CACHE);
     waiter->on_done(waiter, status, error.text, (htch_asset){0});
     return true;
+}
+
+void htch__assets_end_preload(htch_assets *assets, link_preload *preload) {
+    (void)assets;
+    *preload = (link_preload){0};
 }

@@ -8,6 +8,12 @@
 
 static THREAD_LOCAL saved_error last_error;
 
+static void forget_place(void) {
+    last_error.place.line = 0;
+    last_error.place.column = 0;
+    last_error.place.file[0] = '\0';
+}
+
 static void append_text(saved_error *message, const char *text) {
     static const char ellipsis[] = "...";
     const size_t used = strlen(message->text);
@@ -37,7 +43,7 @@ static void compose(const char *before, const char *after, const char *format, v
     append_text(&message, before);
     append_text(&message, middle);
     append_text(&message, after);
-    htch__error_restore(&message);
+    memcpy(last_error.text, message.text, strlen(message.text) + 1);
 }
 
 void htch__error_set(const char *format, ...) {
@@ -45,6 +51,7 @@ void htch__error_set(const char *format, ...) {
     va_start(arguments, format);
     compose("", "", format, arguments);
     va_end(arguments);
+    forget_place();
 }
 
 void htch__error_prepend(const char *format, ...) {
@@ -52,6 +59,7 @@ void htch__error_prepend(const char *format, ...) {
     va_start(arguments, format);
     compose("", last_error.text, format, arguments);
     va_end(arguments);
+    forget_place();
 }
 
 void htch__error_append(const char *format, ...) {
@@ -66,16 +74,39 @@ void htch__error_set_text(const char *text) {
     append_text(&last_error, text);
 }
 
+void htch__error_locate(const char *file, uint32_t line, uint32_t column) {
+    error_place place = {.line = line, .column = column};
+    (void)snprintf(place.file, sizeof place.file, "%s", file);
+    if (line == 0) {
+        htch__error_prepend("%s: ", file);
+    } else {
+        htch__error_prepend("%s:%u:%u: ", file, (unsigned)line, (unsigned)column);
+    }
+    last_error.place = place;
+}
+
+const error_place *htch__error_place(void) {
+    return &last_error.place;
+}
+
+static void copy_error(saved_error *to, const saved_error *from) {
+    memcpy(to->text, from->text, strlen(from->text) + 1);
+    memcpy(to->place.file, from->place.file, strlen(from->place.file) + 1);
+    to->place.line = from->place.line;
+    to->place.column = from->place.column;
+}
+
 void htch__error_save(saved_error *saved) {
-    memcpy(saved->text, last_error.text, strlen(last_error.text) + 1);
+    copy_error(saved, &last_error);
 }
 
 void htch__error_restore(const saved_error *saved) {
-    memcpy(last_error.text, saved->text, strlen(saved->text) + 1);
+    copy_error(&last_error, saved);
 }
 
 void htch__error_clear(void) {
     last_error.text[0] = '\0';
+    forget_place();
 }
 
 const char *htch__hook_failure_reason(void) {

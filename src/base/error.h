@@ -6,6 +6,7 @@
 #include <hatchery/base.h>
 
 #include "base/compiler.h"
+#include "base/limits.h"
 
 /* Longer messages are cut, at a whole character. */
 #define ERROR_CAPACITY 4096
@@ -28,9 +29,22 @@ static inline htch_status htch__no_memory_in(const char *file) {
     return FAILURE(HTCH_NO_MEMORY, "%s: out of memory", file);
 }
 
+/* The place that a message begins with. `file` is empty if it begins with none, and `line` is 0 if
+ * the fault is of the whole file. */
+typedef struct error_place {
+    uint32_t line, column;
+    char file[KEY_MAX + 1];
+} error_place;
+
+/* Puts "file:line:column: " in front of the last error, and keeps that place beside it until the
+ * beginning of the message changes. */
+void htch__error_locate(const char *file, uint32_t line, uint32_t column);
+const error_place *htch__error_place(void);
+
 /* Holds a message while game code runs, which may fail calls of its own. */
 typedef struct saved_error {
     char text[ERROR_CAPACITY];
+    error_place place;
 } saved_error;
 
 void htch__error_save(saved_error *saved);

@@ -1,9 +1,11 @@
-/* The kinds take turns, in passes. A pass cuts the time that is left into equal slices, one for each
- * kind that still had work in the pass before, so what one kind leaves goes to the others. Idle kinds
- * are asked again in each pass, since a finished load may have given them something to do.
+/* The kinds take turns, in passes. A pass cuts the time that is left into equal slices, one for
+ * each kind that still had work in the pass before, so what one kind leaves goes to the others.
+ * Idle kinds are asked again in each pass, since a finished load may have given them something to
+ * do.
  *
- * An item cannot be interrupted. A texture upload that takes longer than the whole budget would leave
- * every later kind with one item in each update, so a kind that overran goes last in the next one. */
+ * An item cannot be interrupted. A texture upload that takes longer than the whole budget would
+ * leave every later kind with one item in each update, so a kind that overran goes last in the next
+ * one. */
 #include "base/scheduler.h"
 
 typedef struct schedule_run {

@@ -69,7 +69,7 @@ void htch__queue_remove(work_queue *queue, work_item *item) {
     item->place = 0;
 }
 
-void htch__queue_set_priority(work_queue *queue, work_item *item, int priority) {
+void htch__queue_set_priority(work_queue *queue, work_item *item, int64_t priority) {
     item->rank.priority = priority;
     sift(queue, item, item->place);
 }

@@ -9,7 +9,7 @@
 
 /* The higher priority goes first, then the lower ticket, then whichever came first. */
 typedef struct work_rank {
-    int priority;
+    int64_t priority;
     uint64_t ticket;
 } work_rank;
 
@@ -35,7 +35,7 @@ bool htch__queue_push(work_queue *queue, work_item *item, work_rank rank);
 work_item *htch__queue_pop(work_queue *queue);
 /* For both, the item must be queued. */
 void htch__queue_remove(work_queue *queue, work_item *item);
-void htch__queue_set_priority(work_queue *queue, work_item *item, int priority);
+void htch__queue_set_priority(work_queue *queue, work_item *item, int64_t priority);
 void htch__queue_free(work_queue *queue);
 
 #endif

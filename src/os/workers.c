@@ -193,7 +193,7 @@ bool htch__workers_withdraw(worker_pool *pool, work_item *item) {
     return was_queued;
 }
 
-void htch__workers_set_priority(worker_pool *pool, work_item *item, int priority) {
+void htch__workers_set_priority(worker_pool *pool, work_item *item, int64_t priority) {
     uv_mutex_lock(&pool->lock);
     if (item->place != 0) {
         htch__queue_set_priority(&pool->queue, item, priority);

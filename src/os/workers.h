@@ -33,7 +33,7 @@ bool htch__workers_submit(worker_pool *pool, work_item *item, work_rank rank);
 /* False if a worker has taken the item, which then comes back as a result. */
 bool htch__workers_withdraw(worker_pool *pool, work_item *item);
 /* Does nothing to an item that a worker has taken. */
-void htch__workers_set_priority(worker_pool *pool, work_item *item, int priority);
+void htch__workers_set_priority(worker_pool *pool, work_item *item, int64_t priority);
 
 bool htch__workers_have_result(worker_pool *pool);
 /* The oldest result, or NULL. Makes no system call when there is none. */

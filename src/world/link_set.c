@@ -237,7 +237,7 @@ static htch_status build(const link_entry *entry, const link_target *links, pref
     };
     const htch_status status = htch__blueprint_build(&source, out);
     if (status != HTCH_OK) {
-        htch__assets_blame_mount(world->assets);
+        htch__assets_blame_mount(world->assets, entry->asset);
         htch__error_append("; in the prefab %s", entry->key);
         append_askers(entry);
     }

@@ -30,9 +30,5 @@ const char *htch__value_kind_name(value_kind kind) {
 }
 
 void htch__error_prepend_place(const char *file, text_place place) {
-    if (place.line == 0) {
-        htch__error_prepend("%s: ", file);
-    } else {
-        htch__error_prepend("%s:%u:%u: ", file, (unsigned)place.line, (unsigned)place.column);
-    }
+    htch__error_locate(file, place.line, place.column);
 }
