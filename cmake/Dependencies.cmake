@@ -3,7 +3,7 @@
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
-set(HATCHERY_MODULES libuv physfs libdeflate jansson libutf8proc)
+set(HATCHERY_MODULES libuv physfs libdeflate libutf8proc)
 set(HATCHERY_FEATURES "")
 
 macro(hatchery_use_if_found feature module)

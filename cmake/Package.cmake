@@ -17,7 +17,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "The library, its headers and the command-line tool.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 if(HATCHERY_IS_STATIC)
-    set(depends pkg-config libuv1-dev libphysfs-dev libdeflate-dev libjansson-dev libutf8proc-dev
+    set(depends pkg-config libuv1-dev libphysfs-dev libdeflate-dev libutf8proc-dev
         ${HATCHERY_FEATURES})
     list(TRANSFORM depends REPLACE HATCHERY_HAS_EXPAT libexpat1-dev)
     list(TRANSFORM depends REPLACE HATCHERY_HAS_LZ4 liblz4-dev)

@@ -1,7 +1,7 @@
-pkg_check_modules(HATCHERY_CHECK IMPORTED_TARGET check)
+pkg_check_modules(HATCHERY_CHECK IMPORTED_TARGET check jansson)
 if(NOT HATCHERY_CHECK_FOUND)
-    message(WARNING "Check was not found, so there are no tests. Install it (Debian: check), "
-        "or configure with -DBUILD_TESTING=OFF.")
+    message(WARNING "Check or Jansson was not found, so there are no tests. Install them "
+        "(Debian: check, libjansson-dev), or configure with -DBUILD_TESTING=OFF.")
     return()
 endif()
 

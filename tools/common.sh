@@ -17,7 +17,6 @@ build     pkg-config          command -v pkg-config
 build     libuv1-dev          pkg-config libuv
 build     libphysfs-dev       pkg-config physfs
 build     libdeflate-dev      pkg-config libdeflate
-build     libjansson-dev      pkg-config jansson
 build     libutf8proc-dev     pkg-config libutf8proc
 build     libstb-dev          has_stb
 optional  libexpat1-dev       pkg-config expat
@@ -26,6 +25,7 @@ optional  libjpeg-dev         pkg-config libjpeg
 optional  libenet-dev         pkg-config libenet
 optional  libsdl2-dev         pkg-config sdl2
 test      check               pkg-config check
+test      libjansson-dev      pkg-config jansson
 test      g++                 command -v c++
 test      make                command -v make
 test      git                 command -v git

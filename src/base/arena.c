@@ -6,46 +6,56 @@
 #include "base/memory.h"
 
 #define SMALLEST_BLOCK 512
+#define DOUBLING_END 8192
 #define LARGEST_BLOCK ((size_t)1 << 20)
+/* Past DOUBLING_END, at most this fraction of an arena lies unused at its end, and as much again at
+ * the ends of its blocks. */
+#define WASTE_DIVISOR 16
 
 typedef struct arena_block {
     struct arena_block *next;
     size_t size, used; /* both count this header */
 } arena_block;
 
-static bool add_block(memory_arena *arena, size_t needed) {
-    const size_t header = htch__align_up(sizeof(arena_block), DEFAULT_ALIGN);
-    const size_t usual =
-        htch__min_size(htch__max_size(arena->bytes, SMALLEST_BLOCK), LARGEST_BLOCK);
-    const size_t size = htch__max_size(usual, header + needed);
-    arena_block *block = htch__alloc(arena->allocator, size);
-    if (block == NULL) {
-        return false;
-    }
-    *block = (arena_block){.next = arena->blocks, .size = size, .used = header};
-    arena->blocks = block;
-    arena->bytes += size;
-    return true;
+static size_t usual_block_size(const memory_arena *arena) {
+    const size_t doubled =
+        htch__min_size(htch__max_size(arena->bytes, SMALLEST_BLOCK), DOUBLING_END);
+    return htch__max_size(doubled, htch__min_size(arena->bytes / WASTE_DIVISOR, LARGEST_BLOCK));
 }
 
-static void *take(memory_arena *arena, size_t size, size_t align) {
+static NOINLINE void *take_from_new_block(memory_arena *arena, size_t size) {
     if (size > SIZE_MAX / 2) {
         (void)htch__no_memory();
         return NULL;
     }
-    const arena_block *last = arena->blocks;
-    const bool fits = last != NULL && htch__align_up(last->used, align) + size <= last->size;
-    if (!fits && !add_block(arena, size)) {
+    const size_t header = htch__align_up(sizeof(arena_block), DEFAULT_ALIGN);
+    const size_t usual = usual_block_size(arena);
+    /* A large request gets a block of its own, and the present block stays in use. */
+    const bool is_large = arena->bytes >= DOUBLING_END && size > usual / WASTE_DIVISOR;
+    const size_t block_size = htch__max_size(is_large ? 0 : usual, header + size);
+    arena_block *block = htch__alloc(arena->allocator, block_size);
+    if (block == NULL) {
         return NULL;
     }
+    arena_block **link = is_large ? &arena->blocks->next : &arena->blocks;
+    *block = (arena_block){.next = *link, .size = block_size, .used = header + size};
+    *link = block;
+    arena->bytes += block_size;
+    return (uint8_t *)block + header;
+}
+
+void *htch__arena_take(memory_arena *arena, size_t size, size_t align) {
     arena_block *block = arena->blocks;
-    const size_t start = htch__align_up(block->used, align);
+    const size_t start = block != NULL ? htch__align_up(block->used, align) : 0;
+    if (block == NULL || size > block->size || start > block->size - size) {
+        return take_from_new_block(arena, size);
+    }
     block->used = start + size;
     return (uint8_t *)block + start;
 }
 
 void *htch__arena_alloc(memory_arena *arena, size_t size) {
-    void *memory = take(arena, size, DEFAULT_ALIGN);
+    void *memory = htch__arena_take(arena, size, DEFAULT_ALIGN);
     if (memory != NULL) {
         memset(memory, 0, size);
     }
@@ -53,7 +63,7 @@ void *htch__arena_alloc(memory_arena *arena, size_t size) {
 }
 
 char *htch__arena_string(memory_arena *arena, const char *text, size_t length) {
-    char *copy = take(arena, length + 1, 1);
+    char *copy = htch__arena_take(arena, length + 1, 1);
     if (copy != NULL) {
         memcpy(copy, text, length);
         copy[length] = '\0';

@@ -12,6 +12,8 @@ typedef struct memory_arena {
 
 /* Zeroed, and aligned for any standard type. NULL when out of memory. */
 void *htch__arena_alloc(memory_arena *arena, size_t size);
+/* Not zeroed. `align` is a power of two, at most 16. */
+void *htch__arena_take(memory_arena *arena, size_t size, size_t align);
 /* Copies `length` bytes and adds a NUL. */
 char *htch__arena_string(memory_arena *arena, const char *text, size_t length);
 /* The same for a whole string. */

@@ -13,8 +13,8 @@ target_sources(hatchery_objects PRIVATE
     image/psd.c
     image/stb.c
     image/tga.c
+    json/json_mistakes.c
     json/json_parse.c
-    json/json_scan.c
     json/json_write.c
     json/number.c
     json/value.c

@@ -1,24 +1,10 @@
 #include "prefab/blame.h"
 
-#include "base/ascii.h"
 #include "base/suggest.h"
-
-#define QUOTE_MAX 80
-
-int htch__quotable_length(const char *text) {
-    int length = 0;
-    while (length < QUOTE_MAX && text[length] != '\0') {
-        length++;
-    }
-    while (length > 0 && htch__is_continuation_byte(text[length])) {
-        length--;
-    }
-    return length;
-}
 
 /* If `culprit` is below `parent`, prepends the steps that lead to it, last step first. */
 static bool prepend_path(const value *parent, const value *culprit, const char *dot) {
-    if (parent->kind != VALUE_OBJECT && parent->kind != VALUE_ARRAY) {
+    if (!htch__value_is_list(parent)) {
         return false;
     }
     for (size_t i = 0; i < parent->list.count; i++) {

@@ -20,7 +20,4 @@ void htch__blame_name(const value *root, const value *member);
 htch_status htch__wrong_type(const value *root, const value *culprit, const char *expected);
 htch_status htch__unknown_key(const value *root, const value *member, const char *const *known);
 
-/* How much of a user's text to quote with "%.*s", so that it cannot crowd out the cause. */
-int htch__quotable_length(const char *text);
-
 #endif

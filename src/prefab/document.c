@@ -138,6 +138,7 @@ htch_status htch__document_read(const htch_allocator *allocator, const char *key
         return status;
     }
     document->arena = arena;
+    document->size = size + size / 2; /* UTF-16 can grow by half */
     *out = document;
     return HTCH_OK;
 }

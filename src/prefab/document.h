@@ -9,7 +9,8 @@
 
 typedef struct prefab_document {
     memory_arena arena; /* holds this struct too */
-    const value *root;  /* an object; its `file` is the document's key */
+    const value *root;  /* an object; its file is the document's key */
+    size_t size;        /* of the text as UTF-8, or more */
 } prefab_document;
 
 /* Checks all that does not depend on another file or on a world's components. */

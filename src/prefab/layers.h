@@ -30,6 +30,12 @@ typedef struct merged_members {
     size_t count;
 } merged_members;
 
+/* False if the stack stands for its top value, exactly as that is written. */
+static inline bool htch__layers_need_merging(layer_stack stack) {
+    const value *top = stack.top->content;
+    return top->kind == VALUE_OBJECT && (stack.bottom != stack.top || top->has_null);
+}
+
 /* The number of members in all the layers of a stack of objects: what merging them costs. */
 size_t htch__layers_weight(layer_stack objects);
 

@@ -42,7 +42,7 @@ static size_t number_size(const value_number *number) {
 }
 
 static size_t name_size(const value *member) {
-    return member->name != NULL ? strlen(member->name) + strlen("\"\":") : 0;
+    return htch__value_name_place(member).line != 0 ? strlen(member->name) + strlen("\"\":") : 0;
 }
 
 /* Its brackets and commas. */
@@ -71,7 +71,7 @@ static size_t written_size(const value *content) {
 
 static htch_status measure_stack(tally *total, layer_stack stack) {
     const value *content = stack.top->content;
-    if (content->kind != VALUE_OBJECT) {
+    if (!htch__layers_need_merging(stack)) {
         return add(total, written_size(content), stack.top);
     }
     memory_arena scratch = {.allocator = total->outline->arena.allocator};
@@ -106,5 +106,8 @@ static htch_status measure_node(tally *total, const outline_node *node) {
 }
 
 htch_status htch__outline_measure(prefab_outline *outline) {
+    if (outline->files_size <= outline->max_size) {
+        return HTCH_OK;
+    }
     return measure_node(&(tally){.outline = outline}, &outline->root);
 }

@@ -22,35 +22,19 @@ static value *start_list(prefab_builder *builder, const value *model, size_t cou
     return items;
 }
 
-static bool is_list(const value *content) {
-    return content->kind == VALUE_ARRAY || content->kind == VALUE_OBJECT;
-}
-
-static bool starts_with_at(const value *content) {
-    return content->kind == VALUE_STRING && content->string.text[0] == '@';
-}
-
-/* A list of plain scalars, such as a tile map, is shared with its document. */
-static bool needs_copy(const value *list) {
-    for (size_t i = 0; i < list->list.count; i++) {
-        if (is_list(&list->list.items[i]) || starts_with_at(&list->list.items[i])) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* For a value that replaces. Nothing in it is a patch, so nulls stay. */
+/* For a value that replaces. Nothing in it is a patch, so nulls stay. What holds no
+ * reference is shared with its document. */
 static htch_status copy_value(prefab_builder *builder, const value_layer *layer, value *out) {
     const value *content = layer->content;
     *out = *content;
+    if (!content->has_at_sign) {
+        return HTCH_OK;
+    }
     if (htch__is_reference(content)) {
         return htch__collector_add(&builder->references, layer, out);
     }
-    if (starts_with_at(content)) {
+    if (content->kind == VALUE_STRING) {
         out->string = (value_string){content->string.text + 1, content->string.length - 1};
-    }
-    if (!is_list(content) || !needs_copy(content)) {
         return HTCH_OK;
     }
     value *items = start_list(builder, content, content->list.count, out);
@@ -63,7 +47,7 @@ static htch_status copy_value(prefab_builder *builder, const value_layer *layer,
 }
 
 static htch_status build_value(prefab_builder *builder, layer_stack stack, value *out) {
-    if (stack.top->content->kind != VALUE_OBJECT) {
+    if (!htch__layers_need_merging(stack)) {
         return copy_value(builder, stack.top, out);
     }
     memory_arena scratch = {.allocator = builder->arena->allocator};

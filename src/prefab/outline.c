@@ -59,16 +59,17 @@ static htch_status cycle(const value_layer *base, const prefab_document *target)
     return HTCH_BAD_DATA;
 }
 
-static htch_status put_below(memory_arena *arena, layer_stack *layers,
+static htch_status put_below(prefab_outline *outline, layer_stack *layers,
                              const prefab_document *document, const layer_origin *user) {
-    layer_origin *origin = htch__arena_alloc(arena, sizeof *origin);
-    value_layer *layer = htch__arena_alloc(arena, sizeof *layer);
+    layer_origin *origin = htch__arena_alloc(&outline->arena, sizeof *origin);
+    value_layer *layer = htch__arena_alloc(&outline->arena, sizeof *layer);
     if (origin == NULL || layer == NULL) {
         return HTCH_NO_MEMORY;
     }
     *origin = (layer_origin){.document = document, .user = user};
     *layer = (value_layer){.content = document->root, .origin = origin, .above = layers->bottom};
     layers->bottom = layer;
+    outline->files_size += document->size;
     return HTCH_OK;
 }
 
@@ -91,7 +92,7 @@ static htch_status follow_bases(const outliner *job, layer_stack *layers) {
             htch__blame_layer(&base);
             return HTCH_TOO_LARGE;
         }
-        status = put_below(&job->outline->arena, layers, document, base.origin);
+        status = put_below(job->outline, layers, document, base.origin);
         if (status != HTCH_OK) {
             return status;
         }
@@ -152,7 +153,7 @@ static htch_status admit_children(prefab_outline *outline, const merged_members 
         return HTCH_TOO_LARGE;
     }
     outline->node_count += (uint32_t)children->count;
-    return check_names(outline->arena.allocator, children);
+    return children->count > 1 ? check_names(outline->arena.allocator, children) : HTCH_OK;
 }
 
 static htch_status outline_tree(const outliner *job, outline_node *node, int depth);
@@ -203,7 +204,7 @@ htch_status htch__outline_make(const prefab_document *document, base_finder base
         .max_size = max_size,
         .is_complete = true,
     };
-    const htch_status status = put_below(&out->arena, &out->root.layers, document, NULL);
+    const htch_status status = put_below(out, &out->root.layers, document, NULL);
     if (status != HTCH_OK) {
         return status;
     }

@@ -23,9 +23,10 @@ typedef struct prefab_outline {
     memory_arena arena;
     outline_node root;
     uint32_t node_count;
-    size_t max_size;  /* of the merged prefab */
-    size_t work;      /* members looked at so far */
-    bool is_complete; /* false while a base is missing: it is then good only for freeing */
+    size_t max_size;     /* of the merged prefab */
+    uint64_t files_size; /* of each use of each document, which the merged prefab cannot pass */
+    size_t work;         /* members looked at so far */
+    bool is_complete;    /* false while a base is missing: it is then good only for freeing */
 } prefab_outline;
 
 /* Free `out` after a failure too. */

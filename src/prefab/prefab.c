@@ -36,40 +36,54 @@ static asset_reference reference_to(const char *key, reference_role role, const 
 
 /* --- Documents --- */
 
-static htch_status mention_all(asset_job *job, const value *content) {
-    htch_status status = HTCH_OK;
-    if (content->kind == VALUE_OBJECT || content->kind == VALUE_ARRAY) {
-        for (size_t i = 0; status == HTCH_OK && i < content->list.count; i++) {
-            status = mention_all(job, &content->list.items[i]);
-        }
-        return status;
-    }
+typedef struct mention_list {
+    asset_job *job;
+    size_t count;
+    string_table by_text; /* once there are REFERENCE_PLACES_MAX */
+} mention_list;
+
+static htch_status mention(mention_list *mentions, const value *written) {
+    const char *text = written->string.text;
     /* A malformed reference is an error only in a prefab that keeps it. */
     clean_key key;
-    if (htch__is_reference(content) &&
-        htch__key_resolve(htch__value_file(content), content->string.text + 1, &key) == HTCH_OK) {
-        const asset_reference mention = reference_to(key.text, REFERENCE_MENTION, content);
-        status = htch__job_refer(job, &mention, NULL);
+    if (htch__table_get(&mentions->by_text, text) != NULL ||
+        htch__key_resolve(htch__value_file(written), text + 1, &key) != HTCH_OK) {
+        return HTCH_OK;
+    }
+    if (++mentions->count > REFERENCE_PLACES_MAX &&
+        !htch__table_set(&mentions->by_text, text, mentions)) {
+        return HTCH_NO_MEMORY;
+    }
+    const asset_reference reference = reference_to(key.text, REFERENCE_MENTION, written);
+    return htch__job_refer(mentions->job, &reference, NULL);
+}
+
+static htch_status mention_all(mention_list *mentions, const value *content) {
+    const size_t count =
+        htch__value_is_list(content) && content->has_at_sign ? content->list.count : 0;
+    htch_status status = htch__is_reference(content) ? mention(mentions, content) : HTCH_OK;
+    for (size_t i = 0; status == HTCH_OK && i < count; i++) {
+        status = mention_all(mentions, &content->list.items[i]);
     }
     return status;
 }
 
-static htch_status mention_tree(asset_job *job, const value *node) {
+static htch_status mention_tree(mention_list *mentions, const value *node) {
     const value *components = htch__value_member(node, "components");
     const value *children = htch__value_member(node, "children");
     const size_t count =
         children != NULL && children->kind == VALUE_OBJECT ? children->list.count : 0;
-    htch_status status = components != NULL ? mention_all(job, components) : HTCH_OK;
+    htch_status status = components != NULL ? mention_all(mentions, components) : HTCH_OK;
     for (size_t i = 0; status == HTCH_OK && i < count; i++) {
-        status = mention_tree(job, &children->list.items[i]);
+        status = mention_tree(mentions, &children->list.items[i]);
     }
     return status;
 }
 
 static htch_status read_document(asset_job *job) {
     prefab_document *document = NULL;
-    const htch_status status = htch__document_read(job->allocator, job->key, job->bytes, job->size,
-                                                   job->limits->json_size, &document);
+    htch_status status = htch__document_read(job->allocator, job->key, job->bytes, job->size,
+                                             job->limits->json_size, &document);
     if (status == HTCH_BAD_DATA && !htch__key_has_prefab_extension(job->key)) {
         htch__error_append("; a base must be a prefab, and by its name this file is not one");
     }
@@ -78,7 +92,10 @@ static htch_status read_document(asset_job *job) {
     }
     job->data = document;
     job->data_size = document->arena.bytes;
-    return mention_tree(job, document->root);
+    mention_list mentions = {.job = job, .by_text.allocator = job->allocator};
+    status = mention_tree(&mentions, document->root);
+    htch__table_free(&mentions.by_text);
+    return status;
 }
 
 static void free_document(htch_assets *assets, asset_job *job) {

@@ -7,12 +7,14 @@ reference_collector htch__collector_begin(reference_list *list, memory_arena *ke
         .list = list,
         .keys = keys,
         .seen = htch__value_map(keys->allocator),
+        .by_key.allocator = keys->allocator,
         .links.allocator = keys->allocator,
     };
 }
 
 void htch__collector_end(reference_collector *collector) {
     htch__value_map_free(&collector->seen);
+    htch__table_free(&collector->by_key);
     htch__table_free(&collector->links);
 }
 
@@ -49,6 +51,11 @@ static htch_status add_new(reference_collector *collector, const value_layer *wr
         htch__origin_append(written->origin);
         return status;
     }
+    const value *same = htch__table_get(&collector->by_key, key.text);
+    if (same != NULL) {
+        out->reference = same->reference;
+        return HTCH_OK;
+    }
     reference_list *list = collector->list;
     prefab_reference *items = htch__grow(collector->keys->allocator, list->items, &list->capacity,
                                          list->count + 1, sizeof *items);
@@ -65,17 +72,22 @@ static htch_status add_new(reference_collector *collector, const value_layer *wr
     if (out->reference.key == NULL || (out->reference.is_link && !number_link(collector, out))) {
         return HTCH_NO_MEMORY;
     }
-    return HTCH_OK;
+    const bool is_kept = list->count <= REFERENCE_PLACES_MAX ||
+                         htch__table_set(&collector->by_key, out->reference.key, out);
+    return is_kept ? HTCH_OK : HTCH_NO_MEMORY;
 }
 
 htch_status htch__collector_add(reference_collector *collector, const value_layer *written,
                                 value *out) {
+    out->kind = VALUE_REFERENCE;
+    if (collector->list->count >= REFERENCE_PLACES_MAX) {
+        return add_new(collector, written, out);
+    }
     value_reference *known =
         htch__value_map_entry(&collector->seen, written->content, sizeof *known);
     if (known == NULL) {
         return HTCH_NO_MEMORY;
     }
-    out->kind = VALUE_REFERENCE;
     out->reference = *known;
     const htch_status status = known->key == NULL ? add_new(collector, written, out) : HTCH_OK;
     *known = out->reference;

@@ -5,6 +5,10 @@
 #include "prefab/layers.h"
 #include "prefab/value_map.h"
 
+/* Each place that names a file is kept, for messages and tools. That costs far more than the text,
+ * so after this many places in one prefab, only a key that is new gets one. */
+#define REFERENCE_PLACES_MAX 256
+
 /* One place in one file, however many children inherit it. */
 typedef struct prefab_reference {
     const value *written; /* the string in its document */
@@ -22,7 +26,8 @@ typedef struct reference_collector {
     reference_list *list;
     memory_arena *keys; /* lasts as long as the list */
     value_map seen;
-    string_table links; /* by folded key */
+    string_table by_key; /* the merged values, once there are REFERENCE_PLACES_MAX */
+    string_table links;  /* by folded key */
 } reference_collector;
 
 reference_collector htch__collector_begin(reference_list *list, memory_arena *keys);

@@ -7,24 +7,24 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static bool rewrite(const uint8_t *data, size_t size, bool keep_repeated_keys, byte_buffer *out) {
+static bool rewrite(const uint8_t *data, size_t size, bool is_lenient, byte_buffer *out) {
     memory_arena arena = {.allocator = out->allocator};
-    const json_options options = {"fuzz.json", SIZE_MAX, keep_repeated_keys};
+    const json_options options = {"fuzz.json", SIZE_MAX, is_lenient};
     const value *root = NULL;
     const bool is_valid = htch__json_parse(&arena, data, size, &options, &root) == HTCH_OK;
     if (is_valid) {
-        htch__json_write(out, root, (json_style){.indented = keep_repeated_keys});
+        htch__json_write(out, root, (json_style){.indented = is_lenient});
     }
     htch__arena_free(&arena);
     return is_valid;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    const bool keep_repeated_keys = size % 2 == 0;
+    const bool is_lenient = size % 2 == 0;
     byte_buffer first = {.allocator = htch__default_allocator()};
     byte_buffer second = first;
-    if (rewrite(data, size, keep_repeated_keys, &first) &&
-        (!rewrite(first.bytes, first.size, keep_repeated_keys, &second) ||
+    if (rewrite(data, size, is_lenient, &first) &&
+        (!rewrite(first.bytes, first.size, is_lenient, &second) ||
          strcmp((const char *)first.bytes, (const char *)second.bytes) != 0)) {
         abort();
     }

@@ -1,3 +1,5 @@
+#include <float.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/limits.h"
@@ -55,10 +57,11 @@ END_TEST
 START_TEST(places_count_the_users_lines_and_characters) {
     assert_ok(parse("{\r\n\r/*\n*/ \"\u00E9\": [1.25,\n\t\"x\"]}"));
     const value *member = &root->list.items[0];
-    ck_assert(member->name_place.line == 4 && member->name_place.column == 4);
-    ck_assert(member->place.line == 4 && member->place.column == 9);
-    ck_assert(member->list.items[1].place.line == 5 && member->list.items[1].place.column == 2);
-    ck_assert_str_eq(member->file, "f");
+    ck_assert(htch__value_name_place(member).line == 4 &&
+              htch__value_name_place(member).column == 4);
+    ck_assert(member->line == 4 && member->column == 9);
+    ck_assert(member->list.items[1].line == 5 && member->list.items[1].column == 2);
+    ck_assert_str_eq(htch__value_file(member), "f");
 }
 END_TEST
 
@@ -84,7 +87,7 @@ START_TEST(numbers_are_exact_and_written_short) {
         "[0.1,-12.50,1e-7,0.000001,5e-324,1e300,0.30000000000000004,18446744073709551616]",
         "[0.1,-12.5,1e-7,0.000001,5e-324,1e300,0.30000000000000004,18446744073709552000]");
     assert_ok(parse("1.00000000000000000001"));
-    ck_assert(!root->number.is_integer && root->number.real == 1);
+    ck_assert(!htch__number_is_integer(root->number) && root->number.real == 1);
 
     /* Halfway between two doubles, but for a last digit far away. */
     byte_buffer text = empty_buffer();
@@ -114,6 +117,13 @@ START_TEST(mistakes_have_a_place_and_a_cure) {
         {"[] /*/", "f:1:4: this comment has no closing"},
         {"[\"c:\\dir\"]", "write a backslash"},
         {"[12\r 3.5]", "f:2:2: ']' expected at '3.5'; is a comma missing"},
+        {"[\"a\tb\"]", "f:1:2: a control character"},
+        {"[\"\\ud800x\"]", "half of a surrogate pair"},
+        {"{\"\\u0000\": 1}", "a key cannot hold"},
+        {"[12px]", "f:1:2: unexpected '12px'"},
+        {"[01]", "write a number like"},
+        {"{\"a\" 1}", "f:1:6: ':' expected at '1'"},
+        {"{} []", "f:1:4: end of file expected"},
         {"[,]", "f:1:2:"},
         {"[1,,]", "f:1:4:"},
         {"{\"a\": 1", "f:1:8: unexpected end of file"},
@@ -131,10 +141,70 @@ START_TEST(mistakes_have_a_place_and_a_cure) {
 END_TEST
 
 START_TEST(repeated_keys_can_be_kept) {
-    options.keep_repeated_keys = true;
+    options.is_lenient = true;
     check_rewrites("{\"b\": {\"x\": [2]}, \"a\": 1, \"b\": \"{:\",}",
                    "{\"a\":1,\"b\":{\"x\":[2]},\"b\":\"{:\"}");
     assert_status(parse("{\"a\": 1, \"a\": 2, \"b\", 3}"), HTCH_BAD_DATA);
+}
+END_TEST
+
+START_TEST(a_lenient_string_may_span_lines_but_not_lack_its_quote) {
+    options.is_lenient = true;
+    check_rewrites("[\"a\r\n\tb\" , 1]", "[\"a\\u000d\\n\\tb\",1]");
+    ck_assert(root->list.items[1].line == 2 && root->list.items[1].column == 7);
+    assert_status(parse("{\"a\": \"b,\n\"c\": 1}"), HTCH_BAD_DATA);
+    assert_mentions(htch_last_error(), "f:1:7: this string has no closing quote");
+}
+END_TEST
+
+/* A long list is counted ahead, through whatever looks like the end of an item. */
+START_TEST(long_lists_keep_every_item_and_find_a_repeated_key) {
+    byte_buffer text = empty_buffer();
+    for (int i = 0; i < 40; i++) {
+        htch__buffer_format(&text, "%c\"k%d\": [\"]\\\"}\", %d] /* \"} */ // ]\n", i ? ',' : '{', i,
+                            i);
+    }
+    htch__buffer_text(&text, ",\"k9\": 0, \"k3\": 0}");
+    assert_status(parse((const char *)text.bytes), HTCH_BAD_DATA);
+    assert_mentions(htch_last_error(), "f:41:2: duplicate key: \"k9\"");
+    options.is_lenient = true;
+    assert_ok(parse((const char *)text.bytes));
+    ck_assert_uint_eq(root->list.count, 42);
+    for (size_t i = 0; i < 40; i++) {
+        ck_assert_uint_eq(root->list.items[i].list.items[1].number.magnitude, i);
+    }
+    htch__buffer_free(&text);
+}
+END_TEST
+
+/* The C library, in its own locale, is the judge. */
+START_TEST(floats_and_doubles_come_back_with_the_same_bits) {
+    byte_buffer out = empty_buffer();
+    uint64_t bits = 1;
+    for (int i = 0; i < 20000; i++) {
+        bits = bits * 6364136223846793005U + 1442695040888963407U;
+        const double fraction = (double)(bits >> 11U >> (bits % 50)) / (i % 4 ? 1000 : 3);
+        const double wide = i % 2 ? ldexp(fraction, (int)(bits >> 56U) - 190) : -fraction;
+        out.size = 0;
+        htch__json_write_double(&out, wide);
+        value_number read;
+        bool is_same = htch__number_read((char *)out.bytes, out.size, &read) == out.size &&
+                       read.real == wide && strtod((char *)out.bytes, NULL) == wide;
+        out.size = 0;
+        htch__json_write_float(&out, (float)wide);
+        is_same = is_same && (float)strtod((char *)out.bytes, NULL) == (float)wide;
+        if (!is_same) {
+            ck_abort_msg("%a does not come back", wide);
+        }
+    }
+    out.size = 0;
+    static const float floats[] = {0.1F, -0.0F, 16777216, 1e-45F, FLT_MAX, 1.0F / 3};
+    for (size_t i = 0; i < COUNT_OF(floats); i++) {
+        htch__json_write_float(&out, floats[i]);
+        htch__buffer_text(&out, " ");
+    }
+    ck_assert_str_eq((char *)out.bytes, "0.1 -0 16777216 1e-45 3.4028235e38 0.33333334 ");
+    htch__buffer_free(&out);
 }
 END_TEST
 
@@ -186,6 +256,9 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, numbers_are_exact_and_written_short);
     tcase_add_test(tests, mistakes_have_a_place_and_a_cure);
     tcase_add_test(tests, repeated_keys_can_be_kept);
+    tcase_add_test(tests, a_lenient_string_may_span_lines_but_not_lack_its_quote);
+    tcase_add_test(tests, long_lists_keep_every_item_and_find_a_repeated_key);
+    tcase_add_test(tests, floats_and_doubles_come_back_with_the_same_bits);
     tcase_add_test(tests, depth_and_size_have_limits);
     tcase_add_test(tests, indented_output_keeps_vectors_on_a_line);
     tcase_add_test(tests, each_allocation_may_fail);

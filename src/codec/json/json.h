@@ -4,13 +4,13 @@
 
 #include "base/arena.h"
 #include "base/buffer.h"
-#include "codec/json/value.h"
-#include "codec/text/text.h"
+#include "codec/json/number.h"
 
 typedef struct json_options {
-    const char *file;        /* copied into the arena, for every value's `file` and for messages */
-    size_t max_size;         /* of the text, in bytes */
-    bool keep_repeated_keys; /* else they are errors */
+    const char *file; /* copied into the arena, for htch__value_file and for messages */
+    size_t max_size;  /* of the text, in bytes */
+    /* Allows what exporters write: repeated keys, and raw line breaks and tabs in a string. */
+    bool is_lenient;
 } json_options;
 
 /* Reads UTF-8 or UTF-16 with any line ends, comments and trailing commas. The tree lives in
@@ -20,7 +20,7 @@ htch_status htch__json_parse(memory_arena *arena, const void *bytes, size_t size
                              const json_options *options, const value **out);
 
 /* The same for a text that is open already. Its `file` must outlive the tree. */
-htch_status htch__json_parse_text(memory_arena *arena, source_text *source, bool keep_repeated_keys,
+htch_status htch__json_parse_text(memory_arena *arena, source_text *source, bool is_lenient,
                                   value *root);
 
 typedef struct json_style {
@@ -32,7 +32,5 @@ typedef struct json_style {
 void htch__json_write(byte_buffer *out, const value *root, json_style style);
 /* Appends a quoted string that is valid JSON and safe on a terminal. An invalid byte is U+FFFD. */
 void htch__json_write_string(byte_buffer *out, const char *text, size_t length);
-/* Appends the shortest text that reads back as `number`; null if it is not finite. */
-void htch__json_write_double(byte_buffer *out, double number);
 
 #endif

@@ -1,11 +1,8 @@
 #include "codec/json/json.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
-#include "codec/json/number.h"
 #include "codec/text/unicode.h"
 
 #define INDENT 2
@@ -24,47 +21,31 @@ static void write_character(byte_buffer *out, uint32_t character) {
     }
 }
 
-static void write_quoted(byte_buffer *out, const char *prefix, const char *text, size_t length) {
-    htch__buffer_text(out, "\"");
-    htch__buffer_text(out, prefix);
+static bool needs_no_escape(char byte) {
+    return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\';
+}
+
+/* `opening` is the quote, and whatever else comes before the text. */
+static void write_quoted(byte_buffer *out, const char *opening, const char *text, size_t length) {
+    htch__buffer_text(out, opening);
     for (size_t at = 0; at < length;) {
-        uint32_t character = 0;
-        const size_t used = htch__utf8_decode(text + at, length - at, &character);
-        write_character(out, used > 0 ? character : 0xFFFD);
-        at += htch__max_size(used, 1);
+        const size_t start = at;
+        while (at < length && needs_no_escape(text[at])) {
+            at++;
+        }
+        htch__buffer_append(out, text + start, at - start);
+        if (at < length) {
+            uint32_t character = 0;
+            const size_t used = htch__utf8_decode(text + at, length - at, &character);
+            write_character(out, used > 0 ? character : 0xFFFD);
+            at += htch__max_size(used, 1);
+        }
     }
     htch__buffer_text(out, "\"");
 }
 
 void htch__json_write_string(byte_buffer *out, const char *text, size_t length) {
-    write_quoted(out, "", text, length);
-}
-
-void htch__json_write_double(byte_buffer *out, double number) {
-    if (isfinite(number)) {
-        htch__number_write(out, number);
-    } else {
-        htch__buffer_text(out, "null");
-    }
-}
-
-static void write_number(byte_buffer *out, const value_number *number) {
-    if (number->is_integer && number->magnitude != 0) {
-        htch__buffer_format(out, "%s%" PRIu64, number->is_negative ? "-" : "", number->magnitude);
-    } else {
-        htch__json_write_double(out, number->real);
-    }
-}
-
-typedef struct list_item {
-    const value *value;
-} list_item;
-
-static int compare_members(const void *left, const void *right) {
-    const value *a = ((const list_item *)left)->value;
-    const value *b = ((const list_item *)right)->value;
-    const int order = strcmp(a->name, b->name);
-    return order != 0 ? order : (a > b) - (a < b);
+    write_quoted(out, "\"", text, length);
 }
 
 static void start_line(byte_buffer *out, size_t depth) {
@@ -83,11 +64,12 @@ static bool holds_only_numbers(const value *list) {
 
 static void write_value(byte_buffer *out, const value *item, json_style style, size_t depth);
 
-static void write_items(byte_buffer *out, const value *list, const list_item *order,
+/* `order` is NULL for an array. */
+static void write_items(byte_buffer *out, const value *list, const value *const *order,
                         json_style style, size_t depth) {
     const bool has_lines = style.indented && !holds_only_numbers(list);
     for (size_t i = 0; i < list->list.count; i++) {
-        const value *item = order[i].value;
+        const value *item = order != NULL ? order[i] : &list->list.items[i];
         if (i > 0) {
             htch__buffer_text(out, style.indented && !has_lines ? ", " : ",");
         }
@@ -106,23 +88,16 @@ static void write_items(byte_buffer *out, const value *list, const list_item *or
 }
 
 static void write_list(byte_buffer *out, const value *list, json_style style, size_t depth) {
-    const size_t count = list->list.count;
     const bool is_object = list->kind == VALUE_OBJECT;
-    list_item *order = htch__calloc(out->allocator, count, sizeof *order);
-    if (order == NULL) {
+    const value **order = is_object ? htch__sort_members(out->allocator, list->list) : NULL;
+    if (is_object && order == NULL) {
         out->failed = true;
         return;
-    }
-    for (size_t i = 0; i < count; i++) {
-        order[i].value = &list->list.items[i];
-    }
-    if (is_object) {
-        qsort(order, count, sizeof *order, compare_members);
     }
     htch__buffer_text(out, is_object ? "{" : "[");
     write_items(out, list, order, style, depth);
     htch__buffer_text(out, is_object ? "}" : "]");
-    htch__free(out->allocator, order, count * sizeof *order);
+    htch__free(out->allocator, order, list->list.count * sizeof(const value *));
 }
 
 static void write_value(byte_buffer *out, const value *item, json_style style, size_t depth) {
@@ -134,15 +109,19 @@ static void write_value(byte_buffer *out, const value *item, json_style style, s
         htch__buffer_text(out, item->boolean ? "true" : "false");
         break;
     case VALUE_NUMBER:
-        write_number(out, &item->number);
+        if (item->number.magnitude != 0 && htch__number_is_integer(item->number)) {
+            htch__json_write_integer(out, item->number.real < 0, item->number.magnitude);
+        } else {
+            htch__json_write_double(out, item->number.real);
+        }
         break;
     case VALUE_STRING:
-        write_quoted(out, style.escape_at && item->string.text[0] == '@' ? "@" : "",
+        write_quoted(out, style.escape_at && item->string.text[0] == '@' ? "\"@" : "\"",
                      item->string.text, item->string.length);
         break;
     case VALUE_REFERENCE:
         /* "@@" would start a literal string. */
-        write_quoted(out, item->reference.key[0] == '@' ? "@/" : "@", item->reference.key,
+        write_quoted(out, item->reference.key[0] == '@' ? "\"@/" : "\"@", item->reference.key,
                      strlen(item->reference.key));
         break;
     case VALUE_ARRAY:

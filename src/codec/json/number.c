@@ -1,128 +1,82 @@
-/* The C library does the rounding. It only ever reads digits and an exponent, such as "15e-1",
- * which mean the same in every locale. */
+/* Most numbers have few digits, and one exact multiplication or division rounds them correctly. The
+ * C library rounds the rest. It only ever reads digits and an exponent, such as "15e-1", which mean
+ * the same in every locale. */
 #include "codec/json/number.h"
 
 #include <float.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* No double's rounding depends on more digits than this. */
 #define DIGITS_MAX 780
+#define INTEGER_DIGITS_MAX 20
 #define EXPONENT_MAX 1000000000000
-#define ROUND_TRIP_DIGITS 17
 /* As in JavaScript, numbers from 1e-6 to below 1e21 are written without an exponent. */
 #define PLAIN_POINT_MIN (-5)
 #define PLAIN_POINT_MAX 21
 
-/* digits x 10^exponent, with no zero at either end of the digits. Zero has no digits. */
+/* A double holds each of these exactly. */
+static const double powers_of_ten[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                       1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                       1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+/* The x87 would round the quotient twice. */
+#define EXACT_POWERS (FLT_EVAL_METHOD == 2 ? 1 : (int)COUNT_OF(powers_of_ten))
+
+/* The number is digits x 10^exponent, with no zero at either end of the digits. Zero has none. */
 typedef struct decimal {
-    char digits[DIGITS_MAX + 1];
-    size_t count;
+    int count;
     int64_t exponent;
+    char digits[DIGITS_MAX];
 } decimal;
 
-static bool is_digit(char character) {
-    return character >= '0' && character <= '9';
+/* --- Reading --- */
+
+static bool is_digit(const char *at, const char *end) {
+    return at < end && *at >= '0' && *at <= '9';
 }
 
-/* False if there is not one. */
-static bool skip_digits(const char **at, const char *end) {
-    const char *start = *at;
-    while (*at < end && is_digit(**at)) {
-        ++*at;
+static const char *add_digits(decimal *number, const char *at, const char *end) {
+    for (; is_digit(at, end); at++) {
+        if (number->count == DIGITS_MAX) {
+            number->exponent++;
+            if (*at != '0') {
+                number->digits[DIGITS_MAX - 1] = '1'; /* enough to break a tie */
+            }
+        } else if (number->count > 0 || *at != '0') {
+            number->digits[number->count++] = *at;
+        }
     }
-    return *at > start;
+    return at;
 }
 
-static bool skip_either(const char **at, const char *end, char one, char other) {
-    const bool found = *at < end && (**at == one || **at == other);
-    *at += found;
-    return found;
-}
-
-bool htch__number_is_valid(const char *text, size_t length) {
-    const char *at = text;
-    const char *end = text + length;
-    (void)skip_either(&at, end, '-', '-');
-    if (!skip_either(&at, end, '0', '0') && !skip_digits(&at, end)) {
-        return false;
-    }
-    if (skip_either(&at, end, '.', '.') && !skip_digits(&at, end)) {
-        return false;
-    }
-    if (skip_either(&at, end, 'e', 'E')) {
-        (void)skip_either(&at, end, '+', '-');
-        return skip_digits(&at, end) && at == end;
-    }
-    return at == end;
-}
-
-static int64_t read_exponent(const char *at, const char *end) {
-    const bool is_negative = at < end && *at == '-';
-    (void)skip_either(&at, end, '+', '-');
+/* `at` is at the "e". It stays there if no digit follows. */
+static const char *add_exponent(decimal *number, const char *at, const char *end) {
+    const bool has_sign = at + 1 < end && (at[1] == '+' || at[1] == '-');
+    const char *first = at + 1 + has_sign;
+    const char *digit = first;
     int64_t exponent = 0;
-    for (; at < end && exponent < EXPONENT_MAX; at++) {
-        exponent = exponent * 10 + (*at - '0');
+    for (; is_digit(digit, end); digit++) {
+        exponent = exponent < EXPONENT_MAX ? exponent * 10 + (*digit - '0') : exponent;
     }
-    return is_negative ? -exponent : exponent;
+    number->exponent += has_sign && at[1] == '-' ? -exponent : exponent;
+    return digit > first ? digit : at;
 }
 
-static void add_digit(decimal *number, char digit) {
-    if (number->count < DIGITS_MAX) {
-        if (number->count > 0 || digit != '0') {
-            number->digits[number->count++] = digit;
-        }
-        return;
+static void trim_zeros(decimal *number) {
+    while (number->count > 0 && number->digits[number->count - 1] == '0') {
+        number->count--;
+        number->exponent++;
     }
-    number->exponent++;
-    if (digit != '0') {
-        number->digits[DIGITS_MAX - 1] = '1'; /* enough to break a tie */
-    }
+    number->exponent = number->count > 0 ? number->exponent : 0;
 }
 
-/* The text has no sign. Whatever stands between its digits is the decimal point. */
-static void read_decimal(const char *at, const char *end, decimal *out) {
-    out->count = 0;
-    out->exponent = 0;
-    bool in_fraction = false;
-    for (; at < end && *at != 'e' && *at != 'E'; at++) {
-        if (is_digit(*at)) {
-            add_digit(out, *at);
-            out->exponent -= in_fraction;
-        } else {
-            in_fraction = true;
-        }
-    }
-    if (at < end) {
-        out->exponent += read_exponent(at + 1, end);
-    }
-    while (out->count > 0 && out->digits[out->count - 1] == '0') {
-        out->count--;
-        out->exponent++;
-    }
-    out->digits[out->count] = '\0';
-}
-
-static double to_double(const decimal *number) {
-    char text[DIGITS_MAX + 32];
-    (void)snprintf(text, sizeof text, "0%se%lld", number->digits, (long long)number->exponent);
-    return strtod(text, NULL);
-}
-
-static bool to_integer(const decimal *number, uint64_t *out) {
-    if (number->count == 0) {
-        *out = 0;
-        return true;
-    }
-    if (number->exponent < 0) {
-        return false;
-    }
+/* The digits, followed by `zeros` zeros. False if that does not fit. */
+static bool to_integer(const decimal *number, int64_t zeros, uint64_t *out) {
     uint64_t whole = 0;
-    for (uint64_t i = 0; i < number->count + (uint64_t)number->exponent; i++) {
+    for (int64_t i = 0; i < number->count + zeros; i++) {
         const uint64_t digit = i < number->count ? (uint64_t)(number->digits[i] - '0') : 0;
-        if (whole > (UINT64_MAX - digit) / 10) {
+        if (i >= INTEGER_DIGITS_MAX - 1 && whole > (UINT64_MAX - digit) / 10) {
             return false;
         }
         whole = whole * 10 + digit;
@@ -131,50 +85,46 @@ static bool to_integer(const decimal *number, uint64_t *out) {
     return true;
 }
 
-value_number htch__number_read(const char *text, size_t length) {
-    const bool has_minus = text[0] == '-';
+static double to_double(const decimal *number) {
+    uint64_t whole = 0;
+    if (number->exponent <= 0 && -number->exponent < EXACT_POWERS &&
+        to_integer(number, 0, &whole) && whole <= UINT64_C(1) << DBL_MANT_DIG) {
+        return (double)whole / powers_of_ten[-number->exponent];
+    }
+    char text[DIGITS_MAX + 32];
+    (void)snprintf(text, sizeof text, "0%.*se%lld", number->count, number->digits,
+                   (long long)number->exponent);
+    return strtod(text, NULL);
+}
+
+size_t htch__number_read(const char *text, size_t length, value_number *out) {
+    const char *end = text + length;
+    const bool has_minus = length > 0 && text[0] == '-';
+    const char *at = text + has_minus;
+    if (!is_digit(at, end)) {
+        return 0;
+    }
     decimal exact;
-    read_decimal(text + has_minus, text + length, &exact);
-    value_number number = {.is_negative = has_minus && exact.count > 0};
-    number.is_integer = to_integer(&exact, &number.magnitude);
-    const double size = number.is_integer ? (double)number.magnitude : to_double(&exact);
-    number.real = has_minus ? -size : size;
-    return number;
-}
-
-static void shortest_decimal(double size, decimal *out) {
-    /* Up to DBL_DIG digits survive a normal double, so fewer would show here as trailing zeros. */
-    for (int digits = isnormal(size) ? DBL_DIG : 1; digits <= ROUND_TRIP_DIGITS; digits++) {
-        char text[64];
-        (void)snprintf(text, sizeof text, "%.*e", digits - 1, size);
-        read_decimal(text, text + strlen(text), out);
-        if (to_double(out) == size) {
-            return;
-        }
+    exact.count = 0;
+    exact.exponent = 0;
+    at = *at == '0' ? at + 1 : add_digits(&exact, at, end);
+    if (at < end && *at == '.' && is_digit(at + 1, end)) {
+        const char *fraction = at + 1;
+        at = add_digits(&exact, fraction, end);
+        exact.exponent -= at - fraction;
     }
-}
-
-void htch__number_write(byte_buffer *out, double number) {
-    static const char zeros[] = "000000000000000000000";
-    decimal shortest;
-    shortest_decimal(fabs(number), &shortest);
-    const char *digits = shortest.digits;
-    const int count = (int)shortest.count;
-    const int point = count + (int)shortest.exponent;
-
-    htch__buffer_text(out, signbit(number) ? "-" : "");
-    if (count == 0) {
-        htch__buffer_text(out, "0");
-    } else if (point < PLAIN_POINT_MIN || point > PLAIN_POINT_MAX) {
-        htch__buffer_format(out, "%c%s%se%d", digits[0], count > 1 ? "." : "", digits + 1,
-                            point - 1);
-    } else if (point <= 0) {
-        htch__buffer_format(out, "0.%.*s%s", -point, zeros, digits);
-    } else if (point < count) {
-        htch__buffer_format(out, "%.*s.%s", point, digits, digits + point);
-    } else {
-        htch__buffer_format(out, "%s%.*s", digits, point - count, zeros);
+    if (at < end && (*at == 'e' || *at == 'E')) {
+        at = add_exponent(&exact, at, end);
     }
+    trim_zeros(&exact);
+    const bool is_integer =
+        exact.exponent >= 0 && to_integer(&exact, exact.exponent, &out->magnitude);
+    const double size = is_integer ? (double)out->magnitude : to_double(&exact);
+    if (!is_integer) {
+        out->magnitude = size == 0 ? 1 : 0;
+    }
+    out->real = has_minus ? -size : size;
+    return (size_t)(at - text);
 }
 
 bool htch__number_fit_float(double real, double *out) {
@@ -183,6 +133,95 @@ bool htch__number_fit_float(double real, double *out) {
     if (fabs(real) >= float_end) {
         return false;
     }
-    *out = fmax(-FLT_MAX, fmin(real, FLT_MAX));
+    *out = fabs(real) > FLT_MAX ? copysign(FLT_MAX, real) : real;
     return true;
+}
+
+/* --- Writing --- */
+
+static void set_digits(decimal *number, uint64_t whole) {
+    number->count = 0;
+    for (uint64_t rest = whole; rest != 0; rest /= 10) {
+        number->count++;
+    }
+    for (int i = number->count - 1; i >= 0; i--, whole /= 10) {
+        number->digits[i] = (char)('0' + whole % 10);
+    }
+}
+
+/* A float is read as a double and then narrowed, so that is the trip that it must survive. */
+static bool reads_back(double read, double size, bool is_float) {
+    return is_float ? htch__number_fit_float(read, &read) && (float)read == (float)size
+                    : read == size;
+}
+
+static void shortest_decimal(double size, bool is_float, decimal *out) {
+    const double whole_max = is_float ? 1e10 : 1e15;
+    for (int places = 0; places < EXACT_POWERS && size * powers_of_ten[places] < whole_max;
+         places++) {
+        const int64_t whole = (int64_t)(size * powers_of_ten[places] + 0.5);
+        if (reads_back((double)whole / powers_of_ten[places], size, is_float)) {
+            set_digits(out, (uint64_t)whole);
+            out->exponent = -places;
+            trim_zeros(out);
+            return;
+        }
+    }
+    /* Up to DBL_DIG digits survive a normal double, so fewer would show here as trailing zeros. */
+    int digits = isnormal(size) && !is_float ? DBL_DIG : 1;
+    do {
+        char text[64];
+        const char *end = text + snprintf(text, sizeof text, "%.*e", digits - 1, size);
+        out->count = 0;
+        out->exponent = 1 - digits;
+        const char *point = add_digits(out, text, end);
+        (void)add_digits(out, point + strcspn(point, "0123456789e"), end);
+        (void)add_exponent(out, strrchr(text, 'e'), end);
+        trim_zeros(out);
+    } while (!reads_back(to_double(out), size, is_float) && ++digits <= DBL_DECIMAL_DIG);
+}
+
+/* `point` is how many of the digits stand before the decimal point. */
+static void write_digits(byte_buffer *out, bool is_negative, const decimal *number, int point) {
+    char text[2 * PLAIN_POINT_MAX];
+    size_t length = 0;
+    if (is_negative) {
+        text[length++] = '-';
+    }
+    for (int i = point > 0 ? 0 : point - 1; i < point || i < number->count; i++) {
+        if (i == point) {
+            text[length++] = '.';
+        }
+        text[length++] = (char)(i >= 0 && i < number->count ? number->digits[i] : '0');
+    }
+    htch__buffer_append(out, text, length);
+}
+
+static void write_real(byte_buffer *out, double number, bool is_float) {
+    if (!isfinite(number)) {
+        htch__buffer_text(out, "null");
+        return;
+    }
+    decimal shortest;
+    shortest_decimal(fabs(number), is_float, &shortest);
+    const int point = shortest.count + (int)shortest.exponent;
+    const bool is_plain = point >= PLAIN_POINT_MIN && point <= PLAIN_POINT_MAX;
+    write_digits(out, signbit(number) != 0, &shortest, is_plain ? point : 1);
+    if (!is_plain) {
+        htch__buffer_format(out, "e%d", point - 1);
+    }
+}
+
+void htch__json_write_double(byte_buffer *out, double number) {
+    write_real(out, number, false);
+}
+
+void htch__json_write_float(byte_buffer *out, float number) {
+    write_real(out, number, true);
+}
+
+void htch__json_write_integer(byte_buffer *out, bool is_negative, uint64_t magnitude) {
+    decimal number;
+    set_digits(&number, magnitude);
+    write_digits(out, is_negative, &number, number.count);
 }

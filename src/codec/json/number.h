@@ -5,16 +5,17 @@
 #include "base/buffer.h"
 #include "codec/json/value.h"
 
-/* True if all of the text is a number as JSON writes them. */
-bool htch__number_is_valid(const char *text, size_t length);
-
-/* Reads a valid number. `real` is infinite if it is too large for a double. */
-value_number htch__number_read(const char *text, size_t length);
+/* Reads the JSON number that the text starts with, and returns its length: 0 if there is none.
+ * `real` is infinite if it is too large for a double. */
+size_t htch__number_read(const char *text, size_t length, value_number *out);
 
 /* False if `real` is too large for a float. Otherwise `*out` is it, kept within a float's range. */
 bool htch__number_fit_float(double real, double *out);
 
-/* Appends the shortest text that reads back as `number`, which is finite. */
-void htch__number_write(byte_buffer *out, double number);
+/* Appends the shortest text that reads back as `number`; null if it is not finite. */
+void htch__json_write_double(byte_buffer *out, double number);
+/* The same for a number that will be read into a float: 0.1F is "0.1". */
+void htch__json_write_float(byte_buffer *out, float number);
+void htch__json_write_integer(byte_buffer *out, bool is_negative, uint64_t magnitude);
 
 #endif

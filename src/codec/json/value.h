@@ -1,9 +1,14 @@
 /* A JSON document as a tree in an arena. It never changes once built, so threads can share it, and
- * every value knows where it was written, also after documents are merged. */
+ * every value knows where it was written, also after documents are merged.
+ *
+ * A value can be written in two bytes, as in "0,0,0". It takes 32, which is what keeps a tree
+ * within 20 times the size of its file. */
 #ifndef HTCH_CODEC_VALUE_H
 #define HTCH_CODEC_VALUE_H
 
-#include <hatchery/base.h>
+#include <math.h>
+
+#include "codec/text/text.h"
 
 typedef enum value_kind {
     VALUE_NULL,
@@ -15,16 +20,9 @@ typedef enum value_kind {
     VALUE_REFERENCE, /* only in a prefab: a string that started with "@" */
 } value_kind;
 
-/* Both count from 1, and the column counts characters of the user's own text. */
-typedef struct text_place {
-    uint32_t line, column;
-} text_place;
-
 typedef struct value_number {
-    double real; /* the nearest double */
-    /* Exact, when `is_integer`: a whole number such as 3, 3.0 or 3e2 that fits in 64 bits. */
-    uint64_t magnitude;
-    bool is_integer, is_negative;
+    double real;        /* the nearest double */
+    uint64_t magnitude; /* exact, if htch__number_is_integer; otherwise it differs from `real` */
 } value_number;
 
 typedef struct value_string {
@@ -43,11 +41,23 @@ typedef struct value_reference {
     bool is_link;
 } value_reference;
 
+/* This stands just before a value's name. The unnamed values of a file share one. */
+typedef struct value_label {
+    const char *file;
+    text_place name_place;
+    char name[];
+} value_label;
+
+#define VALUE_LINE_MAX 0x3FFFFFFU
+
 typedef struct value {
-    value_kind kind;
-    const char *name; /* of an object's member; else NULL */
-    const char *file; /* the key of the file that holds it */
-    text_place place, name_place;
+    const char *name; /* of an object's member; else "" */
+    value_kind kind : 4;
+    /* Whether it is, or holds at any depth, a null or a string that starts with "@". A merge has
+     * nothing to change in a value with neither. */
+    unsigned has_null : 1, has_at_sign : 1;
+    unsigned line : 26;
+    uint32_t column;
     union {
         bool boolean;
         value_number number;
@@ -57,30 +67,41 @@ typedef struct value {
     };
 } value;
 
+static inline const value_label *htch__value_label(const value *item) {
+    return (const void *)(item->name - offsetof(value_label, name));
+}
+
+/* The key of the file that holds it. */
 static inline const char *htch__value_file(const value *item) {
-    return item->file;
+    return htch__value_label(item)->file;
 }
 
 static inline text_place htch__value_place(const value *item) {
-    return item->place;
+    return (text_place){item->line, item->column};
 }
 
 static inline text_place htch__value_name_place(const value *member) {
-    return member->name_place;
+    return htch__value_label(member)->name_place;
 }
 
+static inline bool htch__value_is_list(const value *item) {
+    return item->kind == VALUE_ARRAY || item->kind == VALUE_OBJECT;
+}
+
+/* True for a whole number, such as 3, 3.0 or 3e2, that fits in 64 bits. */
 static inline bool htch__number_is_integer(value_number number) {
-    return number.is_integer;
+    return (double)number.magnitude == fabs(number.real);
 }
 
 /* The first member called `name`. NULL if there is none, or `object` is NULL or no object. The
  * search is linear: it is for the few names that a format fixes. */
 const value *htch__value_member(const value *object, const char *name);
 
+/* The items in order of name, and otherwise as written: `count` pointers, for the caller to free.
+ * NULL when out of memory. */
+const value **htch__sort_members(const htch_allocator *allocator, value_list members);
+
 /* For messages: "null", "a boolean", "a number", "a string", "an array" and so on. */
 const char *htch__value_kind_name(value_kind kind);
-
-/* Puts "file:line:column: " in front of the last error, or "file: " if the place is zero. */
-void htch__error_prepend_place(const char *file, text_place place);
 
 #endif

@@ -2,8 +2,8 @@
 #ifndef HTCH_CODEC_SHEET_BUILDER_H
 #define HTCH_CODEC_SHEET_BUILDER_H
 
+#include "codec/json/value.h"
 #include "codec/sheet/sheet.h"
-#include "codec/text/text.h"
 
 /* No coordinate is further from zero, so sums of them fit an int. */
 #define COORDINATE_MAX (1 << 24)

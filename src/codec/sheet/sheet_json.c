@@ -8,9 +8,9 @@
 
 static bool expect(sheet_builder *builder, const value *item, value_kind kind) {
     if (item->kind != kind) {
-        const char *quote = item->name != NULL ? "\"" : "";
+        const char *quote = item->name[0] != '\0' ? "\"" : "";
         htch__sheet_fail(builder, htch__value_place(item), "%s%s%s must be %s, not %s", quote,
-                         item->name != NULL ? item->name : "this", quote,
+                         item->name[0] != '\0' ? item->name : "this", quote,
                          htch__value_kind_name(kind), htch__value_kind_name(item->kind));
     }
     return item->kind == kind;
@@ -87,7 +87,7 @@ static double read_duration(sheet_builder *builder, const value *frame) {
 }
 
 static const char *read_frame_name(sheet_builder *builder, const value *item) {
-    if (item->name != NULL) {
+    if (htch__value_name_place(item).line != 0) {
         return htch__sheet_string(builder, item->name);
     }
     const char *key =

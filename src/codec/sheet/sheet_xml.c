@@ -44,14 +44,13 @@ static bool has_attribute(const xml_reader *reader, const char *name) {
 
 static double read_number(const xml_reader *reader, const char *name) {
     const char *text = attribute(reader, name);
-    if (htch__number_is_valid(text, strlen(text))) {
-        return htch__number_read(text, strlen(text)).real;
-    }
-    if (text[0] != '\0') {
+    value_number number = {0};
+    if (htch__number_read(text, strlen(text), &number) != strlen(text)) {
         htch__sheet_fail(reader->builder, current_place(reader),
                          "\"%s\" must be a number, not \"%s\"", name, text);
+        return 0;
     }
-    return 0;
+    return number.real;
 }
 
 static int read_coordinate(const xml_reader *reader, const char *name, bool is_in_image) {

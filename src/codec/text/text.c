@@ -7,6 +7,8 @@
 #include "codec/text/placeholder.h"
 #include "codec/text/unicode.h"
 
+#define QUOTE_MAX 80
+
 typedef enum encoding {
     ENCODING_UTF8,
     ENCODING_UTF16_LE,
@@ -135,7 +137,22 @@ text_place htch__text_place(source_text *source, size_t offset) {
     return place;
 }
 
+void htch__error_prepend_place(const char *file, text_place place) {
+    htch__error_locate(file, place.line, place.column);
+}
+
 htch_status htch__text_blame(source_text *source, size_t offset, htch_status status) {
     htch__error_prepend_place(source->file, htch__text_place(source, offset));
     return status;
+}
+
+int htch__quotable_length(const char *text) {
+    int length = 0;
+    while (length < QUOTE_MAX && text[length] != '\0') {
+        length++;
+    }
+    while (length > 0 && htch__is_continuation_byte(text[length])) {
+        length--;
+    }
+    return length;
 }

@@ -3,7 +3,11 @@
 #define HTCH_CODEC_TEXT_H
 
 #include "base/buffer.h"
-#include "codec/json/value.h"
+
+/* Both count from 1, and the column counts characters of the user's own text. */
+typedef struct text_place {
+    uint32_t line, column;
+} text_place;
 
 typedef struct source_text {
     const char *file;
@@ -25,7 +29,12 @@ void htch__text_close(source_text *source);
 /* Asking for offsets in rising order costs one pass over the text in all. */
 text_place htch__text_place(source_text *source, size_t offset);
 
-/* Puts the file and the place of `offset` in front of the last error, and returns `status`. */
+/* Puts "file:line:column: " in front of the last error, or "file: " if the place is zero. */
+void htch__error_prepend_place(const char *file, text_place place);
+/* Does that for the place of `offset`, and returns `status`. */
 htch_status htch__text_blame(source_text *source, size_t offset, htch_status status);
+
+/* How much of a user's text to quote with "%.*s", so that it cannot crowd out the cause. */
+int htch__quotable_length(const char *text);
 
 #endif

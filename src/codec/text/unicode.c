@@ -6,10 +6,8 @@
 #include "base/memory.h"
 
 #define UTF8_MAX 4
-/* More than any one character decomposes to. */
-#define EXPANSION_MAX 8
-/* Unicode's "stream-safe" bound on a run of marks. It keeps their sorting linear. */
-#define CLUSTER_MAX 32
+/* Text is folded in pieces, because utf8proc takes quadratic time to order a run of marks. */
+#define PIECE_MAX 128
 
 static const uint16_t cp437_upper_half[128] = {
     0x00C7, 0x00FC, 0x00E9, 0x00E2, 0x00E4, 0x00E0, 0x00E5, 0x00E7, 0x00EA, 0x00EB, 0x00E8, 0x00EF,
@@ -37,9 +35,18 @@ size_t htch__utf8_decode(const char *text, size_t length, uint32_t *character) {
     return used > 0 ? (size_t)used : 0;
 }
 
+static bool is_ascii_word(const char *text) {
+    uint64_t word = 0;
+    memcpy(&word, text, sizeof word);
+    return (word & UINT64_C(0x8080808080808080)) == 0;
+}
+
 size_t htch__utf8_valid_length(const char *text, size_t length) {
     size_t at = 0;
     while (at < length) {
+        while (length - at > sizeof(uint64_t) && is_ascii_word(text + at)) {
+            at += sizeof(uint64_t);
+        }
         uint32_t character = 0;
         const size_t used =
             is_ascii(text[at]) ? 1 : htch__utf8_decode(text + at, length - at, &character);
@@ -51,10 +58,13 @@ size_t htch__utf8_valid_length(const char *text, size_t length) {
     return at;
 }
 
+size_t htch__utf8_encode(uint32_t character, char *out) {
+    return (size_t)utf8proc_encode_char((utf8proc_int32_t)character, (uint8_t *)out);
+}
+
 void htch__utf8_append(byte_buffer *out, uint32_t character) {
-    uint8_t bytes[UTF8_MAX];
-    const utf8proc_ssize_t size = utf8proc_encode_char((utf8proc_int32_t)character, bytes);
-    htch__buffer_append(out, bytes, (size_t)size);
+    char bytes[UTF8_MAX];
+    htch__buffer_append(out, bytes, htch__utf8_encode(character, bytes));
 }
 
 size_t htch__count_spaces(const char *text, size_t length) {
@@ -65,69 +75,35 @@ size_t htch__count_spaces(const char *text, size_t length) {
     return count;
 }
 
-/* A decomposed letter and its marks, in canonical order. Case is folded only after ordering,
- * because one Greek mark folds to a letter. */
-typedef struct cluster {
-    utf8proc_int32_t characters[CLUSTER_MAX];
-    size_t count;
-} cluster;
-
-static size_t expand(utf8proc_int32_t character, utf8proc_option_t how,
-                     utf8proc_int32_t out[EXPANSION_MAX]) {
-    int boundary = 0;
-    const utf8proc_ssize_t count =
-        utf8proc_decompose_char(character, out, EXPANSION_MAX, how, &boundary);
-    return count > 0 ? htch__min_size((size_t)count, EXPANSION_MAX) : 0;
-}
-
-static int combining_class(utf8proc_int32_t character) {
-    return utf8proc_get_property(character)->combining_class;
-}
-
-static char *flush_cluster(cluster *pending, char *out) {
-    for (size_t i = 0; i < pending->count; i++) {
-        utf8proc_int32_t folded[EXPANSION_MAX];
-        const size_t count =
-            expand(pending->characters[i], UTF8PROC_DECOMPOSE | UTF8PROC_CASEFOLD, folded);
-        for (size_t j = 0; j < count; j++) {
-            out += utf8proc_encode_char(folded[j], (uint8_t *)out);
-        }
-    }
-    pending->count = 0;
-    return out;
-}
-
-static char *add_to_cluster(cluster *pending, utf8proc_int32_t character, char *out) {
-    const int order = combining_class(character);
-    if (order == 0 || pending->count == CLUSTER_MAX) {
-        out = flush_cluster(pending, out);
-    }
-    size_t at = pending->count++;
-    for (; at > 0 && combining_class(pending->characters[at - 1]) > order; at--) {
-        pending->characters[at] = pending->characters[at - 1];
-    }
-    pending->characters[at] = character;
-    return out;
-}
-
-static char *fold_unicode(const char *text, size_t length, char *out) {
-    cluster pending = {.count = 0};
-    for (size_t at = 0; at < length;) {
+/* Valid text that, if it can, ends before a letter and not among that letter's marks. */
+static size_t piece_length(const char *text, size_t length) {
+    size_t at = 0;
+    while (at < length && at <= PIECE_MAX - UTF8_MAX) {
         uint32_t character = 0;
         const size_t used = htch__utf8_decode(text + at, length - at, &character);
-        if (used == 0) {
-            out = flush_cluster(&pending, out);
-            *out++ = text[at++];
-            continue;
-        }
-        utf8proc_int32_t parts[EXPANSION_MAX];
-        const size_t count = expand((utf8proc_int32_t)character, UTF8PROC_DECOMPOSE, parts);
-        for (size_t i = 0; i < count; i++) {
-            out = add_to_cluster(&pending, parts[i], out);
+        if (used == 0 || (at >= PIECE_MAX / 2 &&
+                          utf8proc_get_property((int32_t)character)->combining_class == 0)) {
+            break;
         }
         at += used;
     }
-    return flush_cluster(&pending, out);
+    return at;
+}
+
+/* Case is folded only after the marks are in order, because one Greek mark folds to a letter. */
+static char *fold_piece(const char *text, size_t length, char *out) {
+    int32_t ordered[FOLD_GROWTH * PIECE_MAX];
+    const ptrdiff_t count = utf8proc_decompose((const uint8_t *)text, (ptrdiff_t)length, ordered,
+                                               COUNT_OF(ordered), UTF8PROC_DECOMPOSE);
+    for (ptrdiff_t i = 0; i < count; i++) {
+        int32_t folded[FOLD_GROWTH * UTF8_MAX];
+        const ptrdiff_t parts = utf8proc_decompose_char(
+            ordered[i], folded, COUNT_OF(folded), UTF8PROC_DECOMPOSE | UTF8PROC_CASEFOLD, NULL);
+        for (ptrdiff_t j = 0; j < parts; j++) {
+            out += htch__utf8_encode((uint32_t)folded[j], out);
+        }
+    }
+    return out;
 }
 
 size_t htch__fold(const char *text, size_t length, char *out) {
@@ -135,7 +111,15 @@ size_t htch__fold(const char *text, size_t length, char *out) {
     for (; at < length && is_ascii(text[at]); at++) {
         out[at] = htch__ascii_lower(text[at]);
     }
-    char *end = at == length ? out + at : fold_unicode(text + at, length - at, out + at);
+    char *end = out + at;
+    while (at < length) {
+        const size_t piece = piece_length(text + at, length - at);
+        if (piece == 0) {
+            *end++ = text[at++];
+        }
+        end = fold_piece(text + at, piece, end);
+        at += piece;
+    }
     *end = '\0';
     return (size_t)(end - out);
 }

@@ -15,6 +15,8 @@ static inline bool htch__utf8_is_valid(const char *text, size_t length) {
 
 /* Reads one character and returns its bytes, or 0 if there is no valid one. */
 size_t htch__utf8_decode(const char *text, size_t length, uint32_t *character);
+/* Writes one character, of at most 4 bytes, and returns its bytes. */
+size_t htch__utf8_encode(uint32_t character, char *out);
 void htch__utf8_append(byte_buffer *out, uint32_t character);
 
 /* How many spaces, tabs and line ends the text starts with. */
