@@ -1,13 +1,13 @@
 target_sources(hatchery_objects PRIVATE
-    blame.c
     component.c
     document.c
+    error_location.c
     layers.c
     layout.c
     layout_field.c
     measure.c
     merge.c
-    outline.c
+    merge_tree.c
     prefab.c
     references.c
     settings.c

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "codec/json/json.h"
-#include "prefab/blame.h"
+#include "prefab/error_location.h"
 #include "prefab/settings.h"
 
 typedef htch_status member_check(const value *root, const value *member);
@@ -30,7 +30,7 @@ htch_status htch__document_resolve(const prefab_document *document, const value 
     if (status == HTCH_OK) {
         return HTCH_OK;
     }
-    htch__blame_value(root, reference);
+    htch__locate_value(root, reference);
     return status == HTCH_TOO_LARGE ? HTCH_TOO_LARGE : HTCH_BAD_DATA;
 }
 
@@ -84,7 +84,7 @@ static htch_status check_child_name(const value *root, const value *child) {
     }
     if (strlen(name) > KEY_MAX) {
         htch__error_set("a child's name is longer than the limit of %d bytes", KEY_MAX);
-        htch__blame_name(root, child);
+        htch__locate_name(root, child);
         return HTCH_TOO_LARGE;
     }
     return HTCH_OK;

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "prefab/blame.h"
+#include "prefab/error_location.h"
 
 /* Up to this many members are matched by comparing each with the others. */
 #define FEW_MEMBERS 16
@@ -127,7 +127,7 @@ void htch__origin_append(const layer_origin *origin) {
     }
 }
 
-void htch__blame_layer(const value_layer *layer) {
-    htch__blame_value(layer->origin->document->root, layer->content);
+void htch__locate_layer(const value_layer *layer) {
+    htch__locate_value(layer->origin->document->root, layer->content);
     htch__origin_append(layer->origin);
 }

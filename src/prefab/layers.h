@@ -48,6 +48,6 @@ const layer_stack *htch__layers_member(const merged_members *members, const char
 /* Ends the last error with the documents that led to `origin`, if it is not the prefab itself. */
 void htch__origin_append(const layer_origin *origin);
 /* Adds those, and the place and path of the layer's content. */
-void htch__blame_layer(const value_layer *layer);
+void htch__locate_layer(const value_layer *layer);
 
 #endif

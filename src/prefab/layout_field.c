@@ -203,8 +203,8 @@ static const char *current_name(const field_writer *writer) {
     return (const char *)writer->name.bytes;
 }
 
-static htch_status blame(const field_writer *writer, htch_status status, const value *given,
-                         text_place place) {
+static htch_status locate(const field_writer *writer, htch_status status, const value *given,
+                          text_place place) {
     if (status != HTCH_OK) {
         htch__error_prepend("%s.%s: ", writer->path, current_name(writer));
         htch__error_prepend_place(htch__value_file(given), place);
@@ -215,19 +215,19 @@ static htch_status blame(const field_writer *writer, htch_status status, const v
 static htch_status write_field(field_writer *writer, const htch_field *field, const value *given) {
     uint8_t *to = writer->data + field->offset;
     if (field->count == 1 || field->type == HTCH_FIELD_KEPT) {
-        return blame(writer, write_value(writer->context, field, given, to), given,
-                     htch__value_place(given));
+        return locate(writer, write_value(writer->context, field, given, to), given,
+                      htch__value_place(given));
     }
     if (given->kind != VALUE_ARRAY || given->list.count != field->count) {
         htch__error_set("expected an array of %u values", field->count);
-        return blame(writer, HTCH_BAD_DATA, given, htch__value_place(given));
+        return locate(writer, HTCH_BAD_DATA, given, htch__value_place(given));
     }
     for (uint32_t i = 0; i < field->count; i++, to += field->size / field->count) {
         const value *item = &given->list.items[i];
         const htch_status status = write_value(writer->context, field, item, to);
         if (status != HTCH_OK) {
             htch__buffer_format(&writer->name, "[%u]", i);
-            return blame(writer, status, item, htch__value_place(item));
+            return locate(writer, status, item, htch__value_place(item));
         }
     }
     return HTCH_OK;
@@ -245,7 +245,7 @@ static htch_status unknown_field(const field_writer *writer, const value *member
         htch__error_set("unknown field \"%s\"", member->name);
         htch__suggest_append(&search);
     }
-    return blame(writer, HTCH_BAD_DATA, member, htch__value_name_place(member));
+    return locate(writer, HTCH_BAD_DATA, member, htch__value_name_place(member));
 }
 
 static htch_status write_members(field_writer *writer, const value *object);
@@ -262,7 +262,7 @@ static htch_status write_member(field_writer *writer, const value *member) {
         return write_field(writer, field, member);
     }
     if (member->kind != VALUE_OBJECT) {
-        return blame(writer, wrong_type(member, "an object"), member, htch__value_place(member));
+        return locate(writer, wrong_type(member, "an object"), member, htch__value_place(member));
     }
     htch__buffer_text(&writer->name, ".");
     return write_members(writer, member);

@@ -8,19 +8,19 @@
 #include "base/memory.h"
 
 typedef struct tally {
-    prefab_outline *outline;
+    merge_tree *tree;
     size_t size;
 } tally;
 
 static htch_status add(tally *total, size_t size, const value_layer *layer) {
     total->size += size;
-    if (total->size <= total->outline->max_size) {
+    if (total->size <= total->tree->max_size) {
         return HTCH_OK;
     }
     htch__error_set("once merged, the prefab is larger than the limit of %zu bytes "
                     "(htch_limits.json_size)",
-                    total->outline->max_size);
-    htch__blame_layer(layer);
+                    total->tree->max_size);
+    htch__locate_layer(layer);
     return HTCH_TOO_LARGE;
 }
 
@@ -74,9 +74,9 @@ static htch_status measure_stack(tally *total, layer_stack stack) {
     if (!htch__layers_need_merging(stack)) {
         return add(total, written_size(content), stack.top);
     }
-    memory_arena scratch = {.allocator = total->outline->arena.allocator};
+    memory_arena scratch = {.allocator = total->tree->arena.allocator};
     merged_members members = {0};
-    htch_status status = htch__outline_merge(total->outline, &scratch, stack, &members);
+    htch_status status = htch__merge_level(total->tree, &scratch, stack, &members);
     if (status == HTCH_OK) {
         status = add(total, name_size(content) + list_size(members.count), stack.top);
     }
@@ -87,7 +87,7 @@ static htch_status measure_stack(tally *total, layer_stack stack) {
     return status;
 }
 
-static htch_status measure_node(tally *total, const outline_node *node) {
+static htch_status measure_node(tally *total, const merge_node *node) {
     const value_layer *own = node->layers.top;
     htch_status status = add(total, name_size(own->content) + list_size(0), own);
     for (size_t i = 0; status == HTCH_OK && i < node->members.count; i++) {
@@ -105,9 +105,9 @@ static htch_status measure_node(tally *total, const outline_node *node) {
     return status;
 }
 
-htch_status htch__outline_measure(prefab_outline *outline) {
-    if (outline->files_size <= outline->max_size) {
+htch_status htch__merge_tree_measure(merge_tree *tree) {
+    if (tree->files_size <= tree->max_size) {
         return HTCH_OK;
     }
-    return measure_node(&(tally){.outline = outline}, &outline->root);
+    return measure_node(&(tally){.tree = tree}, &tree->root);
 }

@@ -2,10 +2,10 @@
 #ifndef HTCH_PREFAB_MEASURE_H
 #define HTCH_PREFAB_MEASURE_H
 
-#include "prefab/outline.h"
+#include "prefab/merge_tree.h"
 
-/* HTCH_TOO_LARGE if the merged document, as JSON without spaces, would pass the outline's
+/* HTCH_TOO_LARGE if the merged document, as JSON without spaces, would pass the merge tree's
  * `max_size`. It stops as soon as it knows. */
-htch_status htch__outline_measure(prefab_outline *outline);
+htch_status htch__merge_tree_measure(merge_tree *tree);
 
 #endif

@@ -1,5 +1,5 @@
-/* Three passes: the outline follows bases and children, the measure refuses what is too large, and
- * only then are the merged values built. */
+/* Three passes: the merge tree follows bases and children, the measure refuses what is too large,
+ * and only then are the merged values built. */
 #include "prefab/merge.h"
 
 #include <string.h>
@@ -64,10 +64,10 @@ static htch_status build_value(prefab_builder *builder, layer_stack stack, value
     return status;
 }
 
-static htch_status build_node(prefab_builder *builder, const outline_node *node, uint32_t parent,
+static htch_status build_node(prefab_builder *builder, const merge_node *node, uint32_t parent,
                               value *out);
 
-static htch_status build_children(prefab_builder *builder, const outline_node *node, uint32_t index,
+static htch_status build_children(prefab_builder *builder, const merge_node *node, uint32_t index,
                                   const value *model, value *out) {
     value *items = start_list(builder, model, node->child_count, out);
     htch_status status = items != NULL ? HTCH_OK : HTCH_NO_MEMORY;
@@ -77,7 +77,7 @@ static htch_status build_children(prefab_builder *builder, const outline_node *n
     return status;
 }
 
-static htch_status build_node(prefab_builder *builder, const outline_node *node, uint32_t parent,
+static htch_status build_node(prefab_builder *builder, const merge_node *node, uint32_t parent,
                               value *out) {
     const uint32_t index = builder->node_count++;
     const bool has_base = htch__layers_member(&node->members, "base") != NULL;
@@ -104,9 +104,9 @@ static htch_status build_node(prefab_builder *builder, const outline_node *node,
     return htch__settings_read(out, out, &builder->nodes[index]);
 }
 
-static htch_status build(const prefab_outline *outline, merged_prefab *out) {
+static htch_status build(const merge_tree *tree, merged_prefab *out) {
     value *root = htch__arena_alloc(&out->arena, sizeof *root);
-    prefab_node *nodes = htch__arena_alloc(&out->arena, outline->node_count * sizeof *nodes);
+    prefab_node *nodes = htch__arena_alloc(&out->arena, tree->node_count * sizeof *nodes);
     if (root == NULL || nodes == NULL) {
         return HTCH_NO_MEMORY;
     }
@@ -115,11 +115,11 @@ static htch_status build(const prefab_outline *outline, merged_prefab *out) {
         .references = htch__collector_begin(&out->references, &out->arena),
         .nodes = nodes,
     };
-    const htch_status status = build_node(&builder, &outline->root, 0, root);
+    const htch_status status = build_node(&builder, &tree->root, 0, root);
     htch__collector_end(&builder.references);
     out->tree = (prefab){
         .nodes = nodes,
-        .node_count = outline->node_count,
+        .node_count = tree->node_count,
         .links = out->references.links,
         .link_count = (uint32_t)out->references.link_count,
         .root = root,
@@ -131,15 +131,15 @@ htch_status htch__prefab_merge(const prefab_document *document, base_finder base
                                const htch_allocator *allocator, size_t max_size,
                                merged_prefab *out) {
     *out = (merged_prefab){.arena.allocator = allocator};
-    prefab_outline outline;
-    htch_status status = htch__outline_make(document, bases, allocator, max_size, &outline);
-    if (status == HTCH_OK && outline.is_complete) {
-        status = htch__outline_measure(&outline);
+    merge_tree tree;
+    htch_status status = htch__merge_tree_make(document, bases, allocator, max_size, &tree);
+    if (status == HTCH_OK && tree.is_complete) {
+        status = htch__merge_tree_measure(&tree);
     }
-    if (status == HTCH_OK && outline.is_complete) {
-        status = build(&outline, out);
+    if (status == HTCH_OK && tree.is_complete) {
+        status = build(&tree, out);
     }
-    htch__outline_free(&outline);
+    htch__merge_tree_free(&tree);
     if (status != HTCH_OK) {
         htch__merged_free(out);
     }

@@ -2,7 +2,7 @@
 #ifndef HTCH_PREFAB_MERGE_H
 #define HTCH_PREFAB_MERGE_H
 
-#include "prefab/outline.h"
+#include "prefab/merge_tree.h"
 #include "prefab/prefab.h"
 #include "prefab/references.h"
 

@@ -6,7 +6,7 @@
 
 #include "base/suggest.h"
 #include "codec/json/number.h"
-#include "prefab/blame.h"
+#include "prefab/error_location.h"
 
 #define RADIANS_PER_DEGREE (3.14159265358979323846 / 180)
 

@@ -39,7 +39,7 @@ htch_status htch__json_refuse(source_text *source, size_t offset, const char *be
     const char *quote = text[0] == '"' ? "" : "'";
     htch__error_set("%s%s%.*s%s%s%s", before, quote, (int)shown, text, shown < length ? "..." : "",
                     quote, after);
-    return htch__text_blame(source, offset, HTCH_BAD_DATA);
+    return htch__text_fail_at(source, offset, HTCH_BAD_DATA);
 }
 
 static bool is_curly_quote(uint32_t character) {
@@ -81,7 +81,7 @@ static htch_status refuse_word(source_text *source, size_t start, size_t length)
                                   "double quotes (\")"
                                 : "an invisible character (U+%04X); delete it",
                             (unsigned)character);
-            return htch__text_blame(source, at, HTCH_BAD_DATA);
+            return htch__text_fail_at(source, at, HTCH_BAD_DATA);
         }
         at += used;
     }
@@ -101,11 +101,11 @@ htch_status htch__json_unexpected(source_text *source, size_t offset, const char
     const char *text = source->text + offset;
     if (offset == source->size) {
         htch__error_set("unexpected end of file: it is cut short, or a closing bracket is missing");
-        return htch__text_blame(source, offset, HTCH_BAD_DATA);
+        return htch__text_fail_at(source, offset, HTCH_BAD_DATA);
     }
     if (source->size - offset >= 2 && memcmp(text, "/*", 2) == 0) {
         htch__error_set("this comment has no closing */");
-        return htch__text_blame(source, offset, HTCH_BAD_DATA);
+        return htch__text_fail_at(source, offset, HTCH_BAD_DATA);
     }
     const size_t length = token_length(source, offset);
     if (!is_one_of(text[0], "{}[],:\"") && !is_valid_word(text, length)) {

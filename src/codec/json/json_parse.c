@@ -192,7 +192,7 @@ static htch_status skip_unusual_string(json_parser *parser) {
     }
     if (!is_closed) {
         htch__error_set("this string has no closing quote (\") on its line");
-        return htch__text_blame(parser->source, offset_of(parser, token), HTCH_BAD_DATA);
+        return htch__text_fail_at(parser->source, offset_of(parser, token), HTCH_BAD_DATA);
     }
     return HTCH_OK;
 }
@@ -353,7 +353,7 @@ static htch_status parse_items(json_parser *parser, char close, value *out) {
 static NOINLINE htch_status parse_list(json_parser *parser, value *out) {
     if (++parser->depth > JSON_DEPTH_MAX) {
         htch__error_set("the nesting is deeper than the limit of %d", JSON_DEPTH_MAX);
-        return htch__text_blame(parser->source, offset_of(parser, parser->at), HTCH_TOO_LARGE);
+        return htch__text_fail_at(parser->source, offset_of(parser, parser->at), HTCH_TOO_LARGE);
     }
     const bool is_object = *parser->at++ == '{';
     out->kind = is_object ? VALUE_OBJECT : VALUE_ARRAY;
@@ -444,7 +444,7 @@ htch_status htch__json_parse_text(memory_arena *arena, source_text *source, bool
     (void)skip_blanks(&parser);
     if (parser.at == parser.end) {
         htch__error_set("the file is empty but for spaces and comments");
-        return htch__text_blame(source, source->size, HTCH_BAD_DATA);
+        return htch__text_fail_at(source, source->size, HTCH_BAD_DATA);
     }
     const htch_status status = parse_value(&parser, parser.no_name, root);
     (void)skip_blanks(&parser);

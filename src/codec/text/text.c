@@ -73,7 +73,7 @@ static htch_status open_utf16(source_text *source, const uint8_t *bytes, size_t 
     set_text(source, source->converted.bytes, source->converted.size);
     if (!is_whole) {
         htch__error_set("the UTF-16 text is damaged: it has half a character");
-        return htch__text_blame(source, source->size, HTCH_BAD_DATA);
+        return htch__text_fail_at(source, source->size, HTCH_BAD_DATA);
     }
     return HTCH_OK;
 }
@@ -85,7 +85,7 @@ static htch_status open_utf8(source_text *source, const uint8_t *bytes, size_t s
         htch__error_set("the text is not UTF-8 or UTF-16 (byte 0x%02X); it may be Latin-1, "
                         "Windows-1252 or another legacy encoding: save it as UTF-8",
                         (uint8_t)source->text[valid]);
-        return htch__text_blame(source, valid, HTCH_BAD_DATA);
+        return htch__text_fail_at(source, valid, HTCH_BAD_DATA);
     }
     return HTCH_OK;
 }
@@ -141,7 +141,7 @@ void htch__error_prepend_place(const char *file, text_place place) {
     htch__error_locate(file, place.line, place.column);
 }
 
-htch_status htch__text_blame(source_text *source, size_t offset, htch_status status) {
+htch_status htch__text_fail_at(source_text *source, size_t offset, htch_status status) {
     htch__error_prepend_place(source->file, htch__text_place(source, offset));
     return status;
 }

@@ -32,7 +32,7 @@ text_place htch__text_place(source_text *source, size_t offset);
 /* Puts "file:line:column: " in front of the last error, or "file: " if the place is zero. */
 void htch__error_prepend_place(const char *file, text_place place);
 /* Does that for the place of `offset`, and returns `status`. */
-htch_status htch__text_blame(source_text *source, size_t offset, htch_status status);
+htch_status htch__text_fail_at(source_text *source, size_t offset, htch_status status);
 
 /* How much of a user's text to quote with "%.*s", so that it cannot crowd out the cause. */
 int htch__quotable_length(const char *text);

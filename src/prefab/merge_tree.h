@@ -1,7 +1,7 @@
 /* The shape of a prefab: its tree of children, and which documents have a say in each. Finding it
  * follows the bases that are left after merging, and no others. No component is looked at. */
-#ifndef HTCH_PREFAB_OUTLINE_H
-#define HTCH_PREFAB_OUTLINE_H
+#ifndef HTCH_PREFAB_MERGE_TREE_H
+#define HTCH_PREFAB_MERGE_TREE_H
 
 #include "prefab/layers.h"
 
@@ -12,32 +12,32 @@ typedef struct base_finder {
     void *context;
 } base_finder;
 
-typedef struct outline_node {
+typedef struct merge_node {
     layer_stack layers; /* its bases, then what is written for the node itself */
     merged_members members;
-    struct outline_node *children;
+    struct merge_node *children;
     size_t child_count;
-} outline_node;
+} merge_node;
 
-typedef struct prefab_outline {
+typedef struct merge_tree {
     memory_arena arena;
-    outline_node root;
+    merge_node root;
     uint32_t node_count;
     size_t max_size;     /* of the merged prefab */
     uint64_t files_size; /* of each use of each document, which the merged prefab cannot pass */
     size_t work;         /* members looked at so far */
     bool is_complete;    /* false while a base is missing: it is then good only for freeing */
-} prefab_outline;
+} merge_tree;
 
 /* Free `out` after a failure too. */
-htch_status htch__outline_make(const prefab_document *document, base_finder bases,
-                               const htch_allocator *allocator, size_t max_size,
-                               prefab_outline *out);
-void htch__outline_free(prefab_outline *outline);
+htch_status htch__merge_tree_make(const prefab_document *document, base_finder bases,
+                                  const htch_allocator *allocator, size_t max_size,
+                                  merge_tree *out);
+void htch__merge_tree_free(merge_tree *tree);
 
 /* htch__layers_merge, refused once the whole prefab has cost too much. Members that are replaced or
  * removed take time but no room, so the limit on size alone would not bound the time. */
-htch_status htch__outline_merge(prefab_outline *outline, memory_arena *arena, layer_stack objects,
-                                merged_members *out);
+htch_status htch__merge_level(merge_tree *tree, memory_arena *arena, layer_stack objects,
+                              merged_members *out);
 
 #endif

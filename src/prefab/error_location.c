@@ -1,4 +1,4 @@
-#include "prefab/blame.h"
+#include "prefab/error_location.h"
 
 #include "base/suggest.h"
 
@@ -24,12 +24,12 @@ static bool prepend_path(const value *parent, const value *culprit, const char *
     return false;
 }
 
-void htch__blame_value(const value *root, const value *culprit) {
+void htch__locate_value(const value *root, const value *culprit) {
     (void)prepend_path(root, culprit, "");
     htch__error_prepend_place(htch__value_file(culprit), htch__value_place(culprit));
 }
 
-void htch__blame_name(const value *root, const value *member) {
+void htch__locate_name(const value *root, const value *member) {
     (void)prepend_path(root, member, "");
     htch__error_prepend_place(htch__value_file(member), htch__value_name_place(member));
 }
@@ -49,6 +49,6 @@ htch_status htch__unknown_key(const value *root, const value *member, const char
     for (size_t i = 0; search.best == NULL && known[i] != NULL; i++) {
         htch__error_append("%s\"%s\"", i == 0 ? "; the keys here are " : ", ", known[i]);
     }
-    htch__blame_name(root, member);
+    htch__locate_name(root, member);
     return HTCH_BAD_DATA;
 }

@@ -1,25 +1,25 @@
-#include "prefab/outline.h"
+#include "prefab/merge_tree.h"
 
 #include <string.h>
 
 #include "base/memory.h"
 #include "base/table.h"
-#include "prefab/blame.h"
+#include "prefab/error_location.h"
 
-typedef struct outliner {
-    prefab_outline *outline;
+typedef struct tree_builder {
+    merge_tree *tree;
     base_finder bases;
-} outliner;
+} tree_builder;
 
-htch_status htch__outline_merge(prefab_outline *outline, memory_arena *arena, layer_stack objects,
-                                merged_members *out) {
+htch_status htch__merge_level(merge_tree *tree, memory_arena *arena, layer_stack objects,
+                              merged_members *out) {
     /* More members than a prefab of the largest size can hold. */
-    const size_t limit = htch__max_size(outline->max_size, htch__default_limits().json_size) / 4;
-    outline->work += htch__layers_weight(objects);
-    if (outline->work > limit) {
+    const size_t limit = htch__max_size(tree->max_size, htch__default_limits().json_size) / 4;
+    tree->work += htch__layers_weight(objects);
+    if (tree->work > limit) {
         htch__error_set("merging goes through more than %zu members; use fewer or smaller bases",
                         limit);
-        htch__blame_layer(objects.top);
+        htch__locate_layer(objects.top);
         return HTCH_TOO_LARGE;
     }
     return htch__layers_merge(arena, objects, out);
@@ -54,26 +54,26 @@ static htch_status cycle(const value_layer *base, const prefab_document *target)
         htch__error_prepend("%s -> ", htch__value_file(origin->document->root));
     }
     htch__error_prepend("cycle of bases or children: %s -> ", htch__value_file(target->root));
-    htch__blame_value(base->origin->document->root, base->content);
+    htch__locate_value(base->origin->document->root, base->content);
     htch__origin_append(origin);
     return HTCH_BAD_DATA;
 }
 
-static htch_status put_below(prefab_outline *outline, layer_stack *layers,
-                             const prefab_document *document, const layer_origin *user) {
-    layer_origin *origin = htch__arena_alloc(&outline->arena, sizeof *origin);
-    value_layer *layer = htch__arena_alloc(&outline->arena, sizeof *layer);
+static htch_status put_below(merge_tree *tree, layer_stack *layers, const prefab_document *document,
+                             const layer_origin *user) {
+    layer_origin *origin = htch__arena_alloc(&tree->arena, sizeof *origin);
+    value_layer *layer = htch__arena_alloc(&tree->arena, sizeof *layer);
     if (origin == NULL || layer == NULL) {
         return HTCH_NO_MEMORY;
     }
     *origin = (layer_origin){.document = document, .user = user};
     *layer = (value_layer){.content = document->root, .origin = origin, .above = layers->bottom};
     layers->bottom = layer;
-    outline->files_size += document->size;
+    tree->files_size += document->size;
     return HTCH_OK;
 }
 
-static htch_status follow_bases(const outliner *job, layer_stack *layers) {
+static htch_status follow_bases(const tree_builder *job, layer_stack *layers) {
     value_layer base = chosen_base(layers->bottom);
     for (int followed = 0; base.content != NULL; followed++) {
         const prefab_document *document = NULL;
@@ -81,7 +81,7 @@ static htch_status follow_bases(const outliner *job, layer_stack *layers) {
             job->bases.find(job->bases.context, base.origin->document, base.content, &document);
         if (status != HTCH_OK || document == NULL) {
             /* The children known so far outrank the missing base, so theirs are wanted too. */
-            job->outline->is_complete = false;
+            job->tree->is_complete = false;
             return status;
         }
         if (leads_from(base.origin, document)) {
@@ -89,10 +89,10 @@ static htch_status follow_bases(const outliner *job, layer_stack *layers) {
         }
         if (followed == BASE_CHAIN_MAX) {
             htch__error_set("the chain of bases is longer than the limit of %d", BASE_CHAIN_MAX);
-            htch__blame_layer(&base);
+            htch__locate_layer(&base);
             return HTCH_TOO_LARGE;
         }
-        status = put_below(job->outline, layers, document, base.origin);
+        status = put_below(job->tree, layers, document, base.origin);
         if (status != HTCH_OK) {
             return status;
         }
@@ -109,7 +109,7 @@ static htch_status name_clash(const layer_stack *first, const layer_stack *secon
     htch__error_set("this child's name differs from \"%.*s\" in %s only in letter case or normal "
                     "form, which keys ignore; spell the two alike, or rename one",
                     htch__quotable_length(other->name), other->name, htch__value_file(other));
-    htch__blame_name(layer->origin->document->root, layer->content);
+    htch__locate_name(layer->origin->document->root, layer->content);
     htch__origin_append(layer->origin);
     return HTCH_BAD_DATA;
 }
@@ -138,67 +138,66 @@ static htch_status check_names(const htch_allocator *allocator, const merged_mem
     return status;
 }
 
-static htch_status admit_children(prefab_outline *outline, const merged_members *children,
-                                  int depth) {
+static htch_status admit_children(merge_tree *tree, const merged_members *children, int depth) {
     if (depth > CHILD_DEPTH_MAX) {
         htch__error_set("children nest deeper than the limit of %d", CHILD_DEPTH_MAX);
-        htch__blame_layer(children->stacks[0].top);
+        htch__locate_layer(children->stacks[0].top);
         return HTCH_TOO_LARGE;
     }
-    const size_t room = TREE_INSTANCES_MAX - outline->node_count;
+    const size_t room = TREE_INSTANCES_MAX - tree->node_count;
     if (children->count > room) {
         htch__error_set("with all its children the prefab passes the limit of %d instances",
                         TREE_INSTANCES_MAX);
-        htch__blame_layer(children->stacks[room].top);
+        htch__locate_layer(children->stacks[room].top);
         return HTCH_TOO_LARGE;
     }
-    outline->node_count += (uint32_t)children->count;
-    return children->count > 1 ? check_names(outline->arena.allocator, children) : HTCH_OK;
+    tree->node_count += (uint32_t)children->count;
+    return children->count > 1 ? check_names(tree->arena.allocator, children) : HTCH_OK;
 }
 
-static htch_status outline_tree(const outliner *job, outline_node *node, int depth);
+static htch_status grow_node(const tree_builder *job, merge_node *node, int depth);
 
-static htch_status outline_children(const outliner *job, outline_node *node, layer_stack layers,
-                                    int depth) {
-    prefab_outline *outline = job->outline;
+static htch_status grow_children(const tree_builder *job, merge_node *node, layer_stack layers,
+                                 int depth) {
+    merge_tree *tree = job->tree;
     merged_members children;
-    htch_status status = htch__outline_merge(outline, &outline->arena, layers, &children);
+    htch_status status = htch__merge_level(tree, &tree->arena, layers, &children);
     if (status != HTCH_OK || children.count == 0) {
         return status;
     }
-    status = admit_children(outline, &children, depth);
+    status = admit_children(tree, &children, depth);
     if (status != HTCH_OK) {
         return status;
     }
-    node->children = htch__arena_alloc(&outline->arena, children.count * sizeof *node->children);
+    node->children = htch__arena_alloc(&tree->arena, children.count * sizeof *node->children);
     if (node->children == NULL) {
         return HTCH_NO_MEMORY;
     }
     node->child_count = children.count;
     for (size_t i = 0; status == HTCH_OK && i < children.count; i++) {
         node->children[i].layers = children.stacks[i];
-        status = outline_tree(job, &node->children[i], depth);
+        status = grow_node(job, &node->children[i], depth);
     }
     return status;
 }
 
-static htch_status outline_tree(const outliner *job, outline_node *node, int depth) {
-    prefab_outline *outline = job->outline;
+static htch_status grow_node(const tree_builder *job, merge_node *node, int depth) {
+    merge_tree *tree = job->tree;
     htch_status status = follow_bases(job, &node->layers);
     if (status == HTCH_OK) {
-        status = htch__outline_merge(outline, &outline->arena, node->layers, &node->members);
+        status = htch__merge_level(tree, &tree->arena, node->layers, &node->members);
     }
     if (status != HTCH_OK) {
         return status;
     }
     const layer_stack *children = htch__layers_member(&node->members, "children");
-    return children != NULL ? outline_children(job, node, *children, depth + 1) : HTCH_OK;
+    return children != NULL ? grow_children(job, node, *children, depth + 1) : HTCH_OK;
 }
 
-htch_status htch__outline_make(const prefab_document *document, base_finder bases,
-                               const htch_allocator *allocator, size_t max_size,
-                               prefab_outline *out) {
-    *out = (prefab_outline){
+htch_status htch__merge_tree_make(const prefab_document *document, base_finder bases,
+                                  const htch_allocator *allocator, size_t max_size,
+                                  merge_tree *out) {
+    *out = (merge_tree){
         .arena.allocator = allocator,
         .node_count = 1,
         .max_size = max_size,
@@ -209,9 +208,9 @@ htch_status htch__outline_make(const prefab_document *document, base_finder base
         return status;
     }
     out->root.layers.top = out->root.layers.bottom;
-    return outline_tree(&(outliner){out, bases}, &out->root, 0);
+    return grow_node(&(tree_builder){out, bases}, &out->root, 0);
 }
 
-void htch__outline_free(prefab_outline *outline) {
-    htch__arena_free(&outline->arena);
+void htch__merge_tree_free(merge_tree *tree) {
+    htch__arena_free(&tree->arena);
 }
