@@ -5,10 +5,10 @@ target_sources(hatchery_objects PRIVATE
     client_loads.c
     decode.c
     encode.c
-    life_ids.c
-    outbox.c
+    id_table.c
+    peers.c
     schema.c
     server.c
-    shapes.c
+    stream.c
     wire.c
 )

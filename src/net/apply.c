@@ -86,7 +86,7 @@ static htch_status set_state(const htch_client *client, htch_instance instance,
                                       &global);
     }
     return htch__replicator_place(client->replicator, instance, replica_of(client, life->parent),
-                                  life->is_branch, &life->transform);
+                                  life->is_prefab_child, &life->transform);
 }
 
 /* --- Spawns --- */

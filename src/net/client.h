@@ -8,7 +8,7 @@
 #include "assets/subscriber.h"
 #include "base/error.h"
 #include "net/byte_window.h"
-#include "net/life_ids.h"
+#include "net/id_table.h"
 #include "net/schema.h"
 #include "world/replication.h"
 
@@ -34,7 +34,7 @@ typedef struct client_shape {
 struct htch_client {
     replicator *replicator;
     htch_client_desc limits;
-    life_ids ids;
+    id_table ids;
 
     byte_window backlog;
     uint64_t applied, checked; /* positions in the stream */

@@ -136,11 +136,11 @@ static htch_status take_place(htch_client *client, wire_reader *in, life_record 
     const unsigned flags = htch__take_byte(in);
     const bool has_parent = (flags & LIFE_PARENT) != 0;
     life->parent = has_parent ? htch__take_number(in) : 0;
-    life->is_branch = (flags & LIFE_BRANCH) != 0;
+    life->is_prefab_child = (flags & LIFE_PREFAB_CHILD) != 0;
     if (life->id == 0 || shape >= client->shape_count || (flags & ~LIFE_FLAGS) != 0) {
         return malformed("a life has an id of 0, an unknown shape or unknown flags");
     }
-    if (life->parent == life->id || (life->parent == 0 && (has_parent || life->is_branch))) {
+    if (life->parent == life->id || (life->parent == 0 && (has_parent || life->is_prefab_child))) {
         return malformed("a life's parent is itself, or is missing");
     }
     life->shape = &client->shapes[shape];

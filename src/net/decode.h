@@ -6,7 +6,7 @@
 
 typedef struct life_record {
     uint64_t id, parent;
-    bool is_branch;
+    bool is_prefab_child;
     client_shape *shape;
     htch_transform transform;
     const uint8_t *values; /* of the shape's components; NULL in a move */

@@ -24,7 +24,7 @@ static bool put_place(htch_server *server, const instance_view *view, const serv
     const unsigned flawed = htch__non_finite_parts(&transform);
     unsigned flags = htch__changed_parts(&transform, &shape->transform) & ~flawed;
     if (parent != 0) {
-        flags |= view->is_prefab_child ? LIFE_PARENT | LIFE_BRANCH : LIFE_PARENT;
+        flags |= view->is_prefab_child ? LIFE_PARENT | LIFE_PREFAB_CHILD : LIFE_PARENT;
     }
     htch__put_number(&server->draft, htch__id_of(&server->ids, view->handle));
     htch__put_number(&server->draft, shape->number);
@@ -104,8 +104,8 @@ static bool is_prefab_child(const htch_server *server, htch_instance instance) {
 }
 
 /* The same among the prefab's own children, still attached, whose id is `first_id` or later. */
-static htch_instance next_branch(const htch_server *server, htch_instance top,
-                                 htch_instance instance, uint64_t first_id) {
+static htch_instance next_prefab_child(const htch_server *server, htch_instance top,
+                                       htch_instance instance, uint64_t first_id) {
     instance_view view;
     if (!htch__replicator_view(server->replicator, top, &view) || view.blueprint->node_count == 1) {
         return (htch_instance){0};
@@ -121,7 +121,7 @@ static htch_instance next_branch(const htch_server *server, htch_instance top,
 static void put_spawn(htch_server *server, htch_instance top, uint64_t first_id) {
     const size_t start = htch__message_begin(&server->draft, MESSAGE_SPAWN);
     for (htch_instance instance = top; instance.id != 0;
-         instance = next_branch(server, top, instance, first_id)) {
+         instance = next_prefab_child(server, top, instance, first_id)) {
         (void)put_life(server, instance, MESSAGE_SPAWN);
     }
     htch__message_end(&server->draft, start);
@@ -147,7 +147,7 @@ void htch__encode_spawns(htch_server *server, htch_instance instance, uint64_t f
 
 htch_status htch__encode_sync(htch_server *server, htch_instance instance) {
     for (const htch_instance top = instance; instance.id != 0;
-         instance = next_branch(server, top, instance, 1)) {
+         instance = next_prefab_child(server, top, instance, 1)) {
         if (!put_message(server, instance, MESSAGE_SYNC)) {
             htch__error_append(", so nothing was sent");
             return HTCH_INVALID;

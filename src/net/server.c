@@ -24,7 +24,7 @@ static void give_id(void *user, htch_instance instance) {
         htch__replicator_watch(server->replicator, instance);
     } else {
         server->lacks_ids = true;
-        htch__outbox_lose_all(&server->outbox);
+        htch__peers_lose_all(&server->peers);
     }
 }
 
@@ -37,7 +37,7 @@ static htch_status give_missing_ids(htch_server *server) {
 }
 
 static void share_draft(htch_server *server) {
-    htch__outbox_share(&server->outbox, &server->draft);
+    htch__peers_share(&server->peers, &server->draft);
     htch__buffer_reuse(&server->draft);
 }
 
@@ -47,7 +47,7 @@ static void on_activated(void *user, const instance_list *instances, size_t coun
     for (size_t i = count; i-- > 0;) {
         give_id(server, htch__instance_list_at(instances, i));
     }
-    if (server->next_id != first_id && server->outbox.count > 0) {
+    if (server->next_id != first_id && server->peers.count > 0) {
         for (size_t i = count; i-- > 0;) {
             htch__encode_spawns(server, htch__instance_list_at(instances, i), first_id);
         }
@@ -57,7 +57,7 @@ static void on_activated(void *user, const instance_list *instances, size_t coun
 
 static void on_moved(void *user, htch_instance instance) {
     htch_server *server = user;
-    if (server->outbox.count > 0 && htch__active_id(server, instance) != 0) {
+    if (server->peers.count > 0 && htch__active_id(server, instance) != 0) {
         htch__encode_move(server, instance);
         share_draft(server);
     }
@@ -66,7 +66,7 @@ static void on_moved(void *user, htch_instance instance) {
 static void on_ended(void *user, htch_instance instance, htch_reason reason) {
     htch_server *server = user;
     const uint64_t id = htch__ids_remove(&server->ids, instance);
-    if (id != 0 && server->outbox.count > 0) {
+    if (id != 0 && server->peers.count > 0) {
         htch__encode_despawn(server, id, reason);
         share_draft(server);
     }
@@ -82,17 +82,17 @@ static void init(htch_server *server, const htch_server_desc *desc) {
     htch__ids_init(&server->ids, allocator);
     server->next_id = 1;
     server->lacks_ids = true;
-    htch__shapes_init(&server->shapes, &server->outbox, server->replicator);
+    htch__shapes_init(&server->shapes, &server->peers, server->replicator);
     server->draft.allocator = allocator;
-    server->outbox.shared.buffer.allocator = allocator;
-    server->outbox.desc = *desc;
+    server->peers.shared.buffer.allocator = allocator;
+    server->peers.desc = *desc;
     if (desc->max_backlog == 0) {
-        server->outbox.desc.max_backlog = DEFAULT_MAX_BACKLOG;
+        server->peers.desc.max_backlog = DEFAULT_MAX_BACKLOG;
     }
 }
 
 static void free_server(htch_server *server) {
-    htch__outbox_free(&server->outbox);
+    htch__peers_free(&server->peers);
     htch__buffer_free(&server->draft);
     htch__shapes_free(&server->shapes);
     htch__ids_free(&server->ids);
@@ -152,7 +152,7 @@ static htch_status greet(htch_server *server, void *peer) {
         htch__buffer_free(&greeting);
         return htch__no_memory();
     }
-    return htch__outbox_add(&server->outbox, peer, &greeting) ? HTCH_OK : HTCH_NO_MEMORY;
+    return htch__peers_add(&server->peers, peer, &greeting) ? HTCH_OK : HTCH_NO_MEMORY;
 }
 
 htch_status htch_server_add_peer(htch_server *server, void *peer) {
@@ -160,7 +160,7 @@ htch_status htch_server_add_peer(htch_server *server, void *peer) {
     if (status == HTCH_OK) {
         status = htch__replicator_check_world(htch__replicator_world(server->replicator), __func__);
     }
-    if (status == HTCH_OK && htch__outbox_has_peer(&server->outbox, peer)) {
+    if (status == HTCH_OK && htch__peers_has(&server->peers, peer)) {
         status = FAILURE(HTCH_EXISTS, "the server has that peer already; remove it first");
     }
     if (status == HTCH_OK) {
@@ -171,7 +171,7 @@ htch_status htch_server_add_peer(htch_server *server, void *peer) {
 
 htch_status htch_server_remove_peer(htch_server *server, void *peer) {
     const htch_status status = check(server, CALL_CHANGE, __func__);
-    if (status == HTCH_OK && !htch__outbox_remove(&server->outbox, peer)) {
+    if (status == HTCH_OK && !htch__peers_remove(&server->peers, peer)) {
         return FAILURE(HTCH_NOT_FOUND, "the server has no such peer; it may have dropped it");
     }
     return status;
@@ -179,7 +179,7 @@ htch_status htch_server_remove_peer(htch_server *server, void *peer) {
 
 static void flush(void *user) {
     htch_server *server = user;
-    htch__outbox_flush(&server->outbox, htch__replicator_assets(server->replicator));
+    htch__peers_flush(&server->peers, htch__replicator_assets(server->replicator));
 }
 
 htch_status htch_server_flush(htch_server *server) {
@@ -205,9 +205,9 @@ static htch_status sync_instance(htch_server *server, htch_instance instance) {
                        htch__replicator_pool_key(server->replicator, view.pool));
     }
     htch_status status = htch__encode_sync(server, instance);
-    if (status == HTCH_OK && server->outbox.count > 0 &&
+    if (status == HTCH_OK && server->peers.count > 0 &&
         (server->draft.failed ||
-         !htch__window_push(&server->outbox.shared, server->draft.bytes, server->draft.size))) {
+         !htch__window_push(&server->peers.shared, server->draft.bytes, server->draft.size))) {
         status = htch__no_memory();
     }
     htch__buffer_reuse(&server->draft);

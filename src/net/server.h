@@ -2,18 +2,18 @@
 #ifndef HTCH_NET_SERVER_H
 #define HTCH_NET_SERVER_H
 
-#include "net/life_ids.h"
-#include "net/shapes.h"
+#include "net/id_table.h"
+#include "net/stream.h"
 #include "world/replication.h"
 
 struct htch_server {
     replicator *replicator;
-    life_ids ids;
+    id_table ids;
     uint64_t next_id;
     bool lacks_ids; /* some life got none, for lack of memory, and every peer was lost */
     shape_book shapes;
     byte_buffer draft; /* the messages of one event */
-    server_outbox outbox;
+    peer_list peers;
 };
 
 #endif

@@ -25,9 +25,9 @@ typedef enum message_type {
 #define LIFE_ROTATION 2U
 #define LIFE_SCALE 4U
 #define LIFE_PARENT 8U
-#define LIFE_BRANCH 16U /* nothing: it is where its prefab put it */
+#define LIFE_PREFAB_CHILD 16U /* nothing: it is where its prefab put it */
 #define LIFE_TRANSFORM (LIFE_POSITION | LIFE_ROTATION | LIFE_SCALE)
-#define LIFE_FLAGS (LIFE_TRANSFORM | LIFE_PARENT | LIFE_BRANCH)
+#define LIFE_FLAGS (LIFE_TRANSFORM | LIFE_PARENT | LIFE_PREFAB_CHILD)
 
 /* --- Writing. The buffer remembers a failure --- */
 

@@ -1,14 +1,14 @@
-#include "net/shapes.h"
+#include "net/stream.h"
 
 #include <string.h>
 
 #include "base/memory.h"
 
-void htch__shapes_init(shape_book *book, server_outbox *outbox, const replicator *owner) {
+void htch__shapes_init(shape_book *book, peer_list *peers, const replicator *owner) {
     const htch_allocator *allocator = htch__replicator_allocator(owner);
     *book = (shape_book){
         .replicator = owner,
-        .outbox = outbox,
+        .peers = peers,
         .schema.arena.allocator = allocator,
         .definitions.allocator = allocator,
         .draft.allocator = allocator,
@@ -34,7 +34,7 @@ static bool define_new_components(shape_book *book) {
         }
         htch__buffer_reuse(&book->draft);
         htch__schema_put(&book->schema, book->schema.count - 1, &book->draft);
-        htch__outbox_share(book->outbox, &book->draft);
+        htch__peers_share(book->peers, &book->draft);
     }
     return true;
 }
@@ -55,7 +55,7 @@ static bool end_definition(shape_book *book) {
         book->definitions.failed = false;
         return false;
     }
-    htch__outbox_share(book->outbox, &book->draft);
+    htch__peers_share(book->peers, &book->draft);
     return true;
 }
 

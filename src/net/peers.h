@@ -1,7 +1,7 @@
 /* A server's peers, and what each has still to be sent. A peer has a greeting of its own, and then
  * a place in the one stream of messages that all share. */
-#ifndef HTCH_NET_OUTBOX_H
-#define HTCH_NET_OUTBOX_H
+#ifndef HTCH_NET_PEERS_H
+#define HTCH_NET_PEERS_H
 
 #include <hatchery/net.h>
 
@@ -22,27 +22,27 @@ typedef struct peer_record {
 } peer_record;
 
 /* Start with the desc, complete, and the allocator of `shared`. */
-typedef struct server_outbox {
+typedef struct peer_list {
     htch_server_desc desc;
     byte_window shared;
-    peer_record *peers;
+    peer_record *records;
     size_t count, capacity;
     bool is_flushing;
     /* `send` may queue more or remove its peer, so it is given a copy. */
     uint8_t outgoing[HTCH_SEND_MAX];
-} server_outbox;
+} peer_list;
 
-bool htch__outbox_has_peer(const server_outbox *outbox, const void *peer);
+bool htch__peers_has(const peer_list *peers, const void *peer);
 /* Takes the greeting, which it frees on failure. */
-bool htch__outbox_add(server_outbox *outbox, void *peer, byte_buffer *greeting);
+bool htch__peers_add(peer_list *peers, void *peer, byte_buffer *greeting);
 /* False if there is no such peer. */
-bool htch__outbox_remove(server_outbox *outbox, const void *peer);
+bool htch__peers_remove(peer_list *peers, const void *peer);
 
 /* Queues messages for every peer. If their buffer has failed, or this does, all peers are lost. */
-void htch__outbox_share(server_outbox *outbox, const byte_buffer *messages);
-void htch__outbox_lose_all(server_outbox *outbox);
+void htch__peers_share(peer_list *peers, const byte_buffer *messages);
+void htch__peers_lose_all(peer_list *peers);
 
-void htch__outbox_flush(server_outbox *outbox, htch_assets *log);
-void htch__outbox_free(server_outbox *outbox);
+void htch__peers_flush(peer_list *peers, htch_assets *log);
+void htch__peers_free(peer_list *peers);
 
 #endif

@@ -1,10 +1,10 @@
 /* What a server has defined for its streams: components, keys and shapes. A shape is one node of a
  * prefab: its key and path, its transform in the file, and its components with fields to send. It
  * outlives a release, and a reload that changes none of that. */
-#ifndef HTCH_NET_SHAPES_H
-#define HTCH_NET_SHAPES_H
+#ifndef HTCH_NET_STREAM_H
+#define HTCH_NET_STREAM_H
 
-#include "net/outbox.h"
+#include "net/peers.h"
 #include "net/schema.h"
 #include "world/replication.h"
 
@@ -25,7 +25,7 @@ typedef struct pool_shapes {
 
 typedef struct shape_book {
     const replicator *replicator;
-    server_outbox *outbox; /* is told each new definition */
+    peer_list *peers; /* is told each new definition */
     wire_schema schema;
     size_t seen_components; /* of the world's */
     pool_shapes *pools;     /* by id - 1 */
@@ -35,7 +35,7 @@ typedef struct shape_book {
     byte_buffer draft;
 } shape_book;
 
-void htch__shapes_init(shape_book *book, server_outbox *outbox, const replicator *owner);
+void htch__shapes_init(shape_book *book, peer_list *peers, const replicator *owner);
 void htch__shapes_free(shape_book *book);
 
 /* Defines what it must. NULL when out of memory. */
