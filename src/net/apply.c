@@ -2,8 +2,10 @@
  * has been read to its end before its first hook runs. */
 #include "net/apply.h"
 
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "net/client_loads.h"
 #include "net/decode.h"
 
@@ -96,16 +98,43 @@ static bool is_at(const prefab_blueprint *blueprint, const client_shape *shape) 
            strncmp(blueprint->nodes[shape->node].path, shape->path, WIRE_PATH_MAX) == 0;
 }
 
-/* Sets the shape's `node`. False if this client's prefab has no such child. */
-static bool find_node(const htch_client *client, const prefab_blueprint *blueprint,
-                      client_shape *shape) {
-    if (is_at(blueprint, shape)) {
-        return true;
+static int by_path(const void *left, const void *right) {
+    const sorted_node *a = left;
+    const sorted_node *b = right;
+    return strncmp(a->path, b->path, WIRE_PATH_MAX);
+}
+
+static bool sort_nodes(htch_client *client, const prefab_blueprint *blueprint) {
+    sorted_node *nodes = htch__grow(client->ids.allocator, client->sorted_nodes,
+                                    &client->sorted_capacity, blueprint->node_count, sizeof *nodes);
+    if (nodes == NULL) {
+        return false;
     }
-    for (shape->node = 0; shape->node < blueprint->node_count; shape->node++) {
-        if (is_at(blueprint, shape)) {
-            return true;
-        }
+    for (uint32_t node = 0; node < blueprint->node_count; node++) {
+        nodes[node] = (sorted_node){blueprint->nodes[node].path, node};
+    }
+    qsort(nodes, blueprint->node_count, sizeof *nodes, by_path);
+    client->sorted_nodes = nodes;
+    client->sorted_count = blueprint->node_count;
+    return true;
+}
+
+/* Sets the shape's `node`. HTCH_NOT_FOUND, with no error set, if this client's prefab has no such
+ * child. */
+static htch_status find_node(htch_client *client, const prefab_blueprint *blueprint,
+                             client_shape *shape) {
+    if (is_at(blueprint, shape)) {
+        return HTCH_OK;
+    }
+    if (client->sorted_count == 0 && !sort_nodes(client, blueprint)) {
+        return HTCH_NO_MEMORY;
+    }
+    const sorted_node wanted = {.path = shape->path};
+    const sorted_node *found =
+        bsearch(&wanted, client->sorted_nodes, client->sorted_count, sizeof wanted, by_path);
+    if (found != NULL) {
+        shape->node = found->node;
+        return HTCH_OK;
     }
     if (!shape->has_logged_absence) {
         shape->has_logged_absence = true;
@@ -115,10 +144,18 @@ static bool find_node(const htch_client *client, const prefab_blueprint *bluepri
             htch__replicator_pool_key(client->replicator, client->keys[shape->key].pool),
             shape->path);
     }
-    return false;
+    return HTCH_NOT_FOUND;
 }
 
-static htch_status claim(htch_client *client, const life_record *life) {
+/* Skips a life whose parent was skipped, or whose node this client lacks. */
+static htch_status claim(htch_client *client, const prefab_blueprint *blueprint,
+                         const life_record *life) {
+    const htch_status status = has_skipped_parent(client, life)
+                                   ? HTCH_NOT_FOUND
+                                   : find_node(client, blueprint, life->shape);
+    if (status != HTCH_OK) {
+        return status == HTCH_NOT_FOUND ? HTCH_OK : status;
+    }
     if (client->ids.count >= client->limits.max_instances) {
         return FAILURE(HTCH_TOO_LARGE, "the server has more instances than the max_instances of %u",
                        client->limits.max_instances);
@@ -145,11 +182,10 @@ static htch_status spawn_tree(htch_client *client, htch_pool pool, wire_reader *
     if (status != HTCH_OK) {
         return status;
     }
+    client->sorted_count = 0;
     while (status == HTCH_OK && body->left > 0) {
         const life_record life = htch__reread_life(client, body, MESSAGE_SPAWN);
-        if (!has_skipped_parent(client, &life) && find_node(client, blueprint, life.shape)) {
-            status = claim(client, &life);
-        }
+        status = claim(client, blueprint, &life);
     }
     if (status == HTCH_OK) {
         htch__replicator_finish_spawn(client->replicator);

@@ -4,7 +4,21 @@
 
 #define KEPT_CAPACITY_MAX ((size_t)1 << 20)
 
+/* Moving no more than is forgotten keeps the cost of a byte constant. It waits for a push, so that
+ * an update that works through a long backlog moves nothing. */
+static void compact(byte_window *window) {
+    byte_buffer *buffer = &window->buffer;
+    const size_t kept = buffer->size - window->forgotten;
+    if (window->forgotten > 0 && kept <= window->forgotten) {
+        memmove(buffer->bytes, buffer->bytes + window->forgotten, kept);
+        buffer->size = kept;
+        window->origin += window->forgotten;
+        window->forgotten = 0;
+    }
+}
+
 bool htch__window_push(byte_window *window, const void *bytes, size_t size) {
+    compact(window);
     htch__buffer_append(&window->buffer, bytes, size);
     const bool failed = window->buffer.failed;
     window->buffer.failed = false;
@@ -12,20 +26,11 @@ bool htch__window_push(byte_window *window, const void *bytes, size_t size) {
 }
 
 void htch__window_forget(byte_window *window, uint64_t position) {
-    byte_buffer *buffer = &window->buffer;
-    const size_t forgotten = (size_t)(position - window->origin);
-    const size_t kept = buffer->size - forgotten;
-    /* Moving no more than is forgotten keeps the cost of a byte constant. */
-    if (kept > forgotten) {
-        return;
+    if (position == htch__window_end(window)) {
+        window->origin = position;
+        htch__buffer_reuse(&window->buffer);
     }
-    window->origin = position;
-    if (kept == 0) {
-        htch__buffer_reuse(buffer);
-    } else {
-        memmove(buffer->bytes, buffer->bytes + forgotten, kept);
-        buffer->size = kept;
-    }
+    window->forgotten = (size_t)(position - window->origin);
 }
 
 void htch__buffer_reuse(byte_buffer *buffer) {

@@ -7,7 +7,8 @@
 
 typedef struct byte_window {
     byte_buffer buffer;
-    uint64_t origin; /* the position of the buffer's first byte */
+    uint64_t origin;  /* the position of the buffer's first byte */
+    size_t forgotten; /* how many of its first bytes will not be read again */
 } byte_window;
 
 /* False when out of memory, and then the window is as it was. */

@@ -82,6 +82,7 @@ htch_status htch_client_destroy(htch_client *client) {
     const htch_allocator *allocator = htch__replicator_allocator(client->replicator);
     htch__free(allocator, client->shapes, client->shape_capacity * sizeof(client_shape));
     htch__free(allocator, client->keys, client->key_capacity * sizeof(client_key));
+    htch__free(allocator, client->sorted_nodes, client->sorted_capacity * sizeof(sorted_node));
     htch__schema_free(&client->schema);
     htch__buffer_free(&client->backlog.buffer);
     htch__ids_free(&client->ids);

@@ -31,6 +31,11 @@ typedef struct client_shape {
     size_t component_count;
 } client_shape;
 
+typedef struct sorted_node {
+    const char *path;
+    uint32_t node;
+} sorted_node;
+
 struct htch_client {
     replicator *replicator;
     htch_client_desc limits;
@@ -45,6 +50,9 @@ struct htch_client {
     size_t key_count, key_capacity;
     client_shape *shapes;
     size_t shape_count, shape_capacity;
+    /* The nodes of the prefab that is being spawned, by path. Most spawns never need them. */
+    sorted_node *sorted_nodes;
+    size_t sorted_count, sorted_capacity;
 
     htch_status status; /* why it has stopped */
     saved_error error;

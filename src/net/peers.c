@@ -9,7 +9,7 @@
 static size_t find(const peer_list *peers, const void *peer) {
     size_t index = 0;
     while (index < peers->count &&
-           (peers->records[index].peer != peer || peers->records[index].state == PEER_REMOVED)) {
+           (peers->records[index].peer != peer || peers->records[index].is_removed)) {
         index++;
     }
     return index;
@@ -19,36 +19,69 @@ bool htch__peers_has(const peer_list *peers, const void *peer) {
     return find(peers, peer) < peers->count;
 }
 
-bool htch__peers_add(peer_list *peers, void *peer, byte_buffer *greeting) {
-    peer_record *records = htch__grow(peers->shared.buffer.allocator, peers->records,
-                                      &peers->capacity, peers->count + 1, sizeof *records);
-    if (records == NULL) {
-        htch__buffer_free(greeting);
-        return false;
+/* Frees the older streams that have no peer, and forgets the bytes that every peer has had. */
+static void tidy_streams(peer_list *peers) {
+    for (server_stream *stream = peers->newest; stream != NULL; stream = stream->older) {
+        stream->slowest = htch__window_end(&stream->messages);
     }
-    peers->records = records;
-    records[peers->count++] = (peer_record){
-        .peer = peer, .greeting = *greeting, .position = htch__window_end(&peers->shared)};
-    return true;
+    for (size_t i = 0; i < peers->count; i++) {
+        const peer_record *record = &peers->records[i];
+        if (record->position < record->stream->slowest) {
+            record->stream->slowest = record->position;
+        }
+    }
+    for (server_stream **link = &peers->newest; *link != NULL;) {
+        server_stream *stream = *link;
+        if (stream->peer_count == 0 && stream != peers->newest) {
+            *link = stream->older;
+            htch__stream_free(stream);
+        } else {
+            htch__window_forget(&stream->messages, stream->slowest);
+            link = &stream->older;
+        }
+    }
 }
 
-/* Forgets removed peers, and the bytes that all the others have had. */
+/* A flush does this once its callbacks have returned. */
 static void tidy(peer_list *peers) {
-    uint64_t slowest = htch__window_end(&peers->shared);
+    if (peers->is_flushing) {
+        return;
+    }
     size_t count = 0;
     for (size_t i = 0; i < peers->count; i++) {
         peer_record *record = &peers->records[i];
-        if (record->state == PEER_FOLLOWING && record->position < slowest) {
-            slowest = record->position;
-        }
-        if (record->state == PEER_REMOVED) {
+        if (record->is_removed) {
+            record->stream->peer_count--;
             htch__buffer_free(&record->greeting);
         } else {
             peers->records[count++] = *record;
         }
     }
     peers->count = count;
-    htch__window_forget(&peers->shared, slowest);
+    tidy_streams(peers);
+}
+
+bool htch__peers_add(peer_list *peers, void *peer, server_stream *stream,
+                     const byte_buffer *greeting) {
+    peer_record *records = htch__grow(peers->allocator, peers->records, &peers->capacity,
+                                      peers->count + 1, sizeof *records);
+    if (records == NULL) {
+        return false;
+    }
+    peers->records = records;
+    records[peers->count++] = (peer_record){
+        .peer = peer,
+        .greeting = *greeting,
+        .stream = stream,
+        .position = htch__window_end(&stream->messages),
+    };
+    stream->peer_count++;
+    if (stream != peers->newest) {
+        stream->older = peers->newest;
+        peers->newest = stream;
+        tidy(peers);
+    }
+    return true;
 }
 
 bool htch__peers_remove(peer_list *peers, const void *peer) {
@@ -56,47 +89,38 @@ bool htch__peers_remove(peer_list *peers, const void *peer) {
     if (index == peers->count) {
         return false;
     }
-    peers->records[index].state = PEER_REMOVED;
-    if (!peers->is_flushing) {
-        tidy(peers);
-    }
+    peers->records[index].is_removed = true;
+    tidy(peers);
     return true;
 }
 
 void htch__peers_lose_all(peer_list *peers) {
-    for (size_t i = 0; i < peers->count; i++) {
-        if (peers->records[i].state == PEER_FOLLOWING) {
-            peers->records[i].state = PEER_LOST;
-        }
-    }
-}
-
-void htch__peers_share(peer_list *peers, const byte_buffer *messages) {
-    if (peers->count > 0 &&
-        (messages->failed || !htch__window_push(&peers->shared, messages->bytes, messages->size))) {
-        htch__peers_lose_all(peers);
+    for (server_stream *stream = peers->newest; stream != NULL; stream = stream->older) {
+        stream->is_broken = true;
     }
 }
 
 /* --- The flush. Callbacks can move the array of peers, so these go by index --- */
 
-static uint64_t backlog_of(const peer_record *record, uint64_t end) {
-    return record->greeting.size - record->greeted + (end - record->position);
+static uint64_t backlog_of(const peer_record *record) {
+    return record->greeting.size - record->greeted + (record->stream->flush_end - record->position);
 }
 
 /* False once the peer has had everything, or takes no more. */
-static bool offer(peer_list *peers, size_t index, uint64_t end) {
+static bool offer(peer_list *peers, size_t index) {
     peer_record *record = &peers->records[index];
-    if (record->state != PEER_FOLLOWING || backlog_of(record, end) == 0) {
+    if (record->is_removed || record->stream->is_broken || backlog_of(record) == 0) {
         return false;
     }
     const size_t own = htch__min_size(record->greeting.size - record->greeted, HTCH_SEND_MAX);
-    const size_t shared = htch__min_size((size_t)(end - record->position), HTCH_SEND_MAX - own);
+    const size_t shared =
+        htch__min_size((size_t)(record->stream->flush_end - record->position), HTCH_SEND_MAX - own);
     if (own > 0) {
         memcpy(peers->outgoing, record->greeting.bytes + record->greeted, own);
     }
     if (shared > 0) {
-        memcpy(peers->outgoing + own, htch__window_at(&peers->shared, record->position), shared);
+        memcpy(peers->outgoing + own, htch__window_at(&record->stream->messages, record->position),
+               shared);
     }
     if (!peers->desc.send(record->peer, peers->outgoing, own + shared, peers->desc.user)) {
         return false;
@@ -112,7 +136,7 @@ static bool offer(peer_list *peers, size_t index, uint64_t end) {
 }
 
 static void drop(peer_list *peers, peer_record *record, const char *why, htch_assets *log) {
-    record->state = PEER_REMOVED;
+    record->is_removed = true;
     if (peers->desc.on_drop != NULL) {
         peers->desc.on_drop(record->peer, why, peers->desc.user);
     } else {
@@ -120,17 +144,19 @@ static void drop(peer_list *peers, peer_record *record, const char *why, htch_as
     }
 }
 
-static void flush_peer(peer_list *peers, size_t index, uint64_t end, htch_assets *log) {
-    while (offer(peers, index, end)) {
+static void flush_peer(peer_list *peers, size_t index, htch_assets *log) {
+    while (offer(peers, index)) {
     }
     peer_record *record = &peers->records[index];
-    if (record->state == PEER_LOST) {
+    if (record->is_removed) {
+        return;
+    }
+    if (record->stream->is_broken) {
         drop(peers, record, "the server ran out of memory for a message", log);
-    } else if (record->state == PEER_FOLLOWING &&
-               backlog_of(record, end) > peers->desc.max_backlog) {
+    } else if (backlog_of(record) > peers->desc.max_backlog) {
         char why[128];
         (void)snprintf(why, sizeof why, "its backlog of %llu bytes is over the max_backlog of %zu",
-                       (unsigned long long)backlog_of(record, end), peers->desc.max_backlog);
+                       (unsigned long long)backlog_of(record), peers->desc.max_backlog);
         drop(peers, record, why, log);
     }
 }
@@ -140,11 +166,13 @@ void htch__peers_flush(peer_list *peers, htch_assets *log) {
     if (peers->is_flushing) {
         return;
     }
-    const uint64_t end = htch__window_end(&peers->shared);
+    for (server_stream *stream = peers->newest; stream != NULL; stream = stream->older) {
+        stream->flush_end = htch__window_end(&stream->messages);
+    }
     const size_t count = peers->count;
     peers->is_flushing = true;
     for (size_t i = 0; i < count; i++) {
-        flush_peer(peers, i, end, log);
+        flush_peer(peers, i, log);
     }
     peers->is_flushing = false;
     tidy(peers);
@@ -154,7 +182,10 @@ void htch__peers_free(peer_list *peers) {
     for (size_t i = 0; i < peers->count; i++) {
         htch__buffer_free(&peers->records[i].greeting);
     }
-    htch__free(peers->shared.buffer.allocator, peers->records,
-               peers->capacity * sizeof(peer_record));
-    htch__buffer_free(&peers->shared.buffer);
+    htch__free(peers->allocator, peers->records, peers->capacity * sizeof(peer_record));
+    while (peers->newest != NULL) {
+        server_stream *stream = peers->newest;
+        peers->newest = stream->older;
+        htch__stream_free(stream);
+    }
 }

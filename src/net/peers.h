@@ -1,30 +1,26 @@
-/* A server's peers, and what each has still to be sent. A peer has a greeting of its own, and then
- * a place in the one stream of messages that all share. */
+/* A server's peers, the streams that they follow, and what each has still to be sent. A peer has a
+ * greeting of its own, and then a place in a stream that it shares with others. */
 #ifndef HTCH_NET_PEERS_H
 #define HTCH_NET_PEERS_H
 
 #include <hatchery/net.h>
 
-#include "net/byte_window.h"
-
-typedef enum peer_state {
-    PEER_FOLLOWING,
-    PEER_LOST, /* a message for it could not be queued, so the next flush drops it */
-    PEER_REMOVED,
-} peer_state;
+#include "net/stream.h"
 
 typedef struct peer_record {
     void *peer;
-    peer_state state;
+    bool is_removed; /* during a flush, after which the record goes */
     byte_buffer greeting;
     size_t greeted; /* bytes of it sent */
+    server_stream *stream;
     uint64_t position;
 } peer_record;
 
-/* Start with the desc, complete, and the allocator of `shared`. */
+/* Start with the allocator, the complete desc and one stream. */
 typedef struct peer_list {
+    const htch_allocator *allocator;
     htch_server_desc desc;
-    byte_window shared;
+    server_stream *newest; /* it stays when it has no peers, and the older ones do not */
     peer_record *records;
     size_t count, capacity;
     bool is_flushing;
@@ -33,13 +29,12 @@ typedef struct peer_list {
 } peer_list;
 
 bool htch__peers_has(const peer_list *peers, const void *peer);
-/* Takes the greeting, which it frees on failure. */
-bool htch__peers_add(peer_list *peers, void *peer, byte_buffer *greeting);
+/* The stream is the newest, or a new one. On success the list owns it and the greeting. */
+bool htch__peers_add(peer_list *peers, void *peer, server_stream *stream,
+                     const byte_buffer *greeting);
 /* False if there is no such peer. */
 bool htch__peers_remove(peer_list *peers, const void *peer);
-
-/* Queues messages for every peer. If their buffer has failed, or this does, all peers are lost. */
-void htch__peers_share(peer_list *peers, const byte_buffer *messages);
+/* Has the next flush drop every peer. */
 void htch__peers_lose_all(peer_list *peers);
 
 void htch__peers_flush(peer_list *peers, htch_assets *log);
