@@ -10,6 +10,9 @@ add_executable(bench
     churn_peers.c
     each.c
     frames.c
+    gameplay.c
+    gameplay_hand.c
+    gameplay_hatchery.c
     growth.c
     inputs.c
     loading.c
@@ -19,6 +22,7 @@ add_executable(bench
     mounting.c
     pixels.c
     race.c
+    replication.c
     scale.c
     scene.c
     timers.c

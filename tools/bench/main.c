@@ -11,11 +11,15 @@ typedef struct section {
 
 static const section sections[] = {
     /* The first four measure memory, so they run while this process's own is small and still. */
-    {"memory", bench_memory}, {"png", bench_png},         {"cooked", bench_cooked},
-    {"jpeg", bench_jpeg},     {"frames", bench_frames},   {"mount", bench_mount},
-    {"churn", bench_churn},   {"batches", bench_batches}, {"features", bench_features},
-    {"each", bench_each},     {"timers", bench_timers},   {"scale", bench_scale},
-    {"growth", bench_growth}, {"net", bench_net},
+    {"memory", bench_memory},     {"png", bench_png},
+    {"cooked", bench_cooked},     {"jpeg", bench_jpeg},
+    {"frames", bench_frames},     {"mount", bench_mount},
+    {"churn", bench_churn},       {"batches", bench_batches},
+    {"features", bench_features}, {"gameplay", bench_gameplay},
+    {"mixed", bench_mixed},       {"each", bench_each},
+    {"timers", bench_timers},     {"scale", bench_scale},
+    {"growth", bench_growth},     {"replication", bench_replication},
+    {"net", bench_net},
 };
 
 enum {

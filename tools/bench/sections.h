@@ -5,6 +5,8 @@
 void bench_churn(void);
 void bench_batches(void);
 void bench_features(void);
+void bench_gameplay(void);
+void bench_mixed(void);
 void bench_each(void);
 void bench_timers(void);
 void bench_memory(void);
@@ -15,6 +17,7 @@ void bench_cooked(void);
 void bench_jpeg(void);
 void bench_mount(void);
 void bench_frames(void);
+void bench_replication(void);
 void bench_net(void);
 
 #endif
