@@ -4,8 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* ENet queues without limit, so `send` says "not now" once a peer has this much unacknowledged. */
+/* ENet queues without limit, and a client must hold all that follows a lost packet until it comes
+ * again. So `send` says "not now" once a peer is this far past its oldest unacknowledged byte. */
 #define WINDOW_BYTES ((size_t)256 << 10)
+/* A pump gives up after this many errors, which is more than a socket has room to queue. */
+#define ERRORS_MAX 256
 
 /* The number that goes with a disconnect. */
 enum {
@@ -15,8 +18,15 @@ enum {
     FAREWELL_DROPPED
 };
 
+/* Packets are acknowledged in any order. A peer's window therefore has two halves, which fill in
+ * turn, and a half is used again only when all of it has been acknowledged. */
+typedef struct window_half {
+    size_t sent, unacknowledged;
+} window_half;
+
 typedef struct link_seat {
-    size_t unacknowledged;
+    window_half halves[2];
+    unsigned filling;
     enet_uint32 connected_at;
     bool has_joined;
 } link_seat;
@@ -40,11 +50,20 @@ static uint32_t timeout_of(const link_desc *desc) {
     return desc->timeout_ms != 0 ? desc->timeout_ms : 10000;
 }
 
+/* ENet reports a datagram that is too large as an error, and leaves the ones behind it unread. */
+static bool next_event(ENetHost *host, ENetEvent *event) {
+    int result = -1;
+    for (int errors = 0; result < 0 && errors < ERRORS_MAX; errors++) {
+        result = enet_host_service(host, event, 0);
+    }
+    return result > 0;
+}
+
 /* --- The server --- */
 
 static void on_packet_freed(ENetPacket *packet) {
-    link_seat *seat = packet->userData;
-    seat->unacknowledged -= packet->dataLength;
+    window_half *half = packet->userData;
+    half->unacknowledged -= packet->dataLength;
 }
 
 static link_seat *seat_of(const link_server *link, const ENetPeer *peer) {
@@ -60,16 +79,29 @@ static ENetPacket *send_reliably(ENetPeer *peer, const void *bytes, size_t size)
     return packet;
 }
 
+/* NULL while the window is full. */
+static window_half *half_with_room(link_seat *seat) {
+    if (seat->halves[seat->filling].sent >= WINDOW_BYTES / 2) {
+        window_half *other = &seat->halves[1 - seat->filling];
+        if (other->unacknowledged > 0) {
+            return NULL;
+        }
+        other->sent = 0;
+        seat->filling = 1 - seat->filling;
+    }
+    return &seat->halves[seat->filling];
+}
+
 static bool send_to_peer(void *peer, const void *bytes, size_t size, void *user) {
-    link_seat *seat = seat_of(user, peer);
-    ENetPacket *packet =
-        seat->unacknowledged < WINDOW_BYTES ? send_reliably(peer, bytes, size) : NULL;
+    window_half *half = half_with_room(seat_of(user, peer));
+    ENetPacket *packet = half != NULL ? send_reliably(peer, bytes, size) : NULL;
     if (packet == NULL) {
         return false;
     }
-    packet->userData = seat;
+    packet->userData = half;
     packet->freeCallback = on_packet_freed;
-    seat->unacknowledged += size;
+    half->sent += size;
+    half->unacknowledged += size;
     return true;
 }
 
@@ -128,6 +160,9 @@ bool link_server_open(link_server *link, htch_world *world, const link_desc *des
     if (!read_desc(desc, &address, link->token, link->error)) {
         return false;
     }
+    if (desc->max_peers > ENET_PROTOCOL_MAXIMUM_PEER_ID) {
+        return fail(link->error, "max_peers is more than the 4,095 that ENet allows");
+    }
     const htch_server_desc server = {
         .send = send_to_peer, .on_drop = drop_peer, .user = link, .max_backlog = desc->max_backlog};
     if (htch_server_create(world, &server, &link->server) != HTCH_OK) {
@@ -137,8 +172,13 @@ bool link_server_open(link_server *link, htch_world *world, const link_desc *des
     link->seats = calloc(max_peers, sizeof *link->seats);
     link->host = link->seats != NULL ? enet_host_create(&address, max_peers, 1, 0, 0) : NULL;
     if (link->host == NULL) {
+        const bool has_memory = link->seats != NULL;
         link_server_close(link);
-        return fail(link->error, "cannot listen there; is the port in use?");
+        return fail(
+            link->error,
+            has_memory
+                ? "cannot listen there; is the port in use, or the address not this machine's?"
+                : "out of memory");
     }
     /* Both default to 32 MiB, which any stranger could make the server allocate. */
     link->host->maximumPacketSize = HTCH_SEND_MAX;
@@ -149,7 +189,7 @@ bool link_server_open(link_server *link, htch_world *world, const link_desc *des
 }
 
 void link_server_pump(link_server *link) {
-    for (ENetEvent event; enet_host_service(link->host, &event, 0) > 0;) {
+    for (ENetEvent event; next_event(link->host, &event);) {
         if (event.type == ENET_EVENT_TYPE_CONNECT) {
             seat_of(link, event.peer)->connected_at = link->host->serviceTime;
             enet_peer_timeout(event.peer, 0, link->timeout_ms, link->timeout_ms);
@@ -167,7 +207,9 @@ void link_server_pump(link_server *link) {
 
 bool link_server_is_idle(const link_server *link) {
     for (size_t i = 0; i < link->host->peerCount; i++) {
-        if (link->seats[i].has_joined && link->seats[i].unacknowledged > 0) {
+        const link_seat *seat = &link->seats[i];
+        if (seat->has_joined &&
+            seat->halves[0].unacknowledged + seat->halves[1].unacknowledged > 0) {
             return false;
         }
     }
@@ -226,7 +268,7 @@ static const char *farewell_text(enet_uint32 farewell) {
 }
 
 bool link_client_pump(link_client *link) {
-    for (ENetEvent event; link->error[0] == '\0' && enet_host_service(link->host, &event, 0) > 0;) {
+    for (ENetEvent event; link->error[0] == '\0' && next_event(link->host, &event);) {
         if (event.type == ENET_EVENT_TYPE_CONNECT) {
             (void)send_reliably(link->peer, link->token, strlen(link->token) + 1);
         } else if (event.type == ENET_EVENT_TYPE_RECEIVE) {

@@ -11,7 +11,7 @@ typedef struct link_desc {
     const char *address; /* to listen on or to join; default "127.0.0.1" */
     uint16_t port;       /* 0 lets the system choose one for a server */
     const char *token;   /* what a client must say to join, up to 255 bytes; default "" */
-    size_t max_peers;    /* of a server; default 64 */
+    size_t max_peers;    /* of a server; default 64, and at most 4,095 */
     size_t max_backlog;  /* as in htch_server_desc and htch_client_desc */
     uint32_t timeout_ms; /* of silence, before the other end counts as lost; default 10,000 */
 } link_desc;

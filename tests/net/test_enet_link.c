@@ -150,6 +150,77 @@ START_TEST(each_end_hears_the_other_close) {
 }
 END_TEST
 
+/* [N7] The client's ENet holds what follows a lost packet, and has only so much room for it. */
+static int lost_packet_start;
+static bool is_losing;
+
+static int ENET_CALLBACK lose_the_first_large_packet(ENetHost *receiver, ENetEvent *event) {
+    (void)event;
+    ENetProtocolSendFragment fragment;
+    if (!is_losing || receiver->receivedDataLength < sizeof(ENetProtocolHeader) + sizeof fragment) {
+        return 0;
+    }
+    memcpy(&fragment, receiver->receivedData + sizeof(ENetProtocolHeader), sizeof fragment);
+    if ((fragment.header.command & ENET_PROTOCOL_COMMAND_MASK) !=
+        ENET_PROTOCOL_COMMAND_SEND_FRAGMENT) {
+        return 0;
+    }
+    if (lost_packet_start == 0) {
+        lost_packet_start = fragment.startSequenceNumber;
+    }
+    return fragment.startSequenceNumber == lost_packet_start;
+}
+
+START_TEST(a_packet_that_is_lost_for_a_while_holds_the_server_back) {
+    enum {
+        COUNT = 100000
+    };
+    join(0);
+    client.host->intercept = lose_the_first_large_packet;
+    is_losing = true;
+    const htch_spawn_desc desc = {.position.x = 1};
+    assert_ok(htch_spawn_many(host.world, host.bolt, &desc, COUNT, NULL, NULL));
+    for (int frame = 0; frame < 200; frame++) {
+        ck_assert(pump());
+    }
+    ck_assert_uint_eq(guest.spawns, 0);
+    ck_assert_uint_gt(client.peer->totalWaitingData, 0);
+    ck_assert_uint_lt(client.peer->totalWaitingData, client.host->maximumWaitingData / 2);
+    is_losing = false;
+    while (guest.spawns < COUNT) {
+        ck_assert(pump());
+    }
+}
+END_TEST
+
+/* ENet gives up a turn at each datagram that is larger than its buffer. */
+START_TEST(datagrams_that_are_too_large_stall_neither_end) {
+    static uint8_t bytes[ENET_PROTOCOL_MAXIMUM_MTU + 1];
+    join(0);
+    const ENetSocket target = _i == 0 ? server.host->socket : client.host->socket;
+    const ENetSocket sender = _i == 0 ? client.host->socket : server.host->socket;
+    ENetAddress address;
+    ck_assert_int_eq(enet_socket_get_address(target, &address), 0);
+    const ENetBuffer datagram = {.data = bytes, .dataLength = sizeof bytes};
+    node_spawn(&host, host.bolt, 0);
+    for (int frame = 0; frame < 6; frame++) {
+        for (int i = 0; i < 12; i++) {
+            ck_assert_int_eq(enet_socket_send(sender, &address, &datagram, 1), sizeof bytes);
+        }
+        ck_assert(pump());
+    }
+    ck_assert(link_server_is_idle(&server));
+    ck_assert_uint_eq(guest.spawns, 1);
+}
+END_TEST
+
+START_TEST(a_server_may_have_as_many_peers_as_enet_allows) {
+    ck_assert(!link_server_open(&server, host.world, &(link_desc){.max_peers = 4096}));
+    assert_mentions(server.error, "4,095");
+    ck_assert(link_server_open(&server, host.world, &(link_desc){.max_peers = 4095}));
+}
+END_TEST
+
 START_TEST(a_link_that_cannot_open_says_why) {
     serve(0);
     link_server second;
@@ -170,5 +241,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_client_that_pauses_holds_the_server_back);
     tcase_add_test(tests, a_dropped_client_is_told_why);
     tcase_add_test(tests, each_end_hears_the_other_close);
+    tcase_add_test(tests, a_packet_that_is_lost_for_a_while_holds_the_server_back);
+    tcase_add_loop_test(tests, datagrams_that_are_too_large_stall_neither_end, 0, 2);
+    tcase_add_test(tests, a_server_may_have_as_many_peers_as_enet_allows);
     tcase_add_test(tests, a_link_that_cannot_open_says_why);
 }
