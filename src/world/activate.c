@@ -16,7 +16,7 @@ void htch__activate_tree(htch_world *world, const uint32_t *slots, size_t count)
         const slot_ref slot = htch__slot_at(&world->pages, slots[i]);
         htch__slot_set_state(slot, SLOT_ACTIVE);
         htch__show_to_visits(world, slot);
-        if (slot.page->stock->layout->has_on_despawn) {
+        if (slot.page->store->layout->has_on_despawn) {
             htch__slot_mark(slot, SLOT_STARTED);
         }
         if (htch__slot_has(slot, SLOT_TIMED)) {
@@ -28,7 +28,7 @@ void htch__activate_tree(htch_world *world, const uint32_t *slots, size_t count)
     }
     for (size_t i = 0; i < count; i++) {
         const slot_ref slot = htch__slot_at(&world->pages, slots[i]);
-        if (slot.page->stock->layout->has_on_spawn) {
+        if (slot.page->store->layout->has_on_spawn) {
             htch__hooks_spawn(world, slot);
         }
     }
@@ -48,7 +48,7 @@ static size_t list_inactive(const htch_world *world, slot_ref slot, uint32_t *ou
 }
 
 static htch_status activate(htch_world *world, slot_ref root) {
-    const size_t most = root.page->stock->version->blueprint.node_count;
+    const size_t most = root.page->store->revision->blueprint.node_count;
     slot_list list;
     if (!htch__slot_list_init(&list, world->allocator, 2 * most)) {
         return HTCH_NO_MEMORY;
@@ -83,7 +83,7 @@ htch_status htch_activate(htch_world *world, htch_instance instance) {
         status = FAILURE(HTCH_INVALID,
                          "%s: the instance is active already; spawn it with `inactive` to "
                          "activate it later",
-                         slot.page->stock->pool->key);
+                         slot.page->store->pool->key);
     }
     if (status == HTCH_OK) {
         status = htch__hooks_check_depth(world);

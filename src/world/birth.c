@@ -10,7 +10,8 @@
 
 static void join_parent(const spawn_job *job, slot_ref root) {
     if (job->desc.parent.id != 0) {
-        htch__family_attach(job->world, root, htch__slot_of(&job->world->pages, job->desc.parent));
+        htch__hierarchy_attach(job->world, root,
+                               htch__slot_of(&job->world->pages, job->desc.parent));
     }
 }
 
@@ -23,16 +24,16 @@ void htch__birth_pending(const spawn_job *job, slot_ref slot) {
 }
 
 static void give_life(const spawn_job *job, slot_ref slot, uint32_t node) {
-    pool_record *pool = slot.page->stock->pool;
+    pool_record *pool = slot.page->store->pool;
     uint64_t *word = htch__slot_word(slot);
-    pool->limbo--;
+    pool->in_transition--;
     *word &= SLOT_GENERATION_MASK | SLOT_RELATED;
     *word |= htch__count_birth(pool) | SLOT_PINNED | SLOT_INACTIVE;
     if (job->is_replica) {
         *word |= SLOT_REPLICA;
         pool->replicas++;
     }
-    htch__reset_object(slot.page->stock->layout, htch__slot_object(slot));
+    htch__reset_object(slot.page->store->layout, htch__slot_object(slot));
     htch__join_group(slot, job->desc.group);
     /* The clock stands still during a call, so a timer set now counts from the activation. A child
      * may miss that, if a hook ends its root first. */
@@ -59,9 +60,9 @@ static void place_tree(const spawn_job *job, size_t tree) {
     }
     for (uint32_t node = 1; node < job->nodes; node++) {
         const slot_ref child = htch__slot_at(&world->pages, members[node]);
-        const uint32_t parent = members[job->version->blueprint.nodes[node].parent];
+        const uint32_t parent = members[job->revision->blueprint.nodes[node].parent];
         give_life(job, child, node);
-        htch__family_attach(world, child, htch__slot_at(&world->pages, parent));
+        htch__hierarchy_attach(world, child, htch__slot_at(&world->pages, parent));
         htch__slot_mark(child, SLOT_BRANCH);
     }
     if (job->out != NULL) {
@@ -79,7 +80,7 @@ static size_t list_starting(const spawn_job *job, const uint32_t *members) {
     const bool has_lost_root = htch__slot_is_dead(htch__slot_at(&world->pages, members[0]));
     size_t count = 0;
     for (uint32_t i = 0; i < job->nodes; i++) {
-        const uint32_t member = members[job->version->blueprint.spawn_order[i]];
+        const uint32_t member = members[job->revision->blueprint.spawn_order[i]];
         if (!has_lost_root && is_inactive(world, member)) {
             job->starting[count++] = member;
         }

@@ -11,7 +11,7 @@ static inline double htch__birth_delay(const spawn_job *job, uint32_t node) {
     if (job->is_replica) {
         return HTCH_FOREVER;
     }
-    return node == 0 ? job->auto_despawn : job->version->blueprint.nodes[node].auto_despawn;
+    return node == 0 ? job->auto_despawn : job->revision->blueprint.nodes[node].auto_despawn;
 }
 
 /* Counts one more instance, and returns the serial bits for its word. */

@@ -16,7 +16,7 @@
 #define PREFETCH_RUN 32
 
 static void mark_dead(htch_world *world, slot_ref slot, htch_reason reason, uint64_t marks) {
-    pool_record *pool = slot.page->stock->pool;
+    pool_record *pool = slot.page->store->pool;
     if (htch__slot_has(slot, SLOT_TIMED)) {
         htch__timer_cancel(world, slot);
     }
@@ -25,14 +25,14 @@ static void mark_dead(htch_world *world, slot_ref slot, htch_reason reason, uint
     }
     uint64_t *word = htch__slot_word(slot);
     if (htch__slot_state(slot) == SLOT_PENDING) {
-        marks |= SLOT_UNBORN | (*word & SLOT_BARE);
+        marks |= SLOT_CANCELLED | (*word & SLOT_NO_OBJECT);
         pool->pending--;
         /* Its request is owed a completion. */
         htch__pool_wake(world, pool);
     } else {
         htch__hide_from_visits(slot);
         pool->live--;
-        pool->limbo++;
+        pool->in_transition++;
     }
     marks |= SLOT_DYING | (uint64_t)reason << SLOT_REASON_SHIFT;
     *word = (*word & (SLOT_GENERATION_MASK | SLOT_FLAGS_MASK)) | marks;
@@ -44,8 +44,8 @@ void htch__mark_dead(htch_world *world, slot_ref slot, htch_reason reason) {
 
 void htch__reclaim_if_free(htch_world *world, slot_ref slot) {
     if (!htch__slot_has(slot, SLOT_PINNED) && !htch__is_being_visited(world, slot)) {
-        slot.page->stock->pool->replicas -= htch__slot_has(slot, SLOT_REPLICA);
-        htch__stock_reclaim(world, slot);
+        slot.page->store->pool->replicas -= htch__slot_has(slot, SLOT_REPLICA);
+        htch__store_reclaim(world, slot);
     }
 }
 
@@ -100,7 +100,7 @@ static void orphan_children(htch_world *world, slot_ref parent) {
     const transform_space space =
         htch__space_inside(world, htch__slot_is_readable(parent) ? parent : (slot_ref){0});
     for (; child.page != NULL; child = htch__first_child(world, parent)) {
-        htch__family_detach(world, child);
+        htch__hierarchy_detach(world, child);
         if (htch__slot_is_readable(child)) {
             htch_transform *transform = htch__slot_transform(child);
             *transform = htch__space_to_global(&space, transform);
@@ -117,7 +117,7 @@ void htch__finish_death(htch_world *world, slot_ref slot) {
     }
     if (htch__slot_has(slot, SLOT_RELATED)) {
         orphan_children(world, slot);
-        htch__family_detach(world, slot);
+        htch__hierarchy_detach(world, slot);
     }
     end(world, slot);
 }
@@ -139,16 +139,16 @@ static ALWAYS_INLINE bool despawn_plainly(slot_ref slot, htch_instance instance)
     if (UNLIKELY((*word & ~(SLOT_SERIAL_MASK | SLOT_GROUPED)) != (generation | SLOT_ACTIVE))) {
         return false;
     }
-    object_stock *stock = slot.page->stock;
-    pool_record *pool = stock->pool;
-    if (UNLIKELY(!stock->despawns_plainly || slot.page->is_visited || pool->live == 1 ||
+    object_store *store = slot.page->store;
+    pool_record *pool = store->pool;
+    if (UNLIKELY(!store->despawns_plainly || slot.page->is_visited || pool->live == 1 ||
                  htch__word_is_last_life(generation))) {
         return false;
     }
     *word = generation + SLOT_NEXT_GENERATION + SLOT_IDLE;
     htch__hide_from_visits(slot);
-    htch__poison(htch__slot_object(slot), stock->layout->stride);
-    *stock->idle_top++ = (uint32_t)instance.id;
+    htch__poison(htch__slot_object(slot), store->layout->stride);
+    *store->idle_top++ = (uint32_t)instance.id;
     pool->live--;
     return true;
 }

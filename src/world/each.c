@@ -77,7 +77,7 @@ static void visit_page(each_call *call, slot_page *page) {
     batch_visit visit = {.page = page, .rows = page->active, .outer = world->visit};
     htch_batch batch = {
         .world = world,
-        .count = list_rows(call, &visit.rows, page->stock->layout->stride),
+        .count = list_rows(call, &visit.rows, page->store->layout->stride),
         .offsets_ = call->offsets,
         .transforms_ = page->objects,
         .rows_ = call->rows,
@@ -107,11 +107,11 @@ static bool find_parts(each_call *call, const object_layout *layout) {
     return true;
 }
 
-static void visit_stock(each_call *call, const object_stock *stock) {
-    if (stock->objects == htch__stock_idle_count(stock) || !find_parts(call, stock->layout)) {
+static void visit_store(each_call *call, const object_store *store) {
+    if (store->objects == htch__store_idle_count(store) || !find_parts(call, store->layout)) {
         return;
     }
-    for (list_node *node = stock->slabs.next; node != &stock->slabs; node = node->next) {
+    for (list_node *node = store->slabs.next; node != &store->slabs; node = node->next) {
         const slot_slab *slab = CONTAINER_OF(node, slot_slab, link);
         for (uint32_t i = 0; i < slab->page_count; i++) {
             if (!htch__set_is_empty(&slab->pages[i].active)) {
@@ -121,17 +121,17 @@ static void visit_stock(each_call *call, const object_stock *stock) {
     }
 }
 
-static void visit_stocks(each_call *call, const pool_record *pool) {
+static void visit_stores(each_call *call, const pool_record *pool) {
     htch_world *world = call->world;
     const call_scope outer = htch__gate_enter(world->gate, SCOPE_CALLBACK);
     world->visit_depth++;
-    world->detours |= DETOUR_VISITING;
-    stock_walk walk = htch__stocks_of(world, pool);
-    for (const object_stock *stock; (stock = htch__next_stock(&walk)) != NULL;) {
-        visit_stock(call, stock);
+    world->fast_path_blockers |= BLOCKER_VISITING;
+    store_walk walk = htch__stores_of(world, pool);
+    for (const object_store *store; (store = htch__next_store(&walk)) != NULL;) {
+        visit_store(call, store);
     }
     if (--world->visit_depth == 0) {
-        world->detours &= ~(uint32_t)DETOUR_VISITING;
+        world->fast_path_blockers &= ~(uint32_t)BLOCKER_VISITING;
         show_fresh_instances(world);
     }
     htch__gate_leave(world->gate, outer);
@@ -166,7 +166,7 @@ htch_status htch_each(htch_world *world, const htch_query *query,
     pool_record *pool = NULL;
     status = check_query(world, &call.query, &pool);
     if (status == HTCH_OK) {
-        visit_stocks(&call, pool);
+        visit_stores(&call, pool);
     }
     return status;
 }

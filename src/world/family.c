@@ -10,61 +10,62 @@
 #include "world/teardown.h"
 #include "world/version.h"
 
-bool htch__family_prepare(htch_world *world, slot_ref slot) {
+bool htch__hierarchy_prepare(htch_world *world, slot_ref slot) {
     /* A slot with relatives always dies through the queue, whose links are in that array. */
-    return htch__slab_need_side(world, slot.page, SIDE_FAMILY) &&
+    return htch__slab_need_side(world, slot.page, SIDE_HIERARCHY) &&
            htch__slab_need_side(world, slot.page, SIDE_TIMERS);
 }
 
-static family_links *links_of(slot_ref slot) {
+static hierarchy_links *links_of(slot_ref slot) {
     /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a linked slot always has a page. */
-    family_links *links = &slot.page->family[slot.row];
+    hierarchy_links *links = &slot.page->hierarchy[slot.row];
     if (!htch__slot_has(slot, SLOT_RELATED)) {
         htch__slot_mark(slot, SLOT_RELATED);
-        *links = (family_links){0};
+        *links = (hierarchy_links){0};
     }
     return links;
 }
 
-static family_links *links_at(const htch_world *world, uint32_t index) {
+static hierarchy_links *links_at(const htch_world *world, uint32_t index) {
     return links_of(htch__slot_at(&world->pages, index));
 }
 
-void htch__family_attach(htch_world *world, slot_ref child, slot_ref parent) {
+void htch__hierarchy_attach(htch_world *world, slot_ref child, slot_ref parent) {
     const uint32_t index = htch__slot_index(child);
-    family_links *links = links_of(child);
-    family_links *above = links_of(parent);
+    hierarchy_links *links = links_of(child);
+    hierarchy_links *above = links_of(parent);
     links->parent = htch__slot_index(parent);
     if (above->first_child == NO_SLOT) {
         above->first_child = index;
         links->previous_sibling = index;
     }
-    family_links *first = links_at(world, above->first_child);
+    hierarchy_links *first = links_at(world, above->first_child);
     links->next_sibling = above->first_child;
     links->previous_sibling = first->previous_sibling;
     links_at(world, first->previous_sibling)->next_sibling = index;
     first->previous_sibling = index;
 }
 
-void htch__family_detach(htch_world *world, slot_ref child) {
-    const family_links links = htch__family_of(child);
+void htch__hierarchy_detach(htch_world *world, slot_ref child) {
+    const hierarchy_links links = htch__hierarchy_of(child);
     if (links.parent == NO_SLOT) {
         return;
     }
     const uint32_t index = htch__slot_index(child);
     links_at(world, links.previous_sibling)->next_sibling = links.next_sibling;
     links_at(world, links.next_sibling)->previous_sibling = links.previous_sibling;
-    family_links *above = links_at(world, links.parent);
+    hierarchy_links *above = links_at(world, links.parent);
     if (above->first_child == index) {
         above->first_child = links.next_sibling != index ? links.next_sibling : NO_SLOT;
     }
-    *links_of(child) = (family_links){.first_child = links.first_child};
+    *links_of(child) = (hierarchy_links){.first_child = links.first_child};
     htch__slot_unmark(child, SLOT_BRANCH);
 }
 
 slot_ref htch__next_sibling(const htch_world *world, slot_ref child) {
-    const family_links links = htch__family_of(child);
-    const uint32_t first = htch__family_of(htch__slot_at(&world->pages, links.parent)).first_child;
+    const hierarchy_links links = htch__hierarchy_of(child);
+    const uint32_t first =
+        htch__hierarchy_of(htch__slot_at(&world->pages, links.parent)).first_child;
     return htch__relative(world, links.next_sibling != first ? links.next_sibling : NO_SLOT);
 }
 
@@ -123,7 +124,7 @@ static slot_ref find_branch(const htch_world *world, slot_ref slot, const char *
     slot_ref child = htch__first_child(world, slot);
     for (; child.page != NULL; child = htch__next_sibling(world, child)) {
         if (htch__slot_has(child, SLOT_BRANCH) && htch__slot_is_live(child)) {
-            const char *own = child.page->stock->layout->name;
+            const char *own = child.page->store->layout->name;
             if (strncmp(own, name, length) == 0 && own[length] == '\0') {
                 break;
             }
@@ -132,10 +133,10 @@ static slot_ref find_branch(const htch_world *world, slot_ref slot, const char *
     return child;
 }
 
-static void explain_missing_child(const object_stock *stock, const char *name) {
+static void explain_missing_child(const object_store *store, const char *name) {
     htch__error_set("this instance of %s has no live child \"%s\" from its prefab",
-                    stock->pool->key, name);
-    const prefab_blueprint *blueprint = &stock->version->blueprint;
+                    store->pool->key, name);
+    const prefab_blueprint *blueprint = &store->revision->blueprint;
     suggestion nearest = {.wrong = name};
     for (uint32_t node = 1; node < blueprint->node_count; node++) {
         htch__suggest_consider(&nearest, blueprint->nodes[node].path);
@@ -151,7 +152,7 @@ htch_instance htch_get_child(htch_world *world, htch_instance instance, const ch
         htch__instance_readable(world, instance, &slot) != HTCH_OK) {
         return (htch_instance){0};
     }
-    const object_stock *asked = slot.page->stock;
+    const object_store *asked = slot.page->store;
     for (const char *rest = name; rest != NULL && slot.page != NULL;) {
         const size_t length = strcspn(rest, "/");
         slot = find_branch(world, slot, rest, length);
@@ -182,13 +183,13 @@ static htch_status move(htch_world *world, slot_ref slot, slot_ref parent) {
                            "the parent's scale is zero or its transform is not finite, so the "
                            "instance could not keep its place; mend the parent's transform first");
         }
-        if (!htch__family_prepare(world, slot) || !htch__family_prepare(world, parent)) {
+        if (!htch__hierarchy_prepare(world, slot) || !htch__hierarchy_prepare(world, parent)) {
             return HTCH_NO_MEMORY;
         }
     }
-    htch__family_detach(world, slot);
+    htch__hierarchy_detach(world, slot);
     if (parent.page != NULL) {
-        htch__family_attach(world, slot, parent);
+        htch__hierarchy_attach(world, slot, parent);
     }
     *htch__slot_transform(slot) = local;
     htch__observe_move(world, slot);
@@ -213,7 +214,7 @@ htch_status htch_set_parent(htch_world *world, htch_instance instance, htch_inst
         status = check_no_cycle(world, slot, above);
     }
     /* A handle's low half is its slot, and that of "none" is NO_SLOT. */
-    if (status != HTCH_OK || htch__family_of(slot).parent == (uint32_t)parent.id) {
+    if (status != HTCH_OK || htch__hierarchy_of(slot).parent == (uint32_t)parent.id) {
         return status;
     }
     return move(world, slot, above);

@@ -17,8 +17,8 @@ typedef void (*hook_function)(const htch_hook_event *event, void *user);
 
 static hook_call begin_call(htch_world *world, slot_ref slot) {
     return (hook_call){
-        .event = {.world = world, .pool = slot.page->stock->pool->id},
-        .layout = slot.page->stock->layout,
+        .event = {.world = world, .pool = slot.page->store->pool->id},
+        .layout = slot.page->store->layout,
         .object = htch__slot_object(slot),
     };
 }
@@ -148,7 +148,7 @@ void htch__hooks_despawn(htch_world *world, slot_ref slot) {
 void htch__hooks_init(htch_world *world, slot_ref slot, const htch_spawn_desc *desc, size_t index) {
     const htch_spawn_event event = {
         .world = world,
-        .pool = slot.page->stock->pool->id,
+        .pool = slot.page->store->pool->id,
         .instance = htch__slot_handle(slot),
         .index = index,
     };

@@ -33,7 +33,7 @@ htch_status htch__instance_live_or_pending(const htch_world *world, htch_instanc
 htch_status htch__instance_check_local(slot_ref slot, const char *deed) {
     if (htch__slot_has(slot, SLOT_REPLICA)) {
         return FAILURE(HTCH_INVALID, "%s: a client cannot %s a replica; do it on the server",
-                       slot.page->stock->pool->key, deed);
+                       slot.page->store->pool->key, deed);
     }
     return HTCH_OK;
 }
@@ -49,7 +49,7 @@ void *htch_get(htch_world *world, htch_instance instance, htch_component compone
     if (!can_read(world, instance, __func__, &slot)) {
         return NULL;
     }
-    const uint32_t offset = htch__layout_offset(slot.page->stock->layout, component);
+    const uint32_t offset = htch__layout_offset(slot.page->store->layout, component);
     if (offset == NO_OFFSET) {
         htch__error_set_text("the instance's prefab does not have that component");
         return NULL;
@@ -64,7 +64,7 @@ htch_transform *htch_get_transform(htch_world *world, htch_instance instance) {
 
 htch_pool htch_get_pool(htch_world *world, htch_instance instance) {
     slot_ref slot;
-    return can_read(world, instance, __func__, &slot) ? slot.page->stock->pool->id : (htch_pool){0};
+    return can_read(world, instance, __func__, &slot) ? slot.page->store->pool->id : (htch_pool){0};
 }
 
 htch_state htch_get_state(htch_world *world, htch_instance instance) {

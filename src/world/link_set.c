@@ -76,7 +76,7 @@ static htch_asset held_prefab(const link_set *set, const char *folded) {
         return (htch_asset){0};
     }
     const link_set *holder =
-        htch__pool_is_loaded(pool) ? pool->version->links : latest_linker(pool)->set;
+        htch__pool_is_loaded(pool) ? pool->revision->links : latest_linker(pool)->set;
     const link_entry *held = htch__table_get(&holder->by_key, folded);
     return held != NULL ? held->asset : (htch_asset){0};
 }

@@ -100,9 +100,9 @@ static void each_in_slab(const slot_slab *slab, void (*visit)(slot_ref slot, voi
 
 void htch__each_active_slot(htch_world *world, void (*visit)(slot_ref slot, void *user),
                             void *user) {
-    stock_walk walk = htch__stocks_of(world, NULL);
-    for (const object_stock *stock; (stock = htch__next_stock(&walk)) != NULL;) {
-        for (list_node *node = stock->slabs.next; node != &stock->slabs; node = node->next) {
+    store_walk walk = htch__stores_of(world, NULL);
+    for (const object_store *store; (store = htch__next_store(&walk)) != NULL;) {
+        for (list_node *node = store->slabs.next; node != &store->slabs; node = node->next) {
             each_in_slab(CONTAINER_OF(node, slot_slab, link), visit, user);
         }
     }

@@ -16,7 +16,7 @@ static htch_status open_pool(htch_world *world, pool_record *pool, const htch_op
     if (!htch__pool_is_loaded(pool) &&
         htch__load_begin(world, pool, desc->priority, true) != HTCH_OK) {
         htch__request_free(world, request);
-        htch__pool_review(world, pool);
+        htch__pool_refresh(world, pool);
         return HTCH_NO_MEMORY;
     }
     request->is_open = true;

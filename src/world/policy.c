@@ -109,7 +109,7 @@ htch_status htch_pool_set_policy(htch_world *world, htch_pool pool, const htch_p
     }
     if (status == HTCH_OK && htch__pool_is_loaded(record)) {
         const htch_policy next = htch__policy_resolve(world, &record->file_policy, &layer);
-        status = htch__version_time_idleness(world, record->version, htch__policy_shrinks(&next));
+        status = htch__revision_time_idleness(world, record->revision, htch__policy_shrinks(&next));
     }
     if (status == HTCH_OK) {
         record->own_policy = layer;

@@ -8,7 +8,7 @@
 htch_status htch__policy_read(const htch_policy *policy, policy_layer *out);
 htch_policy htch__policy_resolve(const htch_world *world, const policy_layer *file,
                                  const policy_layer *own);
-/* Makes a pool act on its layers, after one of them or its version has changed. */
+/* Makes a pool act on its layers, after one of them or its revision has changed. */
 void htch__policy_apply(htch_world *world, pool_record *pool);
 
 static inline double htch__pool_ttl(const pool_record *pool) {

@@ -66,7 +66,7 @@ static htch_status find_or_add(htch_world *world, const char *key, const char *f
     }
     pool->root = root != NULL ? root : pool;
     pool->policy = htch__policy_resolve(world, &pool->file_policy, &pool->own_policy);
-    htch__list_init(&pool->stocks);
+    htch__list_init(&pool->stores);
     htch__list_init(&pool->requests);
     htch__list_init(&pool->linkers);
     world->pools[world->pool_count++] = pool;
@@ -157,9 +157,9 @@ const char *htch_pool_key(htch_world *world, htch_pool pool) {
 
 uint32_t htch__pool_idle_count(const pool_record *pool) {
     uint32_t count = 0;
-    for (list_node *node = pool->stocks.next; node != &pool->stocks; node = node->next) {
-        const object_stock *stock = CONTAINER_OF(node, object_stock, pool_link);
-        count += stock->version->is_retired ? 0 : htch__stock_idle_count(stock);
+    for (list_node *node = pool->stores.next; node != &pool->stores; node = node->next) {
+        const object_store *store = CONTAINER_OF(node, object_store, pool_link);
+        count += store->revision->is_retired ? 0 : htch__store_idle_count(store);
     }
     return count;
 }
@@ -178,13 +178,13 @@ htch_status htch__pool_check_size(const pool_record *pool, uint64_t objects) {
 }
 
 /* A child's pool has an id whether or not the prefab has such a child. */
-static bool is_in_loaded_version(const pool_record *pool) {
-    pool_version *version = pool->root->version;
+static bool is_in_loaded_revision(const pool_record *pool) {
+    pool_revision *revision = pool->root->revision;
     if (!htch__pool_is_loaded(pool->root)) {
         return false;
     }
-    for (uint32_t node = 0; node < version->blueprint.node_count; node++) {
-        if (htch__version_stock(version, node)->pool == pool) {
+    for (uint32_t node = 0; node < revision->blueprint.node_count; node++) {
+        if (htch__revision_store(revision, node)->pool == pool) {
             return true;
         }
     }
@@ -198,7 +198,7 @@ htch_pool_stats htch_pool_get_stats(htch_world *world, htch_pool pool) {
         return (htch_pool_stats){.release_in = HTCH_FOREVER};
     }
     return (htch_pool_stats){
-        .loaded = is_in_loaded_version(record),
+        .loaded = is_in_loaded_revision(record),
         .live = record->live,
         .idle = htch__pool_idle_count(record),
         .pending = record->pending,

@@ -1,4 +1,4 @@
-/* A pool's record, which lasts as long as the world: its settings, its counts, and the version of
+/* A pool's record, which lasts as long as the world: its settings, its counts, and the revision of
  * its prefab that it spawns from. */
 #ifndef HTCH_WORLD_POOL_H
 #define HTCH_WORLD_POOL_H
@@ -16,14 +16,14 @@ typedef enum pool_phase {
 } pool_phase;
 
 typedef struct pool_record {
-    object_stock *plain_stock, *lone_stock; /* set while a spawn may take that short cut */
+    object_store *copy_only_store, *childless_store; /* set while a spawn may take that short cut */
     uint64_t spawned;
     uint32_t live, peak;
 
-    uint32_t limbo;        /* slots that are neither idle nor live: taken, pending or dead */
-    uint32_t pending;      /* among those */
-    uint32_t replicas;     /* among the live and the dead */
-    uint32_t children_out; /* slots of its children's pools that are not idle */
+    uint32_t in_transition; /* slots that are neither idle nor live: taken, pending or dead */
+    uint32_t pending;       /* among those */
+    uint32_t replicas;      /* among the live and the dead */
+    uint32_t children_out;  /* slots of its children's pools that are not idle */
     uint32_t opens;
     uint64_t created, destroyed;
     size_t bytes;
@@ -31,16 +31,16 @@ typedef struct pool_record {
     htch_pool id;
     char *key, *folded_key;
     struct pool_record *root; /* itself, unless it is the private pool of a prefab's child */
-    list_node stocks;         /* of every version */
+    list_node stores;         /* of every revision */
 
     /* The rest is used only in a root. */
     htch_policy policy; /* as it acts, but for `spawn_ttl` */
     policy_layer file_policy, own_policy;
     double spawn_ttl; /* 0 until a spawn supplies one */
 
-    struct pool_version *version; /* it has no blueprint while the pool first loads */
+    struct pool_revision *revision; /* it has no blueprint while the pool first loads */
     struct pool_load *load;
-    bool is_outdated; /* the prefab was reloaded since `version` was made */
+    bool is_outdated; /* the prefab was reloaded since `revision` was made */
     /* Its entries in other pools' link sets. The cache forgets a key whose source has changed, and
      * a link must still work. */
     list_node linkers;
@@ -87,32 +87,32 @@ static inline void htch__pool_wake(htch_world *world, pool_record *pool) {
 }
 
 static inline uint32_t htch__pool_occupied(const pool_record *pool) {
-    return pool->live + pool->limbo;
+    return pool->live + pool->in_transition;
 }
 
 static inline bool htch__pool_has_users(const pool_record *pool) {
-    return (pool->live | pool->limbo | pool->children_out | pool->opens) != 0;
+    return (pool->live | pool->in_transition | pool->children_out | pool->opens) != 0;
 }
 
-/* Walks the stocks of one pool, or of the whole world for NULL. Stocks may be added meanwhile. */
-typedef struct stock_walk {
+/* Walks the stores of one pool, or of the whole world for NULL. Stocks may be added meanwhile. */
+typedef struct store_walk {
     const list_node *head, *at;
     bool is_of_pool;
-} stock_walk;
+} store_walk;
 
-static inline stock_walk htch__stocks_of(const htch_world *world, const pool_record *pool) {
-    const list_node *head = pool != NULL ? &pool->stocks : &world->stocks;
-    return (stock_walk){.head = head, .at = head, .is_of_pool = pool != NULL};
+static inline store_walk htch__stores_of(const htch_world *world, const pool_record *pool) {
+    const list_node *head = pool != NULL ? &pool->stores : &world->stores;
+    return (store_walk){.head = head, .at = head, .is_of_pool = pool != NULL};
 }
 
-static inline object_stock *htch__next_stock(stock_walk *walk) {
+static inline object_store *htch__next_store(store_walk *walk) {
     list_node *node = walk->at->next;
     if (node == walk->head) {
         return NULL;
     }
     walk->at = node;
-    return walk->is_of_pool ? CONTAINER_OF(node, object_stock, pool_link)
-                            : CONTAINER_OF(node, object_stock, world_link);
+    return walk->is_of_pool ? CONTAINER_OF(node, object_store, pool_link)
+                            : CONTAINER_OF(node, object_store, world_link);
 }
 
 uint32_t htch__pool_idle_count(const pool_record *pool);

@@ -89,10 +89,10 @@ htch_status htch__load_begin(htch_world *world, pool_record *pool, int priority,
         htch__requests_doom_all(world, pool, htch__link_set_failure(pool->load->links));
         htch__load_cancel(world, pool);
     }
-    if (pool->version == NULL) {
-        pool->version = htch__version_create(world, pool);
+    if (pool->revision == NULL) {
+        pool->revision = htch__revision_create(world, pool);
     }
-    if (pool->version == NULL ||
+    if (pool->revision == NULL ||
         (pool->load == NULL && start_load(world, pool, FROM_CACHE, priority) != HTCH_OK)) {
         return HTCH_NO_MEMORY;
     }
@@ -108,25 +108,25 @@ htch_status htch__load_begin(htch_world *world, pool_record *pool, int priority,
 
 /* --- Finishing --- */
 
-static htch_status install_version(htch_world *world, pool_record *pool, link_set *links) {
+static htch_status install_revision(htch_world *world, pool_record *pool, link_set *links) {
     prefab_blueprint blueprint;
     htch_status status = htch__link_set_build(links, &blueprint);
     if (status != HTCH_OK) {
         return status;
     }
-    const bool has_shell = pool->version != NULL && !htch__pool_is_loaded(pool);
-    pool_version *version = has_shell ? pool->version : htch__version_create(world, pool);
-    if (version == NULL) {
+    const bool has_shell = pool->revision != NULL && !htch__pool_is_loaded(pool);
+    pool_revision *revision = has_shell ? pool->revision : htch__revision_create(world, pool);
+    if (revision == NULL) {
         htch__blueprint_free(&blueprint);
         return HTCH_NO_MEMORY;
     }
-    status = htch__version_furnish(world, version, &blueprint);
-    pool_version *unwanted = status == HTCH_OK ? pool->version : version;
+    status = htch__revision_set_layout(world, revision, &blueprint);
+    pool_revision *unwanted = status == HTCH_OK ? pool->revision : revision;
     if (!has_shell && unwanted != NULL) {
-        htch__version_retire(world, unwanted, DROP_AND_FREE);
+        htch__revision_retire(world, unwanted, DROP_AND_FREE);
     }
     if (status == HTCH_OK) {
-        pool->version = version;
+        pool->revision = revision;
     }
     return status;
 }
@@ -134,20 +134,20 @@ static htch_status install_version(htch_world *world, pool_record *pool, link_se
 /* Takes the links, which it frees on failure. Runs no game code. */
 static htch_status adopt(htch_world *world, pool_record *pool, link_set *links) {
     const bool was_loaded = htch__pool_is_loaded(pool);
-    const bool needs_version = !was_loaded || pool->is_outdated;
+    const bool needs_revision = !was_loaded || pool->is_outdated;
     htch_status status = htch__link_set_bind(links);
-    if (status == HTCH_OK && needs_version) {
-        status = install_version(world, pool, links);
+    if (status == HTCH_OK && needs_revision) {
+        status = install_revision(world, pool, links);
     }
     if (status != HTCH_OK) {
         htch__link_set_free(links, DROP_AND_CACHE);
         return status;
     }
-    htch__link_set_free(pool->version->links, DROP_AND_CACHE);
-    pool->version->links = links;
-    if (needs_version) {
+    htch__link_set_free(pool->revision->links, DROP_AND_CACHE);
+    pool->revision->links = links;
+    if (needs_revision) {
         pool->is_outdated = false;
-        pool->file_policy = pool->version->blueprint.policy;
+        pool->file_policy = pool->revision->blueprint.policy;
         htch__policy_apply(world, pool);
         htch__prewarm_request(world, pool);
     }
@@ -167,7 +167,7 @@ htch_status htch__load_from_cache(htch_world *world, pool_record *pool) {
     return status == HTCH_OK ? adopt(world, pool, links) : status;
 }
 
-static void keep_old_version(htch_world *world, const pool_record *pool) {
+static void keep_old_revision(htch_world *world, const pool_record *pool) {
     htch__assets_log(world->assets, HTCH_LOG_ERROR, "%s; the pool of %s keeps its old version",
                      htch_last_error(), pool->key);
 }
@@ -178,7 +178,7 @@ static void finish(htch_world *world, pool_record *pool) {
         return;
     }
     if (htch__pool_is_loaded(pool)) {
-        keep_old_version(world, pool);
+        keep_old_revision(world, pool);
     } else {
         htch__requests_fail_all(world, pool, status);
     }
@@ -196,11 +196,11 @@ void htch__load_serve(htch_world *world, pool_record *pool, update_work *work) {
     }
 }
 
-/* Until any new links have loaded, the pool goes on spawning its old version. */
+/* Until any new links have loaded, the pool goes on spawning its old revision. */
 static void reload(htch_world *world, pool_record *pool) {
     htch__load_cancel(world, pool);
     if (start_load(world, pool, FROM_HELD_OR_CACHE, 0) != HTCH_OK) {
-        keep_old_version(world, pool);
+        keep_old_revision(world, pool);
     } else if (htch__link_set_has_arrived(pool->load->links)) {
         finish(world, pool);
     }
@@ -226,8 +226,8 @@ void htch__load_on_reload(htch_world *world, htch_asset asset) {
     }
     for (uint32_t i = 0; i < world->pool_count; i++) {
         pool_record *pool = world->pools[i];
-        if (htch__pool_is_loaded(pool) && htch__link_set_holds(pool->version->links, asset)) {
-            pool->is_outdated |= htch__link_set_own_prefab(pool->version->links).id == asset.id;
+        if (htch__pool_is_loaded(pool) && htch__link_set_holds(pool->revision->links, asset)) {
+            pool->is_outdated |= htch__link_set_own_prefab(pool->revision->links).id == asset.id;
             reload(world, pool);
         }
     }

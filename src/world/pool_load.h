@@ -1,4 +1,4 @@
-/* Takes a pool from unloaded to loaded, and from one version of its prefab to the next. */
+/* Takes a pool from unloaded to loaded, and from one revision of its prefab to the next. */
 #ifndef HTCH_WORLD_POOL_LOAD_H
 #define HTCH_WORLD_POOL_LOAD_H
 
@@ -9,7 +9,7 @@ typedef struct pool_load {
     list_node opening_link;
 } pool_load;
 
-/* Makes sure that an unloaded pool is loading, and has a version for pending slots. */
+/* Makes sure that an unloaded pool is loading, and has a revision for pending slots. */
 htch_status htch__load_begin(htch_world *world, pool_record *pool, int priority, bool for_open);
 /* Loads an unloaded pool now, from what the cache has. */
 htch_status htch__load_from_cache(htch_world *world, pool_record *pool);

@@ -29,25 +29,25 @@ uint32_t htch__prewarm_remaining(const pool_record *pool) {
     if (!is_prewarming(pool)) {
         return 0;
     }
-    const object_stock *root = &pool->version->root;
-    /* Instances of an older version count against `max`, but not towards the goal. */
-    const uint32_t objects = htch__pool_occupied(pool) + htch__stock_idle_count(root);
+    const object_store *root = &pool->revision->root;
+    /* Instances of an older revision count against `max`, but not towards the goal. */
+    const uint32_t objects = htch__pool_occupied(pool) + htch__store_idle_count(root);
     if (root->used >= pool->prewarm_goal || objects >= pool->policy.max) {
         return 0;
     }
     return (uint32_t)htch__min_size(pool->prewarm_goal - root->used, pool->policy.max - objects);
 }
 
-static void expect_rows(pool_version *version, uint32_t rows) {
-    for (uint32_t node = 0; node < version->blueprint.node_count; node++) {
-        htch__version_stock(version, node)->expected_rows = rows;
+static void expect_rows(pool_revision *revision, uint32_t rows) {
+    for (uint32_t node = 0; node < revision->blueprint.node_count; node++) {
+        htch__revision_store(revision, node)->expected_rows = rows;
     }
 }
 
-static bool lacks_children(pool_version *version, uint32_t goal) {
-    for (uint32_t node = 1; node < version->blueprint.node_count; node++) {
-        if (htch__version_stock(version, node)->objects <
-            htch__min_size(goal, version->root.used)) {
+static bool lacks_children(pool_revision *revision, uint32_t goal) {
+    for (uint32_t node = 1; node < revision->blueprint.node_count; node++) {
+        if (htch__revision_store(revision, node)->objects <
+            htch__min_size(goal, revision->root.used)) {
             return true;
         }
     }
@@ -55,48 +55,49 @@ static bool lacks_children(pool_version *version, uint32_t goal) {
 }
 
 /* Adds one of each child that has fewer than `goal`. */
-static htch_status add_children(htch_world *world, pool_version *version, uint32_t goal) {
+static htch_status add_children(htch_world *world, pool_revision *revision, uint32_t goal) {
     htch_status status = HTCH_OK;
-    for (uint32_t node = 1; node < version->blueprint.node_count && status == HTCH_OK; node++) {
-        object_stock *stock = htch__version_stock(version, node);
-        if (stock->objects < htch__min_size(goal, version->root.used)) {
-            status = htch__stock_add_idle(world, stock);
+    for (uint32_t node = 1; node < revision->blueprint.node_count && status == HTCH_OK; node++) {
+        object_store *store = htch__revision_store(revision, node);
+        if (store->objects < htch__min_size(goal, revision->root.used)) {
+            status = htch__store_add_idle(world, store);
         }
     }
     return status;
 }
 
-static htch_status add_tree(htch_world *world, pool_version *version, uint32_t goal) {
-    const htch_status status = htch__stock_add_idle(world, &version->root);
-    return status == HTCH_OK ? add_children(world, version, goal) : status;
+static htch_status add_tree(htch_world *world, pool_revision *revision, uint32_t goal) {
+    const htch_status status = htch__store_add_idle(world, &revision->root);
+    return status == HTCH_OK ? add_children(world, revision, goal) : status;
 }
 
 /* The system can then merge the small pages, in the background. */
-static void allow_huge_pages(const htch_world *world, pool_version *version) {
-    for (uint32_t node = 0; node < version->blueprint.node_count; node++) {
-        htch__slabs_allow_huge_pages(world, htch__version_stock(version, node));
+static void allow_huge_pages(const htch_world *world, pool_revision *revision) {
+    for (uint32_t node = 0; node < revision->blueprint.node_count; node++) {
+        htch__slabs_allow_huge_pages(world, htch__revision_store(revision, node));
     }
 }
 
 static void prewarm(htch_world *world, pool_record *pool, update_work *work) {
-    pool_version *version = pool->version;
+    pool_revision *revision = pool->revision;
     const uint32_t goal = pool->prewarm_goal;
     htch_status status = htch__pool_check_size(pool, goal);
-    expect_rows(version, status == HTCH_OK ? goal : 0);
+    expect_rows(revision, status == HTCH_OK ? goal : 0);
     while (status == HTCH_OK) {
         const bool lacks_roots = htch__prewarm_remaining(pool) > 0;
-        if (!lacks_roots && !lacks_children(version, goal)) {
+        if (!lacks_roots && !lacks_children(revision, goal)) {
             break;
         }
         if (!htch__work_allows(work, WORK_PREWARMING)) {
             return;
         }
-        status = lacks_roots ? add_tree(world, version, goal) : add_children(world, version, goal);
+        status =
+            lacks_roots ? add_tree(world, revision, goal) : add_children(world, revision, goal);
         world->progress.objects_made++;
     }
     pool->prewarm_goal = 0;
-    expect_rows(version, 0);
-    allow_huge_pages(world, version);
+    expect_rows(revision, 0);
+    allow_huge_pages(world, revision);
     if (status != HTCH_OK) {
         htch__requests_fail_opens(world, pool, status);
     }
@@ -112,24 +113,24 @@ void htch__prewarm_serve(htch_world *world, pool_record *pool, update_work *work
 }
 
 static htch_status grow(htch_world *world, pool_record *pool, uint32_t count) {
-    pool_version *version = pool->version;
-    htch_status status = htch__pool_check_size(pool, (uint64_t)version->root.used + count);
+    pool_revision *revision = pool->revision;
+    htch_status status = htch__pool_check_size(pool, (uint64_t)revision->root.used + count);
     if (status != HTCH_OK || count == 0) {
         return status;
     }
-    const uint32_t goal = version->root.used + count;
+    const uint32_t goal = revision->root.used + count;
     /* Many small grows must not make a slab each. */
-    expect_rows(version, count >= version->root.rows ? goal : 0);
+    expect_rows(revision, count >= revision->root.rows ? goal : 0);
     for (uint32_t i = 0; i < count && status == HTCH_OK; i++) {
-        status = add_tree(world, version, goal);
+        status = add_tree(world, revision, goal);
     }
-    expect_rows(version, 0);
+    expect_rows(revision, 0);
     if (status == HTCH_OK && htch__pool_excess(pool) > 0) {
         pool->own_policy.values.max = pool->policy.max + htch__pool_excess(pool);
         pool->own_policy.given |= SETTING_MAX;
         pool->policy.max = pool->own_policy.values.max;
     }
-    htch__pool_review(world, pool);
+    htch__pool_refresh(world, pool);
     return status;
 }
 

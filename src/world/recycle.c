@@ -13,7 +13,7 @@ static order_links *links_at(const htch_world *world, uint32_t index) {
 }
 
 void htch__order_append(htch_world *world, slot_ref slot) {
-    pool_record *pool = slot.page->stock->pool;
+    pool_record *pool = slot.page->store->pool;
     const uint32_t index = htch__slot_index(slot);
     slot.page->order[slot.row] = (order_links){.older = pool->newest};
     *(pool->newest != NO_SLOT ? &links_at(world, pool->newest)->newer : &pool->oldest) = index;
@@ -22,7 +22,7 @@ void htch__order_append(htch_world *world, slot_ref slot) {
 }
 
 void htch__order_remove(htch_world *world, slot_ref slot) {
-    pool_record *pool = slot.page->stock->pool;
+    pool_record *pool = slot.page->store->pool;
     const order_links links = slot.page->order[slot.row];
     *(links.older != NO_SLOT ? &links_at(world, links.older)->newer : &pool->oldest) = links.newer;
     *(links.newer != NO_SLOT ? &links_at(world, links.newer)->older : &pool->newest) = links.older;
@@ -55,15 +55,15 @@ static size_t list_unordered(const pool_record *pool, slot_page *page, aged_slot
     return count;
 }
 
-static bool list_stock(htch_world *world, const object_stock *stock, aged_slot *slots,
+static bool list_store(htch_world *world, const object_store *store, aged_slot *slots,
                        size_t *count) {
-    for (list_node *node = stock->slabs.next; node != &stock->slabs; node = node->next) {
+    for (list_node *node = store->slabs.next; node != &store->slabs; node = node->next) {
         const slot_slab *slab = CONTAINER_OF(node, slot_slab, link);
         if (!htch__slab_need_side(world, slab->pages, SIDE_ORDER)) {
             return false;
         }
         for (uint32_t i = 0; i < slab->page_count; i++) {
-            *count += list_unordered(stock->pool, &slab->pages[i], slots + *count);
+            *count += list_unordered(store->pool, &slab->pages[i], slots + *count);
         }
     }
     return true;
@@ -74,9 +74,9 @@ htch_status htch__order_begin(htch_world *world, pool_record *pool) {
     aged_slot *slots = htch__calloc(world->allocator, pool->live, sizeof *slots);
     size_t count = 0;
     bool listed = slots != NULL;
-    stock_walk walk = htch__stocks_of(world, pool);
-    for (const object_stock *stock; listed && (stock = htch__next_stock(&walk)) != NULL;) {
-        listed = list_stock(world, stock, slots, &count);
+    store_walk walk = htch__stores_of(world, pool);
+    for (const object_store *store; listed && (store = htch__next_store(&walk)) != NULL;) {
+        listed = list_store(world, store, slots, &count);
     }
     if (listed) {
         qsort(slots, count, sizeof *slots, oldest_first);

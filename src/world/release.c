@@ -25,9 +25,9 @@ void htch__pool_set_alarm(htch_world *world, pool_record *pool, double at) {
 static double first_alarm(const htch_world *world, const pool_record *pool) {
     switch (pool->phase) {
     case PHASE_IN_USE:
-        return htch__shed_next_shrink(world, pool);
+        return htch__trim_next_shrink(world, pool);
     case PHASE_TRIMMING:
-        return pool->phase_since + htch__shed_trim_interval(pool);
+        return pool->phase_since + htch__trim_interval(pool);
     case PHASE_COUNTDOWN:
         return pool->phase_since + htch__pool_ttl(pool);
     default:
@@ -51,7 +51,7 @@ static pool_phase phase_of(const pool_record *pool) {
     if (pool->is_in_use) {
         return PHASE_IN_USE;
     }
-    const bool has_idle = htch__stock_idle_count(&pool->version->root) > 0;
+    const bool has_idle = htch__store_idle_count(&pool->revision->root) > 0;
     return htch__policy_trims(&pool->policy) && has_idle ? PHASE_TRIMMING : PHASE_COUNTDOWN;
 }
 
@@ -61,42 +61,42 @@ static bool is_plain_object(const object_layout *layout) {
 }
 
 static void choose_fast_paths(pool_record *pool) {
-    pool->plain_stock = NULL;
-    pool->lone_stock = NULL;
-    if (pool->version == NULL || !htch__pool_is_loaded(pool)) {
+    pool->copy_only_store = NULL;
+    pool->childless_store = NULL;
+    if (pool->revision == NULL || !htch__pool_is_loaded(pool)) {
         return;
     }
-    object_stock *stock = &pool->version->root;
+    object_store *store = &pool->revision->root;
     const htch_policy *policy = &pool->policy;
-    stock->despawns_plainly =
-        !policy->single_use && !pool->is_over_max && stock->idle_since == NULL;
+    store->despawns_plainly =
+        !policy->single_use && !pool->is_over_max && store->idle_since == NULL;
 
     const bool idle_means_room = !pool->is_over_max && !pool->ignores_max;
-    if (!pool->is_in_use || pool->version->blueprint.node_count > 1 || !idle_means_room ||
+    if (!pool->is_in_use || pool->revision->blueprint.node_count > 1 || !idle_means_room ||
         policy->replicated) {
         return;
     }
-    pool->lone_stock = stock;
-    if (is_plain_object(stock->layout) && isinf(policy->auto_despawn) &&
+    pool->childless_store = store;
+    if (is_plain_object(store->layout) && isinf(policy->auto_despawn) &&
         !htch__policy_recycles(policy)) {
-        pool->plain_stock = stock;
+        pool->copy_only_store = store;
     }
 }
 
-static void drop_version(htch_world *world, pool_record *pool, drop_mode drop) {
+static void drop_revision(htch_world *world, pool_record *pool, drop_mode drop) {
     htch__load_cancel(world, pool);
-    htch__version_retire(world, pool->version, drop);
-    pool->version = NULL;
+    htch__revision_retire(world, pool->revision, drop);
+    pool->revision = NULL;
     pool->prewarm_goal = 0;
     pool->is_outdated = false;
     pool->ignores_max = false;
 }
 
-void htch__pool_review(htch_world *world, pool_record *pool) {
+void htch__pool_refresh(htch_world *world, pool_record *pool) {
     pool->is_in_use = htch__pool_has_users(pool);
-    if (!pool->is_in_use && pool->version != NULL && !htch__pool_is_loaded(pool)) {
+    if (!pool->is_in_use && pool->revision != NULL && !htch__pool_is_loaded(pool)) {
         /* Whoever asked for the load has cancelled. */
-        drop_version(world, pool, DROP_AND_CACHE);
+        drop_revision(world, pool, DROP_AND_CACHE);
     }
     pool->is_over_max = htch__pool_is_loaded(pool) && htch__pool_excess(pool) > 0;
     choose_fast_paths(pool);
@@ -113,11 +113,11 @@ void htch__pool_review(htch_world *world, pool_record *pool) {
 }
 
 void htch__pool_reschedule(htch_world *world, pool_record *pool) {
-    htch__pool_review(world, pool);
+    htch__pool_refresh(world, pool);
     if (pool->phase == PHASE_TRIMMING) {
         /* The interval that is under way runs its course, unless the new one is shorter. */
         const double now = htch__clock_seconds(&world->clock);
-        pool->phase_since = fmin(now, pool->alarm_at - htch__shed_trim_interval(pool));
+        pool->phase_since = fmin(now, pool->alarm_at - htch__trim_interval(pool));
     }
     schedule(world, pool);
 }
@@ -131,14 +131,14 @@ double htch__pool_release_in(const htch_world *world, const pool_record *pool) {
 }
 
 void htch__pool_unload(htch_world *world, pool_record *pool, drop_mode drop) {
-    if (pool->version != NULL) {
-        drop_version(world, pool, drop);
-        htch__pool_review(world, pool);
+    if (pool->revision != NULL) {
+        drop_revision(world, pool, drop);
+        htch__pool_refresh(world, pool);
     }
 }
 
 static void release(htch_world *world, pool_record *pool) {
-    pool->version->adds_weight = true;
+    pool->revision->adds_weight = true;
     htch__pool_unload(world, pool,
                       htch__policy_trims(&pool->policy) ? DROP_AND_CACHE : DROP_AND_FREE);
 }
@@ -168,7 +168,7 @@ bool htch__release_early(htch_world *world, time_budget *budget) {
     if (htch__list_is_empty(&world->reapable) && !release_longest_unused(world)) {
         return false;
     }
-    htch__versions_reap(world, &(update_work){.budget = budget});
+    htch__revisions_reap(world, &(update_work){.budget = budget});
     return true;
 }
 
@@ -181,7 +181,7 @@ size_t htch_release_unused(htch_world *world) {
         count++;
     }
     if (world->gate->scope == SCOPE_TOP) {
-        htch__versions_reap(world, &(update_work){0});
+        htch__revisions_reap(world, &(update_work){0});
         htch__assets_free_dropped(world->assets);
     }
     return count;

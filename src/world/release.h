@@ -6,14 +6,14 @@
 #include "world/pool.h"
 
 /* Brings the phase and the fast paths in line with the pool's counts. It runs no game code. */
-void htch__pool_review(htch_world *world, pool_record *pool);
+void htch__pool_refresh(htch_world *world, pool_record *pool);
 /* The same after a change of settings, which may move the alarm too. */
 void htch__pool_reschedule(htch_world *world, pool_record *pool);
 
 /* Call after anything that may have been a root's first or last use. */
 static inline void htch__pool_note_use(htch_world *world, pool_record *pool) {
     if (htch__pool_has_users(pool) != pool->is_in_use || pool->is_over_max) {
-        htch__pool_review(world, pool);
+        htch__pool_refresh(world, pool);
     }
 }
 

@@ -18,25 +18,25 @@ static void list_nodes(replica_tree *tree, htch_instance root) {
     for (uint32_t node = 0; node < tree->blueprint->node_count; node++) {
         for (slot_ref child = htch__first_child(tree->world, slot_of_node(tree, node));
              child.page != NULL; child = htch__next_sibling(tree->world, child)) {
-            tree->list.slots[child.page->stock->node] = htch__slot_index(child);
+            tree->list.slots[child.page->store->node] = htch__slot_index(child);
         }
     }
 }
 
 htch_status htch__replicas_begin(htch_world *world, pool_record *pool, replica_tree *tree) {
     tree->world = world;
-    tree->blueprint = &pool->version->blueprint;
+    tree->blueprint = &pool->revision->blueprint;
     if (!htch__slot_list_init(&tree->list, world->allocator,
                               (size_t)2 * tree->blueprint->node_count)) {
         return HTCH_NO_MEMORY;
     }
     if (!pool->ignores_max) {
         pool->ignores_max = true;
-        htch__pool_review(world, pool);
+        htch__pool_refresh(world, pool);
     }
     htch_instance root;
     spawn_job job = {.world = world,
-                     .version = pool->version,
+                     .revision = pool->revision,
                      .desc.inactive = true,
                      .count = 1,
                      .out = &root,
@@ -94,20 +94,20 @@ static bool makes_cycle(const htch_world *world, slot_ref slot, slot_ref parent)
 }
 
 static bool is_prefab_parent(slot_ref slot, slot_ref parent) {
-    const object_stock *stock = slot.page->stock;
-    return stock->node != 0 &&
-           parent.page->stock == htch__version_stock(stock->version, stock->layout->parent);
+    const object_store *store = slot.page->store;
+    return store->node != 0 &&
+           parent.page->store == htch__revision_store(store->revision, store->layout->parent);
 }
 
 static htch_status attach(htch_world *world, slot_ref slot, slot_ref parent, bool is_branch) {
     if (makes_cycle(world, slot, parent)) {
         return FAILURE(HTCH_BAD_DATA, "a replica's new parent would make a cycle");
     }
-    if (!htch__family_prepare(world, slot) || !htch__family_prepare(world, parent)) {
+    if (!htch__hierarchy_prepare(world, slot) || !htch__hierarchy_prepare(world, parent)) {
         return HTCH_NO_MEMORY;
     }
-    htch__family_detach(world, slot);
-    htch__family_attach(world, slot, parent);
+    htch__hierarchy_detach(world, slot);
+    htch__hierarchy_attach(world, slot, parent);
     if (is_branch && is_prefab_parent(slot, parent)) {
         htch__slot_mark(slot, SLOT_BRANCH);
     }
@@ -117,15 +117,15 @@ static htch_status attach(htch_world *world, slot_ref slot, slot_ref parent, boo
 htch_status htch__replica_place(htch_world *world, slot_ref slot, slot_ref parent, bool is_branch,
                                 const htch_transform *local) {
     const uint32_t above = parent.page != NULL ? htch__slot_index(parent) : NO_SLOT;
-    const bool moves =
-        htch__family_of(slot).parent != above || (htch__slot_has(slot, SLOT_BRANCH) && !is_branch);
+    const bool moves = htch__hierarchy_of(slot).parent != above ||
+                       (htch__slot_has(slot, SLOT_BRANCH) && !is_branch);
     if (moves && parent.page != NULL) {
         const htch_status status = attach(world, slot, parent, is_branch);
         if (status != HTCH_OK) {
             return status;
         }
     } else if (moves) {
-        htch__family_detach(world, slot);
+        htch__hierarchy_detach(world, slot);
     }
     *htch__slot_transform(slot) = *local;
     if (moves) {

@@ -140,18 +140,18 @@ bool htch__replicator_view(const replicator *self, htch_instance instance, insta
     if (slot.page == NULL || !htch__slot_is_live(slot)) {
         return false;
     }
-    const object_stock *stock = slot.page->stock;
+    const object_store *store = slot.page->store;
     *out = (instance_view){
         .handle = instance,
         .parent = handle_of(htch__parent_of(self->observer.world, slot)),
         .is_active = htch__slot_state(slot) == SLOT_ACTIVE,
         .is_watched = htch__slot_has(slot, SLOT_OBSERVED),
-        .is_replicated = stock->pool->root->policy.replicated,
+        .is_replicated = store->pool->root->policy.replicated,
         .is_prefab_child = htch__slot_has(slot, SLOT_BRANCH),
-        .pool = stock->pool->id,
-        .prefab_pool = stock->pool->root->id,
-        .blueprint = &stock->version->blueprint,
-        .layout = stock->layout,
+        .pool = store->pool->id,
+        .prefab_pool = store->pool->root->id,
+        .blueprint = &store->revision->blueprint,
+        .layout = store->layout,
         .object = htch__slot_object(slot),
     };
     return true;
@@ -223,7 +223,7 @@ const char *htch__replicator_pool_key(const replicator *self, htch_pool pool) {
 
 const prefab_blueprint *htch__replicator_blueprint(const replicator *self, htch_pool pool) {
     const pool_record *record = record_of(self, pool);
-    return htch__pool_is_loaded(record) ? &record->version->blueprint : NULL;
+    return htch__pool_is_loaded(record) ? &record->revision->blueprint : NULL;
 }
 
 /* --- Replicas --- */

@@ -192,7 +192,7 @@ static bool is_ready(const htch_world *world, const pool_record *pool,
     }
     const slot_ref slot = pending_slot(world, request);
     const slot_ref parent = htch__parent_of(world, slot);
-    return htch__version_is_loaded(slot.page->stock->version) &&
+    return htch__revision_is_loaded(slot.page->store->revision) &&
            (parent.page == NULL || htch__slot_state(parent) != SLOT_PENDING);
 }
 

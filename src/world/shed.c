@@ -16,19 +16,19 @@ static bool has_come(const htch_world *world, double time) {
 }
 
 /* Destroys one idle root, and of each child one that this leaves spare. */
-static void destroy_tree(htch_world *world, pool_version *version) {
-    htch__stock_destroy_oldest(world, &version->root);
-    for (uint32_t node = 1; node < version->blueprint.node_count; node++) {
-        object_stock *stock = htch__version_stock(version, node);
-        if (htch__stock_idle_count(stock) > 0 && stock->objects > version->root.objects) {
-            htch__stock_destroy_oldest(world, stock);
+static void destroy_tree(htch_world *world, pool_revision *revision) {
+    htch__store_destroy_oldest(world, &revision->root);
+    for (uint32_t node = 1; node < revision->blueprint.node_count; node++) {
+        object_store *store = htch__revision_store(revision, node);
+        if (htch__store_idle_count(store) > 0 && store->objects > revision->root.objects) {
+            htch__store_destroy_oldest(world, store);
         }
     }
-    version->root.pool->needs_tidying = true;
+    revision->root.pool->needs_tidying = true;
 }
 
-double htch__shed_trim_interval(const pool_record *pool) {
-    const double idle = fmin(htch__stock_idle_count(&pool->version->root), CROWDED_IDLE_COUNT);
+double htch__trim_interval(const pool_record *pool) {
+    const double idle = fmin(htch__store_idle_count(&pool->revision->root), CROWDED_IDLE_COUNT);
     const double crowding = (idle - 1) / (CROWDED_IDLE_COUNT - 1);
     return pool->policy.trim_interval * (1 - (1 - CROWDED_SHARE) * crowding);
 }
@@ -39,68 +39,68 @@ static void trim(htch_world *world, pool_record *pool, update_work *work) {
         if (!htch__work_allows(work, WORK_DESTROYING)) {
             return;
         }
-        destroy_tree(world, pool->version);
-        if (htch__stock_idle_count(&pool->version->root) == 0) {
-            htch__pool_review(world, pool);
+        destroy_tree(world, pool->revision);
+        if (htch__store_idle_count(&pool->revision->root) == 0) {
+            htch__pool_refresh(world, pool);
             return;
         }
-        pool->alarm_at += htch__shed_trim_interval(pool);
+        pool->alarm_at += htch__trim_interval(pool);
     }
     htch__pool_set_alarm(world, pool, pool->alarm_at);
 }
 
-static double stock_shrinks_at(const pool_record *pool, const object_stock *stock) {
-    if (htch__stock_idle_count(stock) == 0 || stock->objects <= htch__prewarmed_size(pool)) {
+static double store_shrinks_at(const pool_record *pool, const object_store *store) {
+    if (htch__store_idle_count(store) == 0 || store->objects <= htch__prewarmed_size(pool)) {
         return HTCH_FOREVER;
     }
-    return htch__stock_oldest_idle_since(stock) + pool->policy.shrink_after;
+    return htch__store_oldest_idle_since(store) + pool->policy.shrink_after;
 }
 
-double htch__shed_next_shrink(const htch_world *world, const pool_record *pool) {
+double htch__trim_next_shrink(const htch_world *world, const pool_record *pool) {
     if (!htch__policy_shrinks(&pool->policy)) {
         return HTCH_FOREVER;
     }
     /* Nothing that is despawned from now on is due sooner, so a despawn need not tell anyone. */
     double next = htch__clock_seconds(&world->clock) + pool->policy.shrink_after;
-    for (uint32_t node = 0; node < pool->version->blueprint.node_count; node++) {
-        next = fmin(next, stock_shrinks_at(pool, htch__version_stock(pool->version, node)));
+    for (uint32_t node = 0; node < pool->revision->blueprint.node_count; node++) {
+        next = fmin(next, store_shrinks_at(pool, htch__revision_store(pool->revision, node)));
     }
     return next;
 }
 
 static void shrink(htch_world *world, pool_record *pool, update_work *work) {
-    for (uint32_t node = 0; node < pool->version->blueprint.node_count; node++) {
-        object_stock *stock = htch__version_stock(pool->version, node);
-        while (has_come(world, stock_shrinks_at(pool, stock))) {
+    for (uint32_t node = 0; node < pool->revision->blueprint.node_count; node++) {
+        object_store *store = htch__revision_store(pool->revision, node);
+        while (has_come(world, store_shrinks_at(pool, store))) {
             if (!htch__work_allows(work, WORK_DESTROYING)) {
                 return;
             }
-            htch__stock_destroy_oldest(world, stock);
+            htch__store_destroy_oldest(world, store);
         }
     }
     /* Objects that were destroyed at despawn have left empty pages too. */
     pool->needs_tidying = true;
-    htch__pool_set_alarm(world, pool, htch__shed_next_shrink(world, pool));
+    htch__pool_set_alarm(world, pool, htch__trim_next_shrink(world, pool));
 }
 
-static void shed_excess(htch_world *world, pool_record *pool, update_work *work) {
+static void trim_excess(htch_world *world, pool_record *pool, update_work *work) {
     const uint64_t items = work->items;
-    while (htch__stock_idle_count(&pool->version->root) > 0 && htch__pool_excess(pool) > 0 &&
+    while (htch__store_idle_count(&pool->revision->root) > 0 && htch__pool_excess(pool) > 0 &&
            htch__work_allows(work, WORK_DESTROYING)) {
-        destroy_tree(world, pool->version);
+        destroy_tree(world, pool->revision);
     }
     if (work->items != items) {
-        htch__pool_review(world, pool);
+        htch__pool_refresh(world, pool);
     }
 }
 
-void htch__shed_serve(htch_world *world, pool_record *pool, update_work *work) {
+void htch__trim_serve(htch_world *world, pool_record *pool, update_work *work) {
     if (!htch__pool_is_loaded(pool)) {
         return;
     }
     const uint64_t refusals = work->refusals;
     if (pool->is_over_max) {
-        shed_excess(world, pool, work);
+        trim_excess(world, pool, work);
     }
     if (pool->alarm_rang && pool->phase == PHASE_TRIMMING) {
         trim(world, pool, work);
@@ -108,7 +108,7 @@ void htch__shed_serve(htch_world *world, pool_record *pool, update_work *work) {
         shrink(world, pool, work);
     }
     if (pool->needs_tidying && work->refusals == refusals) {
-        pool->needs_tidying = !htch__version_tidy(world, pool->version, work);
+        pool->needs_tidying = !htch__revision_tidy(world, pool->revision, work);
     }
 }
 
@@ -122,11 +122,11 @@ htch_status htch_pool_clear(htch_world *world, htch_pool pool) {
         return status;
     }
     update_work all = {0};
-    (void)htch__version_destroy_idle(world, record->version, &all);
+    (void)htch__revision_destroy_idle(world, record->revision, &all);
     /* A visit is walking the pages, so they must stay until it ends. */
     record->needs_tidying =
-        world->visit_depth > 0 || !htch__version_tidy(world, record->version, &all);
+        world->visit_depth > 0 || !htch__revision_tidy(world, record->revision, &all);
     htch__pool_wake(world, record);
-    htch__pool_review(world, record);
+    htch__pool_refresh(world, record);
     return HTCH_OK;
 }

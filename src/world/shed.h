@@ -6,10 +6,10 @@
 #include "world/pool.h"
 
 /* Until a trimming pool's next object goes. */
-double htch__shed_trim_interval(const pool_record *pool);
+double htch__trim_interval(const pool_record *pool);
 /* When a pool in use next has to look at its idle objects, or HTCH_FOREVER. */
-double htch__shed_next_shrink(const htch_world *world, const pool_record *pool);
+double htch__trim_next_shrink(const htch_world *world, const pool_record *pool);
 
-void htch__shed_serve(htch_world *world, pool_record *pool, update_work *work);
+void htch__trim_serve(htch_world *world, pool_record *pool, update_work *work);
 
 #endif

@@ -9,7 +9,7 @@
 #include "world/version.h"
 
 static void refuse_requests(htch_world *world) {
-    world->detours |= DETOUR_CLOSING;
+    world->fast_path_blockers |= BLOCKER_CLOSING;
     htch__posts_close(&world->posts);
     for (uint32_t i = 0; i < world->pool_count; i++) {
         htch__load_cancel(world, world->pools[i]);
@@ -32,8 +32,8 @@ static void destroy_objects(htch_world *world) {
         htch__pool_unload(world, world->pools[i], DROP_AND_CACHE);
     }
     for (list_node *node = world->reapable.next; node != &world->reapable; node = node->next) {
-        pool_version *version = CONTAINER_OF(node, pool_version, reapable_link);
-        (void)htch__version_destroy_idle(world, version, &(update_work){0});
+        pool_revision *revision = CONTAINER_OF(node, pool_revision, reapable_link);
+        (void)htch__revision_destroy_idle(world, revision, &(update_work){0});
     }
 }
 
@@ -52,7 +52,7 @@ void htch__world_shut_down(htch_world *world, shutdown_step step) {
         destroy_objects(world);
         break;
     case SHUTDOWN_DROP_REFERENCES:
-        htch__versions_reap(world, &(update_work){0});
+        htch__revisions_reap(world, &(update_work){0});
         break;
     case SHUTDOWN_DETACH:
         htch__observers_detach(world);

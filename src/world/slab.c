@@ -12,14 +12,14 @@
 #define MOST_ROWS ((size_t)256 * PAGE_ROWS)
 /* Two huge pages. */
 #define MOST_OBJECT_BYTES ((size_t)4 << 20)
-/* A large stock grows by this fraction, so that little is spare and one survivor pins little. */
+/* A large store grows by this fraction, so that little is spare and one survivor pins little. */
 #define GROWTH_DIVISOR 8
 #define CACHE_LINE 64
 
 static const size_t side_sizes[SIDE_COUNT] = {
     [SIDE_TIMERS] = sizeof(uint32_t),
     [SIDE_GROUPS] = sizeof(uint32_t),
-    [SIDE_FAMILY] = sizeof(family_links),
+    [SIDE_HIERARCHY] = sizeof(hierarchy_links),
     [SIDE_ORDER] = sizeof(order_links),
 };
 
@@ -32,33 +32,33 @@ static size_t header_size(uint32_t page_count, uint32_t rows) {
     return pages_offset() + page_count * sizeof(slot_page) + rows * sizeof(uint64_t);
 }
 
-static size_t objects_size(const object_stock *stock, uint32_t rows) {
-    return (size_t)rows * stock->layout->stride;
+static size_t objects_size(const object_store *store, uint32_t rows) {
+    return (size_t)rows * store->layout->stride;
 }
 
-static uint32_t next_rows(const object_stock *stock) {
-    size_t rows = htch__min_size(htch__max_size(stock->rows, FEWEST_ROWS), PAGE_ROWS);
-    rows = htch__max_size(rows, (size_t)stock->rows / GROWTH_DIVISOR / PAGE_ROWS * PAGE_ROWS);
-    const uint32_t max = stock->pool->root->policy.max;
-    if (stock->expected_rows > stock->rows) {
-        rows = htch__max_size(stock->expected_rows - stock->rows, FEWEST_ROWS);
+static uint32_t next_rows(const object_store *store) {
+    size_t rows = htch__min_size(htch__max_size(store->rows, FEWEST_ROWS), PAGE_ROWS);
+    rows = htch__max_size(rows, (size_t)store->rows / GROWTH_DIVISOR / PAGE_ROWS * PAGE_ROWS);
+    const uint32_t max = store->pool->root->policy.max;
+    if (store->expected_rows > store->rows) {
+        rows = htch__max_size(store->expected_rows - store->rows, FEWEST_ROWS);
     }
-    if (max > stock->rows) {
-        rows = htch__min_size(rows, max - stock->rows);
+    if (max > store->rows) {
+        rows = htch__min_size(rows, max - store->rows);
     }
-    if (stock->layout != NULL) {
-        rows = htch__min_size(rows, htch__max_size(MOST_OBJECT_BYTES / stock->layout->stride, 1));
+    if (store->layout != NULL) {
+        rows = htch__min_size(rows, htch__max_size(MOST_OBJECT_BYTES / store->layout->stride, 1));
     }
     return (uint32_t)htch__min_size(rows, MOST_ROWS);
 }
 
-static void init_page(htch_world *world, object_stock *stock, slot_slab *slab, uint32_t index) {
+static void init_page(htch_world *world, object_store *store, slot_slab *slab, uint32_t index) {
     uint64_t *words = (void *)(slab->pages + slab->page_count);
     const uint32_t first_row = index * PAGE_ROWS;
     slot_page *page = &slab->pages[index];
     *page = (slot_page){
         .words = words + first_row,
-        .stock = stock,
+        .store = store,
         .rows = (uint16_t)htch__min_size(slab->rows - first_row, PAGE_ROWS),
         .slab = slab,
     };
@@ -66,11 +66,11 @@ static void init_page(htch_world *world, object_stock *stock, slot_slab *slab, u
         htch__set_add(&page->empty, row);
     }
     htch__page_table_enter(&world->pages, page);
-    htch__list_push(&stock->roomy_pages, &page->roomy_link);
+    htch__list_push(&store->roomy_pages, &page->roomy_link);
 }
 
-static htch_status add_slab(htch_world *world, object_stock *stock) {
-    const uint32_t rows = next_rows(stock);
+static htch_status add_slab(htch_world *world, object_store *store) {
+    const uint32_t rows = next_rows(store);
     const uint32_t page_count = (rows + PAGE_ROWS - 1) / PAGE_ROWS;
     const htch_status status =
         htch__page_table_reserve(&world->pages, world->allocator, page_count);
@@ -78,20 +78,20 @@ static htch_status add_slab(htch_world *world, object_stock *stock) {
         return status;
     }
     slot_slab *slab =
-        htch__pool_alloc(world, stock->pool, header_size(page_count, rows), CACHE_LINE);
+        htch__pool_alloc(world, store->pool, header_size(page_count, rows), CACHE_LINE);
     if (slab == NULL) {
         return HTCH_NO_MEMORY;
     }
     *slab = (slot_slab){.page_count = page_count, .rows = rows};
     slab->pages = (void *)((uint8_t *)slab + pages_offset());
     for (uint32_t i = 0; i < page_count; i++) {
-        init_page(world, stock, slab, i);
+        init_page(world, store, slab, i);
     }
-    stock->rows += rows;
-    htch__list_push(&stock->slabs, &slab->link);
-    if (!htch__list_is_linked(&stock->world_link)) {
-        htch__list_push(&world->stocks, &stock->world_link);
-        htch__list_push(&stock->pool->stocks, &stock->pool_link);
+    store->rows += rows;
+    htch__list_push(&store->slabs, &slab->link);
+    if (!htch__list_is_linked(&store->world_link)) {
+        htch__list_push(&world->stores, &store->world_link);
+        htch__list_push(&store->pool->stores, &store->pool_link);
     }
     return HTCH_OK;
 }
@@ -99,19 +99,19 @@ static htch_status add_slab(htch_world *world, object_stock *stock) {
 static void wake_page(htch_world *world, slot_page *page) {
     if (page->is_dormant) {
         page->is_dormant = false;
-        htch__pool_add_bytes(world, page->stock->pool, objects_size(page->stock, page->rows));
+        htch__pool_add_bytes(world, page->store->pool, objects_size(page->store, page->rows));
     }
 }
 
-htch_status htch__slab_take_row(htch_world *world, object_stock *stock, slot_ref *out) {
-    htch_status status = htch__pool_check_size(stock->pool, (uint64_t)stock->used + 1);
-    if (status == HTCH_OK && htch__list_is_empty(&stock->roomy_pages)) {
-        status = add_slab(world, stock);
+htch_status htch__slab_take_row(htch_world *world, object_store *store, slot_ref *out) {
+    htch_status status = htch__pool_check_size(store->pool, (uint64_t)store->used + 1);
+    if (status == HTCH_OK && htch__list_is_empty(&store->roomy_pages)) {
+        status = add_slab(world, store);
     }
     if (status != HTCH_OK) {
         return status;
     }
-    slot_page *page = CONTAINER_OF(stock->roomy_pages.next, slot_page, roomy_link);
+    slot_page *page = CONTAINER_OF(store->roomy_pages.next, slot_page, roomy_link);
     *out = (slot_ref){page, htch__set_next(&page->empty, 0)};
     htch__set_remove(&page->empty, out->row);
     if (htch__set_is_empty(&page->empty)) {
@@ -120,7 +120,7 @@ htch_status htch__slab_take_row(htch_world *world, object_stock *stock, slot_ref
     wake_page(world, page);
     page->used++;
     page->slab->used++;
-    stock->used++;
+    store->used++;
     return HTCH_OK;
 }
 
@@ -129,11 +129,11 @@ void htch__slab_return_row(slot_ref slot) {
     htch__slot_reset(slot, SLOT_EMPTY);
     page->used--;
     page->slab->used--;
-    page->stock->used--;
+    page->store->used--;
     if (*htch__slot_word(slot) != SLOT_LAST_GENERATION) {
         htch__set_add(&page->empty, slot.row);
         if (!htch__list_is_linked(&page->roomy_link)) {
-            htch__list_push(&page->stock->roomy_pages, &page->roomy_link);
+            htch__list_push(&page->store->roomy_pages, &page->roomy_link);
         }
     }
 }
@@ -143,20 +143,20 @@ bool htch__slab_need_objects(htch_world *world, slot_page *page) {
     if (slab->objects != NULL) {
         return true;
     }
-    const object_stock *stock = page->stock;
+    const object_store *store = page->store;
     /* A despawn cannot fail, so the queue's links must be there before it. */
-    if (stock->layout->has_on_despawn && !htch__slab_need_side(world, page, SIDE_TIMERS)) {
+    if (store->layout->has_on_despawn && !htch__slab_need_side(world, page, SIDE_TIMERS)) {
         return false;
     }
-    const size_t size = objects_size(stock, slab->rows);
-    const size_t align = htch__max_size(stock->layout->align, DEFAULT_ALIGN);
-    slab->objects = htch__pool_alloc(world, stock->pool, size, align);
+    const size_t size = objects_size(store, slab->rows);
+    const size_t align = htch__max_size(store->layout->align, DEFAULT_ALIGN);
+    slab->objects = htch__pool_alloc(world, store->pool, size, align);
     if (slab->objects == NULL) {
         return false;
     }
     htch__poison(slab->objects, size);
     for (uint32_t i = 0; i < slab->page_count; i++) {
-        slab->pages[i].objects = slab->objects + objects_size(stock, i * PAGE_ROWS);
+        slab->pages[i].objects = slab->objects + objects_size(store, i * PAGE_ROWS);
     }
     return true;
 }
@@ -169,8 +169,8 @@ static void point_at_side(slot_page *page, side_array side, void *rows) {
     case SIDE_GROUPS:
         page->groups = rows;
         break;
-    case SIDE_FAMILY:
-        page->family = rows;
+    case SIDE_HIERARCHY:
+        page->hierarchy = rows;
         break;
     default:
         page->order = rows;
@@ -181,7 +181,7 @@ static void point_at_side(slot_page *page, side_array side, void *rows) {
 bool htch__slab_add_side(htch_world *world, slot_page *page, side_array side) {
     slot_slab *slab = page->slab;
     uint8_t *array =
-        htch__pool_alloc(world, page->stock->pool, slab->rows * side_sizes[side], DEFAULT_ALIGN);
+        htch__pool_alloc(world, page->store->pool, slab->rows * side_sizes[side], DEFAULT_ALIGN);
     if (array == NULL) {
         return false;
     }
@@ -193,28 +193,28 @@ bool htch__slab_add_side(htch_world *world, slot_page *page, side_array side) {
 }
 
 static void free_slab(htch_world *world, slot_slab *slab) {
-    object_stock *stock = slab->pages[0].stock;
+    object_store *store = slab->pages[0].store;
     for (uint32_t i = 0; i < slab->page_count; i++) {
         wake_page(world, &slab->pages[i]);
         htch__list_remove(&slab->pages[i].roomy_link);
         htch__page_table_remove(&world->pages, &slab->pages[i]);
     }
     if (slab->objects != NULL) {
-        htch__unpoison(slab->objects, objects_size(stock, slab->rows));
-        htch__pool_free(world, stock->pool, slab->objects, objects_size(stock, slab->rows));
+        htch__unpoison(slab->objects, objects_size(store, slab->rows));
+        htch__pool_free(world, store->pool, slab->objects, objects_size(store, slab->rows));
     }
     for (size_t side = 0; side < SIDE_COUNT; side++) {
-        htch__pool_free(world, stock->pool, slab->sides[side], slab->rows * side_sizes[side]);
+        htch__pool_free(world, store->pool, slab->sides[side], slab->rows * side_sizes[side]);
     }
-    stock->rows -= slab->rows;
+    store->rows -= slab->rows;
     htch__list_remove(&slab->link);
-    htch__pool_free(world, stock->pool, slab, header_size(slab->page_count, slab->rows));
+    htch__pool_free(world, store->pool, slab, header_size(slab->page_count, slab->rows));
 }
 
-void htch__slabs_allow_huge_pages(const htch_world *world, const object_stock *stock) {
-    for (list_node *node = stock->slabs.next; node != &stock->slabs; node = node->next) {
+void htch__slabs_allow_huge_pages(const htch_world *world, const object_store *store) {
+    for (list_node *node = store->slabs.next; node != &store->slabs; node = node->next) {
         const slot_slab *slab = CONTAINER_OF(node, slot_slab, link);
-        htch__allow_huge_pages(world->allocator, slab->objects, objects_size(stock, slab->rows),
+        htch__allow_huge_pages(world->allocator, slab->objects, objects_size(store, slab->rows),
                                true);
     }
 }
@@ -223,9 +223,9 @@ static void rest_empty_pages(htch_world *world, slot_slab *slab) {
     for (uint32_t i = 0; i < slab->page_count; i++) {
         slot_page *page = &slab->pages[i];
         if (page->used == 0 && !page->is_dormant) {
-            const size_t size = objects_size(page->stock, page->rows);
+            const size_t size = objects_size(page->store, page->rows);
             htch__pages_discard(page->objects, size);
-            htch__pool_remove_bytes(world, page->stock->pool, size);
+            htch__pool_remove_bytes(world, page->store->pool, size);
             page->is_dormant = true;
         }
     }

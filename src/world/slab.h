@@ -8,7 +8,7 @@
 typedef enum side_array {
     SIDE_TIMERS,
     SIDE_GROUPS,
-    SIDE_FAMILY,
+    SIDE_HIERARCHY,
     SIDE_ORDER,
     SIDE_COUNT,
 } side_array;
@@ -22,7 +22,7 @@ typedef struct slot_slab {
 } slot_slab;
 
 /* Takes an empty slot, from a new slab if it must. */
-htch_status htch__slab_take_row(htch_world *world, object_stock *stock, slot_ref *out);
+htch_status htch__slab_take_row(htch_world *world, object_store *store, slot_ref *out);
 void htch__slab_return_row(slot_ref slot);
 
 bool htch__slab_need_objects(htch_world *world, slot_page *page);
@@ -32,7 +32,7 @@ static inline bool htch__slab_need_side(htch_world *world, slot_page *page, side
     return page->slab->sides[side] != NULL || htch__slab_add_side(world, page, side);
 }
 
-void htch__slabs_allow_huge_pages(const htch_world *world, const object_stock *stock);
+void htch__slabs_allow_huge_pages(const htch_world *world, const object_store *store);
 /* Frees an empty slab, or lets the empty pages of any other go dormant. */
 void htch__slab_tidy(htch_world *world, slot_slab *slab);
 

@@ -27,7 +27,7 @@ typedef enum slot_state {
 #define SLOT_STATE_MASK UINT64_C(7)
 #define SLOT_TIMED (UINT64_C(1) << 3)    /* `timers` holds its place in the wheel */
 #define SLOT_GROUPED (UINT64_C(1) << 4)  /* `groups` holds its group */
-#define SLOT_RELATED (UINT64_C(1) << 5)  /* `family` holds its links */
+#define SLOT_RELATED (UINT64_C(1) << 5)  /* `hierarchy` holds its links */
 #define SLOT_BRANCH (UINT64_C(1) << 6)   /* a prefab's child, still where the prefab put it */
 #define SLOT_ORDERED (UINT64_C(1) << 7)  /* `order` holds its links */
 #define SLOT_STARTED (UINT64_C(1) << 8)  /* it is owed on_despawn hooks */
@@ -35,15 +35,16 @@ typedef enum slot_state {
 #define SLOT_SPARED (UINT64_C(1) << 10)  /* while victims are chosen: an ancestor of the spawn */
 #define SLOT_REPLICA (UINT64_C(1) << 11) /* only a server may end, time or move it */
 #define SLOT_OBSERVED (UINT64_C(1) << 12)
-#define SLOT_CONDEMNED (UINT64_C(1) << 13) /* a teardown has left it to end with its parent */
+#define SLOT_DIES_WITH_PARENT                                                                      \
+    (UINT64_C(1) << 13) /* a teardown has left it to end with its parent */
 #define SLOT_FLAGS_MASK (((UINT64_C(1) << 14) - 1) & ~SLOT_STATE_MASK)
 
 /* In a live slot the other bits count its pool's spawns, for a pool that starts to recycle. */
 #define SLOT_SERIAL_SHIFT 14
 #define SLOT_SERIAL_MASK (UINT64_C(0xFFFFFFFF) >> SLOT_SERIAL_SHIFT << SLOT_SERIAL_SHIFT)
 /* In any other slot they are these. */
-#define SLOT_BARE (UINT64_C(1) << 14)   /* reserved, with no object yet */
-#define SLOT_UNBORN (UINT64_C(1) << 15) /* cancelled while pending */
+#define SLOT_NO_OBJECT (UINT64_C(1) << 14) /* reserved, with no object yet */
+#define SLOT_CANCELLED (UINT64_C(1) << 15) /* cancelled while pending */
 #define SLOT_DISCARDED (UINT64_C(1) << 16)
 #define SLOT_REASON_SHIFT 17
 
@@ -53,9 +54,9 @@ typedef enum slot_state {
 #define SLOT_LAST_GENERATION SLOT_GENERATION_MASK
 
 /* Slot indexes. Siblings form a ring, in the order attached. */
-typedef struct family_links {
+typedef struct hierarchy_links {
     uint32_t parent, first_child, next_sibling, previous_sibling;
-} family_links;
+} hierarchy_links;
 
 typedef struct order_links {
     uint32_t older, newer;
@@ -66,7 +67,7 @@ typedef struct slot_page {
     /* The fast paths touch only these, which share a cache line. */
     uint64_t *words;
     uint8_t *objects;
-    struct object_stock *stock;
+    struct object_store *store;
     uint32_t first_slot;
     uint16_t rows;
     bool is_visited;
@@ -75,7 +76,7 @@ typedef struct slot_page {
 
     uint32_t *timers; /* for a dying slot, which has no timer: the next one in the queue */
     uint32_t *groups;
-    family_links *family;
+    hierarchy_links *hierarchy;
     order_links *order;
 
     byte_set empty;
@@ -131,7 +132,7 @@ static inline bool htch__slot_is_dead(slot_ref slot) {
 
 static inline bool htch__slot_is_readable(slot_ref slot) {
     return htch__slot_is_live(slot) ||
-           (htch__slot_is_dead(slot) && !htch__slot_has(slot, SLOT_UNBORN));
+           (htch__slot_is_dead(slot) && !htch__slot_has(slot, SLOT_CANCELLED));
 }
 
 /* Of a dead slot. */

@@ -58,7 +58,7 @@ static htch_status check_and_spawn(spawn_job *job, htch_pool id, const char *fun
     if (loaded != HTCH_OK) {
         return loaded;
     }
-    job->version = pool->version;
+    job->revision = pool->revision;
     return htch__job_spawn(job);
 }
 

@@ -11,10 +11,10 @@ htch_status htch__spawn_pending(htch_world *world, slot_ref slot, const htch_spa
     /* Its children are all spawns that have been waiting for it. */
     for (slot_ref child = htch__first_child(world, slot); child.page != NULL;
          child = htch__next_sibling(world, child)) {
-        htch__pool_wake(world, child.page->stock->pool);
+        htch__pool_wake(world, child.page->store->pool);
     }
     spawn_job job = {
-        .world = world, .version = slot.page->stock->version, .desc = *desc, .count = 1};
+        .world = world, .revision = slot.page->store->revision, .desc = *desc, .count = 1};
     return htch__job_complete(&job, slot);
 }
 
@@ -26,14 +26,14 @@ static htch_status reserve(htch_world *world, pool_record *pool, pool_request *r
     slot_ref slot;
     if (status == HTCH_OK) {
         spawn_job job = {
-            .world = world, .version = pool->version, .desc = request->spawn, .count = 1};
+            .world = world, .revision = pool->revision, .desc = request->spawn, .count = 1};
         status = htch__job_reserve(&job, &slot);
     }
     if (status == HTCH_OK) {
         request->instance = htch__slot_handle(slot);
     } else {
         /* Drops a load that was started for this spawn alone. */
-        htch__pool_review(world, pool);
+        htch__pool_refresh(world, pool);
     }
     return status;
 }

@@ -23,7 +23,7 @@ static slot_ref parent_of(const spawn_job *job) {
 static size_t shortfall(const spawn_job *job) {
     const pool_record *pool = job->pool;
     const size_t wanted = htch__pool_occupied(pool) - pool->replicas + job->count;
-    const bool is_bound = !job->is_replica && htch__version_is_loaded(job->version);
+    const bool is_bound = !job->is_replica && htch__revision_is_loaded(job->revision);
     return is_bound && wanted > pool->policy.max ? wanted - pool->policy.max : 0;
 }
 
@@ -39,7 +39,7 @@ static COLD htch_status full(const spawn_job *job) {
 }
 
 static htch_status begin(spawn_job *job, uint32_t nodes) {
-    pool_record *pool = job->version->root.pool;
+    pool_record *pool = job->revision->root.pool;
     job->pool = pool;
     job->nodes = nodes;
     job->auto_despawn =
@@ -84,7 +84,7 @@ static htch_status choose_victims(spawn_job *job) {
         return full(job);
     }
     for (size_t i = 0; i < job->victim_count && job->reused_count < job->count; i++) {
-        if (htch__stock_can_reuse(htch__slot_at(&job->world->pages, job->victims[i]))) {
+        if (htch__store_can_reuse(htch__slot_at(&job->world->pages, job->victims[i]))) {
             job->members[job->reused_count++ * job->nodes] = job->victims[i];
         }
     }
@@ -99,7 +99,8 @@ static bool prepare_sides(spawn_job *job, slot_ref slot, uint32_t node, bool is_
     job->timer_count += has_timer;
     return (!has_timer || htch__slab_need_side(world, slot.page, SIDE_TIMERS)) &&
            (job->desc.group == 0 || htch__slab_need_side(world, slot.page, SIDE_GROUPS)) &&
-           ((job->nodes == 1 && job->desc.parent.id == 0) || htch__family_prepare(world, slot)) &&
+           ((job->nodes == 1 && job->desc.parent.id == 0) ||
+            htch__hierarchy_prepare(world, slot)) &&
            (node != 0 || !job->pool->is_ordered ||
             htch__slab_need_side(world, slot.page, SIDE_ORDER));
 }
@@ -110,7 +111,7 @@ static htch_status get_member(spawn_job *job, size_t index, uint32_t node, bool 
         slot = member_at(job, index);
     } else {
         const htch_status status =
-            htch__stock_take(job->world, htch__version_stock(job->version, node), &slot);
+            htch__store_take(job->world, htch__revision_store(job->revision, node), &slot);
         if (status != HTCH_OK) {
             return status;
         }
@@ -119,8 +120,8 @@ static htch_status get_member(spawn_job *job, size_t index, uint32_t node, bool 
     if (!prepare_sides(job, slot, node, is_born_now)) {
         return HTCH_NO_MEMORY;
     }
-    const bool is_bare = !htch__slot_is_live(slot) && htch__slot_has(slot, SLOT_BARE);
-    return is_bare && is_born_now ? htch__stock_fill(job->world, slot) : HTCH_OK;
+    const bool is_bare = !htch__slot_is_live(slot) && htch__slot_has(slot, SLOT_NO_OBJECT);
+    return is_bare && is_born_now ? htch__store_fill(job->world, slot) : HTCH_OK;
 }
 
 static htch_status get_members(spawn_job *job, bool is_born_now) {
@@ -132,7 +133,7 @@ static htch_status get_members(spawn_job *job, bool is_born_now) {
         }
     }
     if (status == HTCH_OK && job->desc.parent.id != 0 && parent_of(job).page != NULL &&
-        !htch__family_prepare(job->world, parent_of(job))) {
+        !htch__hierarchy_prepare(job->world, parent_of(job))) {
         status = HTCH_NO_MEMORY;
     }
     if (status == HTCH_OK && !htch__wheel_reserve(&job->world->timers, job->timer_count)) {
@@ -145,10 +146,10 @@ static htch_status get_members(spawn_job *job, bool is_born_now) {
 static void put_members_back(spawn_job *job) {
     for (size_t i = job->count * job->nodes; i-- > 0;) {
         if (job->members[i] != NO_SLOT && htch__slot_state(member_at(job, i)) == SLOT_TAKEN) {
-            htch__stock_put_back(job->world, member_at(job, i));
+            htch__store_put_back(job->world, member_at(job, i));
         }
     }
-    htch__pool_review(job->world, job->pool);
+    htch__pool_refresh(job->world, job->pool);
 }
 
 /* --- Recycling --- */
@@ -224,7 +225,7 @@ htch_status htch__job_spawn(spawn_job *job) {
     slot_list list;
     htch_status status = htch__hooks_check_depth(job->world);
     if (status == HTCH_OK) {
-        status = plan(job, job->version->blueprint.node_count, &list);
+        status = plan(job, job->revision->blueprint.node_count, &list);
     }
     if (status != HTCH_OK) {
         return status;
@@ -256,7 +257,7 @@ htch_status htch__job_reserve(spawn_job *job, slot_ref *out) {
 
 htch_status htch__job_complete(spawn_job *job, slot_ref root) {
     slot_list list;
-    if (begin(job, job->version->blueprint.node_count) != HTCH_OK || !lay_out_lists(job, &list)) {
+    if (begin(job, job->revision->blueprint.node_count) != HTCH_OK || !lay_out_lists(job, &list)) {
         return HTCH_NO_MEMORY;
     }
     job->members[0] = htch__slot_index(root);

@@ -9,7 +9,7 @@
 
 typedef struct spawn_job {
     htch_world *world;
-    pool_version *version;
+    pool_revision *revision;
     htch_spawn_desc desc;
     size_t count;
     const htch_vec3 *positions; /* or NULL */

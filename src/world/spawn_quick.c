@@ -23,8 +23,8 @@
 #define PREFETCH_DISTANCE 32
 #define BURST_DISTANCE 4
 
-static ALWAYS_INLINE slot_ref next_idle(const htch_world *world, const object_stock *stock) {
-    return htch__slot_at(&world->pages, stock->idle_top[-1]);
+static ALWAYS_INLINE slot_ref next_idle(const htch_world *world, const object_store *store) {
+    return htch__slot_at(&world->pages, store->idle_top[-1]);
 }
 
 static ALWAYS_INLINE void prefetch_slot(const htch_world *world, uint32_t index, size_t stride) {
@@ -40,14 +40,14 @@ static ALWAYS_INLINE void prefetch_slot(const htch_world *world, uint32_t index,
 }
 
 /* The slot is the next idle one. Returns its object, which is not reset yet. */
-static ALWAYS_INLINE uint8_t *take_idle(object_stock *stock, slot_ref slot, slot_state state,
+static ALWAYS_INLINE uint8_t *take_idle(object_store *store, slot_ref slot, slot_state state,
                                         htch_instance *out) {
-    const uint32_t stride = stock->layout->stride;
+    const uint32_t stride = store->layout->stride;
     uint8_t *object = slot.page->objects + (size_t)slot.row * stride;
     uint64_t *word = htch__slot_word(slot);
     const uint64_t generation = *word & SLOT_GENERATION_MASK;
-    const uint32_t index = *--stock->idle_top;
-    *word = generation | htch__count_birth(stock->pool) | state;
+    const uint32_t index = *--store->idle_top;
+    *word = generation | htch__count_birth(store->pool) | state;
     if (out != NULL) {
         out->id = generation | index;
     }
@@ -58,15 +58,16 @@ static ALWAYS_INLINE uint8_t *take_idle(object_stock *stock, slot_ref slot, slot
 /* --- Plain --- */
 
 /* For a call that the world allows. */
-static ALWAYS_INLINE object_stock *plain_stock_of(const htch_world *world, htch_pool pool) {
-    if (UNLIKELY(world->detours != 0 || pool.id - 1 >= world->pool_count)) {
+static ALWAYS_INLINE object_store *copy_only_store_of(const htch_world *world, htch_pool pool) {
+    if (UNLIKELY(world->fast_path_blockers != 0 || pool.id - 1 >= world->pool_count)) {
         return NULL;
     }
-    return world->pools[pool.id - 1]->plain_stock;
+    return world->pools[pool.id - 1]->copy_only_store;
 }
 
-static ALWAYS_INLINE object_stock *plain_stock(const htch_world *world, htch_pool pool) {
-    return UNLIKELY(!htch__world_is_open(world, CALL_CHANGE)) ? NULL : plain_stock_of(world, pool);
+static ALWAYS_INLINE object_store *copy_only_store(const htch_world *world, htch_pool pool) {
+    return UNLIKELY(!htch__world_is_open(world, CALL_CHANGE)) ? NULL
+                                                              : copy_only_store_of(world, pool);
 }
 
 static ALWAYS_INLINE uint32_t float_bits(const float *number) {
@@ -114,15 +115,15 @@ static ALWAYS_INLINE void copy_bytes(uint8_t *to, const uint8_t *from, size_t si
     }
 }
 
-static ALWAYS_INLINE void spawn_plainly(htch_world *world, object_stock *stock, htch_vec3 position,
+static ALWAYS_INLINE void spawn_plainly(htch_world *world, object_store *store, htch_vec3 position,
                                         htch_instance *out) {
-    const slot_ref slot = next_idle(world, stock);
+    const slot_ref slot = next_idle(world, store);
     htch__set_add(&slot.page->active, slot.row);
-    uint8_t *object = take_idle(stock, slot, SLOT_ACTIVE, out);
+    uint8_t *object = take_idle(store, slot, SLOT_ACTIVE, out);
 
     /* An object starts with its position, which is written only once. */
-    const uint8_t *template = stock->layout->template;
-    const size_t rest = stock->layout->stride - sizeof position;
+    const uint8_t *template = store->layout->template;
+    const size_t rest = store->layout->stride - sizeof position;
     const htch_transform *given = (const void *)template;
     htch_transform *transform = (void *)object;
     transform->position = htch__vec3_add(position, given->position);
@@ -131,14 +132,15 @@ static ALWAYS_INLINE void spawn_plainly(htch_world *world, object_stock *stock, 
 
 /* --- Lone --- */
 
-static object_stock *lone_stock(const htch_world *world, htch_pool id) {
+static object_store *childless_store(const htch_world *world, htch_pool id) {
     if (htch__world_check(world, CALL_CHANGE, "htch_spawn") != HTCH_OK ||
-        (world->detours & ~(uint32_t)DETOUR_VISITING) != 0 || world->hook_depth >= HOOK_DEPTH_MAX) {
+        (world->fast_path_blockers & ~(uint32_t)BLOCKER_VISITING) != 0 ||
+        world->hook_depth >= HOOK_DEPTH_MAX) {
         return NULL;
     }
     const pool_record *pool = htch__pool_at(world, id);
-    object_stock *stock = pool != NULL ? pool->lone_stock : NULL;
-    return stock != NULL && htch__stock_has_idle(stock) ? stock : NULL;
+    object_store *store = pool != NULL ? pool->childless_store : NULL;
+    return store != NULL && htch__store_has_idle(store) ? store : NULL;
 }
 
 static bool is_lone(const htch_spawn_desc *desc) {
@@ -148,7 +150,7 @@ static bool is_lone(const htch_spawn_desc *desc) {
 
 static bool has_all_it_needs(const htch_world *world, const slot_page *page, uint32_t group,
                              bool is_timed) {
-    const pool_record *pool = page->stock->pool;
+    const pool_record *pool = page->store->pool;
     const bool recycles = htch__policy_recycles(&pool->policy);
     return (!is_timed || (page->timers != NULL && htch__wheel_has_room(&world->timers))) &&
            (group == 0 || page->groups != NULL) &&
@@ -168,21 +170,21 @@ static void start_with_hooks(htch_world *world, slot_ref slot, const htch_spawn_
     htch__settle_deaths(world);
 }
 
-static bool spawn_alone(htch_world *world, object_stock *stock, const htch_spawn_desc *desc,
+static bool spawn_alone(htch_world *world, object_store *store, const htch_spawn_desc *desc,
                         htch_instance *out) {
-    pool_record *pool = stock->pool;
-    const slot_ref slot = next_idle(world, stock);
+    pool_record *pool = store->pool;
+    const slot_ref slot = next_idle(world, store);
     const double delay = desc->auto_despawn != 0 ? desc->auto_despawn : pool->policy.auto_despawn;
     if (!has_all_it_needs(world, slot.page, desc->group, !isinf(delay))) {
         return false;
     }
-    const object_layout *layout = stock->layout;
+    const object_layout *layout = store->layout;
     /* Spawns come in bursts. */
-    if (htch__stock_idle_count(stock) > BURST_DISTANCE) {
-        prefetch_slot(world, stock->idle_top[-1 - BURST_DISTANCE], layout->stride);
+    if (htch__store_idle_count(store) > BURST_DISTANCE) {
+        prefetch_slot(world, store->idle_top[-1 - BURST_DISTANCE], layout->stride);
     }
     const bool has_hooks = desc->init != NULL || layout->has_on_spawn || layout->has_on_despawn;
-    uint8_t *object = take_idle(stock, slot, has_hooks ? SLOT_INACTIVE : SLOT_ACTIVE, out);
+    uint8_t *object = take_idle(store, slot, has_hooks ? SLOT_INACTIVE : SLOT_ACTIVE, out);
     htch__reset_object(layout, object);
     htch__transform_place((void *)object, desc->position, desc->rotation);
     htch__join_group(slot, desc->group);
@@ -205,8 +207,8 @@ static bool spawn_alone(htch_world *world, object_stock *stock, const htch_spawn
 static NOINLINE htch_status spawn_one(htch_world *world, htch_pool pool,
                                       const htch_spawn_desc *desc, htch_instance *out,
                                       const char *function) {
-    object_stock *stock = is_lone(desc) ? lone_stock(world, pool) : NULL;
-    if (stock != NULL && spawn_alone(world, stock, desc, out)) {
+    object_store *store = is_lone(desc) ? childless_store(world, pool) : NULL;
+    if (store != NULL && spawn_alone(world, store, desc, out)) {
         return HTCH_OK;
     }
     return htch__spawn_generally(world, pool, desc, 1, NULL, out, function);
@@ -222,22 +224,22 @@ static NOINLINE htch_status spawn_one_at(htch_world *world, htch_pool pool, floa
 
 htch_status htch_spawn_at(htch_world *world, htch_pool pool, htch_vec3 position,
                           htch_instance *out) {
-    object_stock *stock = plain_stock(world, pool);
-    if (UNLIKELY(stock == NULL || !htch__stock_has_idle(stock))) {
+    object_store *store = copy_only_store(world, pool);
+    if (UNLIKELY(store == NULL || !htch__store_has_idle(store))) {
         return spawn_one_at(world, pool, position.x, position.y, position.z, out);
     }
-    spawn_plainly(world, stock, position, out);
+    spawn_plainly(world, store, position, out);
     return HTCH_OK;
 }
 
 htch_status htch_spawn(htch_world *world, htch_pool pool, const htch_spawn_desc *desc,
                        htch_instance *out) {
     desc = htch__desc_or_defaults(desc);
-    object_stock *stock = plain_stock(world, pool);
-    if (UNLIKELY(stock == NULL || !htch__stock_has_idle(stock) || !is_plain(desc))) {
+    object_store *store = copy_only_store(world, pool);
+    if (UNLIKELY(store == NULL || !htch__store_has_idle(store) || !is_plain(desc))) {
         return spawn_one(world, pool, desc, out, __func__);
     }
-    spawn_plainly(world, stock, desc->position, out);
+    spawn_plainly(world, store, desc->position, out);
     return HTCH_OK;
 }
 
@@ -245,16 +247,16 @@ htch_status htch_spawn_many(htch_world *world, htch_pool pool, const htch_spawn_
                             size_t count, const htch_vec3 *positions, htch_instance *out) {
     desc = htch__desc_or_defaults(desc);
     const bool is_allowed = htch__world_check(world, CALL_CHANGE, __func__) == HTCH_OK;
-    object_stock *stock = is_allowed ? plain_stock_of(world, pool) : NULL;
-    if (stock == NULL || htch__stock_idle_count(stock) < count || !is_plain(desc)) {
+    object_store *store = is_allowed ? copy_only_store_of(world, pool) : NULL;
+    if (store == NULL || htch__store_idle_count(store) < count || !is_plain(desc)) {
         return htch__spawn_generally(world, pool, desc, count, positions, out, __func__);
     }
-    const uint32_t *ahead = stock->idle_top;
+    const uint32_t *ahead = store->idle_top;
     for (size_t i = 0, fetched = 0; i < count; i++) {
         for (; fetched < count && fetched <= i + PREFETCH_DISTANCE; fetched++) {
-            prefetch_slot(world, *--ahead, stock->layout->stride);
+            prefetch_slot(world, *--ahead, store->layout->stride);
         }
-        spawn_plainly(world, stock, positions != NULL ? positions[i] : desc->position,
+        spawn_plainly(world, store, positions != NULL ? positions[i] : desc->position,
                       out != NULL ? &out[i] : NULL);
     }
     return HTCH_OK;

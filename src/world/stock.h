@@ -5,14 +5,14 @@
 #include "world/work.h"
 #include "world/world.h"
 
-typedef struct object_stock {
+typedef struct object_store {
     /* Slot indexes. The oldest leave from the bottom, so the stack creeps up its array. */
     uint32_t *idle_top, *idle_bottom;
     const object_layout *layout; /* NULL while the prefab loads */
     struct pool_record *pool;
     bool despawns_plainly; /* a despawn only has to push the object */
 
-    struct pool_version *version;
+    struct pool_revision *revision;
     uint32_t node;
     uint32_t objects; /* that exist */
     uint32_t used;    /* slots that are not empty */
@@ -26,50 +26,50 @@ typedef struct object_stock {
     list_node slabs;
     list_node roomy_pages;
     list_node world_link, pool_link;
-} object_stock;
+} object_store;
 
-void htch__stock_init(object_stock *stock, struct pool_version *version, struct pool_record *pool,
+void htch__store_init(object_store *store, struct pool_revision *revision, struct pool_record *pool,
                       uint32_t node);
 /* It has no slabs left. */
-void htch__stock_free(htch_world *world, object_stock *stock);
+void htch__store_free(htch_world *world, object_store *store);
 
-static inline uint32_t htch__stock_idle_count(const object_stock *stock) {
-    return stock->idle != NULL ? (uint32_t)(stock->idle_top - stock->idle_bottom) : 0;
+static inline uint32_t htch__store_idle_count(const object_store *store) {
+    return store->idle != NULL ? (uint32_t)(store->idle_top - store->idle_bottom) : 0;
 }
 
-static inline bool htch__stock_has_idle(const object_stock *stock) {
-    return stock->idle_top != stock->idle_bottom;
+static inline bool htch__store_has_idle(const object_store *store) {
+    return store->idle_top != store->idle_bottom;
 }
 
 static inline uint8_t *htch__slot_object(slot_ref slot) {
-    return slot.page->objects + (size_t)slot.row * slot.page->stock->layout->stride;
+    return slot.page->objects + (size_t)slot.row * slot.page->store->layout->stride;
 }
 
 static inline htch_transform *htch__slot_transform(slot_ref slot) {
     return (void *)htch__slot_object(slot);
 }
 
-/* Takes the last idle object, or else an empty slot, which is SLOT_BARE. */
-htch_status htch__stock_take(htch_world *world, object_stock *stock, slot_ref *out);
+/* Takes the last idle object, or else an empty slot, which is SLOT_NO_OBJECT. */
+htch_status htch__store_take(htch_world *world, object_store *store, slot_ref *out);
 /* Creates the object of a taken or pending slot that is bare. */
-htch_status htch__stock_fill(htch_world *world, slot_ref slot);
+htch_status htch__store_fill(htch_world *world, slot_ref slot);
 /* Undoes a take. The slot's handle was never given out. */
-void htch__stock_put_back(htch_world *world, slot_ref slot);
+void htch__store_put_back(htch_world *world, slot_ref slot);
 /* Whether the object of a life that ends now could serve another. */
-bool htch__stock_can_reuse(slot_ref slot);
+bool htch__store_can_reuse(slot_ref slot);
 /* Ends a dead slot's generation, and makes its object idle or destroys it. */
-void htch__stock_reclaim(htch_world *world, slot_ref slot);
+void htch__store_reclaim(htch_world *world, slot_ref slot);
 
-htch_status htch__stock_add_idle(htch_world *world, object_stock *stock);
-void htch__stock_destroy_oldest(htch_world *world, object_stock *stock);
+htch_status htch__store_add_idle(htch_world *world, object_store *store);
+void htch__store_destroy_oldest(htch_world *world, object_store *store);
 
 /* Starts or stops noting when each object became idle. Only starting can fail. */
-htch_status htch__stock_time_idleness(htch_world *world, object_stock *stock, bool wanted);
-static inline double htch__stock_oldest_idle_since(const object_stock *stock) {
-    return stock->idle_since[stock->idle_bottom - stock->idle];
+htch_status htch__store_time_idleness(htch_world *world, object_store *store, bool wanted);
+static inline double htch__store_oldest_idle_since(const object_store *store) {
+    return store->idle_since[store->idle_bottom - store->idle];
 }
 
 /* Gives back the memory of empty slabs and pages. False if the budget ran out first. */
-bool htch__stock_tidy(htch_world *world, object_stock *stock, update_work *work);
+bool htch__store_tidy(htch_world *world, object_store *store, update_work *work);
 
 #endif

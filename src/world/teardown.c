@@ -11,7 +11,7 @@ static bool covers(const teardown *scope, const pool_record *pool, uint32_t grou
 }
 
 static bool matches(const teardown *scope, slot_ref slot) {
-    return covers(scope, slot.page->stock->pool, htch__slot_group(slot)) &&
+    return covers(scope, slot.page->store->pool, htch__slot_group(slot)) &&
            (!htch__slot_has(slot, SLOT_REPLICA) || scope->reason == HTCH_REASON_SHUTDOWN);
 }
 
@@ -41,7 +41,7 @@ htch_status htch__teardown_check_spawn(const htch_world *world, const pool_recor
 }
 
 void htch__teardown_catch(htch_world *world, slot_ref slot) {
-    if (htch__slot_has(slot, SLOT_CONDEMNED)) {
+    if (htch__slot_has(slot, SLOT_DIES_WITH_PARENT)) {
         /* A shutdown never begins inside another teardown, so the first has the reason. */
         htch__kill(world, slot, world->teardowns[0].reason);
     }
@@ -49,7 +49,7 @@ void htch__teardown_catch(htch_world *world, slot_ref slot) {
 
 void htch__teardowns_end(htch_world *world) {
     world->teardown_count = 0;
-    world->detours &= ~(uint32_t)DETOUR_TEARDOWN;
+    world->fast_path_blockers &= ~(uint32_t)BLOCKER_TEARDOWN;
 }
 
 static void begin(htch_world *world, teardown scope) {
@@ -61,7 +61,7 @@ static void begin(htch_world *world, teardown scope) {
     if (world->teardown_count < TEARDOWNS_MAX) {
         scope.is_deferred = world->hook_depth > 0;
         world->teardowns[world->teardown_count++] = scope;
-        world->detours |= DETOUR_TEARDOWN;
+        world->fast_path_blockers |= BLOCKER_TEARDOWN;
     }
 }
 
@@ -81,7 +81,7 @@ static size_t kill_in_page(htch_world *world, const teardown *scope, slot_page *
         }
         count++;
         if (ends_with_parent(world, scope, slot)) {
-            htch__slot_mark(slot, SLOT_CONDEMNED);
+            htch__slot_mark(slot, SLOT_DIES_WITH_PARENT);
         } else {
             htch__kill(world, slot, scope->reason);
         }
@@ -89,9 +89,9 @@ static size_t kill_in_page(htch_world *world, const teardown *scope, slot_page *
     return count;
 }
 
-static size_t kill_in_stock(htch_world *world, const teardown *scope, const object_stock *stock) {
+static size_t kill_in_store(htch_world *world, const teardown *scope, const object_store *store) {
     size_t count = 0;
-    for (list_node *node = stock->slabs.next; node != &stock->slabs; node = node->next) {
+    for (list_node *node = store->slabs.next; node != &store->slabs; node = node->next) {
         const slot_slab *slab = CONTAINER_OF(node, slot_slab, link);
         if (slab->used == 0 || (scope->group != 0 && slab->sides[SIDE_GROUPS] == NULL)) {
             continue;
@@ -106,10 +106,10 @@ static size_t kill_in_stock(htch_world *world, const teardown *scope, const obje
 size_t htch__teardown_run(htch_world *world, teardown scope) {
     begin(world, scope);
     size_t count = 0;
-    stock_walk walk = htch__stocks_of(world, scope.pool);
-    for (const object_stock *stock; (stock = htch__next_stock(&walk)) != NULL;) {
-        if (stock->used > htch__stock_idle_count(stock)) {
-            count += kill_in_stock(world, &scope, stock);
+    store_walk walk = htch__stores_of(world, scope.pool);
+    for (const object_store *store; (store = htch__next_store(&walk)) != NULL;) {
+        if (store->used > htch__store_idle_count(store)) {
+            count += kill_in_store(world, &scope, store);
         }
     }
     htch__settle_deaths(world);

@@ -22,7 +22,7 @@ static bool serve_pool(htch_world *world, pool_record *pool, update_work *work) 
     (void)htch__requests_serve(world, pool, work);
     htch__prewarm_serve(world, pool, work);
     const bool has_requests = htch__requests_serve(world, pool, work);
-    htch__shed_serve(world, pool, work);
+    htch__trim_serve(world, pool, work);
     return has_requests || work->refusals != refusals;
 }
 
@@ -65,7 +65,7 @@ static void update(htch_world *world, double dt, bool is_unbudgeted) {
     htch__alarms_ring(world);
     serve_pools(world, &work);
     htch__observers_take_turns(world, &work);
-    htch__versions_reap(world, &work);
+    htch__revisions_reap(world, &work);
     htch__assets_collect(world->assets, &budget);
     (void)htch__progress_sample(world);
 }

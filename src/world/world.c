@@ -26,7 +26,7 @@ htch_status htch__world_check_slowly(const htch_world *world, call_kind kind,
 
 htch_status htch__world_check_request(const htch_world *world, const char *function) {
     const htch_status status = htch__world_check(world, CALL_CHANGE, function);
-    if (status == HTCH_OK && (world->detours & DETOUR_CLOSING) != 0) {
+    if (status == HTCH_OK && (world->fast_path_blockers & BLOCKER_CLOSING) != 0) {
         return FAILURE(HTCH_SHUT_DOWN, "%s: the world is shutting down", function);
     }
     return status;
@@ -83,7 +83,7 @@ static void init(htch_world *world, htch_assets *assets) {
     };
     world->pools_by_key.allocator = world->allocator;
     htch__components_init(&world->components, world->allocator);
-    htch__list_init(&world->stocks);
+    htch__list_init(&world->stores);
     htch__list_init(&world->busy);
     htch__list_init(&world->starved);
     htch__list_init(&world->served);

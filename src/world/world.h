@@ -17,11 +17,11 @@
 #define TEARDOWNS_MAX 32
 
 /* Why no spawn may take the fast path just now. */
-typedef enum spawn_detour {
-    DETOUR_VISITING = 1 << 0,
-    DETOUR_TEARDOWN = 1 << 1,
-    DETOUR_CLOSING = 1 << 2,
-} spawn_detour;
+typedef enum fast_path_blocker {
+    BLOCKER_VISITING = 1 << 0,
+    BLOCKER_TEARDOWN = 1 << 1,
+    BLOCKER_CLOSING = 1 << 2,
+} fast_path_blocker;
 
 /* What a bulk despawn ends. With no group and no pool, everything. */
 typedef struct teardown {
@@ -49,7 +49,7 @@ struct htch_world {
     call_gate *gate;
     struct pool_record **pools; /* by id - 1 */
     uint32_t pool_count;
-    uint32_t detours;
+    uint32_t fast_path_blockers;
     page_table pages;
 
     htch_assets *assets; /* NULL once it is gone */
@@ -61,13 +61,13 @@ struct htch_world {
 
     size_t pool_capacity;
     string_table pools_by_key;
-    list_node stocks; /* those that have had pages, in the order that htch_each visits them */
+    list_node stores; /* those that have had pages, in the order that htch_each visits them */
     list_node busy;   /* pools with work for an update */
     list_node starved, served; /* during an update, those that it has passed and have more */
     struct pool_record *serving;
     list_node unused;   /* pools on their way to release, the longest unused first */
     list_node opening;  /* loads that an open waits for, the most urgent first */
-    list_node reapable; /* retired versions with something to destroy or free */
+    list_node reapable; /* retired revisions with something to destroy or free */
     bool has_held_loads;
     struct world_observer *observers;
 
