@@ -3,35 +3,35 @@ target_sources(hatchery_objects PRIVATE
     birth.c
     despawn.c
     each.c
-    family.c
+    hierarchy.c
     hooks.c
     instance.c
-    link_set.c
+    pool/links.c
     observer.c
     open.c
-    page_table.c
+    storage/page_table.c
     policy.c
-    pool.c
+    pool/table.c
     pool_load.c
-    post.c
+    posts.c
     prewarm.c
     progress.c
-    recycle.c
-    release.c
+    recycle_order.c
+    lifetime.c
     replica.c
     replication.c
-    request.c
+    requests.c
     shed.c
     shutdown.c
-    slab.c
+    storage/slab.c
     spawn.c
     spawn_async.c
     spawn_job.c
     spawn_quick.c
-    stock.c
+    storage/store.c
     teardown.c
     timers.c
     update.c
-    version.c
+    revision.c
     world.c
 )

@@ -3,13 +3,13 @@
 #include "base/error.h"
 #include "world/despawn.h"
 #include "world/each.h"
-#include "world/family.h"
+#include "world/hierarchy.h"
 #include "world/hooks.h"
 #include "world/instance.h"
 #include "world/observer.h"
+#include "world/revision.h"
 #include "world/slot_list.h"
 #include "world/timers.h"
-#include "world/version.h"
 
 void htch__activate_tree(htch_world *world, const uint32_t *slots, size_t count) {
     for (size_t i = 0; i < count; i++) {

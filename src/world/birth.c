@@ -2,10 +2,10 @@
 
 #include "world/activate.h"
 #include "world/despawn.h"
-#include "world/family.h"
+#include "world/hierarchy.h"
 #include "world/hooks.h"
-#include "world/recycle.h"
-#include "world/release.h"
+#include "world/lifetime.h"
+#include "world/recycle_order.h"
 #include "world/timers.h"
 
 static void join_parent(const spawn_job *job, slot_ref root) {

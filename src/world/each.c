@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "world/despawn.h"
-#include "world/pool.h"
-#include "world/slab.h"
+#include "world/pool/table.h"
+#include "world/storage/slab.h"
 
 typedef struct each_call {
     htch_world *world;

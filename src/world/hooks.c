@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
-#include "world/pool.h"
+#include "world/pool/table.h"
 
 /* What htch_hook_sibling finds behind the event. */
 typedef struct hook_call {

@@ -1,7 +1,7 @@
 #include "world/instance.h"
 
 #include "base/error.h"
-#include "world/pool.h"
+#include "world/pool/table.h"
 
 /* Asking after an ended instance is routine, so these messages are cheap to make. */
 static htch_status refuse(slot_ref slot) {

@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "world/pool.h"
-#include "world/slab.h"
+#include "world/pool/table.h"
+#include "world/storage/slab.h"
 
 void *htch__observer_create(htch_world *world, size_t size) {
     world_observer *observer = htch__calloc(world->allocator, 1, size);

@@ -2,11 +2,11 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "world/lifetime.h"
 #include "world/pool_load.h"
 #include "world/prewarm.h"
-#include "world/release.h"
-#include "world/request.h"
-#include "world/version.h"
+#include "world/requests.h"
+#include "world/revision.h"
 
 static htch_status open_pool(htch_world *world, pool_record *pool, const htch_open_desc *desc) {
     pool_request *request = htch__request_create(world);

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "world/lifetime.h"
 #include "world/prewarm.h"
-#include "world/release.h"
-#include "world/version.h"
+#include "world/revision.h"
 
 #define DEFAULT_TTL 30
 

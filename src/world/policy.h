@@ -2,7 +2,7 @@
 #ifndef HTCH_WORLD_POLICY_H
 #define HTCH_WORLD_POLICY_H
 
-#include "world/pool.h"
+#include "world/pool/table.h"
 
 /* `policy` may be NULL. */
 htch_status htch__policy_read(const htch_policy *policy, policy_layer *out);

@@ -2,12 +2,12 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "world/link_set.h"
+#include "world/lifetime.h"
 #include "world/policy.h"
+#include "world/pool/links.h"
 #include "world/prewarm.h"
-#include "world/release.h"
-#include "world/request.h"
-#include "world/version.h"
+#include "world/requests.h"
+#include "world/revision.h"
 
 /* --- The order of opens ---
  * Workers finish in any order. With no budget, opened pools take their turn all the same, so that

@@ -2,7 +2,7 @@
 #ifndef HTCH_WORLD_POOL_LOAD_H
 #define HTCH_WORLD_POOL_LOAD_H
 
-#include "world/pool.h"
+#include "world/pool/table.h"
 
 typedef struct pool_load {
     struct link_set *links;

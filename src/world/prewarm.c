@@ -2,12 +2,12 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "world/lifetime.h"
 #include "world/policy.h"
 #include "world/pool_load.h"
-#include "world/release.h"
-#include "world/request.h"
-#include "world/slab.h"
-#include "world/version.h"
+#include "world/requests.h"
+#include "world/revision.h"
+#include "world/storage/slab.h"
 
 uint32_t htch__prewarmed_size(const pool_record *pool) {
     const size_t asked = htch__max_size(pool->policy.prewarm, pool->open_prewarm);

@@ -2,7 +2,7 @@
 #ifndef HTCH_WORLD_PREWARM_H
 #define HTCH_WORLD_PREWARM_H
 
-#include "world/pool.h"
+#include "world/pool/table.h"
 
 /* What the settings and the opens ask for, cut to `max`. Shrinking stops there too. */
 uint32_t htch__prewarmed_size(const pool_record *pool);

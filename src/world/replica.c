@@ -3,9 +3,9 @@
 #include "base/error.h"
 #include "world/activate.h"
 #include "world/despawn.h"
-#include "world/family.h"
+#include "world/hierarchy.h"
+#include "world/lifetime.h"
 #include "world/observer.h"
-#include "world/release.h"
 #include "world/spawn_job.h"
 
 static slot_ref slot_of_node(const replica_tree *tree, uint32_t node) {

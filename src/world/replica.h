@@ -2,8 +2,8 @@
 #ifndef HTCH_WORLD_REPLICA_H
 #define HTCH_WORLD_REPLICA_H
 
+#include "world/revision.h"
 #include "world/slot_list.h"
-#include "world/version.h"
 
 /* A prefab's whole tree, inactive, from which the client claims the nodes that the server has. It
  * may lack any of them, even the root. */

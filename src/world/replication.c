@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "world/despawn.h"
-#include "world/family.h"
+#include "world/hierarchy.h"
 #include "world/instance.h"
 #include "world/observer.h"
 #include "world/replica.h"

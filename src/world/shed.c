@@ -1,9 +1,9 @@
 #include "world/shed.h"
 
+#include "world/lifetime.h"
 #include "world/policy.h"
 #include "world/prewarm.h"
-#include "world/release.h"
-#include "world/version.h"
+#include "world/revision.h"
 
 /* An alarm rings up to this long before its time. */
 #define ALARM_SLACK 0.0005

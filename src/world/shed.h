@@ -3,7 +3,7 @@
 #ifndef HTCH_WORLD_SHED_H
 #define HTCH_WORLD_SHED_H
 
-#include "world/pool.h"
+#include "world/pool/table.h"
 
 /* Until a trimming pool's next object goes. */
 double htch__trim_interval(const pool_record *pool);

@@ -1,12 +1,12 @@
 /* A world's part of shutdown, one step at a time, so that several worlds can go through it abreast.
  */
+#include "world/lifetime.h"
 #include "world/observer.h"
 #include "world/pool_load.h"
-#include "world/post.h"
-#include "world/release.h"
-#include "world/request.h"
+#include "world/posts.h"
+#include "world/requests.h"
+#include "world/revision.h"
 #include "world/teardown.h"
-#include "world/version.h"
 
 static void refuse_requests(htch_world *world) {
     world->fast_path_blockers |= BLOCKER_CLOSING;

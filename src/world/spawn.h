@@ -2,7 +2,7 @@
 #ifndef HTCH_WORLD_SPAWN_H
 #define HTCH_WORLD_SPAWN_H
 
-#include "world/pool.h"
+#include "world/pool/table.h"
 
 /* Checks the call, the pool, the desc and its parent, and that no teardown forbids the spawn. */
 htch_status htch__spawn_check(htch_world *world, htch_pool pool, const htch_spawn_desc *desc,

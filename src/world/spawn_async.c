@@ -1,9 +1,9 @@
 #include "world/spawn_async.h"
 
-#include "world/family.h"
+#include "world/hierarchy.h"
+#include "world/lifetime.h"
 #include "world/pool_load.h"
-#include "world/release.h"
-#include "world/request.h"
+#include "world/requests.h"
 #include "world/spawn.h"
 #include "world/spawn_job.h"
 

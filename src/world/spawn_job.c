@@ -3,12 +3,12 @@
 #include "base/error.h"
 #include "world/birth.h"
 #include "world/despawn.h"
-#include "world/family.h"
+#include "world/hierarchy.h"
 #include "world/hooks.h"
+#include "world/lifetime.h"
 #include "world/policy.h"
-#include "world/recycle.h"
-#include "world/release.h"
-#include "world/slab.h"
+#include "world/recycle_order.h"
+#include "world/storage/slab.h"
 
 static slot_ref member_at(const spawn_job *job, size_t index) {
     return htch__slot_at(&job->world->pages, job->members[index]);

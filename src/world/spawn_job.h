@@ -4,8 +4,8 @@
 #ifndef HTCH_WORLD_SPAWN_JOB_H
 #define HTCH_WORLD_SPAWN_JOB_H
 
+#include "world/revision.h"
 #include "world/slot_list.h"
-#include "world/version.h"
 
 typedef struct spawn_job {
     htch_world *world;

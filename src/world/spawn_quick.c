@@ -15,7 +15,7 @@
 #include "world/each.h"
 #include "world/hooks.h"
 #include "world/policy.h"
-#include "world/recycle.h"
+#include "world/recycle_order.h"
 #include "world/spawn.h"
 #include "world/timers.h"
 

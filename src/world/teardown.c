@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "world/despawn.h"
-#include "world/family.h"
-#include "world/slab.h"
+#include "world/hierarchy.h"
+#include "world/storage/slab.h"
 
 static bool covers(const teardown *scope, const pool_record *pool, uint32_t group) {
     return (scope->pool == NULL || scope->pool == pool) &&

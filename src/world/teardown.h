@@ -3,7 +3,7 @@
 #ifndef HTCH_WORLD_TEARDOWN_H
 #define HTCH_WORLD_TEARDOWN_H
 
-#include "world/pool.h"
+#include "world/pool/table.h"
 
 /* Returns how many instances and pending spawns matched. */
 size_t htch__teardown_run(htch_world *world, teardown scope);

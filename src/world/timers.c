@@ -2,7 +2,7 @@
 
 #include "world/despawn.h"
 #include "world/instance.h"
-#include "world/slab.h"
+#include "world/storage/slab.h"
 
 uint32_t *htch__timer_place(void *world, uint32_t slot) {
     const htch_world *owner = world;

@@ -1,15 +1,15 @@
 /* One frame of a world. Its cost follows the pools that have work, not the pools that exist. */
 #include "base/error.h"
+#include "world/lifetime.h"
 #include "world/observer.h"
 #include "world/pool_load.h"
-#include "world/post.h"
+#include "world/posts.h"
 #include "world/prewarm.h"
 #include "world/progress.h"
-#include "world/release.h"
-#include "world/request.h"
+#include "world/requests.h"
+#include "world/revision.h"
 #include "world/shed.h"
 #include "world/timers.h"
-#include "world/version.h"
 
 #define NANOSECONDS_PER_SECOND 1e9
 

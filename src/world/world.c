@@ -2,12 +2,12 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "world/lifetime.h"
 #include "world/policy.h"
 #include "world/pool_load.h"
-#include "world/post.h"
+#include "world/posts.h"
 #include "world/progress.h"
-#include "world/release.h"
-#include "world/request.h"
+#include "world/requests.h"
 #include "world/timers.h"
 
 htch_status htch__world_check_slowly(const htch_world *world, call_kind kind,

@@ -12,7 +12,7 @@
 #include "base/timer_wheel.h"
 #include "os/guarded_allocator.h"
 #include "prefab/layout.h"
-#include "world/page_table.h"
+#include "world/storage/page_table.h"
 
 #define TEARDOWNS_MAX 32
 

@@ -1,6 +1,6 @@
 /* A slot's last generations. Four billion spawns take too long, so the test winds the count on. */
 #include "support/game.h"
-#include "world/page_table.h"
+#include "world/storage/page_table.h"
 #include "world/world.h"
 
 /* Leaves the one idle object a few lives short of 2^32, and returns its first handle. */

@@ -1,4 +1,4 @@
-#include "world/slab.h"
+#include "world/storage/slab.h"
 
 #include "base/error.h"
 #include "base/limits.h"
@@ -6,7 +6,7 @@
 #include "base/sanitizer.h"
 #include "os/allocator.h"
 #include "os/pages.h"
-#include "world/pool.h"
+#include "world/pool/table.h"
 
 #define FEWEST_ROWS 4
 #define MOST_ROWS ((size_t)256 * PAGE_ROWS)

@@ -1,14 +1,14 @@
-#include "world/request.h"
+#include "world/requests.h"
 
 #include <string.h>
 
 #include "base/error.h"
 #include "base/memory.h"
 #include "world/despawn.h"
-#include "world/family.h"
+#include "world/hierarchy.h"
 #include "world/open.h"
+#include "world/revision.h"
 #include "world/spawn_async.h"
-#include "world/version.h"
 
 /* Enough that a steady stream of async spawns allocates nothing. */
 #define MOST_SPARE_REQUESTS 256

@@ -1,11 +1,11 @@
-#include "world/recycle.h"
+#include "world/recycle_order.h"
 
 #include <stdlib.h>
 
 #include "base/memory.h"
 #include "world/each.h"
-#include "world/family.h"
-#include "world/slab.h"
+#include "world/hierarchy.h"
+#include "world/storage/slab.h"
 
 static order_links *links_at(const htch_world *world, uint32_t index) {
     const slot_ref slot = htch__slot_at(&world->pages, index);

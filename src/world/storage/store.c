@@ -1,4 +1,4 @@
-#include "world/stock.h"
+#include "world/storage/store.h"
 
 #include <string.h>
 
@@ -6,9 +6,9 @@
 #include "base/memory.h"
 #include "base/sanitizer.h"
 #include "world/hooks.h"
-#include "world/release.h"
-#include "world/slab.h"
-#include "world/version.h"
+#include "world/lifetime.h"
+#include "world/revision.h"
+#include "world/storage/slab.h"
 
 void htch__store_init(object_store *store, pool_revision *revision, pool_record *pool,
                       uint32_t node) {

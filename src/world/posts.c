@@ -1,4 +1,4 @@
-#include "world/post.h"
+#include "world/posts.h"
 
 #include "base/error.h"
 #include "base/memory.h"

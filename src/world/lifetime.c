@@ -1,9 +1,9 @@
-#include "world/release.h"
+#include "world/lifetime.h"
 
 #include "world/policy.h"
 #include "world/pool_load.h"
+#include "world/revision.h"
 #include "world/shed.h"
-#include "world/version.h"
 
 uint32_t *htch__alarm_place(void *world, uint32_t pool) {
     return &htch__pool_at(world, (htch_pool){pool})->alarm_place;

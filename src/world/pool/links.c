@@ -1,11 +1,11 @@
-#include "world/link_set.h"
+#include "world/pool/links.h"
 
 #include <string.h>
 
 #include "base/error.h"
 #include "base/memory.h"
 #include "files/key.h"
-#include "world/version.h"
+#include "world/revision.h"
 
 /* A longer chain of links is cut short in a message. */
 #define MOST_LINKS_SHOWN 8

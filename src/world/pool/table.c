@@ -1,4 +1,4 @@
-#include "world/pool.h"
+#include "world/pool/table.h"
 
 #include <string.h>
 
@@ -7,9 +7,9 @@
 #include "base/memory.h"
 #include "files/key.h"
 #include "os/allocator.h"
+#include "world/lifetime.h"
 #include "world/policy.h"
-#include "world/release.h"
-#include "world/version.h"
+#include "world/revision.h"
 
 htch_status htch__pool_lookup(const htch_world *world, htch_pool pool, pool_record **out) {
     *out = htch__pool_at(world, pool);

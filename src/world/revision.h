@@ -4,7 +4,7 @@
 #ifndef HTCH_WORLD_VERSION_H
 #define HTCH_WORLD_VERSION_H
 
-#include "world/pool.h"
+#include "world/pool/table.h"
 
 typedef struct pool_revision {
     object_store root;

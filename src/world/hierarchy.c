@@ -1,4 +1,4 @@
-#include "world/family.h"
+#include "world/hierarchy.h"
 
 #include <string.h>
 
@@ -6,9 +6,9 @@
 #include "base/suggest.h"
 #include "world/instance.h"
 #include "world/observer.h"
-#include "world/slab.h"
+#include "world/revision.h"
+#include "world/storage/slab.h"
 #include "world/teardown.h"
-#include "world/version.h"
 
 bool htch__hierarchy_prepare(htch_world *world, slot_ref slot) {
     /* A slot with relatives always dies through the queue, whose links are in that array. */

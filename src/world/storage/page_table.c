@@ -1,4 +1,4 @@
-#include "world/page_table.h"
+#include "world/storage/page_table.h"
 
 #include "base/error.h"
 #include "base/memory.h"

@@ -3,7 +3,7 @@
 #ifndef HTCH_WORLD_SLAB_H
 #define HTCH_WORLD_SLAB_H
 
-#include "world/stock.h"
+#include "world/storage/store.h"
 
 typedef enum side_array {
     SIDE_TIMERS,

@@ -3,7 +3,7 @@
 #ifndef HTCH_WORLD_POOL_H
 #define HTCH_WORLD_POOL_H
 
-#include "world/stock.h"
+#include "world/storage/store.h"
 
 /* The most that a plain spawn copies. */
 #define LARGEST_PLAIN_OBJECT 256

@@ -1,10 +1,10 @@
-#include "world/version.h"
+#include "world/revision.h"
 
 #include <string.h>
 
 #include "base/memory.h"
-#include "world/link_set.h"
 #include "world/policy.h"
+#include "world/pool/links.h"
 
 pool_revision *htch__revision_create(htch_world *world, pool_record *pool) {
     pool_revision *revision = htch__pool_alloc(world, pool, sizeof *revision, DEFAULT_ALIGN);

@@ -2,7 +2,7 @@
 #ifndef HTCH_WORLD_RECYCLE_H
 #define HTCH_WORLD_RECYCLE_H
 
-#include "world/pool.h"
+#include "world/pool/table.h"
 
 /* Starts keeping the order of a pool that recycles, with the instances that it already has. */
 htch_status htch__order_begin(htch_world *world, pool_record *pool);

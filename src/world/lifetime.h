@@ -3,7 +3,7 @@
 #ifndef HTCH_WORLD_RELEASE_H
 #define HTCH_WORLD_RELEASE_H
 
-#include "world/pool.h"
+#include "world/pool/table.h"
 
 /* Brings the phase and the fast paths in line with the pool's counts. It runs no game code. */
 void htch__pool_refresh(htch_world *world, pool_record *pool);

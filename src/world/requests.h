@@ -2,7 +2,7 @@
 #ifndef HTCH_WORLD_REQUEST_H
 #define HTCH_WORLD_REQUEST_H
 
-#include "world/pool.h"
+#include "world/pool/table.h"
 
 typedef struct pool_request {
     list_node link;

@@ -3,7 +3,7 @@
 #ifndef HTCH_WORLD_LINK_SET_H
 #define HTCH_WORLD_LINK_SET_H
 
-#include "world/pool.h"
+#include "world/pool/table.h"
 
 /* Where a set gets a prefab from. */
 typedef enum link_source {
