@@ -8,6 +8,7 @@ target_sources(hatchery_objects PRIVATE
     measure.c
     merge.c
     merge_tree.c
+    policy.c
     prefab.c
     references.c
     settings.c

@@ -201,8 +201,8 @@ static htch_status fill_template(layout_builder *builder, uint32_t node) {
 static bool describe_node(layout_builder *builder, uint32_t node) {
     const prefab_node *written = &builder->document->nodes[node];
     object_layout *layout = &builder->nodes[node];
-    const bool has_timer = (written->policy.given & SETTING_AUTO_DESPAWN) != 0;
-    layout->auto_despawn = has_timer ? written->policy.values.auto_despawn : HTCH_FOREVER;
+    const policy_layer *own_settings = &written->policy;
+    layout->auto_despawn = htch__policy_resolve(&own_settings, 1).auto_despawn;
     layout->parent = written->parent;
 
     builder->path.size = 0;

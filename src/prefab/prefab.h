@@ -4,29 +4,9 @@
 #define HTCH_PREFAB_PREFAB_H
 
 #include <hatchery/instance.h>
-#include <hatchery/pool.h>
 
 #include "codec/json/value.h"
-
-/* A file can say `false` or 0 over a world's setting, which an htch_policy alone cannot express. */
-typedef enum policy_setting {
-    SETTING_PREWARM = 1 << 0,
-    SETTING_MAX = 1 << 1,
-    SETTING_WHEN_FULL = 1 << 2,
-    SETTING_MEMORY_RELEASE_TTL = 1 << 3,
-    SETTING_AUTO_DESPAWN = 1 << 4,
-    SETTING_TRIM_INTERVAL = 1 << 5,
-    SETTING_SHRINK_AFTER = 1 << 6,
-    SETTING_SINGLE_USE = 1 << 7,
-    SETTING_REPLICATED = 1 << 8,
-} policy_setting;
-
-/* Values stand as they act: "never", and 0 for auto_despawn, are HTCH_FOREVER; 0 for max is
- * HTCH_UNLIMITED; any other 0 is 0. */
-typedef struct policy_layer {
-    htch_policy values;
-    uint32_t given; /* policy_setting bits */
-} policy_layer;
+#include "prefab/policy.h"
 
 /* The root, or a child written in the prefab. */
 typedef struct prefab_node {

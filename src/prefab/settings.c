@@ -10,11 +10,6 @@
 
 #define RADIANS_PER_DEGREE (3.14159265358979323846 / 180)
 
-/* In the order of the policy_setting bits. */
-static const char *const pool_keys[] = {
-    "prewarm",       "max",          "when_full",  "memory_release_ttl", "auto_despawn",
-    "trim_interval", "shrink_after", "single_use", "replicated",         NULL,
-};
 static const char *const transform_keys[] = {"position", "rotation", "scale", NULL};
 
 const value *htch__given_member(const value *object, const char *name) {
@@ -107,45 +102,47 @@ static htch_status read_when_full(const value *root, const value *given, htch_wh
     return status;
 }
 
-static htch_status read_setting(const value *root, const value *given, policy_setting setting,
-                                htch_policy *out) {
-    switch (setting) {
-    case SETTING_PREWARM:
-        return read_count(root, given, &out->prewarm);
-    case SETTING_MAX:
-        return read_count(root, given, &out->max);
+static htch_status read_setting(const value *root, const value *given, const pool_setting *setting,
+                                policy_layer *out) {
+    union {
+        uint32_t count;
+        double time;
+        bool flag;
+        htch_when_full when_full;
+    } read = {0};
+    htch_status status = HTCH_OK;
+    switch (setting->type) {
+    case SETTING_COUNT:
+        status = read_count(root, given, &read.count);
+        read.count = setting->zero_is_none && read.count == 0 ? HTCH_UNLIMITED : read.count;
+        break;
+    case SETTING_TIME:
+        read.time = 0;
+        status = read_time(root, given, &read.time);
+        read.time = setting->zero_is_none && read.time == 0 ? HTCH_FOREVER : read.time;
+        break;
+    case SETTING_FLAG:
+        status = read_flag(root, given, &read.flag);
+        break;
     case SETTING_WHEN_FULL:
-        return read_when_full(root, given, &out->when_full);
-    case SETTING_MEMORY_RELEASE_TTL:
-        return read_time(root, given, &out->memory_release_ttl);
-    case SETTING_AUTO_DESPAWN:
-        return read_time(root, given, &out->auto_despawn);
-    case SETTING_TRIM_INTERVAL:
-        return read_time(root, given, &out->trim_interval);
-    case SETTING_SHRINK_AFTER:
-        return read_time(root, given, &out->shrink_after);
-    case SETTING_SINGLE_USE:
-        return read_flag(root, given, &out->single_use);
-    case SETTING_REPLICATED:
-        return read_flag(root, given, &out->replicated);
+        status = read_when_full(root, given, &read.when_full);
+        break;
     }
-    return HTCH_OK;
+    htch__policy_give(out, setting->offset, &read);
+    return status;
 }
 
 static htch_status read_policy(const value *root, const value *pool, policy_layer *out) {
-    htch_status status = htch__check_keys(root, pool, pool_keys);
-    for (uint32_t i = 0; status == HTCH_OK && pool_keys[i] != NULL; i++) {
-        const value *given = htch__given_member(pool, pool_keys[i]);
+    const char *names[POOL_SETTING_COUNT + 1] = {0};
+    for (size_t i = 0; i < POOL_SETTING_COUNT; i++) {
+        names[i] = htch__pool_settings[i].name;
+    }
+    htch_status status = htch__check_keys(root, pool, names);
+    for (size_t i = 0; i < POOL_SETTING_COUNT && status == HTCH_OK; i++) {
+        const value *given = htch__given_member(pool, names[i]);
         if (given != NULL) {
-            out->given |= 1U << i;
-            status = read_setting(root, given, (policy_setting)(1U << i), &out->values);
+            status = read_setting(root, given, &htch__pool_settings[i], out);
         }
-    }
-    if ((out->given & SETTING_MAX) != 0 && out->values.max == 0) {
-        out->values.max = HTCH_UNLIMITED;
-    }
-    if ((out->given & SETTING_AUTO_DESPAWN) != 0 && out->values.auto_despawn == 0) {
-        out->values.auto_despawn = HTCH_FOREVER;
     }
     return status;
 }

@@ -4,27 +4,13 @@
 
 #include "world/pool/table.h"
 
-/* `policy` may be NULL. */
-htch_status htch__policy_read(const htch_policy *policy, policy_layer *out);
-htch_policy htch__policy_resolve(const htch_world *world, const policy_layer *file,
-                                 const policy_layer *own);
+htch_policy htch__pool_policy(const htch_world *world, const policy_layer *file,
+                              const policy_layer *own);
 /* Makes a pool act on its layers, after one of them or its revision has changed. */
 void htch__policy_apply(htch_world *world, pool_record *pool);
 
 static inline double htch__pool_ttl(const pool_record *pool) {
     return pool->spawn_ttl != 0 ? pool->spawn_ttl : pool->policy.memory_release_ttl;
-}
-
-static inline bool htch__policy_trims(const htch_policy *policy) {
-    return !isinf(policy->trim_interval);
-}
-
-static inline bool htch__policy_shrinks(const htch_policy *policy) {
-    return !isinf(policy->shrink_after);
-}
-
-static inline bool htch__policy_recycles(const htch_policy *policy) {
-    return policy->when_full == HTCH_WHEN_FULL_RECYCLE && policy->max != HTCH_UNLIMITED;
 }
 
 #endif

@@ -126,9 +126,8 @@ static htch_status grow(htch_world *world, pool_record *pool, uint32_t count) {
     }
     expect_rows(revision, 0);
     if (status == HTCH_OK && htch__pool_excess(pool) > 0) {
-        pool->own_policy.values.max = pool->policy.max + htch__pool_excess(pool);
-        pool->own_policy.given |= SETTING_MAX;
-        pool->policy.max = pool->own_policy.values.max;
+        pool->policy.max += htch__pool_excess(pool);
+        htch__policy_give(&pool->own_policy, offsetof(htch_policy, max), &pool->policy.max);
     }
     htch__pool_refresh(world, pool);
     return status;

@@ -56,7 +56,7 @@ static void free_blueprint(htch_world *world, pool_revision *revision) {
 htch_status htch__revision_set_layout(htch_world *world, pool_revision *revision,
                                       prefab_blueprint *blueprint) {
     pool_record *pool = revision->root.pool;
-    const htch_policy policy = htch__policy_resolve(world, &blueprint->policy, &pool->own_policy);
+    const htch_policy policy = htch__pool_policy(world, &blueprint->policy, &pool->own_policy);
     revision->blueprint = *blueprint;
     htch_status status = add_children(world, revision);
     if (status == HTCH_OK) {

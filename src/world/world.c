@@ -32,16 +32,6 @@ htch_status htch__world_check_request(const htch_world *world, const char *funct
     return status;
 }
 
-htch_status htch__check_time(double seconds, const char *name) {
-    if (seconds >= 0) {
-        return HTCH_OK;
-    }
-    return FAILURE(HTCH_INVALID,
-                   "%s must be seconds from 0 up, not %g; use HTCH_FOREVER for a time that never "
-                   "comes",
-                   name, seconds);
-}
-
 static htch_world *world_of(assets_subscriber *subscriber) {
     return CONTAINER_OF(subscriber, htch_world, subscriber);
 }

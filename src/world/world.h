@@ -116,9 +116,6 @@ static inline htch_status htch__world_check(const htch_world *world, call_kind k
 /* The same for a call that starts something, which shutdown refuses from its first step. */
 htch_status htch__world_check_request(const htch_world *world, const char *function);
 
-/* A time in a desc or policy: not negative and not NaN. */
-htch_status htch__check_time(double seconds, const char *name);
-
 void htch__world_shut_down(htch_world *world, shutdown_step step);
 
 #endif

@@ -1,3 +1,5 @@
+#include <stdio.h>
+
 #include <float.h>
 #include <string.h>
 
@@ -10,6 +12,18 @@ static const prefab_node *root_of(const char *section, const char *members) {
     return &test_prefabs.merged.tree.nodes[0];
 }
 
+static const char *names_given(const policy_layer *layer) {
+    static char names[256];
+    size_t length = 0;
+    for (uint32_t i = 0; i < POOL_SETTING_COUNT; i++) {
+        if ((layer->given >> i & 1) != 0) {
+            length += (size_t)snprintf(names + length, sizeof names - length, "%s ",
+                                       htch__pool_settings[i].name);
+        }
+    }
+    return names;
+}
+
 /* [P1] */
 START_TEST(each_pool_setting_is_read_and_marked) {
     const policy_layer *policy =
@@ -17,7 +31,7 @@ START_TEST(each_pool_setting_is_read_and_marked) {
                          "'auto_despawn':2,'trim_interval':3,'shrink_after':4.5,"
                          "'single_use':true,'replicated':true")
              ->policy;
-    ck_assert_uint_eq(policy->given, 2 * SETTING_REPLICATED - 1);
+    ck_assert_uint_eq(policy->given, (1U << POOL_SETTING_COUNT) - 1);
     ck_assert_uint_eq(policy->values.prewarm, 3);
     ck_assert_uint_eq(policy->values.max, 400);
     ck_assert_int_eq(policy->values.when_full, HTCH_WHEN_FULL_RECYCLE);
@@ -34,8 +48,8 @@ START_TEST(zero_and_never_are_values) {
         &root_of("pool", "'max':0,'auto_despawn':0,'memory_release_ttl':0,'shrink_after':'never',"
                          "'single_use':false,'prewarm':null")
              ->policy;
-    ck_assert_uint_eq(policy->given, SETTING_MAX | SETTING_AUTO_DESPAWN | SETTING_SHRINK_AFTER |
-                                         SETTING_MEMORY_RELEASE_TTL | SETTING_SINGLE_USE);
+    ck_assert_str_eq(names_given(policy),
+                     "max memory_release_ttl auto_despawn shrink_after single_use ");
     ck_assert_uint_eq(policy->values.max, HTCH_UNLIMITED);
     ck_assert_double_infinite(policy->values.auto_despawn);
     ck_assert_double_infinite(policy->values.shrink_after);

@@ -65,7 +65,7 @@ static htch_status find_or_add(htch_world *world, const char *key, const char *f
         return HTCH_NO_MEMORY;
     }
     pool->root = root != NULL ? root : pool;
-    pool->policy = htch__policy_resolve(world, &pool->file_policy, &pool->own_policy);
+    pool->policy = htch__pool_policy(world, &pool->file_policy, &pool->own_policy);
     htch__list_init(&pool->stores);
     htch__list_init(&pool->requests);
     htch__list_init(&pool->linkers);
