@@ -52,6 +52,16 @@ static wide_vec3 rotate(wide_quat q, wide_vec3 v) {
     return add(v, add(scaled(turn, q.w), cross(q.axis, turn)));
 }
 
+/* A mirror between two rotations reverses the inner one about each axis that lies in the mirror. */
+static wide_quat mirrored(wide_quat q, wide_vec3 scale) {
+    const wide_vec3 signs = {
+        (scale.y < 0) != (scale.z < 0) ? -1 : 1,
+        (scale.z < 0) != (scale.x < 0) ? -1 : 1,
+        (scale.x < 0) != (scale.y < 0) ? -1 : 1,
+    };
+    return (wide_quat){times(q.axis, signs), q.w};
+}
+
 /* One that is a unit already keeps its exact bits. */
 static wide_quat normalized(wide_quat q) {
     const double square = dot(q.axis, q.axis) + q.w * q.w;
@@ -83,7 +93,7 @@ void htch__space_nest(transform_space *space, const htch_transform *outer) {
     for (int i = 0; i < 3; i++) {
         space->axes[i] = rotate(rotation, times(scale, space->axes[i]));
     }
-    space->rotation = multiply(rotation, space->rotation);
+    space->rotation = multiply(rotation, mirrored(space->rotation, scale));
     space->scale = times(scale, space->scale);
 }
 
@@ -92,9 +102,10 @@ htch_transform htch__space_to_global(const transform_space *space, const htch_tr
     position = add(position, scaled(space->axes[0], local->position.x));
     position = add(position, scaled(space->axes[1], local->position.y));
     position = add(position, scaled(space->axes[2], local->position.z));
+    const wide_quat rotation = mirrored(widen_rotation(local->rotation), space->scale);
     return (htch_transform){
         .position = narrow(position),
-        .rotation = narrow_rotation(multiply(space->rotation, widen_rotation(local->rotation))),
+        .rotation = narrow_rotation(multiply(space->rotation, rotation)),
         .scale = narrow(times(space->scale, widen(local->scale))),
     };
 }
@@ -116,9 +127,10 @@ bool htch__space_to_local(const transform_space *space, const htch_transform *gl
         dot(offset, cross(axes[0], axes[1])),
     };
     const wide_quat inverse = {scaled(space->rotation.axis, -1), space->rotation.w};
+    const wide_quat rotation = multiply(inverse, widen_rotation(global->rotation));
     *local = (htch_transform){
         .position = narrow(scaled(volumes, 1 / dot(axes[0], cross(axes[1], axes[2])))),
-        .rotation = narrow_rotation(multiply(inverse, widen_rotation(global->rotation))),
+        .rotation = narrow_rotation(mirrored(rotation, scale)),
         .scale =
             narrow(times(widen(global->scale), (wide_vec3){1 / scale.x, 1 / scale.y, 1 / scale.z})),
     };

@@ -358,10 +358,52 @@ START_TEST(a_misspelt_child_is_explained) {
 }
 END_TEST
 
+static void assert_same_point(htch_vec3 actual, htch_vec3 expected) {
+    ck_assert_float_eq_tol(actual.x, expected.x, 1e-4);
+    ck_assert_float_eq_tol(actual.y, expected.y, 1e-4);
+    ck_assert_float_eq_tol(actual.z, expected.z, 1e-4);
+}
+
+/* Where a renderer that is given only `transform` would draw the point. */
+static htch_vec3 point_in(htch_transform transform, htch_vec3 point) {
+    const htch_pool pool = put_prefab("marker.prefab", "{}");
+    const htch_instance frame = spawn(open_pool(pool));
+    *htch_get_transform(game.world, frame) = transform;
+    return global_of(spawn_with(pool, (htch_spawn_desc){.parent = frame, .position = point}))
+        .position;
+}
+
+/* [H1] Under a mirror in any axes, a gun is drawn where its muzzle is, and moves nowhere when it is
+ * dropped or picked up. Turns about z, slanted ones and deep chains all take their own way. */
+START_TEST(a_mirrored_parent_mirrors_rotations) {
+    const htch_vec3 mirror = {_i & 1 ? -2 : 2, _i & 2 ? -2 : 2, _i & 4 ? -2 : 2};
+    const char *turn = _i & 8 ? "[1, 2, 3, 4]" : "30";
+    const htch_pool pool = open_pool(put_prefab(
+        "hero.prefab",
+        "{'transform': {'rotation': %s}, 'children': {'gun': {'transform': {'rotation': %s}, "
+        "'children': {'muzzle': {'transform': {'position': [2, 1, 3]}}}}}}",
+        turn, turn));
+    htch_instance hero = {0};
+    for (int depth = _i & 16 ? 20 : 1; depth > 0; depth--) {
+        hero = spawn_with(pool, (htch_spawn_desc){.parent = hero});
+    }
+    htch_get_transform(game.world, hero)->scale = mirror;
+    const htch_instance gun = child_of(hero, "gun");
+    const htch_instance muzzle = child_of(gun, "muzzle");
+    const htch_vec3 held = global_of(muzzle).position;
+    assert_same_point(point_in(global_of(gun), (htch_vec3){2, 1, 3}), held);
+    set_parent(gun, nobody);
+    assert_same_point(global_of(muzzle).position, held);
+    set_parent(gun, hero);
+    assert_same_point(global_of(muzzle).position, held);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_game(tests);
     tcase_add_test(tests, transforms_multiply_up_the_chain);
     tcase_add_test(tests, reparenting_keeps_the_global_transform);
+    tcase_add_loop_test(tests, a_mirrored_parent_mirrors_rotations, 0, 32);
     tcase_add_test(tests, a_bad_parent_is_refused);
     tcase_add_test(tests, a_tree_spawns_and_despawns_in_order);
     tcase_add_test(tests, children_are_found_by_name);
