@@ -19,6 +19,13 @@
 #define PREFETCH(address) ((void)(address))
 #endif
 
+/* Lets other files of the library reach a variable directly, not through the loader's table. */
+#if defined(__GNUC__) && !defined(_WIN32)
+#define HIDDEN __attribute__((visibility("hidden")))
+#else
+#define HIDDEN
+#endif
+
 #if defined(_MSC_VER)
 #define THREAD_LOCAL __declspec(thread)
 #else

@@ -4,12 +4,18 @@
 
 static THREAD_LOCAL uint32_t seal_depth;
 
+atomic_uint htch__sealed_threads;
+
 void htch__thread_seal(void) {
-    seal_depth++;
+    if (seal_depth++ == 0) {
+        atomic_fetch_add_explicit(&htch__sealed_threads, 1, memory_order_relaxed);
+    }
 }
 
 void htch__thread_unseal(void) {
-    seal_depth--;
+    if (--seal_depth == 0) {
+        atomic_fetch_sub_explicit(&htch__sealed_threads, 1, memory_order_relaxed);
+    }
 }
 
 bool htch__thread_is_sealed(void) {

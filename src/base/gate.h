@@ -3,7 +3,11 @@
 #ifndef HTCH_BASE_GATE_H
 #define HTCH_BASE_GATE_H
 
+#include <stdatomic.h>
+
 #include <hatchery/base.h>
+
+#include "base/compiler.h"
 
 /* Each scope allows less than the one before. */
 typedef enum call_scope {
@@ -21,8 +25,7 @@ typedef enum call_kind {
 } call_kind;
 
 typedef struct call_gate {
-    /* Set, once, when the game has code that runs on any thread: an allocator or a `decode`. Only
-     * then does a check pay for looking at its thread. */
+    /* Set, once, when the game has code that runs on any thread: an allocator or a `decode`. */
     bool has_roaming_code;
     call_scope scope;
 } call_gate;
@@ -35,9 +38,14 @@ bool htch__thread_is_sealed(void);
 /* HTCH_OK, or HTCH_INVALID with a message that names `function` and says what to do instead. */
 htch_status htch__gate_check(const call_gate *gate, call_kind kind, const char *function);
 
+/* How many threads are sealed just now. A thread always sees its own part of the count, so while it
+ * is 0 a check need not look at thread-local storage, which is slow in a shared library. */
+extern HIDDEN atomic_uint htch__sealed_threads;
+
 /* For hot paths: true means allowed; false means ask htch__gate_check. */
 static inline bool htch__gate_is_open(const call_gate *gate, call_kind kind) {
-    return !gate->has_roaming_code && gate->scope <= (call_scope)kind;
+    return atomic_load_explicit(&htch__sealed_threads, memory_order_relaxed) == 0 &&
+           gate->scope <= (call_scope)kind;
 }
 
 /* Returns the scope to go back to. Entering never allows more than was allowed already. */
