@@ -1,6 +1,5 @@
 #include "base/buffer.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -34,21 +33,26 @@ void htch__buffer_text(byte_buffer *buffer, const char *text) {
     htch__buffer_append(buffer, text, strlen(text));
 }
 
-void htch__buffer_format(byte_buffer *buffer, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    const int length = vsnprintf(NULL, 0, format, arguments);
-    va_end(arguments);
+void htch__buffer_format_list(byte_buffer *buffer, const char *format, va_list arguments) {
+    va_list measured;
+    va_copy(measured, arguments);
+    const int length = vsnprintf(NULL, 0, format, measured);
+    va_end(measured);
     if (length < 0) {
         buffer->failed = true;
         return;
     }
     char *added = (char *)htch__buffer_extend(buffer, (size_t)length);
     if (added != NULL) {
-        va_start(arguments, format);
         (void)vsnprintf(added, (size_t)length + 1, format, arguments);
-        va_end(arguments);
     }
+}
+
+void htch__buffer_format(byte_buffer *buffer, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    htch__buffer_format_list(buffer, format, arguments);
+    va_end(arguments);
 }
 
 void htch__buffer_free(byte_buffer *buffer) {

@@ -3,6 +3,8 @@
 #ifndef HTCH_BASE_BUFFER_H
 #define HTCH_BASE_BUFFER_H
 
+#include <stdarg.h>
+
 #include <hatchery/base.h>
 
 #include "base/compiler.h"
@@ -19,6 +21,8 @@ uint8_t *htch__buffer_extend(byte_buffer *buffer, size_t size);
 void htch__buffer_append(byte_buffer *buffer, const void *bytes, size_t size);
 void htch__buffer_text(byte_buffer *buffer, const char *text);
 void htch__buffer_format(byte_buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
+void htch__buffer_format_list(byte_buffer *buffer, const char *format, va_list arguments)
+    PRINTF_LIKE(2, 0);
 /* Leaves the buffer empty and usable. */
 void htch__buffer_free(byte_buffer *buffer);
 

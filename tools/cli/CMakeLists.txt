@@ -1,11 +1,11 @@
 add_executable(hatchery_tool
     arguments.c
-    array.c
     bulk.c
     check.c
     deps.c
     findings.c
     graph.c
+    heap.c
     json.c
     keys.c
     load.c
@@ -27,6 +27,27 @@ target_compile_options(hatchery_tool PRIVATE ${HATCHERY_STRICT_WARNINGS})
 
 pkg_check_modules(HATCHERY_UV REQUIRED IMPORTED_TARGET libuv)
 target_link_libraries(hatchery_tool PRIVATE hatchery PkgConfig::HATCHERY_UV $<$<BOOL:${UNIX}>:m>)
+
+# The tool shares the library's containers, UTF-8, JSON writer and key rules. A static library has
+# them to link. A shared one exports only its public API, so they are compiled once more, hidden.
+target_include_directories(hatchery_tool PRIVATE ${PROJECT_SOURCE_DIR}/src)
+if(BUILD_SHARED_LIBS)
+    set(shared_sources
+        base/buffer.c
+        base/memory.c
+        base/table.c
+        codec/json/json_write.c
+        codec/json/number.c
+        codec/json/value.c
+        codec/text/unicode.c
+        files/key.c
+    )
+    list(TRANSFORM shared_sources PREPEND ${PROJECT_SOURCE_DIR}/src/)
+    target_sources(hatchery_tool PRIVATE no_errors.c ${shared_sources})
+    set_target_properties(hatchery_tool PROPERTIES C_VISIBILITY_PRESET hidden)
+    pkg_check_modules(HATCHERY_UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
+    target_link_libraries(hatchery_tool PRIVATE PkgConfig::HATCHERY_UTF8PROC)
+endif()
 
 if(HATCHERY_INSTALL)
     if(BUILD_SHARED_LIBS)

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "array.h"
+#include "heap.h"
 #include "terminal.h"
 
 #define MOST_INSTANCES 16777216 /* what one pool can hold */

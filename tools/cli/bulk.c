@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "array.h"
+#include "heap.h"
 #include "keys.h"
 #include "terminal.h"
 

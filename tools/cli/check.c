@@ -9,7 +9,7 @@ static void print_summary(const session *tool, size_t checked, finding_counts fo
                    found.errors, plural(found.errors), found.warnings, plural(found.warnings));
         return;
     }
-    text line = {0};
+    byte_buffer line = new_text();
     json_integer(&line, "checked", checked);
     json_integer(&line, "errors", found.errors);
     json_integer(&line, "warnings", found.warnings);

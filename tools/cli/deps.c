@@ -1,8 +1,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "array.h"
 #include "findings.h"
+#include "heap.h"
 #include "json.h"
 #include "keys.h"
 #include "terminal.h"
@@ -90,22 +90,22 @@ static void print_as_text(const tree *shown, const branch *line, bool is_repeat)
     const edge *reading = reading_edge(shown, line);
     const bool is_sheet = reading != NULL && reading->kind == RELATION_SHEET;
     const size_text memory = format_size(memory_of(shown, line));
-    text notes = {0};
-    text_add(&notes, "%s", shown->all->nodes[line->node].key);
+    byte_buffer notes = new_text();
+    htch__buffer_text(&notes, shown->all->nodes[line->node].key);
     if (line->via != NULL && line->via->kind != RELATION_DEPENDENCY) {
-        text_add(&notes, " (%s)", relation_names[line->via->kind]);
+        htch__buffer_format(&notes, " (%s)", relation_names[line->via->kind]);
     }
     if (status != HTCH_OK) {
-        text_add(&notes, " [%s]", htch_status_name(status));
+        htch__buffer_format(&notes, " [%s]", htch_status_name(status));
     }
-    print_line("%10s  %*s%s%s", is_repeat || is_sheet ? "" : memory.chars, indent, "", notes.chars,
-               is_repeat ? ", as above" : "");
-    free(notes.chars);
+    print_line("%10s  %*s%s%s", is_repeat || is_sheet ? "" : memory.chars, indent, "",
+               chars_of(&notes), is_repeat ? ", as above" : "");
+    htch__buffer_free(&notes);
 }
 
 static void print_as_json(const tree *shown, const branch *line, bool is_repeat) {
     const node *nodes = shown->all->nodes;
-    text out = {0};
+    byte_buffer out = new_text();
     json_string(&out, "key", nodes[line->node].key);
     json_string(&out, "type", htch_key_type(shown->all->tool->assets, nodes[line->node].key));
     json_string(&out, "status", htch_status_name(status_of(shown, line)));
@@ -117,23 +117,38 @@ static void print_as_json(const tree *shown, const branch *line, bool is_repeat)
     json_print(&out);
 }
 
+/* Adds the inside of a Graphviz string. */
+static void add_dot_string(byte_buffer *out, const char *raw) {
+    byte_buffer shown = new_text();
+    text_add_escaped(&shown, raw);
+    for (const char *at = chars_of(&shown); *at != '\0'; at++) {
+        if (*at == '&') {
+            htch__buffer_text(out, "&amp;");
+        } else {
+            htch__buffer_format(out, "%s%c", *at == '"' || *at == '\\' ? "\\" : "", *at);
+        }
+    }
+    htch__buffer_free(&shown);
+}
+
 static void print_as_dot(const tree *shown, const branch *line, bool is_repeat) {
-    text name = {0};
-    text_add_escaped(&name, ESCAPE_DOT, shown->all->nodes[line->node].key);
+    byte_buffer name = new_text();
+    add_dot_string(&name, shown->all->nodes[line->node].key);
     if (!is_repeat) {
-        printf("  \"%s\" [label=\"%s\\n%s\"%s];\n", name.chars, name.chars,
+        printf("  \"%s\" [label=\"%s\\n%s\"%s];\n", chars_of(&name), chars_of(&name),
                format_size(memory_of(shown, line)).chars,
                status_of(shown, line) != HTCH_OK ? ", color=red" : "");
     }
     if (line->via != NULL) {
-        text parent = {0};
-        text_add_escaped(&parent, ESCAPE_DOT, shown->all->nodes[line->parent].key);
+        byte_buffer parent = new_text();
+        add_dot_string(&parent, shown->all->nodes[line->parent].key);
         printf("  \"%s\" -> \"%s\" [label=\"%s\"];\n",
-               shown->is_reversed ? name.chars : parent.chars,
-               shown->is_reversed ? parent.chars : name.chars, relation_names[line->via->kind]);
-        free(parent.chars);
+               shown->is_reversed ? chars_of(&name) : chars_of(&parent),
+               shown->is_reversed ? chars_of(&parent) : chars_of(&name),
+               relation_names[line->via->kind]);
+        htch__buffer_free(&parent);
     }
-    free(name.chars);
+    htch__buffer_free(&name);
 }
 
 static void print_branch(tree *shown, const branch *line, bool is_repeat) {

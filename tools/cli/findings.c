@@ -25,7 +25,7 @@ typedef struct reporter {
 } reporter;
 
 static void print_in_json(const finding *found) {
-    text line = {0};
+    byte_buffer line = new_text();
     json_string(&line, "severity", severity_name(found->level));
     json_string(&line, "file", found->file);
     if (found->line > 0) {
@@ -38,23 +38,23 @@ static void print_in_json(const finding *found) {
 }
 
 static void report(reporter *out, const finding *found) {
-    text place = {0};
-    text_add(&place, "%s", found->file);
+    byte_buffer place = new_text();
+    htch__buffer_text(&place, found->file);
     if (found->line > 0) {
-        text_add(&place, ":%" PRIu32 ":%" PRIu32, found->line, found->column);
+        htch__buffer_format(&place, ":%" PRIu32 ":%" PRIu32, found->line, found->column);
     }
-    text identity = {0};
-    text_add(&identity, "%s\n%d\n%s", place.chars, found->level, found->subject);
-    if (string_set_add(&out->seen, identity.chars, NULL)) {
-        print_diagnostic(place.chars, found->level, found->message);
+    byte_buffer identity = new_text();
+    htch__buffer_format(&identity, "%s\n%d\n%s", chars_of(&place), found->level, found->subject);
+    if (string_set_add(&out->seen, chars_of(&identity), NULL)) {
+        print_diagnostic(chars_of(&place), found->level, found->message);
         if (out->all->tool->json) {
             print_in_json(found);
         }
         out->counts.errors += found->level == SEVERITY_ERROR;
         out->counts.warnings += found->level == SEVERITY_WARNING;
     }
-    free(identity.chars);
-    free(place.chars);
+    htch__buffer_free(&identity);
+    htch__buffer_free(&place);
 }
 
 /* Reads ":123" and moves past it, or returns 0. */
@@ -70,19 +70,19 @@ static uint32_t take_number(const char **at) {
 
 /* The library's messages start with "file: " or "file:line:column: ", where the file may be a base
  * of the key. If this one does, it moves that to the finding's place; `file` holds the name. */
-static void take_place(htch_assets *assets, finding *found, text *file) {
+static void take_place(htch_assets *assets, finding *found, byte_buffer *file) {
     const char *message = found->message;
     for (const char *end = strchr(message, ':'); end != NULL; end = strchr(end + 1, ':')) {
         const char *rest = end;
         const uint32_t line = take_number(&rest);
         const uint32_t column = take_number(&rest);
-        file->length = 0;
-        text_add_bytes(file, message, (size_t)(end - message));
+        file->size = 0;
+        htch__buffer_append(file, message, (size_t)(end - message));
         htch_file_info info;
         if (strncmp(rest, ": ", 2) == 0 &&
-            (strcmp(file->chars, found->file) == 0 ||
-             (column > 0 && htch_file_get_info(assets, file->chars, &info) == HTCH_OK))) {
-            found->file = file->chars;
+            (strcmp(chars_of(file), found->file) == 0 ||
+             (column > 0 && htch_file_get_info(assets, chars_of(file), &info) == HTCH_OK))) {
+            found->file = chars_of(file);
             found->line = line;
             found->column = column;
             found->message = rest + 2;
@@ -99,13 +99,13 @@ static void report_bad_file(reporter *out, const node *bad) {
         .status = bad->status,
         .message = bad->error,
     };
-    text file = {0};
+    byte_buffer file = new_text();
     take_place(out->all->tool->assets, &found, &file);
-    if (found.file == file.chars) {
-        file.chars[key_fragment(file.chars) - file.chars] = '\0';
+    if (found.file == chars_of(&file)) {
+        file.bytes[key_fragment(chars_of(&file)) - chars_of(&file)] = '\0';
     }
     report(out, &found);
-    free(file.chars);
+    htch__buffer_free(&file);
 }
 
 static bool is_spelt_alike(const char *key, const char *other) {
@@ -122,21 +122,22 @@ static void examine_reference(reporter *out, const edge *reference) {
         .column = reference->column,
         .subject = reference->key,
     };
-    text message = {0};
+    byte_buffer message = new_text();
     if (error != NULL) {
-        text_add(&message, "broken reference: %s", error);
+        htch__buffer_format(&message, "broken reference: %s", error);
         found.level = SEVERITY_ERROR;
         found.status = reference->error != NULL ? reference->status : target->status;
     } else if (!is_spelt_alike(reference->key, target->key)) {
-        text_add(&message, "\"%s\" differs in letter case or normal form from its file, \"%s\"",
-                 reference->key, target->key);
+        htch__buffer_format(&message,
+                            "\"%s\" differs in letter case or normal form from its file, \"%s\"",
+                            reference->key, target->key);
         found.level = SEVERITY_WARNING;
     } else {
         return;
     }
-    found.message = message.chars;
+    found.message = chars_of(&message);
     report(out, &found);
-    free(message.chars);
+    htch__buffer_free(&message);
 }
 
 static void examine_node(reporter *out, const node *holder, bool is_only_referred_to) {

@@ -3,25 +3,25 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "array.h"
 #include "bulk.h"
+#include "heap.h"
 #include "keys.h"
 #include "text.h"
 
 size_t graph_find(graph *all, const char *key) {
-    text own_spelling = {0};
+    byte_buffer own_spelling = new_text();
     htch_file_info file;
     if (htch_file_get_info(all->tool->assets, key, &file) == HTCH_OK) {
-        text_add(&own_spelling, "%s%s", file.key, key_fragment(key));
+        htch__buffer_format(&own_spelling, "%s%s", file.key, key_fragment(key));
     } else {
-        text_add(&own_spelling, "%s", key);
+        htch__buffer_text(&own_spelling, key);
     }
     size_t index = 0;
-    if (string_set_add(&all->keys, own_spelling.chars, &index)) {
+    if (string_set_add(&all->keys, chars_of(&own_spelling), &index)) {
         all->nodes = array_reserve(all->nodes, &all->node_capacity, index + 1, sizeof *all->nodes);
         all->nodes[index] = (node){.key = all->keys.items[index]};
     }
-    free(own_spelling.chars);
+    htch__buffer_free(&own_spelling);
     return index;
 }
 
@@ -38,21 +38,22 @@ size_t graph_want(graph *all, const char *key) {
 }
 
 static void guess_sheet(graph *all, const char *file) {
-    text key = {0};
-    text_add(&key, "%s#*", file);
+    byte_buffer key = new_text();
+    htch__buffer_format(&key, "%s#*", file);
     const size_t count_before = all->keys.count;
-    if (graph_find(all, key.chars) == count_before) {
-        graph_want(all, key.chars);
+    if (key_has_type(all->tool, chars_of(&key), "sprite") &&
+        graph_find(all, chars_of(&key)) == count_before) {
+        graph_want(all, chars_of(&key));
         all->nodes[count_before].is_guess = true;
     }
-    free(key.chars);
+    htch__buffer_free(&key);
 }
 
 void graph_want_all(graph *all, const string_set *keys) {
     for (size_t i = 0; i < keys->count; i++) {
         const char *key = keys->items[i];
         graph_want(all, key);
-        if (key_may_be_sheet(key) && key_has_type(all->tool, key, "bytes")) {
+        if (key_has_type(all->tool, key, "bytes")) {
             guess_sheet(all, key);
         }
     }
@@ -91,27 +92,28 @@ static void resolve_edges(graph *all) {
 }
 
 static void add_sheet_edge(graph *all, const char *sprite) {
-    text file = {0};
-    text_add_bytes(&file, sprite, (size_t)(key_fragment(sprite) - sprite));
+    byte_buffer file = new_text();
+    htch__buffer_append(&file, sprite, (size_t)(key_fragment(sprite) - sprite));
     const edge added = {
-        .target = graph_find(all, file.chars),
+        .target = graph_find(all, chars_of(&file)),
         .kind = RELATION_SHEET,
-        .key = file.chars,
-        .file = copy_of(file.chars),
+        .key = copy_of(chars_of(&file)),
+        .file = copy_of(chars_of(&file)),
     };
     add_edge(all, &added);
+    htch__buffer_free(&file);
 }
 
 /* Whether the text has the words that every sheet has. */
 static void sniff_sheet(const void *bytes, size_t size, void *user) {
-    text file = {0};
-    text_add_bytes(&file, bytes, size);
-    const char *chars = file.chars;
+    byte_buffer file = new_text();
+    htch__buffer_append(&file, bytes, size);
+    const char *chars = chars_of(&file);
     bool *is_sheet = user;
     *is_sheet = strstr(chars, "<SubTexture") != NULL ||
                 (strstr(chars, "\"frames\"") != NULL && strstr(chars, "\"frame\"") != NULL &&
                  strstr(chars, "\"w\"") != NULL && strstr(chars, "\"h\"") != NULL);
-    free(file.chars);
+    htch__buffer_free(&file);
 }
 
 /* A file that fails as a sheet may be any other JSON or XML, which is no fault. */

@@ -3,47 +3,46 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
+#include <string.h>
 
-void json_name(text *out, const char *name) {
-    if (out->length == 0) {
-        text_add_bytes(out, "{", 1);
+#include "codec/json/json.h"
+
+void json_name(byte_buffer *out, const char *name) {
+    if (out->size == 0) {
+        htch__buffer_append(out, "{", 1);
     }
-    text_add(out, "%s\"%s\":", out->chars[out->length - 1] == '{' ? "" : ",", name);
+    htch__buffer_format(out, "%s\"%s\":", out->bytes[out->size - 1] == '{' ? "" : ",", name);
 }
 
-void json_string(text *out, const char *name, const char *string) {
+void json_string(byte_buffer *out, const char *name, const char *string) {
     json_name(out, name);
     if (string == NULL) {
-        text_add(out, "null");
+        htch__buffer_text(out, "null");
         return;
     }
-    text_add_bytes(out, "\"", 1);
-    text_add_escaped(out, ESCAPE_JSON, string);
-    text_add_bytes(out, "\"", 1);
+    htch__json_write_string(out, string, strlen(string));
 }
 
-void json_integer(text *out, const char *name, uint64_t number) {
+void json_integer(byte_buffer *out, const char *name, uint64_t number) {
     json_name(out, name);
-    text_add(out, "%" PRIu64, number);
+    htch__buffer_format(out, "%" PRIu64, number);
 }
 
-void json_seconds(text *out, const char *name, double seconds) {
+void json_seconds(byte_buffer *out, const char *name, double seconds) {
     json_name(out, name);
     if (isfinite(seconds)) {
-        text_add(out, "%.3f", seconds);
+        htch__buffer_format(out, "%.3f", seconds);
     } else {
-        text_add(out, "null");
+        htch__buffer_text(out, "null");
     }
 }
 
-void json_bool(text *out, const char *name, bool truth) {
+void json_bool(byte_buffer *out, const char *name, bool truth) {
     json_name(out, name);
-    text_add(out, "%s", truth ? "true" : "false");
+    htch__buffer_text(out, truth ? "true" : "false");
 }
 
-void json_print(text *line) {
-    printf("%s}\n", line->chars);
-    free(line->chars);
-    *line = (text){0};
+void json_print(byte_buffer *line) {
+    printf("%s}\n", chars_of(line));
+    htch__buffer_free(line);
 }

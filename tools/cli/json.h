@@ -1,4 +1,4 @@
-/* Builds one line of JSON. Start from an empty text, add members, and print it. */
+/* Builds one line of JSON. Start from new_text(), add members, and print it. */
 #ifndef HTCH_CLI_JSON_H
 #define HTCH_CLI_JSON_H
 
@@ -7,14 +7,14 @@
 #include "text.h"
 
 /* Starts a member, whose value the caller adds. */
-void json_name(text *out, const char *name);
+void json_name(byte_buffer *out, const char *name);
 /* A NULL string, and a real that is not finite, are written as null. */
-void json_string(text *out, const char *name, const char *string);
-void json_integer(text *out, const char *name, uint64_t number);
-void json_seconds(text *out, const char *name, double seconds);
-void json_bool(text *out, const char *name, bool truth);
+void json_string(byte_buffer *out, const char *name, const char *string);
+void json_integer(byte_buffer *out, const char *name, uint64_t number);
+void json_seconds(byte_buffer *out, const char *name, double seconds);
+void json_bool(byte_buffer *out, const char *name, bool truth);
 
 /* Closes the object, writes it to stdout and empties `line`. */
-void json_print(text *line);
+void json_print(byte_buffer *line);
 
 #endif

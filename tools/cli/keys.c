@@ -1,39 +1,13 @@
 #include "keys.h"
 
-#include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "files/key.h"
 #include "text.h"
 
-static bool ends_with(const char *key, const char *end, const char *extension) {
-    const size_t length = strlen(extension);
-    if ((size_t)(end - key) < length) {
-        return false;
-    }
-    const char *tail = end - length;
-    for (size_t i = 0; i < length; i++) {
-        if (tolower((unsigned char)tail[i]) != extension[i]) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static bool ends_like_sheet(const char *key, const char *end) {
-    return ends_with(key, end, ".json") || ends_with(key, end, ".xml");
-}
-
 const char *key_fragment(const char *key) {
-    const char *at = key;
-    while (*at != '\0' && !(*at == '#' && ends_like_sheet(key, at))) {
-        at++;
-    }
-    return at;
-}
-
-bool key_may_be_sheet(const char *key) {
-    return ends_like_sheet(key, key_fragment(key));
+    const char *fragment = htch__key_fragment(key);
+    return fragment != NULL ? fragment : key + strlen(key);
 }
 
 bool key_has_type(const session *tool, const char *key, const char *type) {
@@ -49,10 +23,10 @@ typedef struct matches {
 
 static bool add_match(const char *file, void *user) {
     matches *found = user;
-    text key = {0};
-    text_add(&key, "%s%s", file, found->fragment);
-    string_set_add(found->keys, key.chars, NULL);
-    free(key.chars);
+    byte_buffer key = new_text();
+    htch__buffer_format(&key, "%s%s", file, found->fragment);
+    string_set_add(found->keys, chars_of(&key), NULL);
+    htch__buffer_free(&key);
     found->count++;
     return true;
 }
@@ -64,17 +38,18 @@ static void select_operand(session *tool, const char *operand, string_set *keys)
         string_set_add(keys, operand, NULL);
         return;
     }
-    text pattern = {0};
-    text_add_bytes(&pattern, operand, file_length);
-    const htch_status status = htch_list(tool->assets, pattern.chars, add_match, &found);
+    byte_buffer pattern = new_text();
+    htch__buffer_append(&pattern, operand, file_length);
+    const htch_status status = htch_list(tool->assets, chars_of(&pattern), add_match, &found);
     if (session_check(tool, operand, status) && found.count == 0) {
-        text error = {0};
-        text_add(&error, "no key matches \"%s\" (* stays inside one folder, ** crosses them)",
-                 pattern.chars);
-        session_fail(tool, "key", operand, HTCH_NOT_FOUND, error.chars);
-        free(error.chars);
+        byte_buffer error = new_text();
+        htch__buffer_format(&error,
+                            "no key matches \"%s\" (* stays inside one folder, ** crosses them)",
+                            chars_of(&pattern));
+        session_fail(tool, "key", operand, HTCH_NOT_FOUND, chars_of(&error));
+        htch__buffer_free(&error);
     }
-    free(pattern.chars);
+    htch__buffer_free(&pattern);
 }
 
 void select_all_keys(session *tool, string_set *keys) {

@@ -12,8 +12,6 @@ void select_all_keys(session *tool, string_set *keys);
 
 /* Where the "#name" of a sprite's key starts, or the end of any other key. */
 const char *key_fragment(const char *key);
-/* Whether the key's file has an extension that sprite sheets have. */
-bool key_may_be_sheet(const char *key);
 bool key_has_type(const session *tool, const char *key, const char *type);
 
 #endif

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "array.h"
 #include "bulk.h"
+#include "heap.h"
 #include "json.h"
 #include "keys.h"
 #include "terminal.h"
@@ -19,7 +19,7 @@ typedef struct tally {
 /* Loads end in any order, so what is said of each waits here for its turn. */
 typedef struct report {
     bool is_ready;
-    text line;
+    byte_buffer line;
     char *error;
 } report;
 
@@ -74,24 +74,24 @@ static outcome examine(const session *tool, const bulk_result *result) {
     return found;
 }
 
-static void add_frames(text *line, htch_assets *assets, htch_asset sprite) {
+static void add_frames(byte_buffer *line, htch_assets *assets, htch_asset sprite) {
     size_t count = 0;
     const htch_frame *frames = htch_asset_frames(assets, sprite, &count);
     json_name(line, "frames");
-    text_add(line, "[");
+    htch__buffer_text(line, "[");
     for (size_t i = 0; i < count; i++) {
         const htch_frame *frame = &frames[i];
-        text_add(line, "%s{", i > 0 ? "," : "");
+        htch__buffer_format(line, "%s{", i > 0 ? "," : "");
         json_string(line, "name", frame->name);
-        text_add(line, ",\"x\":%d,\"y\":%d,\"width\":%d,\"height\":%d", frame->x, frame->y,
-                 frame->width, frame->height);
+        htch__buffer_format(line, ",\"x\":%d,\"y\":%d,\"width\":%d,\"height\":%d", frame->x,
+                            frame->y, frame->width, frame->height);
         json_bool(line, "rotated", frame->rotated);
-        text_add(line, "}");
+        htch__buffer_text(line, "}");
     }
-    text_add(line, "]");
+    htch__buffer_text(line, "]");
 }
 
-static void describe_in_json(text *line, htch_assets *assets, const outcome *found) {
+static void describe_in_json(byte_buffer *line, htch_assets *assets, const outcome *found) {
     json_string(line, "key", found->load.key);
     json_string(line, "type", found->type);
     json_string(line, "status", htch_status_name(found->load.status));
@@ -134,10 +134,10 @@ static void print_ready_reports(loading *all) {
         if (all->tool->json) {
             progress_hide();
             json_print(&next->line);
-        } else if (next->line.length > 0) {
-            print_line("%s", next->line.chars);
+        } else if (next->line.size > 0) {
+            print_line("%s", chars_of(&next->line));
         }
-        free(next->line.chars);
+        htch__buffer_free(&next->line);
         free(next->error);
     }
 }
@@ -147,11 +147,12 @@ static void visit_result(const bulk_result *result, void *user) {
     const outcome found = examine(all->tool, result);
     report *said = &all->reports[result->index];
     said->is_ready = true;
+    said->line = new_text();
     said->error = copy_of(found.load.error);
     if (all->tool->json) {
         describe_in_json(&said->line, all->tool->assets, &found);
     } else if (found.crc32[0] != '\0') {
-        text_add(&said->line, "%s  %s", found.crc32, result->key);
+        htch__buffer_format(&said->line, "%s  %s", found.crc32, result->key);
     }
     count_in(&all->total, &found);
     for (size_t i = 0; i < COUNT_OF(types); i++) {

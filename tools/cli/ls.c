@@ -1,5 +1,4 @@
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "json.h"
 #include "keys.h"
@@ -9,13 +8,13 @@
 
 /* In characters, once it is escaped. */
 static size_t shown_length(const char *key) {
-    text shown = {0};
-    text_add_escaped(&shown, ESCAPE_TERMINAL, key);
+    byte_buffer shown = new_text();
+    text_add_escaped(&shown, key);
     size_t length = 0;
-    for (size_t i = 0; i < shown.length; i++) {
-        length += (shown.chars[i] & 0xC0) != 0x80;
+    for (size_t i = 0; i < shown.size; i++) {
+        length += (shown.bytes[i] & 0xC0) != 0x80;
     }
-    free(shown.chars);
+    htch__buffer_free(&shown);
     return length;
 }
 
@@ -35,7 +34,7 @@ static void print_file(const session *tool, const htch_file_info *file, int widt
                    file->mount);
         return;
     }
-    text line = {0};
+    byte_buffer line = new_text();
     json_string(&line, "key", file->key);
     json_integer(&line, "size", file->size);
     json_string(&line, "mount", file->mount);

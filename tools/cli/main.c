@@ -1,4 +1,4 @@
-/* The command-line tool. It uses the library's public API alone. */
+/* The command-line tool. It reaches the asset manager and worlds through the public API alone. */
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>

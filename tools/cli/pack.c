@@ -1,5 +1,4 @@
 #include <hatchery/pack.h>
-#include <stdlib.h>
 
 #include "findings.h"
 #include "json.h"
@@ -36,7 +35,7 @@ static void print_summary(session *tool, const char *path) {
         print_line("wrote %s (%s)", path, format_size(size).chars);
         return;
     }
-    text line = {0};
+    byte_buffer line = new_text();
     json_string(&line, "output", path);
     json_string(&line, "status", htch_status_name(HTCH_OK));
     json_integer(&line, "bytes", size);

@@ -10,7 +10,7 @@ void session_fail(session *tool, const char *what, const char *name, htch_status
     tool->failures++;
     print_error("%s", error);
     if (tool->json) {
-        text line = {0};
+        byte_buffer line = new_text();
         json_string(&line, what, name);
         json_string(&line, "status", htch_status_name(status));
         json_string(&line, "error", error);

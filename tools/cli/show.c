@@ -1,9 +1,7 @@
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "command.h"
-#include "text.h"
 
 /* A string holds no raw line end, so each one and the indentation after it is only layout. */
 static void print_on_one_line(const char *json) {
@@ -15,21 +13,15 @@ static void print_on_one_line(const char *json) {
     }
 }
 
+/* The library has escaped all that a terminal would obey. */
 static void print_document(const char *json, size_t size, void *user) {
-    (void)size;
     const session *tool = user;
-    text safe = {0};
-    text_add_escaped(&safe, ESCAPE_JSON_DOCUMENT, json);
-    if (safe.length > 0 && safe.chars[safe.length - 1] == '\n') {
-        safe.chars[--safe.length] = '\0';
-    }
     if (tool->json) {
-        print_on_one_line(safe.chars);
-        putchar('\n');
+        print_on_one_line(json);
     } else {
-        puts(safe.chars);
+        (void)fwrite(json, 1, size > 0 && json[size - 1] == '\n' ? size - 1 : size, stdout);
     }
-    free(safe.chars);
+    putchar('\n');
 }
 
 static void run_show(session *tool) {

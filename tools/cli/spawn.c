@@ -1,7 +1,6 @@
 /* Takes a real pool through its life. The clock jumps from one event to the next, so a TTL of a
  * year takes no longer than one of a second. */
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "command.h"
 #include "json.h"
@@ -31,14 +30,14 @@ static void print_event(const simulation *run, const char *event, const char *fo
 static void print_event(const simulation *run, const char *event, const char *format, ...) {
     const htch_pool_stats pool = pool_stats(run);
     const size_t asset_bytes = htch_assets_get_stats(run->tool->assets).bytes;
-    text note = {0};
+    byte_buffer note = new_text();
     va_list arguments;
     va_start(arguments, format);
-    text_add_list(&note, format, arguments);
+    htch__buffer_format_list(&note, format, arguments);
     va_end(arguments);
 
     if (run->tool->json) {
-        text line = {0};
+        byte_buffer line = new_text();
         json_seconds(&line, "time", run->tool->simulated_time);
         json_string(&line, "event", event);
         json_integer(&line, "live", pool.live);
@@ -47,13 +46,13 @@ static void print_event(const simulation *run, const char *event, const char *fo
         json_integer(&line, "pool_bytes", pool.bytes);
         json_integer(&line, "asset_bytes", asset_bytes);
         json_seconds(&line, "release_in", pool.release_in);
-        json_string(&line, "note", note.chars);
+        json_string(&line, "note", chars_of(&note));
         json_print(&line);
     } else {
         print_line("%9.3f  %-9s %6" PRIu32 " %6" PRIu32 " %11zu  %s", run->tool->simulated_time,
-                   event, pool.live, pool.idle, pool.bytes + asset_bytes, note.chars);
+                   event, pool.live, pool.idle, pool.bytes + asset_bytes, chars_of(&note));
     }
-    free(note.chars);
+    htch__buffer_free(&note);
 }
 
 static double next_sweep(const simulation *run) {

@@ -1,51 +1,47 @@
 #include "string_set.h"
 
-#include <hatchery/inspect.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "array.h"
-#include "text.h"
+#include "heap.h"
 
-static size_t *slot_of(const string_set *set, const char *string) {
-    size_t at = htch_crc32(0, string, strlen(string)) % set->slot_count;
-    while (set->slots[at] != 0 && strcmp(set->items[set->slots[at] - 1], string) != 0) {
-        at = (at + 1) % set->slot_count;
-    }
-    return &set->slots[at];
-}
+typedef struct set_entry {
+    size_t index;
+    char string[];
+} set_entry;
 
-static void grow_slots(string_set *set) {
-    free(set->slots);
-    set->slot_count = 4 * set->count + 17;
-    set->slots = array_new(set->slot_count, sizeof *set->slots);
-    for (size_t i = 0; i < set->count; i++) {
-        *slot_of(set, set->items[i]) = i + 1;
-    }
+static set_entry *add_entry(string_set *set, const char *string) {
+    const size_t size = strlen(string) + 1;
+    set_entry *entry = array_new(1, sizeof *entry + size);
+    entry->index = set->count;
+    memcpy(entry->string, string, size);
+    set->items = (char **)array_reserve((void *)set->items, &set->capacity, set->count + 1,
+                                        sizeof *set->items);
+    set->items[set->count++] = entry->string;
+    set->entries.allocator = &tool_allocator;
+    (void)htch__table_set(&set->entries, entry->string, entry);
+    return entry;
 }
 
 bool string_set_add(string_set *set, const char *string, size_t *index) {
-    if (2 * set->count >= set->slot_count) {
-        grow_slots(set);
-    }
-    size_t *slot = slot_of(set, string);
-    const bool is_new = *slot == 0;
-    if (is_new) {
-        set->items = array_reserve(set->items, &set->capacity, set->count + 1, sizeof *set->items);
-        set->items[set->count++] = copy_of(string);
-        *slot = set->count;
-    }
+    const set_entry *found = htch__table_get(&set->entries, string);
+    const set_entry *entry = found != NULL ? found : add_entry(set, string);
     if (index != NULL) {
-        *index = *slot - 1;
+        *index = entry->index;
     }
-    return is_new;
+    return found == NULL;
+}
+
+bool string_set_has(const string_set *set, const char *string) {
+    return htch__table_get(&set->entries, string) != NULL;
 }
 
 void string_set_free(string_set *set) {
-    for (size_t i = 0; i < set->count; i++) {
-        free(set->items[i]);
+    size_t cursor = 0;
+    for (const table_entry *entry; (entry = htch__table_next(&set->entries, &cursor)) != NULL;) {
+        free(entry->value);
     }
-    free(set->items);
-    free(set->slots);
+    htch__table_free(&set->entries);
+    free((void *)set->items);
     *set = (string_set){0};
 }

@@ -27,44 +27,44 @@ const char *severity_name(severity level) {
 }
 
 void print_line(const char *format, ...) {
-    text raw = {0};
+    byte_buffer raw = new_text();
     va_list arguments;
     va_start(arguments, format);
-    text_add_list(&raw, format, arguments);
+    htch__buffer_format_list(&raw, format, arguments);
     va_end(arguments);
 
-    text line = {0};
-    text_add_escaped(&line, ESCAPE_TERMINAL, raw.chars);
+    byte_buffer line = new_text();
+    text_add_escaped(&line, chars_of(&raw));
     progress_hide();
-    puts(line.chars);
-    free(line.chars);
-    free(raw.chars);
+    puts(chars_of(&line));
+    htch__buffer_free(&line);
+    htch__buffer_free(&raw);
 }
 
 void print_diagnostic(const char *place, severity level, const char *message) {
-    text line = {0};
-    text_add_escaped(&line, ESCAPE_TERMINAL, place);
+    byte_buffer line = new_text();
+    text_add_escaped(&line, place);
     if (wants_color()) {
         const char *color = level == SEVERITY_ERROR ? "31" : "33";
-        text_add(&line, ": \033[1;%sm%s:\033[0m ", color, severity_name(level));
+        htch__buffer_format(&line, ": \033[1;%sm%s:\033[0m ", color, severity_name(level));
     } else {
-        text_add(&line, ": %s: ", severity_name(level));
+        htch__buffer_format(&line, ": %s: ", severity_name(level));
     }
-    text_add_escaped(&line, ESCAPE_TERMINAL, message);
+    text_add_escaped(&line, message);
     progress_hide();
     (void)fflush(stdout); /* both may go to one file */
-    (void)fprintf(stderr, "%s\n", line.chars);
-    free(line.chars);
+    (void)fprintf(stderr, "%s\n", chars_of(&line));
+    htch__buffer_free(&line);
 }
 
 void print_error(const char *format, ...) {
-    text message = {0};
+    byte_buffer message = new_text();
     va_list arguments;
     va_start(arguments, format);
-    text_add_list(&message, format, arguments);
+    htch__buffer_format_list(&message, format, arguments);
     va_end(arguments);
-    print_diagnostic("hatchery", SEVERITY_ERROR, message.chars);
-    free(message.chars);
+    print_diagnostic("hatchery", SEVERITY_ERROR, chars_of(&message));
+    htch__buffer_free(&message);
 }
 
 const char *plural(size_t count) {

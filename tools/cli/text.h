@@ -1,39 +1,20 @@
-/* Growing strings, and the escapes that keep a user's text from being read as anything else. */
+/* Text in the library's buffers, which cannot fail with the tool's allocator. */
 #ifndef HTCH_CLI_TEXT_H
 #define HTCH_CLI_TEXT_H
 
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "base/buffer.h"
+#include "heap.h"
 
-#if defined(__GNUC__)
-#define PRINTF_LIKE(format_index, first) __attribute__((format(printf, format_index, first)))
-#else
-#define PRINTF_LIKE(format_index, first)
-#endif
+static inline byte_buffer new_text(void) {
+    return (byte_buffer){.allocator = &tool_allocator};
+}
 
-/* All zeros is empty. After any addition `chars` ends in a NUL; free() frees it. */
-typedef struct text {
-    char *chars;
-    size_t length, capacity;
-} text;
+static inline const char *chars_of(const byte_buffer *text) {
+    return text->bytes != NULL ? (const char *)text->bytes : "";
+}
 
-void text_add_bytes(text *out, const char *bytes, size_t size);
-void text_add(text *out, const char *format, ...) PRINTF_LIKE(2, 3);
-void text_add_list(text *out, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
-
-typedef enum escape {
-    ESCAPE_TERMINAL,
-    ESCAPE_JSON,          /* the inside of a string */
-    ESCAPE_JSON_DOCUMENT, /* what is JSON already, but may hold characters that a terminal obeys */
-    ESCAPE_DOT,           /* the inside of a Graphviz string */
-} escape;
-
-/* The result is UTF-8 with no control character, whatever `raw` holds. */
-void text_add_escaped(text *out, escape style, const char *raw);
-
-/* The caller frees the copy. NULL gives NULL. */
-char *copy_of(const char *string);
+/* Adds UTF-8 with no control character, whatever `raw` holds. */
+void text_add_escaped(byte_buffer *out, const char *raw);
 
 typedef struct size_text {
     char chars[16];
