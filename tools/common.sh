@@ -39,6 +39,8 @@ lint      clang-format        command -v clang-format
 lint      clang-tidy          command -v clang-tidy
 lint      shellcheck          command -v shellcheck
 lint      python3             command -v python3
+lint      flake8              command -v flake8
+lint      mypy                command -v mypy
 bench     g++                 command -v c++
 bench     libboost-dev        has_cxx_header boost/pool/pool.hpp
 bench     libmimalloc-dev     has_library libmimalloc.so
