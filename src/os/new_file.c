@@ -32,7 +32,7 @@ static htch_status name_files(new_file *file, const char *path) {
         return htch__no_memory();
     }
     const char *real = text_of(&file->path);
-    htch__buffer_format(&file->temporary_path, "%.*s.hatchery-%d-%" PRIx64 ".tmp",
+    htch__buffer_format(&file->temporary_path, "%.*s" TEMPORARY_FILE_PREFIX "%" PRIx64 ".tmp",
                         (int)htch__folder_length(real), real, (int)uv_os_getpid(), uv_hrtime());
     return file->temporary_path.failed ? htch__no_memory() : HTCH_OK;
 }

@@ -4,6 +4,9 @@
 
 #include "base/buffer.h"
 
+/* How the names of a process's temporary files begin, given its id. */
+#define TEMPORARY_FILE_PREFIX ".hatchery-%d-"
+
 typedef struct new_file {
     byte_buffer path, temporary_path;
     byte_buffer pending; /* small writes, gathered */

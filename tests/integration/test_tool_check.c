@@ -48,6 +48,40 @@ START_TEST(bad_files_are_reported_with_a_place_where_there_is_one) {
 END_TEST
 
 /* [F2] [F3] */
+static void write_chain_to_page(void) {
+    write_json("game/sheet.json", "{'frames': {'f': {'frame': {'x': 0, 'y': 0, 'w': 1, 'h': 1}}}, "
+                                  "'meta': {'image': 'page.png'}}");
+    write_json("game/a.prefab", "{'components': {'c': {'sprite': '@sheet.json#f'}}}");
+    write_json("game/b.prefab", "{'components': {'c': {'next': '@a.prefab'}}}");
+    write_json("game/c.prefab", "{'base': '@a.prefab'}");
+}
+
+/* The page is damaged or missing; all is checked, or only the far end of the chain. */
+START_TEST(one_fault_is_one_error_however_much_depends_on_it) {
+    write_chain_to_page();
+    const bool is_damaged = _i % 2 == 0;
+    if (is_damaged) {
+        scratch_write_text("game/page.png", "no image");
+    }
+    const tool_result *result = EXPECT_EXIT(1, "check", "-m", "game", _i < 2 ? "**" : "b.prefab");
+    assert_mentions(result->out, ": 1 error, 0 warnings");
+    assert_mentions(result->err, is_damaged ? "page.png: error" : "broken reference: page.png");
+}
+END_TEST
+
+START_TEST(a_broken_sheet_in_utf16_is_an_error) {
+    static const char cut[] = "{\"frames\": {\"f\": {\"frame\": {\"x\": 0, \"w\": 1, \"h\": 1";
+    uint8_t bytes[2 * sizeof cut] = {0};
+    bytes[_i] = 0xFF;
+    bytes[1 - _i] = 0xFE;
+    for (size_t i = 0; cut[i] != '\0'; i++) {
+        bytes[(2 * i) + 2 + (size_t)_i] = (uint8_t)cut[i];
+    }
+    scratch_write("game/sheet.json", bytes, sizeof bytes);
+    assert_mentions(EXPECT_EXIT(1, "check", "-m", "game")->err, "sheet.json:1:");
+}
+END_TEST
+
 START_TEST(a_cycle_of_bases_is_an_error_and_one_of_links_is_not) {
     write_json("game/a.prefab", "{'components': {'c': {'next': '@b.prefab'}}}");
     write_json("game/b.prefab", "{'components': {'c': {'next': '@a.prefab'}}}");
@@ -160,6 +194,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, the_samples_are_clean);
     tcase_add_test(tests, every_broken_reference_is_reported_once_at_its_place);
     tcase_add_test(tests, bad_files_are_reported_with_a_place_where_there_is_one);
+    tcase_add_loop_test(tests, one_fault_is_one_error_however_much_depends_on_it, 0, 4);
+    tcase_add_loop_test(tests, a_broken_sheet_in_utf16_is_an_error, 0, 2);
     tcase_add_test(tests, a_cycle_of_bases_is_an_error_and_one_of_links_is_not);
     tcase_add_test(tests, links_are_followed_from_the_keys_given);
     tcase_add_test(tests, a_broken_sheet_is_told_from_other_data);

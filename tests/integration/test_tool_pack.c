@@ -1,7 +1,12 @@
 /* The tool's pack command. */
+#include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include <uv.h>
+
+#include "base/compiler.h"
 #include "support/tool.h"
 
 #define GAME "-m", HATCHERY_GAME_ZIP
@@ -78,6 +83,129 @@ START_TEST(an_output_inside_the_mount_is_not_packed) {
 }
 END_TEST
 
+static void assert_file_holds(const char *name, const char *expected) {
+    char *text = read_whole_file(scratch_path(name), NULL);
+    ck_assert_str_eq(text, expected);
+    free(text);
+}
+
+static void write_user_of(const char *name, const char *key) {
+    write_json(name, "{'components': {'c': {'file': '@%s'}}}", key);
+}
+
+/* A zip would pass for an earlier pack, if nothing asked for it. */
+START_TEST(an_input_that_is_named_or_referred_to_is_never_the_output) {
+    scratch_write_text("own/songs.zip", "music");
+    write_user_of("own/radio.prefab", "Songs.zip");
+    static const char *const operands[] = {"radio.prefab", "songs.zip", "**", "--no-follow"};
+    const tool_result *result =
+        EXPECT_EXIT(1, "pack", "-m", "own", "-o", "./own/songs.zip", operands[_i]);
+    assert_mentions(result->err, "would destroy the input \"songs.zip\"");
+    assert_file_holds("own/songs.zip", "music");
+}
+END_TEST
+
+START_TEST(a_mounted_archive_is_not_replaced_by_a_part_of_itself) {
+    EXPECT_EXIT(0, "pack", GAME, "-o", "game.zip");
+    const tool_result *result =
+        EXPECT_EXIT(1, "pack", "-m", "game.zip", "textures/**", "-o", "./game.zip");
+    assert_mentions(result->err, "would lose its \"effects/");
+    ck_assert(have_same_bytes("game.zip", HATCHERY_GAME_ZIP));
+}
+END_TEST
+
+static size_t count_files(const char *folder) {
+    uv_fs_t listing;
+    const int count = uv_fs_scandir(NULL, &listing, scratch_path(folder), 0, NULL);
+    uv_fs_req_cleanup(&listing);
+    ck_assert_int_ge(count, 0);
+    return (size_t)count;
+}
+
+/* The files are sparse, so they take the pack many seconds and the disk no room. */
+static void write_slow_mount(void) {
+    for (int i = 0; i < 100; i++) {
+        char name[32];
+        (void)snprintf(name, sizeof name, "slow/%d.bin", i);
+        uv_fs_t request;
+        const int file =
+            uv_fs_open(NULL, &request, scratch_write_text(name, ""), UV_FS_O_WRONLY, 0, NULL);
+        uv_fs_req_cleanup(&request);
+        ck_assert_int_eq(uv_fs_ftruncate(NULL, &request, file, 16 << 20, NULL), 0);
+        ck_assert_int_eq(uv_fs_close(NULL, &request, file, NULL), 0);
+    }
+}
+
+START_TEST(an_interrupted_pack_leaves_the_old_file_and_no_other) {
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+    (void)signal(signals[_i],
+                 SIG_DFL); /* the tool would inherit it as ignored from a background job */
+    write_slow_mount();
+    scratch_write_text("out/game.zip", "the old file");
+    const tool_process pack = start_with(
+        (tool_setting){0}, (const char *const[]){"pack", "-m", "slow", "-o", "out/game.zip", NULL});
+    while (count_files("out") == 1) {
+        uv_sleep(1);
+    }
+    ck_assert_int_eq(uv_kill(pack.id, signals[_i]), 0);
+    ck_assert_int_eq(finish_process(pack)->status, -signals[_i]);
+    ck_assert_uint_eq(count_files("out"), 1);
+    assert_file_holds("out/game.zip", "the old file");
+}
+END_TEST
+
+/* [E5] */
+START_TEST(a_whole_mount_is_packed_without_leftovers) {
+    static const char *const leftovers[] = {"game/a.txt~", "game/sub/#a.txt#",
+                                            "game/sub/.a.txt.swp", "game/.env"};
+    for (size_t i = 0; i < COUNT_OF(leftovers); i++) {
+        scratch_write_text(leftovers[i], "");
+    }
+    scratch_write_text("game/a~.env", "");
+    const tool_result *result = EXPECT_EXIT(0, "pack", "-m", "game", "-o", "out.zip", "--json");
+    for (size_t i = 0; i < COUNT_OF(leftovers); i++) {
+        assert_mentions(result->err, leftovers[i] + strlen("game/"));
+    }
+    ck_assert_uint_eq(
+        json_array_size(json_object_get(json_array_get(output_lines(result), 0), "leftovers")), 4);
+    ck_assert_str_eq(keys_in("out.zip"), "a~.env");
+    EXPECT_EXIT(0, "pack", "-m", "game", "-o", "out.zip", "**", ".env");
+    ck_assert_str_eq(keys_in("out.zip"), ".env a~.env");
+}
+END_TEST
+
+/* [E5] */
+START_TEST(a_leftover_that_is_referred_to_is_packed) {
+    scratch_write_text("game/sky.env/.env", "");
+    write_user_of("game/a.prefab", "sky.env/.env");
+    const tool_result *result =
+        EXPECT_EXIT(0, "pack", "-m", "game", "-o", "out.zip", _i == 0 ? "--json" : "--no-follow");
+    ck_assert_str_eq(result->err, "");
+    ck_assert_str_eq(keys_in("out.zip"), "a.prefab sky.env/.env");
+}
+END_TEST
+
+/* [E5] */
+START_TEST(excluded_files_stay_out_but_not_in_silence) {
+    write_user_of("game/a.prefab", "dlc/b.prefab");
+    write_user_of("game/dlc/b.prefab", "only_for_b.txt");
+    write_user_of("game/dlc/broken.prefab", "missing.txt");
+    scratch_write_text("game/only_for_b.txt", "");
+    scratch_write_text("game/art/a.PSD", "");
+    const tool_result *result = EXPECT_EXIT(
+        0, "pack", "-m", "game", "-o", "out.zip", "a.prefab", "art/*", "--exclude", "dlc/**",
+        "--exclude=**/*.psd", "--exclude", "*.kra", _i == 0 ? "--json" : "--no-follow");
+    assert_mentions(result->err,
+                    "dlc/b.prefab is left out by --exclude, but a.prefab refers to it");
+    assert_mentions(result->err, "\"*.kra\" matches no key");
+    ck_assert_str_eq(keys_in("out.zip"), "a.prefab");
+    EXPECT_EXIT(0, "pack", "-m", "game", "-o", "out.zip", "--exclude", "dlc/**");
+    ck_assert_str_eq(keys_in("out.zip"), "a.prefab art/a.PSD only_for_b.txt");
+    assert_mentions(EXPECT_EXIT(1, "pack", "-m", "game", "-o", "out.zip", "--exclude", "**")->err,
+                    "no file");
+}
+END_TEST
+
 #if defined(HATCHERY_HAS_LZ4)
 
 static const char *checksums_in(const char *archive) {
@@ -122,6 +250,12 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_broken_reference_fails_unless_none_is_followed);
     tcase_add_test(tests, a_full_disk_leaves_the_old_file_and_no_other);
     tcase_add_test(tests, an_output_inside_the_mount_is_not_packed);
+    tcase_add_loop_test(tests, an_input_that_is_named_or_referred_to_is_never_the_output, 0, 4);
+    tcase_add_test(tests, a_mounted_archive_is_not_replaced_by_a_part_of_itself);
+    tcase_add_loop_test(tests, an_interrupted_pack_leaves_the_old_file_and_no_other, 0, 3);
+    tcase_add_test(tests, a_whole_mount_is_packed_without_leftovers);
+    tcase_add_loop_test(tests, a_leftover_that_is_referred_to_is_packed, 0, 2);
+    tcase_add_loop_test(tests, excluded_files_stay_out_but_not_in_silence, 0, 2);
 #if defined(HATCHERY_HAS_LZ4)
     tcase_add_test(tests, cooking_changes_the_files_and_not_the_pixels);
 #endif

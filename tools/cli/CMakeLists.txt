@@ -6,12 +6,14 @@ add_executable(hatchery_tool
     findings.c
     graph.c
     heap.c
+    interrupt.c
     json.c
     keys.c
     load.c
     ls.c
     main.c
     pack.c
+    pack_plan.c
     session.c
     show.c
     spawn.c

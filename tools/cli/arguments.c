@@ -34,6 +34,7 @@ static const option_form forms[OPTION_END] = {
     [OPTION_OUTPUT] = {"output", 'o', "FILE", "the zip to write"},
     [OPTION_COOK] = {"cook", 0, NULL, "store textures already decoded, to load faster"},
     [OPTION_NO_FOLLOW] = {"no-follow", 0, NULL, "leave out what the keys refer to, as for a mod"},
+    [OPTION_EXCLUDE] = {"exclude", 0, "GLOB", "leave out the files that match; may be repeated"},
 };
 
 static const command *const commands[] = {
@@ -114,6 +115,9 @@ static bool set_value(request *out, option which, const char *value) {
         return parse_seconds(which, value, &out->auto_despawn);
     case OPTION_OUTPUT:
         out->output = value;
+        return true;
+    case OPTION_EXCLUDE:
+        out->excludes[out->exclude_count++] = value;
         return true;
     default:
         out->mounts[out->mount_count++] = value;
@@ -207,6 +211,7 @@ bool request_parse(int argc, char **argv, request *out) {
     *out = (request){
         .mounts = array_new((size_t)argc, sizeof *out->mounts),
         .operands = array_new((size_t)argc, sizeof *out->operands),
+        .excludes = array_new((size_t)argc, sizeof *out->excludes),
         .count = 1,
     };
     bool options_ended = false;
@@ -236,4 +241,5 @@ bool request_parse(int argc, char **argv, request *out) {
 void request_free(request *asked) {
     free(asked->mounts);
     free(asked->operands);
+    free(asked->excludes);
 }

@@ -20,6 +20,7 @@ typedef enum option {
     OPTION_OUTPUT,
     OPTION_COOK,
     OPTION_NO_FOLLOW,
+    OPTION_EXCLUDE,
     OPTION_END,
 } option;
 
@@ -28,8 +29,8 @@ typedef enum option {
 /* The command line. */
 typedef struct request {
     const struct command *command;
-    const char **mounts, **operands;
-    size_t mount_count, operand_count;
+    const char **mounts, **operands, **excludes;
+    size_t mount_count, operand_count, exclude_count;
     bool has[OPTION_END];
     uint32_t count;
     double ttl, auto_despawn; /* as in htch_spawn_desc */

@@ -113,6 +113,26 @@ static bool is_spelt_alike(const char *key, const char *other) {
     return other + length == key_fragment(other) && strncmp(key, other, length) == 0;
 }
 
+/* Whether the node failed by a fault in its own file. What is missing is the fault of the reference
+ * to it, unless it was asked for. */
+static bool is_bad_file(const graph *all, size_t number) {
+    const node *examined = &all->nodes[number];
+    const bool is_missing = number >= all->root_count && examined->status == HTCH_NOT_FOUND;
+    const bool is_wrong_guess = examined->is_guess && examined->is_no_sheet;
+    return examined->status != HTCH_OK && !is_missing && !is_wrong_guess &&
+           !examined->has_failed_reference;
+}
+
+/* A fault is reported where it can be mended, and not again at all that depends on it. Bases can
+ * form a cycle, in which each would pass the blame on, so a base does not pass it on. */
+static bool is_reported_at_target(const graph *all, const edge *reference) {
+    const node *target = &all->nodes[reference->target];
+    if (target->has_failed_reference) {
+        return reference->kind != RELATION_BASE;
+    }
+    return target->status != HTCH_NOT_FOUND && is_bad_file(all, reference->target);
+}
+
 static void examine_reference(reporter *out, const edge *reference) {
     const node *target = &out->all->nodes[reference->target];
     const char *error = graph_edge_error(out->all, reference);
@@ -123,7 +143,7 @@ static void examine_reference(reporter *out, const edge *reference) {
         .subject = reference->key,
     };
     byte_buffer message = new_text();
-    if (error != NULL) {
+    if (error != NULL && !is_reported_at_target(out->all, reference)) {
         htch__buffer_format(&message, "broken reference: %s", error);
         found.level = SEVERITY_ERROR;
         found.status = reference->error != NULL ? reference->status : target->status;
@@ -140,16 +160,12 @@ static void examine_reference(reporter *out, const edge *reference) {
     htch__buffer_free(&message);
 }
 
-static void examine_node(reporter *out, const node *holder, bool is_only_referred_to) {
-    bool is_explained = false;
+static void examine_node(reporter *out, size_t number) {
+    const node *holder = &out->all->nodes[number];
     for (size_t i = 0; i < holder->edge_count; i++) {
         examine_reference(out, &holder->edges[i]);
-        is_explained = is_explained || holder->edges[i].error != NULL;
     }
-    /* A missing file is the fault of the reference to it. */
-    const bool is_missing = is_only_referred_to && holder->status == HTCH_NOT_FOUND;
-    const bool is_wrong_guess = holder->is_guess && holder->is_no_sheet;
-    if (holder->status != HTCH_OK && !is_explained && !is_missing && !is_wrong_guess) {
+    if (is_bad_file(out->all, number)) {
         report_bad_file(out, holder);
     }
 }
@@ -158,7 +174,7 @@ finding_counts report_findings(const graph *all) {
     reporter out = {.all = all};
     size_t *order = graph_sorted(all);
     for (size_t i = 0; i < all->keys.count; i++) {
-        examine_node(&out, &all->nodes[order[i]], order[i] >= all->root_count);
+        examine_node(&out, order[i]);
     }
     free(order);
     string_set_free(&out.seen);

@@ -25,13 +25,20 @@ size_t graph_find(graph *all, const char *key) {
     return index;
 }
 
+static bool is_excluded(const graph *all, const char *key) {
+    htch_file_info file;
+    return all->excluded != NULL && all->excluded->count > 0 &&
+           htch_file_get_info(all->tool->assets, key, &file) == HTCH_OK &&
+           string_set_has(all->excluded, file.key);
+}
+
 size_t graph_want(graph *all, const char *key) {
     const size_t index = graph_find(all, key);
     node *wanted = &all->nodes[index];
     wanted->is_guess = false;
     const bool is_skipped = all->skips_leaves && (key_has_type(all->tool, key, "texture") ||
                                                   key_has_type(all->tool, key, "bytes"));
-    if (!is_skipped) {
+    if (!is_skipped && !is_excluded(all, key)) {
         string_set_add(&all->queue, wanted->key, NULL);
     }
     return index;
@@ -64,6 +71,7 @@ static void add_edge(graph *all, const edge *added) {
     holder->edges = array_reserve(holder->edges, &holder->edge_capacity, holder->edge_count + 1,
                                   sizeof *holder->edges);
     holder->edges[holder->edge_count++] = *added;
+    holder->has_failed_reference = holder->has_failed_reference || added->error != NULL;
 }
 
 static void visit_reference(const htch_reference *reference, void *user) {
@@ -104,10 +112,18 @@ static void add_sheet_edge(graph *all, const char *sprite) {
     htch__buffer_free(&file);
 }
 
-/* Whether the text has the words that every sheet has. */
+/* Whether the text has the words that every sheet has. They are ASCII, so without its zero bytes a
+ * file in UTF-16 spells them too. */
 static void sniff_sheet(const void *bytes, size_t size, void *user) {
     byte_buffer file = new_text();
     htch__buffer_append(&file, bytes, size);
+    size_t length = 0;
+    for (size_t i = 0; i < size; i++) {
+        if (file.bytes[i] != 0) {
+            file.bytes[length++] = file.bytes[i];
+        }
+    }
+    file.bytes[length] = 0;
     const char *chars = chars_of(&file);
     bool *is_sheet = user;
     *is_sheet = strstr(chars, "<SubTexture") != NULL ||

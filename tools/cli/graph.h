@@ -24,9 +24,10 @@ typedef struct edge {
 } edge;
 
 typedef struct node {
-    const char *key;  /* in its file's own spelling, if it has a file */
-    bool is_guess;    /* "#*" of a file that nothing says is a sprite sheet */
-    bool is_no_sheet; /* the guess was wrong */
+    const char *key;           /* in its file's own spelling, if it has a file */
+    bool is_guess;             /* "#*" of a file that nothing says is a sprite sheet */
+    bool is_no_sheet;          /* the guess was wrong */
+    bool has_failed_reference; /* which explains its own failure */
     htch_status status;
     char *error;
     size_t memory;
@@ -36,8 +37,9 @@ typedef struct node {
 
 typedef struct graph {
     session *tool;
-    bool skips_leaves; /* textures and bytes refer to nothing, so need not be loaded */
-    string_set keys;   /* of the nodes, in their order */
+    bool skips_leaves;          /* textures and bytes refer to nothing, so need not be loaded */
+    const string_set *excluded; /* files that are not loaded, nor followed; may be NULL */
+    string_set keys;            /* of the nodes, in their order */
     node *nodes;
     size_t node_capacity;
     string_set queue;

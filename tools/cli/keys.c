@@ -10,6 +10,10 @@ const char *key_fragment(const char *key) {
     return fragment != NULL ? fragment : key + strlen(key);
 }
 
+bool key_is_pattern(const char *operand) {
+    return operand + strcspn(operand, "*?") < key_fragment(operand);
+}
+
 bool key_has_type(const session *tool, const char *key, const char *type) {
     const char *actual = htch_key_type(tool->assets, key);
     return actual != NULL && strcmp(actual, type) == 0;
@@ -34,7 +38,7 @@ static bool add_match(const char *file, void *user) {
 static void select_operand(session *tool, const char *operand, string_set *keys) {
     matches found = {.keys = keys, .fragment = key_fragment(operand)};
     const size_t file_length = (size_t)(found.fragment - operand);
-    if (strcspn(operand, "*?") >= file_length) {
+    if (!key_is_pattern(operand)) {
         string_set_add(keys, operand, NULL);
         return;
     }
@@ -52,9 +56,14 @@ static void select_operand(session *tool, const char *operand, string_set *keys)
     htch__buffer_free(&pattern);
 }
 
+size_t select_matches(session *tool, const char *pattern, string_set *files) {
+    matches found = {.keys = files, .fragment = ""};
+    session_check(tool, pattern, htch_list(tool->assets, pattern, add_match, &found));
+    return found.count;
+}
+
 void select_all_keys(session *tool, string_set *keys) {
-    matches found = {.keys = keys, .fragment = ""};
-    session_check(tool, "**", htch_list(tool->assets, NULL, add_match, &found));
+    (void)select_matches(tool, "**", keys);
 }
 
 void select_keys(session *tool, string_set *keys) {

@@ -1,36 +1,124 @@
 #include <hatchery/pack.h>
+#include <string.h>
 
-#include "findings.h"
+#include "codec/json/json.h"
+#include "interrupt.h"
 #include "json.h"
 #include "keys.h"
+#include "pack_plan.h"
 #include "terminal.h"
 
-/* Adds the file behind `key` in its own spelling, so that each is counted once. */
-static void add_file(session *tool, const char *key, string_set *files) {
-    htch_file_info file;
-    if (session_check(tool, key, htch_file_get_info(tool->assets, key, &file))) {
-        string_set_add(files, file.key, NULL);
-    }
+/* --- The output must not take the place of anything that the pack still needs --- */
+
+static bool examine(const char *path, uv_stat_t *out) {
+    uv_fs_t call;
+    const bool exists = uv_fs_stat(NULL, &call, path, NULL) == 0;
+    *out = call.statbuf;
+    uv_fs_req_cleanup(&call);
+    return exists;
 }
 
-static void add_reached_files(session *tool, const string_set *keys, string_set *files) {
-    graph all = {.tool = tool, .skips_leaves = true};
-    graph_want_all(&all, keys);
-    graph_load(&all);
-    if (report_findings(&all).errors > 0) {
-        print_error("nothing was packed: mend these, or leave references out with --no-follow");
-    } else {
-        for (size_t i = all.root_count; i < all.keys.count; i++) {
-            add_file(tool, all.nodes[i].key, files);
+static bool is_at(const uv_stat_t *file, const char *path) {
+    uv_stat_t found;
+    return examine(path, &found) && found.st_dev == file->st_dev && found.st_ino == file->st_ino;
+}
+
+static bool is_loose_file_of(const session *tool, const uv_stat_t *output, const char *key) {
+    htch_file_info file;
+    if (htch_file_get_info(tool->assets, key, &file) != HTCH_OK || file.mount == NULL ||
+        file.size != output->st_size) {
+        return false;
+    }
+    byte_buffer path = new_text();
+    htch__buffer_format(&path, "%s/%s", file.mount, file.key);
+    const bool is_same = is_at(output, chars_of(&path));
+    htch__buffer_free(&path);
+    return is_same;
+}
+
+static void refuse_output(session *tool, const char *why, const char *key) {
+    byte_buffer error = new_text();
+    htch__buffer_format(&error, "%s: the output %s \"%s\"; choose another with -o",
+                        tool->request->output, why, key);
+    session_fail(tool, "output", tool->request->output, HTCH_INVALID, chars_of(&error));
+    htch__buffer_free(&error);
+}
+
+/* htch_pack refuses other inputs itself, but it takes any zip for an earlier pack. */
+static void check_needed_files(session *tool, const pack_plan *plan, const uv_stat_t *output) {
+    for (size_t i = 0; i < plan->needed.count && tool->failures == 0; i++) {
+        if (is_loose_file_of(tool, output, plan->needed.items[i])) {
+            refuse_output(tool, "would destroy the input", plan->needed.items[i]);
         }
     }
-    graph_free(&all);
 }
 
-static void print_summary(session *tool, const char *path) {
-    uv_fs_t stat;
-    const uint64_t size = uv_fs_stat(NULL, &stat, path, NULL) == 0 ? stat.statbuf.st_size : 0;
-    uv_fs_req_cleanup(&stat);
+/* A mounted archive may be packed onto itself, as long as no file of it is lost unasked. */
+static void check_mounted_archive(session *tool, const pack_plan *plan, const char *mount) {
+    string_set keys = {0};
+    select_all_keys(tool, &keys);
+    for (size_t i = 0; i < keys.count && tool->failures == 0; i++) {
+        const char *key = keys.items[i];
+        const bool is_accounted_for = string_set_has(&plan->files, key) ||
+                                      string_set_has(&plan->excluded, key) ||
+                                      string_set_has(&plan->leftovers, key);
+        htch_file_info file;
+        if (!is_accounted_for && htch_file_get_info(tool->assets, key, &file) == HTCH_OK &&
+            file.mount != NULL && strcmp(file.mount, mount) == 0) {
+            refuse_output(tool, "is also an input, and would lose its", key);
+        }
+    }
+    string_set_free(&keys);
+}
+
+static void check_output(session *tool, const pack_plan *plan) {
+    const request *asked = tool->request;
+    uv_stat_t output;
+    if (!examine(asked->output, &output)) {
+        return;
+    }
+    check_needed_files(tool, plan, &output);
+    for (size_t i = 0; i < asked->mount_count; i++) {
+        if (is_at(&output, asked->mounts[i])) {
+            check_mounted_archive(tool, plan, asked->mounts[i]);
+        }
+    }
+}
+
+/* --- Writing --- */
+
+static bool is_dropped_leftover(const pack_plan *plan, const char *file) {
+    return !string_set_has(&plan->files, file) && !string_set_has(&plan->excluded, file);
+}
+
+static void warn_of_leftovers(const pack_plan *plan) {
+    for (size_t i = 0; i < plan->leftovers.count; i++) {
+        if (is_dropped_leftover(plan, plan->leftovers.items[i])) {
+            print_warning("%s is left out, as an editor's leftover or a file of secrets",
+                          plan->leftovers.items[i]);
+        }
+    }
+}
+
+static void add_leftovers(byte_buffer *line, const pack_plan *plan) {
+    json_name(line, "leftovers");
+    htch__buffer_text(line, "[");
+    const char *separator = "";
+    for (size_t i = 0; i < plan->leftovers.count; i++) {
+        const char *file = plan->leftovers.items[i];
+        if (is_dropped_leftover(plan, file)) {
+            htch__buffer_text(line, separator);
+            htch__json_write_string(line, file, strlen(file));
+            separator = ",";
+        }
+    }
+    htch__buffer_text(line, "]");
+}
+
+static void print_summary(const session *tool, const pack_plan *plan) {
+    const char *path = tool->request->output;
+    uv_stat_t output;
+    const uint64_t size = examine(path, &output) ? output.st_size : 0;
     if (!tool->json) {
         print_line("wrote %s (%s)", path, format_size(size).chars);
         return;
@@ -39,43 +127,42 @@ static void print_summary(session *tool, const char *path) {
     json_string(&line, "output", path);
     json_string(&line, "status", htch_status_name(HTCH_OK));
     json_integer(&line, "bytes", size);
+    add_leftovers(&line, plan);
     json_print(&line);
 }
 
-static void write_archive(session *tool, const string_set *files) {
+static void write_archive(session *tool, const pack_plan *plan) {
     const request *asked = tool->request;
     const htch_pack_desc desc = {
-        .keys = (const char *const *)files->items,
-        .key_count = files->count,
+        .keys = (const char *const *)plan->files.items,
+        .key_count = plan->files.count,
         .cook = asked->has[OPTION_COOK],
     };
+    interrupt_guard *guard = interrupt_guard_begin(asked->output);
     const htch_status status = htch_pack(tool->assets, asked->output, &desc);
+    interrupt_guard_end(guard);
     if (status == HTCH_OK) {
-        print_summary(tool, asked->output);
+        print_summary(tool, plan);
     } else {
         session_fail(tool, "output", asked->output, status, htch_last_error());
     }
 }
 
 static void run_pack(session *tool) {
-    string_set keys = {0};
-    string_set files = {0};
-    select_keys(tool, &keys);
-    for (size_t i = 0; i < keys.count; i++) {
-        add_file(tool, keys.items[i], &files);
+    pack_plan plan;
+    plan_pack(tool, &plan);
+    if (tool->failures == 0) {
+        warn_of_leftovers(&plan);
+        check_output(tool, &plan);
     }
-    if (tool->failures == 0 && files.count == 0) {
+    if (tool->failures == 0 && plan.files.count == 0) {
         session_fail(tool, "output", tool->request->output, HTCH_NOT_FOUND,
-                     "the mounts hold no file to pack");
-    }
-    if (tool->failures == 0 && !tool->request->has[OPTION_NO_FOLLOW]) {
-        add_reached_files(tool, &keys, &files);
+                     "the mounts hold no file to pack, apart from any that are left out");
     }
     if (tool->failures == 0) {
-        write_archive(tool, &files);
+        write_archive(tool, &plan);
     }
-    string_set_free(&files);
-    string_set_free(&keys);
+    pack_plan_free(&plan);
 }
 
 const command pack_command = {
@@ -83,10 +170,12 @@ const command pack_command = {
     .operands = "[KEY|PATTERN]... -o FILE",
     .summary = "write keys and all that they reach into a zip",
     .details = "Writes the keys (default: everything) and all that they reach into a standard\n"
-               "zip, the same bytes on every run. A failure leaves the old file whole.",
+               "zip, the same bytes on every run. A failure leaves the old file whole. A pack of\n"
+               "everything leaves out editors' leftovers and .env, and says which.",
     .example = "hatchery pack -m assets 'levels/*.prefab' --cook -o game.zip",
     .most_operands = SIZE_MAX,
-    .options = OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_COOK) | OPTION_BIT(OPTION_NO_FOLLOW),
+    .options = OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_COOK) | OPTION_BIT(OPTION_NO_FOLLOW) |
+               OPTION_BIT(OPTION_EXCLUDE),
     .configure = skip_pixels,
     .run = run_pack,
 };

@@ -57,14 +57,25 @@ void print_diagnostic(const char *place, severity level, const char *message) {
     htch__buffer_free(&line);
 }
 
-void print_error(const char *format, ...) {
+PRINTF_LIKE(2, 0) static void print_own(severity level, const char *format, va_list arguments) {
     byte_buffer message = new_text();
+    htch__buffer_format_list(&message, format, arguments);
+    print_diagnostic("hatchery", level, chars_of(&message));
+    htch__buffer_free(&message);
+}
+
+void print_error(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    htch__buffer_format_list(&message, format, arguments);
+    print_own(SEVERITY_ERROR, format, arguments);
     va_end(arguments);
-    print_diagnostic("hatchery", SEVERITY_ERROR, chars_of(&message));
-    htch__buffer_free(&message);
+}
+
+void print_warning(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_own(SEVERITY_WARNING, format, arguments);
+    va_end(arguments);
 }
 
 const char *plural(size_t count) {

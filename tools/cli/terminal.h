@@ -17,6 +17,7 @@ void print_line(const char *format, ...) PRINTF_LIKE(1, 2);
 /* "PLACE: error: MESSAGE" on stderr. */
 void print_diagnostic(const char *place, severity level, const char *message);
 void print_error(const char *format, ...) PRINTF_LIKE(1, 2);
+void print_warning(const char *format, ...) PRINTF_LIKE(1, 2);
 
 /* The ending of a noun for that many. */
 const char *plural(size_t count);
