@@ -3,7 +3,7 @@
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
-set(HATCHERY_MODULES libuv physfs libdeflate libutf8proc)
+set(HATCHERY_MODULES libuv physfs libdeflate libutf8proc libjpeg libwebp)
 set(HATCHERY_FEATURES "")
 
 macro(hatchery_use_if_found feature module)
@@ -18,7 +18,6 @@ endmacro()
 
 hatchery_use_if_found(EXPAT expat)
 hatchery_use_if_found(LZ4 liblz4)
-hatchery_use_if_found(JPEG libjpeg)
 
 pkg_check_modules(HATCHERY_DEPS REQUIRED IMPORTED_TARGET GLOBAL ${HATCHERY_MODULES})
 set(HATCHERY_LIBRARIES PkgConfig::HATCHERY_DEPS Threads::Threads $<$<BOOL:${UNIX}>:m>)

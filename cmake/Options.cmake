@@ -18,7 +18,6 @@ option(HATCHERY_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
 
 option(HATCHERY_WITH_EXPAT "Read XML sprite sheets, if Expat is found" ON)
 option(HATCHERY_WITH_LZ4 "Read and write cooked textures, if LZ4 is found" ON)
-option(HATCHERY_WITH_JPEG "Decode JPEG with libjpeg-turbo, if it is found" ON)
 
 option(HATCHERY_WERROR "Treat warnings as errors" OFF)
 option(HATCHERY_COVERAGE "Count the lines and branches that run" OFF)

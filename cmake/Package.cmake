@@ -18,10 +18,9 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "The library, its headers and the command-l
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 if(HATCHERY_IS_STATIC)
     set(depends pkg-config libuv1-dev libphysfs-dev libdeflate-dev libutf8proc-dev
-        ${HATCHERY_FEATURES})
+        libjpeg-dev libwebp-dev ${HATCHERY_FEATURES})
     list(TRANSFORM depends REPLACE HATCHERY_HAS_EXPAT libexpat1-dev)
     list(TRANSFORM depends REPLACE HATCHERY_HAS_LZ4 liblz4-dev)
-    list(TRANSFORM depends REPLACE HATCHERY_HAS_JPEG libjpeg-dev)
     list(JOIN depends ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
 else()
     set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)

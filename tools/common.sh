@@ -18,10 +18,11 @@ build     libuv1-dev          pkg-config libuv
 build     libphysfs-dev       pkg-config physfs
 build     libdeflate-dev      pkg-config libdeflate
 build     libutf8proc-dev     pkg-config libutf8proc
+build     libjpeg-dev         pkg-config libjpeg
+build     libwebp-dev         pkg-config libwebp
 build     libstb-dev          has_stb
 optional  libexpat1-dev       pkg-config expat
 optional  liblz4-dev          pkg-config liblz4
-optional  libjpeg-dev         pkg-config libjpeg
 optional  libenet-dev         pkg-config libenet
 optional  libsdl2-dev         pkg-config sdl2
 test      check               pkg-config check

@@ -6,13 +6,12 @@ target_sources(hatchery_objects PRIVATE
     image/image.c
     image/image_job.c
     image/jpeg.c
-    image/jpeg_turbo.c
     image/png.c
-    image/png_chunks.c
     image/png_rows.c
     image/psd.c
     image/stb.c
     image/tga.c
+    image/webp.c
     json/json_mistakes.c
     json/json_parse.c
     json/json_write.c

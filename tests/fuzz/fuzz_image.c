@@ -43,8 +43,8 @@ static void check(const uint8_t *file, size_t size) {
         return;
     }
     if (htch__image_decode(&ones, file, size, &limits, &second) != HTCH_OK ||
-        htch__image_probe(file, size, &limits, &probed) != HTCH_OK || probed.width != first.width ||
-        probed.height != first.height ||
+        htch__image_decode(NULL, file, size, &limits, &probed) != HTCH_OK ||
+        probed.width != first.width || probed.height != first.height ||
         memcmp(first.pixels, second.pixels, (size_t)first.width * (size_t)first.height * 4) != 0) {
         abort();
     }

@@ -38,6 +38,9 @@ static const struct sample {
     {"images/rgb-16-bit-runs.psd", PICTURE_RGB, 0},
     {"images/rgba-runs.psd", PICTURE_RGBA, 0},
     {"images/grey-runs.psd", PICTURE_GREY, 0},
+    {"images/rgba-lossless.webp", PICTURE_RGBA, 0},
+    {"images/rgba-lossy.webp", PICTURE_RGBA, 24},
+    {"images/rgba-animated.webp", PICTURE_RGBA, 0},
 #if defined(HATCHERY_HAS_LZ4)
     {"images/rgba-version-1.cooked", PICTURE_RGBA, 0},
 #endif
@@ -68,12 +71,12 @@ START_TEST(probing_gives_the_size_within_the_limits) {
     htch_limits limits = {.texture_side = PICTURE_WIDTH,
                           .file_size = (size_t)PICTURE_WIDTH * PICTURE_HEIGHT * 4};
     decoded_image image;
-    assert_ok(htch__image_probe(file.bytes, file.size, &limits, &image));
+    assert_ok(htch__image_decode(NULL, file.bytes, file.size, &limits, &image));
     ck_assert(image.width == PICTURE_WIDTH && image.height == PICTURE_HEIGHT);
     ck_assert_ptr_null(image.pixels);
 
     limits.file_size--;
-    assert_status(htch__image_probe(file.bytes, file.size, &limits, &image), HTCH_TOO_LARGE);
+    assert_status(htch__image_decode(NULL, file.bytes, file.size, &limits, &image), HTCH_TOO_LARGE);
     limits.file_size++;
     limits.texture_side--;
     test_allocator heap;
@@ -81,6 +84,30 @@ START_TEST(probing_gives_the_size_within_the_limits) {
     assert_status(htch__image_decode(&heap.allocator, file.bytes, file.size, &limits, &image),
                   HTCH_TOO_LARGE);
     ck_assert_uint_eq(heap.calls, 0);
+    htch__buffer_free(&file);
+}
+END_TEST
+
+/* [L] The limit is just large enough for the pixels. */
+START_TEST(a_decode_takes_at_most_twice_the_limit) {
+    byte_buffer file = read_test_data(samples[_i].name);
+    htch_limits limits = htch__default_limits();
+    limits.file_size = (size_t)PICTURE_WIDTH * PICTURE_HEIGHT * 4;
+    test_allocator heap;
+    test_allocator_init(&heap);
+    decoded_image image;
+    const htch_status status =
+        htch__image_decode(&heap.allocator, file.bytes, file.size, &limits, &image);
+    const bool needs_more =
+        strstr("rgb-progressive.jpg rgba-16-bit.png rgba-interlaced.png rgba-lossy.webp",
+               strchr(samples[_i].name, '/') + 1) != NULL;
+    if (needs_more || strstr(samples[_i].name, ".png") == NULL) {
+        assert_status(status, needs_more ? HTCH_TOO_LARGE : HTCH_OK);
+    }
+    const size_t png_outline = 2048; /* what stb_image is given in place of the file */
+    ck_assert_uint_le(heap.peak_bytes,
+                      2 * limits.file_size + (strstr(samples[_i].name, ".png") ? png_outline : 0));
+    htch__image_free(&heap.allocator, &image);
     htch__buffer_free(&file);
 }
 END_TEST
@@ -137,7 +164,7 @@ START_TEST(other_files_are_named) {
         htch_status status;
         const char *mention;
     } files[] = {
-        {"RIFF\x10\0\0\0WEBPVP8 ", 16, HTCH_UNSUPPORTED, "WebP"},
+        {"RIFF\x10\0\0\0WEBPVP8 ", 16, HTCH_BAD_DATA, "WebP"},
         {"DDS |", 5, HTCH_UNSUPPORTED, "DDS"},
         {"\xABKTX 20\xBB", 8, HTCH_UNSUPPORTED, "KTX2"},
         {"\0\0\0 ftypavif", 12, HTCH_UNSUPPORTED, "AVIF"},
@@ -178,11 +205,9 @@ static uint32_t checksum_of(const char *name) {
 START_TEST(everyday_images) {
     ck_assert_uint_eq(checksum_of("everyday/loose/padded.png"), 0x12FDAAA3);
     ck_assert_uint_eq(checksum_of("everyday/loose/right-to-left.tga"), 0x12FDAAA3);
-#if defined(HATCHERY_HAS_JPEG)
     const uint32_t jpeg = checksum_of("everyday/loose/really-jpeg.png");
     ck_assert_uint_eq(checksum_of("everyday/loose/extra-data.jpg"), jpeg);
     ck_assert_uint_eq(checksum_of("everyday/loose/restart.jpg"), jpeg);
-#endif
     assert_image_refused(read_test_data("everyday/loose/cut.jpg"), HTCH_BAD_DATA, "JPEG");
     assert_image_refused(read_test_data("everyday/loose/cut.tga"), HTCH_BAD_DATA, "cut short");
     assert_image_refused(read_test_data("everyday/loose/huge.png"), HTCH_TOO_LARGE, "60000");
@@ -243,6 +268,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, every_format_gives_the_picture, 0, count);
     tcase_add_loop_test(tests, a_file_cut_at_any_length_is_bad_data, 0, count);
     tcase_add_loop_test(tests, probing_gives_the_size_within_the_limits, 0, count);
+    tcase_add_loop_test(tests, a_decode_takes_at_most_twice_the_limit, 0, count);
     tcase_add_loop_test(tests, each_allocation_may_fail, 0, count);
     tcase_add_test(tests, a_false_size_is_refused_before_allocation);
     tcase_add_test(tests, other_files_are_named);

@@ -1,6 +1,7 @@
 /* The corners of TGA, BMP, GIF, PSD and JPEG, in files built byte by byte. */
 #include <string.h>
 
+#include "base/endian.h"
 #include "support/check_main.h"
 #include "support/picture.h"
 
@@ -49,7 +50,12 @@ START_TEST(tga_starts_from_any_corner) {
 END_TEST
 
 START_TEST(tga_alpha) {
-    assert_pixels(with(tga(2, 1, 1, 32, 0), BYTES("\1\2\3\0")), "\3\2\1\0", 1);
+    /* Alpha that the header denies is unused only if all of it is zero. */
+    assert_pixels(with(tga(2, 1, 1, 32, 0), BYTES("\1\2\3\0")), "\3\2\1\xFF", 1);
+    assert_pixels(with(tga(10, 2, 1, 32, 0x20), BYTES("\x81\xFF\0\0\0")), BLUE BLUE, 2);
+    assert_pixels(with(tga(3, 1, 1, 16, 0), BYTES("\7\0")), "\7\7\7\xFF", 1);
+    assert_pixels(with(tga(2, 2, 1, 32, 0), BYTES(CLEAR BLUE)), CLEAR RED, 2);
+    assert_pixels(with(tga(2, 1, 1, 32, 8), BYTES(CLEAR)), CLEAR, 1);
     assert_pixels(with(tga(3, 1, 1, 16, 8), BYTES("\7\5")), "\7\7\7\5", 1);
     assert_pixels(with(tga(2, 2, 1, 16, 0), BYTES("\0\xFC\x1F\0")), RED BLUE, 2);
     assert_pixels(with(tga(2, 2, 1, 16, 1), BYTES("\0\xFC\0\0")), RED CLEAR, 2);
@@ -122,7 +128,9 @@ START_TEST(gif_frames) {
     assert_pixels(with(gif(BYTES("!\xF9\4\1\0\0\0\0")), BYTES("\2\x44\x0A\0;")), CLEAR CLEAR GREEN,
                   3);
     assert_image_refused(with(gif(BYTES("")), BYTES("\2\x44\x01\0;")), HTCH_BAD_DATA, "pixel data");
-    assert_image_refused(with(gif(BYTES("")), BYTES("\2\x48\x01\0;")), HTCH_UNSUPPORTED, "clear");
+    assert_pixels(with(gif(BYTES("")), BYTES("\2\x48\x01\0;")), CLEAR RED GREEN, 3);
+    assert_image_refused(patched(with(gif(BYTES("")), BYTES("\2\x44\x0A\0;")), 6, BYTES("\2")),
+                         HTCH_BAD_DATA, "its size");
 }
 END_TEST
 
@@ -138,6 +146,22 @@ START_TEST(psd_transparency) {
                   "\xFF\0\x55\x33", 1);
     assert_pixels(psd(BYTES(CLEAR "\0\0\0\6\0\0\0\2\0\1"), "\1\2\3\4"), "\1\2\3\xFF", 1);
     assert_pixels(psd(BYTES(CLEAR CLEAR), "\1\2\3\4"), "\1\2\3\4", 1);
+}
+END_TEST
+
+#define PSD_CHANNEL_ID(id)                                                                         \
+    "\0\0\0\x10"                                                                                   \
+    "8BIM\x04\x1D\0\0\0\0\0\4\0\0\0" id
+
+START_TEST(a_psd_selection_is_no_transparency) {
+    assert_pixels(psd(BYTES(PSD_CHANNEL_ID("\4") CLEAR), "\1\2\3\4"), "\1\2\3\xFF", 1);
+    assert_pixels(psd(BYTES(PSD_CHANNEL_ID("\0") CLEAR), "\1\2\3\4"), "\1\2\3\4", 1);
+    assert_pixels(psd(BYTES(PSD_CHANNEL_ID("\4") "\0\0\0\6\0\0\0\2\xFF\xFF"), "\1\2\3\4"),
+                  "\1\2\3\4", 1);
+    assert_pixels(psd(BYTES("\0\0\0\x0E"
+                            "8BIM\x03\xEE\0\0\0\0\0\2\1A" CLEAR),
+                      "\1\2\3\4"),
+                  "\1\2\3\xFF", 1);
 }
 END_TEST
 
@@ -171,10 +195,45 @@ START_TEST(jpeg_variants_and_damage_are_named) {
     assert_image_refused(patched_jpeg(0xDA, 1, BYTES("\xD9")), HTCH_BAD_DATA, "before its pixel");
     assert_image_refused(patched_jpeg(0xC0, 11, BYTES("\x31\0\2\x21")), HTCH_UNSUPPORTED,
                          "fractional");
-#if defined(HATCHERY_HAS_JPEG)
     /* [A7] A scan that stops early, although the file ends properly. */
     assert_image_refused(patched_jpeg(0xDA, 30, BYTES("\xFF\xD9")), HTCH_BAD_DATA, "premature end");
-#endif
+}
+END_TEST
+
+/* [L] Arithmetic coding lets a few hundred bytes claim any size. */
+START_TEST(a_progressive_jpeg_is_held_to_the_limit_with_its_coefficients) {
+    assert_image_refused(patched_jpeg(0xC0, 1, BYTES("\xCA\0\x11\x08\x40\0\x40\0")), HTCH_TOO_LARGE,
+                         "twice the limit");
+}
+END_TEST
+
+#define EXIF_TURNED                                                                                \
+    "II*\0\x08\0\0\0\2\0"                                                                          \
+    "\x0F\1\2\0\1\0\0\0\0\0\0\0"                                                                   \
+    "\x12\1\3\0\1\0\0\0\x08\0\0\0"
+
+static void assert_orientation(byte_buffer file, unsigned orientation) {
+    decoded_image image;
+    assert_ok(decode_image(file.bytes, file.size, &image));
+    ck_assert_uint_eq(image.orientation, orientation);
+    free_image(&image);
+    htch__buffer_free(&file);
+}
+
+START_TEST(exif_orientation_is_noticed_in_any_format) {
+    assert_orientation(read_test_data("images/rgb-baseline.jpg"), 0);
+    assert_orientation(read_test_data("exports/jpeg-exif/photo.jpg"), 6);
+
+    byte_buffer webp =
+        with(read_test_data("images/rgba-lossy.webp"), BYTES("EXIF\x22\0\0\0" EXIF_TURNED));
+    htch__write_le32(webp.bytes + 4, (uint32_t)webp.size - 8);
+    assert_orientation(webp, 8);
+
+    byte_buffer png = read_test_data("images/rgb-plain.png");
+    png.size -= 12;
+    assert_orientation(with(png, BYTES("\0\0\0\x22"
+                                       "eXIf" EXIF_TURNED CLEAR CLEAR "IEND\xAE\x42\x60\x82")),
+                       8);
 }
 END_TEST
 
@@ -186,6 +245,9 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, bmp_runs);
     tcase_add_test(tests, gif_frames);
     tcase_add_test(tests, psd_transparency);
+    tcase_add_test(tests, a_psd_selection_is_no_transparency);
+    tcase_add_test(tests, a_progressive_jpeg_is_held_to_the_limit_with_its_coefficients);
+    tcase_add_test(tests, exif_orientation_is_noticed_in_any_format);
     tcase_add_test(tests, psd_variants_are_named);
     tcase_add_test(tests, jpeg_variants_and_damage_are_named);
 }

@@ -113,6 +113,23 @@ START_TEST(an_index_past_the_palette_is_black_and_padding_is_ignored) {
 }
 END_TEST
 
+static byte_buffer png_with_damaged_chunk(const char *type, size_t from_end) {
+    byte_buffer png = start_png(1, 1, INDEXED, false);
+    add_chunk(&png, "PLTE", "\x01\x02\x03", 3);
+    add_chunk(&png, type, "\x80", 1);
+    png.bytes[png.size - from_end] ^= 0x10U;
+    return finish_png(png, "\0\0", 2);
+}
+
+/* [A7] */
+START_TEST(only_a_chunk_that_shapes_no_pixel_may_fail_its_crc) {
+    assert_pixels(png_with_damaged_chunk("iCCP", 1), "\x01\x02\x03\xFF", 1);
+    assert_pixels(png_with_damaged_chunk("prVW", 5), "\x01\x02\x03\xFF", 1);
+    assert_image_refused(png_with_damaged_chunk("tRNS", 5), HTCH_BAD_DATA, "tRNS chunk");
+    assert_image_refused(png_with_damaged_chunk("tRNS", 6), HTCH_BAD_DATA, "tRNC chunk");
+}
+END_TEST
+
 /* [A7] */
 START_TEST(any_damaged_byte_is_noticed) {
     byte_buffer png = read_test_data("images/rgb-indexed.png");
@@ -187,6 +204,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, every_filter_works_in_every_row_at_every_width, 0, 5);
     tcase_add_test(tests, apple_files_get_their_colours_back);
     tcase_add_test(tests, an_index_past_the_palette_is_black_and_padding_is_ignored);
+    tcase_add_test(tests, only_a_chunk_that_shapes_no_pixel_may_fail_its_crc);
     tcase_add_test(tests, any_damaged_byte_is_noticed);
     tcase_add_test(tests, rows_that_do_not_match_the_header_are_refused);
     tcase_add_test(tests, pngsuite_has_its_expected_pixels);

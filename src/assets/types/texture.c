@@ -19,10 +19,9 @@ static htch_status decode_texture(asset_job *job) {
     }
     job->data = data;
     decoded_image *image = &data->image;
-    const htch_status status =
-        htch__job_entry(job)->assets->desc.pixels == HTCH_PIXELS_SKIP
-            ? htch__image_probe(job->bytes, job->size, job->limits, image)
-            : htch__image_decode(job->allocator, job->bytes, job->size, job->limits, image);
+    const bool skips_pixels = htch__job_entry(job)->assets->desc.pixels == HTCH_PIXELS_SKIP;
+    const htch_status status = htch__image_decode(skips_pixels ? NULL : job->allocator, job->bytes,
+                                                  job->size, job->limits, image);
     if (status != HTCH_OK) {
         return status;
     }

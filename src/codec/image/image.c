@@ -21,7 +21,7 @@ static const image_format formats[] = {
     {"GIF", 0, "GIF8", htch__gif_read},
     {"PSD", 0, "8BPS", htch__psd_read},
     {"BMP", 0, "BM", htch__bmp_read},
-    {"WebP", 8, "WEBP", NULL},
+    {"WebP", 8, "WEBP", htch__webp_read},
     {"DDS", 0, "DDS ", NULL},
     {"KTX", 0, "\xABKTX 11", NULL},
     {"KTX2", 0, "\xABKTX 20", NULL},
@@ -117,32 +117,22 @@ static htch_status read_any_format(image_job *job) {
         return unsupported_format(other);
     }
     return FAILURE(HTCH_BAD_DATA,
-                   "these %zu bytes are not a PNG, JPEG, TGA, BMP, GIF or PSD "
+                   "these %zu bytes are not a PNG, JPEG, TGA, BMP, GIF, PSD or WebP "
                    "image: the file is damaged, or of another kind",
                    job->size);
 }
 
-static htch_status run(image_job *job, decoded_image *out) {
-    const htch_status status = read_any_format(job);
-    if (status != HTCH_OK) {
-        htch__free(job->allocator, job->pixels, job->allocated);
-        *out = (decoded_image){0};
-        return status;
-    }
-    *out = (decoded_image){(int)job->width, (int)job->height, job->pixels, job->allocated};
-    return HTCH_OK;
-}
-
-htch_status htch__image_probe(const void *bytes, size_t size, const htch_limits *limits,
-                              decoded_image *out) {
-    image_job job = {.limits = limits, .bytes = bytes, .size = size, .size_only = true};
-    return run(&job, out);
-}
-
 htch_status htch__image_decode(const htch_allocator *allocator, const void *bytes, size_t size,
                                const htch_limits *limits, decoded_image *out) {
-    image_job job = {.allocator = allocator, .limits = limits, .bytes = bytes, .size = size};
-    return run(&job, out);
+    image_job job = {allocator, limits, bytes, size, .size_only = allocator == NULL};
+    const htch_status status = read_any_format(&job);
+    *out = (decoded_image){(int)job.width, (int)job.height, job.pixels, job.allocated,
+                           job.orientation};
+    if (status != HTCH_OK) {
+        htch__free(allocator, job.pixels, job.allocated);
+        *out = (decoded_image){0};
+    }
+    return status;
 }
 
 void htch__image_free(const htch_allocator *allocator, decoded_image *image) {

@@ -1,5 +1,5 @@
-/* Images, told by content: PNG, JPEG, TGA, BMP, GIF, PSD and cooked textures. The pixels are right
- * or there is an error, whose message does not name the file. */
+/* Images, told by content: PNG, JPEG, TGA, BMP, GIF, PSD, WebP and cooked textures. The pixels are
+ * right or there is an error, whose message does not name the file. */
 #ifndef HTCH_CODEC_IMAGE_H
 #define HTCH_CODEC_IMAGE_H
 
@@ -9,15 +9,13 @@
 
 typedef struct decoded_image {
     int width, height;
-    uint8_t *pixels;  /* RGBA8, top row first */
-    size_t allocated; /* the size of the block at `pixels`, which can be a little over theirs */
+    uint8_t *pixels;      /* RGBA8, top row first */
+    size_t allocated;     /* the size of the block at `pixels`, which can be a little over theirs */
+    unsigned orientation; /* EXIF's, which is not applied; 0 if there is none */
 } decoded_image;
 
-/* Reads only the header, and checks the size against the limits. `out->pixels` is NULL. */
-htch_status htch__image_probe(const void *bytes, size_t size, const htch_limits *limits,
-                              decoded_image *out);
-
-/* `out` is zeroed on failure. */
+/* With no `allocator` it reads only the header, and checks the size against the limits. Beside the
+ * file, it takes at most twice `limits->file_size`. `out` is zeroed on failure. */
 htch_status htch__image_decode(const htch_allocator *allocator, const void *bytes, size_t size,
                                const htch_limits *limits, decoded_image *out);
 

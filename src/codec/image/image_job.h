@@ -23,6 +23,8 @@ typedef struct image_job {
     size_t width, height;
     uint8_t *pixels;
     size_t allocated;
+    uint64_t spent; /* on the pixels and on working memory */
+    unsigned orientation;
 } image_job;
 
 htch_status htch__png_read(image_job *job);
@@ -30,6 +32,7 @@ htch_status htch__jpeg_read(image_job *job);
 htch_status htch__gif_read(image_job *job);
 htch_status htch__bmp_read(image_job *job);
 htch_status htch__psd_read(image_job *job);
+htch_status htch__webp_read(image_job *job);
 htch_status htch__cooked_read(image_job *job);
 htch_status htch__tga_read(image_job *job);
 /* A TGA has no signature, so it is told by a header that makes sense. */
@@ -37,10 +40,15 @@ bool htch__is_tga(const uint8_t *bytes, size_t size);
 
 /* Checks the size against the limits. */
 htch_status htch__image_set_size(image_job *job, uint32_t width, uint32_t height);
+/* Call it before taking working memory, or letting a library take it. HTCH_TOO_LARGE once the
+ * decode would pass its limit. */
+htch_status htch__image_spend(image_job *job, uint64_t bytes);
 /* Allocates the pixels, uninitialised, and `spare` bytes after them. */
 htch_status htch__image_allocate(image_job *job, size_t spare);
 /* Many writers leave an unused alpha channel at zero. If all of it is, this makes it opaque. */
 void htch__image_mend_unused_alpha(image_job *job);
+/* Sets the orientation from EXIF data, with or without the "Exif" that JPEG puts before it. */
+void htch__image_read_exif(image_job *job, const uint8_t *exif, size_t size);
 
 static inline size_t htch__image_bytes(const image_job *job) {
     return job->width * job->height * PIXEL_SIZE;

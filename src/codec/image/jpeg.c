@@ -1,199 +1,174 @@
-/* Walks a JPEG's markers before a decoder sees them. Both decoders would fill in what a cut file
- * lacks, and stb_image overruns its tables on some damaged ones. */
+/* JPEG through libjpeg-turbo, which takes its working memory from malloc. */
+#include <setjmp.h>
+#include <stdio.h>
+
+#include <jpeglib.h>
+
+#include <jerror.h>
+
+#include "base/memory.h"
 #include "codec/image/image_job.h"
-#include "codec/image/jpeg_turbo.h"
-#include "codec/image/stb.h"
 
-enum {
-    MARKER_BASELINE = 0xC0,
-    MARKER_PROGRESSIVE = 0xC2,
-    MARKER_HUFFMAN_TABLES = 0xC4,
-    MARKER_ARITHMETIC = 0xC9,
-    MARKER_ARITHMETIC_PROGRESSIVE = 0xCA,
-    MARKER_ARITHMETIC_TABLES = 0xCC,
-    MARKER_LAST_FRAME = 0xCF,
-    MARKER_FIRST_RESTART = 0xD0,
-    MARKER_LAST_RESTART = 0xD7,
-    MARKER_END = 0xD9,
-    MARKER_SCAN = 0xDA,
-};
-
+#define ROWS_PER_CALL 16
 /* Each scan is a pass over the whole image. Encoders write about ten. */
 #define SCANS_MAX 256
-#define CODE_LENGTHS 16
-#define SYMBOLS_MAX 256
 /* A Huffman code takes a bit, and a component has a block for every 32 x 8 pixels at the least. */
 #define PIXELS_PER_BYTE_MAX 2048
 
-typedef struct jpeg_segment {
-    uint8_t marker;
-    const uint8_t *data;
-    size_t size;
-} jpeg_segment;
-
-typedef struct jpeg_file {
+typedef struct jpeg_call {
+    struct jpeg_decompress_struct decoder;
+    struct jpeg_error_mgr errors;
+    struct jpeg_progress_mgr progress;
     image_job *job;
-    size_t next;
-    jpeg_segment frame; /* its data is NULL until it is found */
-    size_t components, scans;
-    unsigned scanned; /* a bit for each component that a scan has covered */
-} jpeg_file;
+    jmp_buf escape;
+} jpeg_call;
 
-static bool starts_segment(uint8_t marker) {
-    return marker > 1 && marker != 0xFF &&
-           (marker < MARKER_FIRST_RESTART || marker > MARKER_LAST_RESTART);
+static void give_up(j_common_ptr decoder) {
+    jpeg_call *call = decoder->client_data;
+    longjmp(call->escape, 1);
 }
 
-/* Skips coded data and stray bytes. False if the file ends first. */
-static bool next_segment(jpeg_file *jpeg, jpeg_segment *out) {
-    const image_job *job = jpeg->job;
-    const uint8_t *end = job->bytes + job->size;
-    const uint8_t *at = job->bytes + jpeg->next;
-    do {
-        at = memchr(at, 0xFF, (size_t)(end - at));
-        if (at == NULL || ++at == end) {
-            return false;
-        }
-    } while (!starts_segment(*at));
-
-    *out = (jpeg_segment){.marker = *at++};
-    if (out->marker == MARKER_END) {
-        return true;
-    }
-    const size_t length = end - at >= 2 ? htch__read_be16(at) : SIZE_MAX;
-    if (length > (size_t)(end - at)) {
-        return false;
-    }
-    out->data = at + 2;
-    out->size = length >= 2 ? length - 2 : 0;
-    jpeg->next = (size_t)(out->data + out->size - job->bytes);
-    return true;
+/* After any other warning, libjpeg would go on with made-up pixels. */
+static bool is_harmless(int warning) {
+    return warning == JWRN_EXTRANEOUS_DATA || warning == JWRN_JFIF_MAJOR ||
+           warning == JWRN_ADOBE_XFORM || warning == JWRN_NOT_SEQUENTIAL;
 }
 
-static bool is_arithmetic(uint8_t marker) {
-    return marker == MARKER_ARITHMETIC || marker == MARKER_ARITHMETIC_PROGRESSIVE;
+static void on_message(j_common_ptr decoder, int level) {
+    if (level < 0 && !is_harmless(decoder->err->msg_code)) {
+        give_up(decoder);
+    }
 }
 
-static htch_status read_frame(jpeg_file *jpeg, jpeg_segment frame) {
-    image_job *job = jpeg->job;
-    if (jpeg->frame.data != NULL || frame.size < 6 || frame.size != 6 + (size_t)frame.data[5] * 3) {
-        return htch__image_damaged(job, "its frame header is invalid or repeated");
+static void on_progress(j_common_ptr decoder) {
+    if (((j_decompress_ptr)decoder)->input_scan_number > SCANS_MAX) {
+        give_up(decoder);
     }
-    if (frame.marker > MARKER_PROGRESSIVE && !is_arithmetic(frame.marker)) {
-        return htch__image_unsupported(job, "lossless or hierarchical coding");
-    }
-    if (frame.data[0] != 8) {
-        return frame.data[0] == 12 ? htch__image_unsupported(job, "12-bit samples")
-                                   : htch__image_damaged(job, "its sample size is invalid");
-    }
-    jpeg->frame = frame;
-    jpeg->components = frame.data[5];
-    if (jpeg->components != 1 && jpeg->components != 3 && jpeg->components != 4) {
-        return htch__image_damaged(job, "it is neither grey, colour nor CMYK");
-    }
-    return htch__image_set_size(job, htch__read_be16(frame.data + 3),
-                                htch__read_be16(frame.data + 1));
 }
 
-static bool are_valid_huffman_tables(jpeg_segment tables) {
-    size_t at = 0;
-    while (at + CODE_LENGTHS < tables.size) {
-        size_t symbols = 0;
-        for (size_t length = 1; length <= CODE_LENGTHS; length++) {
-            symbols += tables.data[at + length];
-        }
-        if (symbols > SYMBOLS_MAX) {
-            return false;
-        }
-        at += 1 + CODE_LENGTHS + symbols;
+/* The whole file is in memory. A segment that runs past its end is noticed at the next read. */
+static boolean on_exif(j_decompress_ptr decoder) {
+    const jpeg_call *call = decoder->client_data;
+    const uint8_t *segment = decoder->src->next_input_byte;
+    const size_t left = decoder->src->bytes_in_buffer;
+    const size_t size = left >= 2 ? htch__max_size(htch__read_be16(segment), 2) : SIZE_MAX;
+    if (size <= left) {
+        htch__image_read_exif(call->job, segment + 2, size - 2);
     }
-    return at == tables.size;
+    decoder->src->skip_input_data(decoder, (long)htch__min_size(size, left));
+    return TRUE;
 }
 
-static htch_status read_scan(jpeg_file *jpeg, jpeg_segment scan) {
-    if (jpeg->frame.data == NULL || scan.size == 0 || scan.size != 4 + (size_t)scan.data[0] * 2) {
-        return htch__image_damaged(jpeg->job, "a scan header is invalid or misplaced");
+static htch_status explain(image_job *job, jpeg_call *call) {
+    const int code = call->errors.msg_code;
+    if (code == JWRN_JPEG_EOF) {
+        return htch__image_cut(job);
     }
-    if (++jpeg->scans > SCANS_MAX) {
+    if (job->height > 0 && call->decoder.output_scanline == job->height) {
+        return HTCH_OK; /* Whatever follows the last row only has to be there. */
+    }
+    if (call->decoder.input_scan_number > SCANS_MAX) {
         return FAILURE(HTCH_TOO_LARGE, "the JPEG has more than the limit of %d scans", SCANS_MAX);
     }
-    for (size_t i = 0; i < scan.data[0]; i++) {
-        for (size_t component = 0; component < jpeg->components; component++) {
-            if (jpeg->frame.data[6 + component * 3] == scan.data[1 + i * 2]) {
-                jpeg->scanned |= 1U << component;
-            }
+    if (call->decoder.data_precision == 12 || code == JERR_SOF_UNSUPPORTED) {
+        return htch__image_unsupported(job, "12-bit samples, or lossless or hierarchical coding,");
+    }
+    if (code == JERR_FRACT_SAMPLE_NOTIMPL) {
+        return htch__image_unsupported(job, "fractional chroma sampling");
+    }
+    char message[JMSG_LENGTH_MAX];
+    call->errors.format_message((j_common_ptr)&call->decoder, message);
+    if (code == JERR_IMAGE_TOO_BIG) {
+        return FAILURE(HTCH_TOO_LARGE, "the JPEG is too large: %s", message);
+    }
+    const bool has_no_scan = code == JERR_SOF_NO_SOS || code == JERR_NO_IMAGE;
+    return code == JERR_OUT_OF_MEMORY
+               ? htch__no_memory()
+               : htch__image_damaged(job, has_no_scan ? "it ends before its pixel data" : message);
+}
+
+/* Adobe's programs store each ink inverted, and mark their files. */
+static void convert_cmyk(const image_job *job, bool is_inverted) {
+    const uint32_t flip = is_inverted ? 0 : 255;
+    for (size_t at = 0; at < htch__image_bytes(job); at += PIXEL_SIZE) {
+        uint8_t *pixel = job->pixels + at;
+        const uint32_t white = pixel[3] ^ flip;
+        for (size_t i = 0; i < 3; i++) {
+            pixel[i] = (uint8_t)(((pixel[i] ^ flip) * white + 127) / 255);
+        }
+        pixel[3] = OPAQUE_ALPHA;
+    }
+}
+
+static void read_rows(const image_job *job, j_decompress_ptr decoder) {
+    while (decoder->output_scanline < job->height) {
+        JSAMPROW rows[ROWS_PER_CALL];
+        const size_t first = decoder->output_scanline;
+        const size_t count = htch__min_size(ROWS_PER_CALL, job->height - first);
+        for (size_t i = 0; i < count; i++) {
+            rows[i] = htch__image_row(job, first + i);
+        }
+        (void)jpeg_read_scanlines(decoder, rows, (JDIMENSION)count);
+    }
+}
+
+/* With several scans, as in a progressive JPEG, every coefficient is kept until the last one. */
+static uint64_t coefficient_bytes(j_decompress_ptr decoder) {
+    uint64_t blocks = 0;
+    for (int i = 0; jpeg_has_multiple_scans(decoder) && i < decoder->num_components; i++) {
+        const jpeg_component_info *plane = &decoder->comp_info[i];
+        blocks += (uint64_t)plane->width_in_blocks * plane->height_in_blocks;
+    }
+    return blocks * sizeof(JBLOCK);
+}
+
+static htch_status read_pixels(image_job *job, j_decompress_ptr decoder) {
+    if (!decoder->arith_code && job->width * job->height / PIXELS_PER_BYTE_MAX > job->size) {
+        return htch__image_damaged(job, "it has too little data for an image of its size");
+    }
+    job->spent = coefficient_bytes(decoder);
+    const htch_status status = htch__image_allocate(job, 0);
+    if (status != HTCH_OK) {
+        return status;
+    }
+    decoder->out_color_space = decoder->num_components == 4 ? JCS_CMYK : JCS_EXT_RGBA;
+    (void)jpeg_start_decompress(decoder);
+    for (int i = 0; i < decoder->num_components; i++) {
+        if (decoder->comp_info[i].quant_table == NULL) {
+            return htch__image_damaged(job, "it ends before its pixel data");
         }
     }
+    read_rows(job, decoder);
+    if (decoder->num_components == 4) {
+        convert_cmyk(job, decoder->saw_Adobe_marker != FALSE);
+    }
+    (void)jpeg_finish_decompress(decoder);
     return HTCH_OK;
 }
 
-static htch_status read_segment(jpeg_file *jpeg, jpeg_segment segment) {
-    if (segment.marker == MARKER_HUFFMAN_TABLES) {
-        return are_valid_huffman_tables(segment)
-                   ? HTCH_OK
-                   : htch__image_damaged(jpeg->job, "a Huffman table is invalid");
+/* A function of its own, so that no local variable changes between setjmp and longjmp. */
+static NOINLINE htch_status decode_or_explain(image_job *job, jpeg_call *call) {
+    if (setjmp(call->escape) != 0) {
+        return explain(job, call);
     }
-    if (segment.marker >= MARKER_BASELINE && segment.marker <= MARKER_LAST_FRAME &&
-        segment.marker != MARKER_ARITHMETIC_TABLES) {
-        return read_frame(jpeg, segment);
-    }
-    return segment.marker == MARKER_SCAN ? read_scan(jpeg, segment) : HTCH_OK;
+    j_decompress_ptr decoder = &call->decoder;
+    jpeg_create_decompress(decoder);
+    decoder->progress = &call->progress;
+    jpeg_set_marker_processor(decoder, JPEG_APP0 + 1, on_exif);
+    jpeg_mem_src(decoder, job->bytes, (unsigned long)job->size);
+    (void)jpeg_read_header(decoder, TRUE);
+    const htch_status status =
+        htch__image_set_size(job, decoder->image_width, decoder->image_height);
+    return status != HTCH_OK || job->size_only ? status : read_pixels(job, decoder);
 }
-
-#if defined(HATCHERY_HAS_JPEG)
-
-static htch_status decode(const jpeg_file *jpeg) {
-    return htch__jpeg_turbo_decode(jpeg->job);
-}
-
-#else
-
-/* stb_image reads past its rows unless every component's sampling divides the largest. */
-static bool has_whole_sampling(const jpeg_file *jpeg, unsigned shift) {
-    unsigned factors = 0;
-    for (size_t i = 0; i < jpeg->components; i++) {
-        factors |= 1U << ((unsigned)jpeg->frame.data[7 + i * 3] >> shift & 0x0FU);
-    }
-    const unsigned even = 1U << 2U | 1U << 4U;
-    return (factors & 1U << 3U) == 0 || (factors & even) == 0;
-}
-
-static htch_status decode(const jpeg_file *jpeg) {
-    image_job *job = jpeg->job;
-    if (is_arithmetic(jpeg->frame.marker)) {
-        return htch__image_unsupported(job, "arithmetic coding, in a build without libjpeg-turbo,");
-    }
-    if (!has_whole_sampling(jpeg, 0) || !has_whole_sampling(jpeg, 4)) {
-        return htch__image_unsupported(job, "fractional chroma sampling");
-    }
-    const htch_status status = htch__stb_decode(job, job->bytes, job->size, NULL);
-    if (status == HTCH_BAD_DATA) {
-        htch__error_append(", or build with libjpeg-turbo, which forgives more");
-    }
-    return status;
-}
-
-#endif
 
 htch_status htch__jpeg_read(image_job *job) {
-    jpeg_file jpeg = {.job = job, .next = 2};
-    jpeg_segment segment;
-    do {
-        if (!next_segment(&jpeg, &segment)) {
-            return htch__image_cut(job);
-        }
-        const htch_status status = read_segment(&jpeg, segment);
-        if (status != HTCH_OK || (job->size_only && jpeg.frame.data != NULL)) {
-            return status;
-        }
-    } while (segment.marker != MARKER_END);
-
-    if (jpeg.scans == 0 || jpeg.scanned != (1U << jpeg.components) - 1) {
-        return htch__image_damaged(job, "it ends before its pixel data");
-    }
-    if (!is_arithmetic(jpeg.frame.marker) &&
-        job->width * job->height / PIXELS_PER_BYTE_MAX > job->size) {
-        return htch__image_damaged(job, "it has too little data for an image of its size");
-    }
-    return decode(&jpeg);
+    jpeg_call call = {
+        .decoder.client_data = &call, .progress.progress_monitor = on_progress, .job = job};
+    call.decoder.err = jpeg_std_error(&call.errors);
+    call.errors.error_exit = give_up;
+    call.errors.emit_message = on_message;
+    const htch_status status = decode_or_explain(job, &call);
+    jpeg_destroy_decompress(&call.decoder);
+    return status;
 }

@@ -14,6 +14,8 @@ enum {
 #define HEADER_SIZE 26
 #define CHANNELS_MAX 56
 #define RUN_MAX 128
+#define ALPHA_NAMES_RESOURCE 1006
+#define ALPHA_IDS_RESOURCE 1053
 #define VERSION_INFO_RESOURCE 1057
 
 typedef struct psd_file {
@@ -73,29 +75,33 @@ static bool next_section(psd_file *psd, psd_section *out) {
     return is_whole;
 }
 
-/* Saved without "Maximize Compatibility", the merged picture is blank, and a resource says so. */
-static bool has_merged_picture(psd_section resources) {
+/* Its size is 0 if there is none. */
+static psd_section find_resource(psd_section resources, uint32_t wanted) {
     for (uint64_t at = 0; at + 12 <= resources.size;) {
         const uint32_t id = htch__read_be16(resources.data + at + 4);
-        at += 6 + (resources.data[at + 6] + 2U) / 2 * 2;
-        if (at + 9 > resources.size) {
-            break;
+        at += 10 + (resources.data[at + 6] + 2U) / 2 * 2;
+        const uint64_t size = at <= resources.size ? htch__read_be32(resources.data + at - 4) : 0;
+        if (id == wanted && at + size <= resources.size) {
+            return (psd_section){resources.data + at, (size_t)size};
         }
-        if (id == VERSION_INFO_RESOURCE) {
-            return resources.data[at + 8] != 0;
-        }
-        at += 4 + ((uint64_t)htch__read_be32(resources.data + at) + 1) / 2 * 2;
+        at += (size + 1) / 2 * 2;
     }
-    return true;
+    return (psd_section){0};
 }
 
-/* A positive count of layers says that the extra channels are only saved selections. */
-static bool denies_transparency(psd_section layers) {
-    if (layers.size < 6 || htch__read_be32(layers.data) == 0) {
-        return false;
+/* The first extra channel is either transparency or a saved selection. A negative count of layers
+ * says the former. Without a count, transparency has the id 0, and a flat picture with named
+ * channels has none. */
+static bool has_transparency(psd_section resources, psd_section layers) {
+    if (layers.size >= 6 && htch__read_be32(layers.data) != 0 &&
+        htch__read_be16(layers.data + 4) != 0) {
+        return htch__read_be16(layers.data + 4) > INT16_MAX;
     }
-    const uint32_t count = htch__read_be16(layers.data + 4);
-    return count > 0 && count <= INT16_MAX;
+    const psd_section ids = find_resource(resources, ALPHA_IDS_RESOURCE);
+    if (ids.size >= 4) {
+        return htch__read_be32(ids.data) == 0;
+    }
+    return layers.size > 0 || find_resource(resources, ALPHA_NAMES_RESOURCE).size == 0;
 }
 
 /* Samples are big-endian, and only the high byte of each is kept. */
@@ -243,9 +249,10 @@ htch_status htch__psd_read(image_job *job) {
         !next_section(&psd, &layers) || !htch__image_has(job, psd.next, 2)) {
         return htch__image_cut(job);
     }
-    if (!has_merged_picture(resources)) {
+    const psd_section version = find_resource(resources, VERSION_INFO_RESOURCE);
+    if (version.size > 4 && version.data[4] == 0) {
         return htch__image_unsupported(job, "layers only (saved without Maximize Compatibility)");
     }
-    psd.has_alpha = psd.channels > psd.colors && !denies_transparency(layers);
+    psd.has_alpha = psd.channels > psd.colors && has_transparency(resources, layers);
     return read_picture(&psd);
 }

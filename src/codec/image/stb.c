@@ -1,15 +1,10 @@
-#include "codec/image/stb.h"
-
+/* A private copy of stb_image, on our allocator and within the job's limit. */
 #include <limits.h>
 
 #include "base/memory.h"
+#include "codec/image/png_rows.h"
 
-/* A progressive CMYK JPEG needs the most of both. */
-#define BLOCKS_MAX 32
-#define BYTES_PER_PIXEL_MAX 24
-/* JPEG rounds each side up to its blocks, and every decoder has some tables. */
-#define SIDE_SLACK 32
-#define TABLE_BYTES ((uint64_t)1 << 20)
+#define BLOCKS_MAX 8
 
 typedef struct stb_block {
     void *memory;
@@ -18,10 +13,9 @@ typedef struct stb_block {
 
 /* Sizes are kept here, not in front of each block, so that the result needs no copy. */
 typedef struct stb_call {
-    const htch_allocator *allocator;
+    image_job *job;
     const row_source *rows;
     stb_block blocks[BLOCKS_MAX];
-    uint64_t budget;
     htch_status failure; /* ours, which stb_image cannot tell from its own */
 } stb_call;
 
@@ -39,43 +33,26 @@ static stb_block *find_block(const void *memory) {
 
 static void *allocate(size_t size) {
     stb_block *block = find_block(NULL);
-    if (block == NULL || size > current->budget) {
-        current->failure =
-            FAILURE(HTCH_TOO_LARGE, "the image needs more memory than its size can explain");
+    if (htch__image_spend(current->job, size) != HTCH_OK) {
+        current->failure = HTCH_TOO_LARGE;
         return NULL;
     }
-    void *memory = htch__alloc(current->allocator, size);
+    void *memory = block != NULL ? htch__alloc(current->job->allocator, size) : NULL;
     if (memory == NULL) {
-        current->failure = HTCH_NO_MEMORY;
+        current->failure = htch__no_memory();
         return NULL;
     }
     *block = (stb_block){memory, size};
-    current->budget -= size;
     return memory;
-}
-
-/* Zeroed, so that no damaged file can show what the memory held before. */
-static void *allocate_zeroed(size_t size) {
-    void *memory = allocate(size);
-    return memory != NULL ? memset(memory, 0, size) : NULL;
 }
 
 static void release(void *memory) {
     stb_block *block = memory != NULL ? find_block(memory) : NULL;
     if (block != NULL) {
-        htch__free(current->allocator, memory, block->size);
-        current->budget += block->size;
+        htch__free(current->job->allocator, memory, block->size);
+        current->job->spent -= block->size;
         *block = (stb_block){0};
     }
-}
-
-static void *reallocate(void *memory, size_t old_size, size_t size) {
-    void *moved = allocate_zeroed(size);
-    if (moved != NULL && memory != NULL) {
-        memcpy(moved, memory, htch__min_size(old_size, size));
-        release(memory);
-    }
-    return moved;
 }
 
 /* stb_image declares functions that these settings leave out. */
@@ -86,16 +63,14 @@ static void *reallocate(void *memory, size_t old_size, size_t size) {
 #define STB_IMAGE_IMPLEMENTATION
 #define STB_IMAGE_STATIC /* a host's own copy, and its settings, stay apart */
 #define STBI_ONLY_PNG
-#define STBI_ONLY_GIF
-#if !defined(HATCHERY_HAS_JPEG)
-#define STBI_ONLY_JPEG
-#endif
 #define STBI_NO_ZLIB
 #define STBI_NO_STDIO
 #define STBI_NO_LINEAR
 #define STBI_ASSERT(condition) ((void)0)
-#define STBI_MALLOC(size) allocate_zeroed(size)
-#define STBI_REALLOC_SIZED(memory, old_size, size) reallocate(memory, old_size, size)
+#define STBI_MALLOC(size) allocate(size)
+/* It grows a block only to join IDAT chunks, and it is given just one. */
+#define STBI_REALLOC_SIZED(memory, old_size, size)                                                 \
+    ((void)(old_size), (memory) ? NULL : allocate(size))
 #define STBI_FREE(memory) release(memory)
 #include <stb_image.h>
 
@@ -116,60 +91,27 @@ static char *stbi_zlib_decode_malloc_guesssize_headerflag(const char *buffer, in
     return current->failure == HTCH_OK ? (char *)rows : NULL;
 }
 
-static htch_status too_large(const image_job *job) {
-    return FAILURE(HTCH_TOO_LARGE, "a %s of this kind is too large to decode at %zu x %zu",
-                   job->format, job->width, job->height);
-}
-
-static htch_status explain(const image_job *job, const char *reason) {
-    if (reason == NULL || reason[0] == '\0') {
-        return htch__image_damaged(job, "its pixel data is invalid");
+htch_status htch__stb_decode(image_job *job, const byte_buffer *file, const row_source *rows) {
+    if (htch__image_bytes(job) > INT_MAX / 2 + 1 || rows->size > INT_MAX) {
+        return FAILURE(HTCH_TOO_LARGE, "a PNG of this kind is too large to decode at %zu x %zu",
+                       job->width, job->height);
     }
-    if (strcmp(reason, "too many codes") == 0 || strcmp(reason, "no clear code") == 0) {
-        return htch__image_unsupported(job, "deferred LZW clear codes");
-    }
-    return strcmp(reason, "too large") == 0 ? too_large(job) : htch__image_damaged(job, reason);
-}
-
-static htch_status take_result(image_job *job, uint8_t *pixels, int width, int height) {
-    if (current->failure != HTCH_OK) {
-        return current->failure;
-    }
-    if (pixels == NULL) {
-        return explain(job, stbi_failure_reason());
-    }
-    if ((size_t)width != job->width || (size_t)height != job->height) {
-        return htch__image_damaged(job, "it gives two different sizes");
-    }
-    stb_block *block = find_block(pixels);
-    job->pixels = pixels;
-    job->allocated = block->size;
-    *block = (stb_block){0};
-    return HTCH_OK;
-}
-
-htch_status htch__stb_decode(image_job *job, const uint8_t *bytes, size_t size,
-                             const row_source *rows) {
-    if (size > INT_MAX || htch__image_bytes(job) > INT_MAX ||
-        (rows != NULL && rows->size > INT_MAX)) {
-        return too_large(job);
-    }
-    const uint64_t area = (uint64_t)(job->width + SIDE_SLACK) * (job->height + SIDE_SLACK);
-    stb_call call = {
-        .allocator = job->allocator,
-        .rows = rows,
-        .budget = area * BYTES_PER_PIXEL_MAX + TABLE_BYTES,
-    };
+    stb_call call = {.job = job, .rows = rows};
     current = &call;
     int width = 0;
     int height = 0;
-    int channels = 0;
-    uint8_t *pixels =
-        stbi_load_from_memory(bytes, (int)size, &width, &height, &channels, PIXEL_SIZE);
-    const htch_status status = take_result(job, pixels, width, height);
+    job->pixels =
+        stbi_load_from_memory(file->bytes, (int)file->size, &width, &height, NULL, PIXEL_SIZE);
     for (size_t i = 0; i < BLOCKS_MAX; i++) {
-        release(call.blocks[i].memory);
+        if (call.blocks[i].memory != job->pixels) {
+            release(call.blocks[i].memory);
+        } else {
+            job->allocated = call.blocks[i].size;
+        }
     }
     current = NULL;
-    return status;
+    if (job->pixels == NULL && call.failure == HTCH_OK) {
+        return htch__image_damaged(job, "its rows are invalid");
+    }
+    return call.failure;
 }

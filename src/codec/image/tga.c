@@ -76,7 +76,7 @@ static bool has_one_bit_alpha(const tga_file *tga) {
 static inline void read_color(const tga_file *tga, const uint8_t *in, uint32_t depth,
                               uint8_t *out) {
     if (depth >= 24) {
-        /* A fourth byte is alpha even if the header denies it: shipped games rely on that. */
+        /* Shipped games rely on a fourth byte being alpha even if the header denies it. */
         htch__pixel_set(out, in[2], in[1], in[0], depth == 32 ? in[3] : OPAQUE_ALPHA);
     } else if (depth == 8 || tga->type == TYPE_GREY) {
         htch__pixel_set(out, in[0], in[0], in[0], depth == 16 ? in[1] : OPAQUE_ALPHA);
@@ -174,7 +174,7 @@ static htch_status decode(image_job *job, const tga_file *tga) {
         return status;
     }
     turn_upright(job, tga->flags);
-    if (has_one_bit_alpha(tga)) {
+    if (has_one_bit_alpha(tga) || (tga->flags & ALPHA_BITS) == 0) {
         htch__image_mend_unused_alpha(job);
     }
     return HTCH_OK;

@@ -36,3 +36,8 @@ rgb -type TrueColor -compress None rgb-plain.psd
 rgb -type TrueColor -depth 16 -compress RLE rgb-16-bit-runs.psd
 rgba -compress RLE rgba-runs.psd
 grey -type Grayscale -compress RLE grey-runs.psd
+
+# These need libwebp's own tools.
+cwebp -quiet -lossless -exact rgba-interlaced.png -o rgba-lossless.webp
+cwebp -quiet -q 100 -sharp_yuv rgba-interlaced.png -o rgba-lossy.webp
+img2webp rgba-interlaced.png rgb-plain.png -o rgba-animated.webp
