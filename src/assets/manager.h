@@ -60,10 +60,7 @@ typedef struct sweep_state {
 } sweep_state;
 
 typedef struct reload_state {
-    struct folder_watcher *watcher;
     atomic_bool has_file_events;
-    bool is_polling;
-    uint64_t folders_hash;  /* of those that are watched */
     uint64_t file_events;   /* how many were acted on */
     uint64_t scanned_epoch; /* when `loaded` was last moved to `unchecked` */
     list_node unchecked;    /* loaded entries that may be stale */

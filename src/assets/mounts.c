@@ -5,7 +5,7 @@
 #include "base/error.h"
 
 static void note_mounts_changed(htch_assets *assets) {
-    htch__watch_refresh(assets);
+    htch__watch_take_events(assets);
     htch__host_refresh(assets);
 }
 

@@ -7,9 +7,7 @@
 
 htch_status htch__watch_start(htch_assets *assets);
 void htch__watch_stop(htch_assets *assets);
-/* Call when the mounts have changed. */
-void htch__watch_refresh(htch_assets *assets);
-/* If files have changed, reopens replaced archives and begins a new epoch. */
+/* Acts on the news of the file system. */
 void htch__watch_take_events(htch_assets *assets);
 
 #endif

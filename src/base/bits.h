@@ -18,6 +18,12 @@ static inline uint32_t htch__lowest_bit(uint64_t word) {
 #endif
 }
 
+static inline uint32_t htch__count_bits(uint32_t word) {
+    const uint32_t pairs = word - (word >> 1 & 0x55555555U);
+    const uint32_t nibbles = (pairs & 0x33333333U) + (pairs >> 2 & 0x33333333U);
+    return ((nibbles + (nibbles >> 4)) & 0x0F0F0F0FU) * 0x01010101U >> 24;
+}
+
 #define BYTE_SET_WORDS 4
 #define BYTE_SET_END 256U
 

@@ -1,44 +1,58 @@
 #include "base/suggest.h"
 
-#include <stdint.h>
 #include <string.h>
 
 #include "base/ascii.h"
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/table.h"
 
-#define MOST_EDITS 3
+/* The part of a name that is still to be compared. */
+typedef struct name_rest {
+    const char *text;
+    size_t length;
+} name_rest;
 
 static bool same_letter(char a, char b) {
-    return htch__ascii_lower(a) == htch__ascii_lower(b);
+    return a == b || htch__ascii_lower(a) == htch__ascii_lower(b);
+}
+
+static name_rest skip(name_rest name, size_t count) {
+    return (name_rest){name.text + count, name.length - count};
 }
 
 /* Whether `edits` insertions, deletions, changes or swaps turn one into the other. It recurses at
- * most MOST_EDITS deep, and is linear in the names' length. */
-static bool within(const char *a, const char *b, size_t edits) {
-    while (*a != '\0' && same_letter(*a, *b)) {
-        a++;
-        b++;
+ * most SUGGESTION_EDITS_MAX deep, and is linear in the names' length. */
+static bool within(name_rest a, name_rest b, size_t edits) {
+    if (a.length > b.length + edits || b.length > a.length + edits) {
+        return false;
     }
-    if (*a == '\0' || *b == '\0') {
-        return strlen(a) + strlen(b) <= edits;
+    while (a.length > 0 && b.length > 0 && same_letter(*a.text, *b.text)) {
+        a = skip(a, 1);
+        b = skip(b, 1);
+    }
+    if (a.length == 0 || b.length == 0) {
+        return true;
     }
     if (edits == 0) {
         return false;
     }
-    const bool swapped = same_letter(a[0], b[1]) && same_letter(a[1], b[0]);
-    return within(a + 1, b + 1, edits - 1) || within(a + 1, b, edits - 1) ||
-           within(a, b + 1, edits - 1) || (swapped && within(a + 2, b + 2, edits - 1));
+    const bool swapped = same_letter(a.text[0], b.text[1]) && same_letter(a.text[1], b.text[0]);
+    return within(skip(a, 1), skip(b, 1), edits - 1) || within(skip(a, 1), b, edits - 1) ||
+           within(a, skip(b, 1), edits - 1) ||
+           (swapped && within(skip(a, 2), skip(b, 2), edits - 1));
 }
 
 void htch__suggest_consider(suggestion *search, const char *candidate) {
-    const size_t allowed = htch__min_size(MOST_EDITS, (strlen(search->wrong) + 2) / 3);
+    const name_rest wrong = {search->wrong, strlen(search->wrong)};
+    const name_rest name = {candidate, strlen(candidate)};
+    const size_t allowed = htch__min_size(SUGGESTION_EDITS_MAX, (wrong.length + 2) / 3);
     const size_t limit = search->best != NULL ? search->distance : allowed;
-    if (!within(search->wrong, candidate, limit)) {
+    if (!within(wrong, name, limit)) {
         return;
     }
     size_t distance = limit;
-    while (distance > 0 && within(search->wrong, candidate, distance - 1)) {
+    while (distance > 0 && within(wrong, name, distance - 1)) {
         distance--;
     }
     if (search->best == NULL || distance < limit || strcmp(candidate, search->best) < 0) {
@@ -51,4 +65,27 @@ void htch__suggest_append(const suggestion *search) {
     if (search->best != NULL) {
         htch__error_append("; did you mean \"%s\"?", search->best);
     }
+}
+
+path_sketch htch__sketch_of(const char *path, size_t length) {
+    path_sketch sketch = {.length = (uint16_t)length};
+    size_t name = 0;
+    for (size_t i = 0; i < length; i++) {
+        if (path[i] == '/') {
+            sketch.folders |= htch__sketch_folder_bit(sketch.letters, (uint32_t)i);
+            name = i + 1;
+        }
+        sketch.letters ^= UINT32_C(1) << ((uint8_t)path[i] % 32);
+    }
+    const char *dot = memchr(path + name, '.', length - name);
+    const size_t stem_end = dot != NULL ? (size_t)(dot - path) : length;
+    sketch.stem = (uint16_t)htch__hash(path + name, stem_end - name);
+    return sketch;
+}
+
+void htch__sketch_move(path_sketch *sketch, const char *from, const char *to) {
+    const path_sketch dropped = htch__sketch_of(from, strlen(from));
+    const path_sketch added = htch__sketch_of(to, strlen(to));
+    sketch->letters ^= dropped.letters ^ added.letters;
+    sketch->length = (uint16_t)(sketch->length - dropped.length + added.length);
 }

@@ -12,6 +12,7 @@ target_sources(hatchery_objects PRIVATE
     foreign_archive.c
     key.c
     mount.c
+    news.c
     pattern.c
     physfs_state.c
     source.c

@@ -1,6 +1,7 @@
 #include "files/archive.h"
 
 #include <string.h>
+#include <uv.h>
 
 #include "base/error.h"
 #include "base/list.h"
@@ -9,6 +10,16 @@
 #include "files/archiver.h"
 #include "files/foreign_archive.h"
 #include "files/zip/reader.h"
+
+typedef struct archive_volume {
+    file_volume volume;
+    archive_storage storage;
+    archive_index index;
+    /* What a foreign archiver reads the archive through. It is part of the volume, so it is no
+     * matter whether the archiver destroys it. */
+    served_file whole;
+    bool is_iso;
+} archive_volume;
 
 static archive_volume *archive_of(const file_volume *volume) {
     return CONTAINER_OF(volume, archive_volume, volume);
@@ -19,88 +30,119 @@ static void copy_key(const char *text, clean_key *out) {
     memcpy(out->text, text, out->length + 1);
 }
 
-static htch_status find_file(file_volume *volume, const char *path, const folded_key *folded,
-                             found_file *out) {
-    (void)path;
-    const archive_entry *entry = htch__index_find(&archive_of(volume)->index, folded);
+static htch_status flaw_of(const archive_entry *entry) {
+    if (entry->twin != NULL) {
+        return htch__twin_flaw(entry->path, entry->twin,
+                               entry->old_name != 0 ? NAME_OLD : NAME_UTF8);
+    }
+    if (entry->is_unopenable) {
+        return FAILURE(HTCH_UNSUPPORTED, "a name with ':' or '\\' can be read only from a zip or a "
+                                         "folder: rename the file");
+    }
+    return entry->is_link ? htch__link_flaw(entry->path, "pack the real file") : HTCH_OK;
+}
+
+static htch_status find_file(file_volume *volume, const file_query *query, found_file *out) {
+    const archive_volume *archive = archive_of(volume);
+    const archive_entry *entry = htch__index_find(&archive->index, query->folded);
     if (entry == NULL) {
         return HTCH_NOT_FOUND;
     }
-    const bool is_zip = volume->methods->measure != NULL;
+    const bool is_zip = volume->methods->examine != NULL;
     copy_key(entry->path, &out->path);
     copy_key(is_zip ? entry->path : entry->stored_name, &out->handle);
     out->size = entry->size;
-    out->version = entry->version;
-    out->flaw = HTCH_OK;
-    if (entry->twin != NULL) {
-        out->flaw = htch__twin_flaw(entry->path, entry->twin);
-    } else if (entry->is_link) {
-        out->flaw = htch__link_flaw(entry->path);
-    }
+    out->version = is_zip ? entry->size << 32 | entry->zip.crc : archive->storage.facts.stamp;
+    out->flaw = flaw_of(entry);
     return HTCH_OK;
 }
 
-static htch_status walk_files(file_volume *volume, walk_visitor visit, void *user) {
-    htch__index_walk(&archive_of(volume)->index, visit, user);
+static htch_status walk_files(file_volume *volume, const volume_walk *walk) {
+    htch__index_walk(&archive_of(volume)->index, walk);
     return HTCH_OK;
 }
 
-static const archive_entry *entry_of(const served_file *file) {
-    folded_key folded;
-    htch__path_fold(file->handle, strlen(file->handle), &folded);
-    return htch__index_find(&archive_of(file->volume)->index, &folded);
-}
-
-static htch_status measure_zip_entry(served_file *file) {
-    const archive_entry *entry = entry_of(file);
+static int examine_entry(file_volume *volume, const char *path, file_facts *out) {
+    archive_index *index = &archive_of(volume)->index;
+    const archive_entry *entry = htch__index_find_path(index, path);
     if (entry == NULL) {
-        return FAILURE(HTCH_NOT_FOUND, "the archive has no such entry");
+        *out = (file_facts){.kind = PATH_FOLDER};
+        return htch__index_list(index, path, NULL, NULL);
     }
-    file->size = entry->size;
-    return htch__zip_check_entry(&archive_of(file->volume)->storage, entry);
+    *out = (file_facts){.kind = entry->is_link ? PATH_LINK : PATH_FILE, .size = entry->size};
+    return 0;
 }
 
-static htch_status fill_zip_entry(served_file *file, void *bytes) {
-    const archive_storage *storage = &archive_of(file->volume)->storage;
-    const htch_status status =
-        htch__zip_read_entry(storage, file->volume->allocator, entry_of(file), bytes);
-    /* That the archive was overwritten says more than the damage which this left. */
+static int list_entries(file_volume *volume, const char *path, name_visitor *visit, void *user) {
+    return htch__index_list(&archive_of(volume)->index, path, visit, user);
+}
+
+/* That the archive was overwritten says more than the damage which this left. */
+static htch_status explain_damage(const served_file *file, htch_status status) {
     if (status == HTCH_BAD_DATA) {
-        (void)htch__storage_check_unchanged(storage);
+        (void)htch__storage_check_unchanged(&archive_of(file->volume)->storage);
     }
     return status;
+}
+
+static htch_status open_entry(served_file *file) {
+    const archive_volume *archive = archive_of(file->volume);
+    file->entry = htch__index_find_path(&archive->index, file->handle);
+    if (file->entry == NULL) {
+        return FAILURE(HTCH_NOT_FOUND, "the archive has no such entry");
+    }
+    const htch_status status = flaw_of(file->entry);
+    return status == HTCH_OK ? explain_damage(file, htch__zip_open_entry(&archive->storage, file))
+                             : status;
+}
+
+static htch_status read_entry(served_file *file, void *bytes, size_t size) {
+    const archive_storage *storage = &archive_of(file->volume)->storage;
+    return explain_damage(file, htch__zip_read_entry(storage, file, bytes, size));
+}
+
+static htch_status open_whole(served_file *file) {
+    file->size = archive_of(file->volume)->storage.size;
+    return HTCH_OK;
+}
+
+static htch_status read_whole(served_file *file, void *bytes, size_t size) {
+    const archive_volume *archive = archive_of(file->volume);
+    const bool is_listing = file == &archive->whole;
+    const htch_status status = htch__foreign_read(&archive->storage, file->position, bytes, size,
+                                                  is_listing && archive->is_iso);
+    /* Most of these formats have no checksum that would notice a changed file. */
+    return status == HTCH_OK && !is_listing ? htch__storage_check_unchanged(&archive->storage)
+                                            : status;
 }
 
 static void destroy_archive(file_volume *volume) {
     archive_volume *archive = archive_of(volume);
     htch__index_free(&archive->index);
     htch__storage_close(&archive->storage);
-    htch__free(volume->allocator, archive, sizeof *archive);
+    htch__free(volume->context->allocator, archive, sizeof *archive);
 }
 
-static const volume_methods zip_methods = {
-    .find = find_file,
-    .walk = walk_files,
-    .measure = measure_zip_entry,
-    .fill = fill_zip_entry,
-    .destroy = destroy_archive,
-};
-
-static const volume_methods foreign_methods = {
-    .find = find_file,
-    .walk = walk_files,
-    .destroy = destroy_archive,
-};
-
 static htch_status mount_foreign(archive_volume *archive, const char *extension) {
-    archive->volume.methods = &foreign_methods;
-    return htch__foreign_mount(archive, extension);
+    static const volume_methods methods = {
+        .find = find_file,
+        .walk = walk_files,
+        .open = open_whole,
+        .read = read_whole,
+        .destroy = destroy_archive,
+    };
+    archive->volume.methods = &methods;
+    archive->is_iso = strcmp(extension, "iso") == 0;
+    /* Otherwise an overwriting in the same tick of the clock would leave no trace. */
+    htch__file_let_settle(&archive->storage.facts);
+    htch__served_file_init(&archive->whole, &archive->volume, "");
+    return htch__foreign_mount(&archive->whole, &archive->index, extension);
 }
 
 /* The last hope for a file that is not a zip is an archiver that the host has registered. */
 static htch_status mount_unknown(archive_volume *archive, const char *extension) {
     const htch_status status = mount_foreign(archive, extension != NULL ? extension : "");
-    const bool is_unclaimed = archive->volume.physfs.name[0] == '\0' &&
+    const bool is_unclaimed = archive->volume.physfs.foreign_name[0] == '\0' &&
                               (status == HTCH_UNSUPPORTED || status == HTCH_BAD_DATA);
     return is_unclaimed ? htch__format_refuse_unknown(&archive->storage) : status;
 }
@@ -119,7 +161,7 @@ static htch_status mount_by_content(archive_volume *archive) {
         return mount_foreign(archive, extension);
     }
     zip_directory directory;
-    status = htch__zip_locate(&archive->storage, archive->volume.allocator, &directory);
+    status = htch__zip_locate(&archive->storage, archive->volume.context->allocator, &directory);
     /* PhysicsFS would offer this to its own zip archiver, which aborts on some damaged zips. */
     if (status == HTCH_NOT_FOUND && directory.has_false_end && host_extension == NULL) {
         return htch__format_refuse_unknown(&archive->storage);
@@ -130,46 +172,32 @@ static htch_status mount_by_content(archive_volume *archive) {
         return mount_unknown(archive, host_extension);
     }
     if (status == HTCH_OK) {
-        status = htch__zip_read_directory(&archive->storage, &directory, archive->volume.limits,
-                                          &archive->index);
+        status = htch__zip_read_directory(&archive->storage, &directory, &archive->index);
     }
     return status == HTCH_OK ? htch__archiver_mount(&archive->volume) : status;
 }
 
-static htch_status open_archive(volume_context context, const char *name, const char *path,
-                                archive_storage storage, file_volume **out) {
-    archive_volume *archive = htch__calloc(context.allocator, 1, sizeof *archive);
+htch_status htch__archive_open(const volume_context *context, const char *name, const char *path,
+                               const void *bytes, size_t size, file_volume **out) {
+    static const volume_methods zip_methods = {
+        .find = find_file,
+        .walk = walk_files,
+        .examine = examine_entry,
+        .list = list_entries,
+        .open = open_entry,
+        .read = read_entry,
+        .destroy = destroy_archive,
+    };
+    archive_volume *archive = htch__calloc(context->allocator, 1, sizeof *archive);
     if (archive == NULL) {
         return HTCH_NO_MEMORY;
     }
-    archive->storage = storage;
-    htch__index_init(&archive->index, context.allocator);
-    htch_status status = htch__volume_init(&archive->volume, &zip_methods, context, name, path);
-    if (status == HTCH_OK && path != NULL) {
-        status = htch__storage_open(&archive->storage, path);
-    }
-    if (status == HTCH_OK) {
-        status = mount_by_content(archive);
-    }
-    if (status != HTCH_OK) {
-        htch__volume_release(&archive->volume);
-        return status;
-    }
     *out = &archive->volume;
-    return HTCH_OK;
-}
-
-htch_status htch__archive_open(volume_context context, const char *name, const char *path,
-                               file_volume **out) {
-    return open_archive(context, name, path, (archive_storage){.descriptor = NO_DESCRIPTOR}, out);
-}
-
-htch_status htch__archive_open_bytes(volume_context context, const char *name, const void *bytes,
-                                     size_t size, file_volume **out) {
-    const archive_storage storage = {.descriptor = NO_DESCRIPTOR, .bytes = bytes, .size = size};
-    return open_archive(context, name, NULL, storage, out);
-}
-
-uint64_t htch__archive_stamp(const file_volume *volume) {
-    return archive_of(volume)->storage.stamp;
+    archive->storage = (archive_storage){.descriptor = NO_DESCRIPTOR, .bytes = bytes, .size = size};
+    htch_status status = htch__volume_init(*out, &zip_methods, context, name, path);
+    htch__index_init(&archive->index, *out);
+    if (status == HTCH_OK && path != NULL) {
+        status = htch__storage_open(&archive->storage, (char *)archive->volume.real_path.bytes);
+    }
+    return status == HTCH_OK ? mount_by_content(archive) : status;
 }

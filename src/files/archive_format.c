@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "codec/text/placeholder.h"
-#include "files/archiver.h"
+#include "files/physfs_state.h"
 
 #define HEAD_SIZE 512
 #define ISO_MARK_OFFSET 32769
@@ -179,7 +179,7 @@ htch_status htch__format_refuse_unknown(const archive_storage *storage) {
 }
 
 static bool is_built_in(const char *extension) {
-    static const char *const others[] = {"zip", "iso", "slb", "csm", ARCHIVER_EXTENSION};
+    static const char *const others[] = {"zip", "iso", "slb", "csm"};
     for (size_t i = 0; i < COUNT_OF(foreign_marks) + COUNT_OF(others); i++) {
         const char *known =
             i < COUNT_OF(others) ? others[i] : foreign_marks[i - COUNT_OF(others)].name;

@@ -6,7 +6,6 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "files/pattern.h"
-#include "files/source_internal.h"
 
 typedef struct file_list {
     key_pattern pattern;
@@ -48,13 +47,13 @@ static void add_file(file_list *list, const walked_path *found) {
         return;
     }
     file_facts facts = {.kind = found->kind, .size = found->size};
-    if (found->real_path != NULL &&
-        htch__file_is_missing(htch__link_examine(found->real_path, &facts))) {
+    if (found->real_path != NULL && found->kind == PATH_FILE &&
+        htch__file_is_missing(htch__file_examine(found->real_path, &facts))) {
         return;
     }
     if (list->named != list->current) {
         list->named = list->current;
-        list->mount_name = copy_text(list, list->current->volume->name);
+        list->mount_name = copy_text(list, list->current->name);
     }
     file = file != NULL ? file : add_winner(list, found->folded);
     if (file != NULL) {
@@ -74,7 +73,9 @@ static walk_step consider(const walked_path *found, void *user) {
     if (found->kind == PATH_FOLDER) {
         return htch__pattern_may_enter(&list->pattern, found->folded) ? WALK_ON : WALK_PAST;
     }
-    if (htch__pattern_matches(&list->pattern, found->folded)) {
+    /* No key names a file such as `a.json#b`: it would select from a sheet. */
+    if (htch__pattern_matches(&list->pattern, found->folded) &&
+        htch__key_fragment(found->path) == NULL) {
         add_file(list, found);
     }
     return WALK_ON;
@@ -119,7 +120,7 @@ static bool list_one(file_system *files, const char *pattern,
     file_source *source = NULL;
     const htch_status status = htch__files_resolve(files, key.text, &source);
     const bool is_sound = status == HTCH_OK && !htch__source_is_flawed(source);
-    if (is_sound && !htch__path_is_litter(key.text)) {
+    if (is_sound && !htch__path_is_litter(key.text) && htch__key_fragment(key.text) == NULL) {
         const file_listing file = {.key = htch__source_key(source),
                                    .mount = htch__source_mount(source),
                                    .size = htch__source_size(source)};
@@ -139,12 +140,15 @@ htch_status htch__files_list(file_system *files, const char *pattern,
     }
     file_list list = {
         .mount_name = PUT_MOUNT_NAME,
-        .winners = {.allocator = files->allocator},
-        .arena = {.allocator = files->allocator},
+        .winners = {.allocator = files->context.allocator},
+        .arena = {.allocator = files->context.allocator},
     };
     htch_status status = htch__pattern_compile(pattern, &list.pattern);
     if (status == HTCH_OK) {
-        status = htch__files_walk(files, consider, &list, &list.current);
+        uv_mutex_lock(&files->lock);
+        status = htch__files_walk(files, &(volume_walk){.visit = consider, .user = &list},
+                                  &list.current);
+        uv_mutex_unlock(&files->lock);
     }
     if (status == HTCH_OK) {
         status = list.is_out_of_memory ? htch__no_memory() : visit_sorted(&list, visit, user);

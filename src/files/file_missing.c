@@ -1,22 +1,22 @@
-/* The message for a key that no mount has. Finding the nearest key means looking at them all, on
- * the owner thread, so searches draw on a credit: the first misses get a suggestion, and a flood of
- * them costs a constant amount each. */
+/* The message for a key that no mount has. An archive's sketches rule out nearly all of its keys
+ * unread, and on a disk the key's own folder is searched first. Searches also draw on a credit of
+ * time: the first misses get a suggestion, and a flood of them costs a constant amount each. */
 #include "files/file_stack.h"
 
 #include <string.h>
-#include <uv.h>
 
 #include "base/error.h"
-#include "base/suggest.h"
 
-/* In keys compared. */
-#define CREDIT_MAX 2000000.0
-#define CREDIT_PER_SECOND 500000.0
-#define ONE_SEARCH_MAX 150000.0
-#define FOLDER_COST 50.0
+/* In seconds of searching. */
+#define CREDIT_MAX 0.5
+#define CREDIT_PER_SECOND 0.1
+/* In keys compared. Past the first number, a key that is only as near as the best is passed over.
+ */
+#define HURRIED_FROM 4000
+#define ONE_SEARCH_MAX 150000
+#define FOLDER_COST 50
 
 #define MOUNTS_NAMED_MAX 8
-#define LENGTH_DIFFERENCE_MAX 3
 
 /* The later, the likelier. */
 typedef enum likeness {
@@ -25,11 +25,14 @@ typedef enum likeness {
     LIKE_STEM,     /* another extension */
     LIKE_SPELLING, /* a few letters away */
     LIKE_WRAPPED,  /* the same path inside a folder */
+    LIKE_INSIDE,   /* a file inside it, for it is a folder */
 } likeness;
 
 typedef struct key_search {
     folded_key wrong;
-    double cost, cost_max;
+    size_t cost;
+    bool stays_near; /* in the folders on the disk that lead to the key */
+    sketch_filter filter;
     const file_mount *current;
     suggestion spelling;
     likeness best_likeness;
@@ -43,16 +46,22 @@ static size_t stem_length(const char *key) {
     return dot != NULL ? (size_t)(dot - key) : strlen(key);
 }
 
-static likeness likeness_of(key_search *search, const char *candidate) {
+static likeness likeness_of(key_search *search, const char *candidate, path_kind kind) {
     const char *wrong = search->wrong.text;
     const size_t wrong_length = search->wrong.length;
     const size_t length = strlen(candidate);
+    if (length > wrong_length && candidate[wrong_length] == '/' &&
+        memcmp(candidate, wrong, wrong_length) == 0) {
+        return LIKE_INSIDE;
+    }
+    if (kind != PATH_FILE) {
+        return LIKE_NOTHING;
+    }
     if (length > wrong_length && candidate[length - wrong_length - 1] == '/' &&
         strcmp(candidate + length - wrong_length, wrong) == 0) {
         return LIKE_WRAPPED;
     }
-    if (search->best_likeness <= LIKE_SPELLING && length <= wrong_length + LENGTH_DIFFERENCE_MAX &&
-        wrong_length <= length + LENGTH_DIFFERENCE_MAX) {
+    if (search->best_likeness <= LIKE_SPELLING) {
         htch__suggest_consider(&search->spelling, candidate);
         if (search->spelling.best == candidate) {
             return LIKE_SPELLING;
@@ -78,14 +87,23 @@ static bool beats_best(const key_search *search, likeness found, const char *can
     return length == search->best_folded.length && strcmp(candidate, search->best_folded.text) < 0;
 }
 
+static void narrow_filter(key_search *search) {
+    const bool is_hurried = search->cost > HURRIED_FROM;
+    const size_t distance = search->spelling.distance;
+    if (search->best_likeness >= LIKE_SPELLING) {
+        const size_t edits = is_hurried && distance > 0 ? distance - 1 : distance;
+        search->filter.edits = search->best_likeness == LIKE_SPELLING ? (uint32_t)edits : 0;
+    }
+    search->filter.wants_stem = !is_hurried || search->best_likeness == LIKE_NOTHING;
+}
+
 static walk_step consider(const walked_path *found, void *user) {
     key_search *search = user;
-    if (search->cost >= search->cost_max) {
+    if (search->cost >= ONE_SEARCH_MAX || search->best_likeness == LIKE_INSIDE ||
+        (search->stays_near && found->real_path == NULL)) {
         return WALK_STOP;
     }
-    search->cost += found->kind == PATH_FOLDER ? FOLDER_COST : 1;
-    const likeness like =
-        found->kind == PATH_FILE ? likeness_of(search, found->folded) : LIKE_NOTHING;
+    const likeness like = likeness_of(search, found->folded, found->kind);
     if (beats_best(search, like, found->folded)) {
         search->best_likeness = like;
         search->best_mount = search->current;
@@ -95,6 +113,12 @@ static walk_step consider(const walked_path *found, void *user) {
         memcpy(search->best_folded.text, found->folded, search->best_folded.length + 1);
         search->spelling.best = like >= LIKE_SPELLING ? search->best_folded.text : NULL;
     }
+    narrow_filter(search);
+    if (found->kind == PATH_FOLDER && search->stays_near &&
+        strncmp(found->folded, search->wrong.text, strlen(found->folded)) != 0) {
+        return WALK_PAST;
+    }
+    search->cost += found->kind == PATH_FOLDER ? FOLDER_COST : 1;
     return WALK_ON;
 }
 
@@ -103,28 +127,38 @@ static void search_within_credit(file_system *files, key_search *search) {
     const double earned = (now - files->search_time) * CREDIT_PER_SECOND;
     files->search_credit = fmin(files->search_credit + earned, CREDIT_MAX);
     files->search_time = now;
-    /* Half a search could suggest a key that is not the nearest. */
-    if (files->search_credit >= ONE_SEARCH_MAX) {
-        search->cost_max = ONE_SEARCH_MAX;
-        (void)htch__files_walk(files, consider, search, &search->current);
-        files->search_credit -= search->cost;
-    }
-}
-
-static void name_mounts(const file_system *files) {
-    if (files->mount_count == 0) {
-        htch__error_set("not found: nothing is mounted (see htch_mount)");
+    if (files->search_credit <= 0) {
         return;
     }
-    htch__error_set("not found in ");
-    for (size_t i = 0; i < files->mount_count; i++) {
-        if (i == MOUNTS_NAMED_MAX) {
-            htch__error_append(" and %zu more", files->mount_count - i);
-            break;
-        }
-        const file_mount *mount = &files->mounts[files->mount_count - 1 - i];
-        htch__error_append("%s\"%s\"", i > 0 ? ", " : "", mount->volume->name);
+    const volume_walk walk = {consider, search, &search->filter,
+                              htch__sketch_of(search->wrong.text, search->wrong.length)};
+    (void)htch__files_walk(files, &walk, &search->current);
+    if (search->best_likeness != LIKE_SPELLING || search->spelling.distance > 1) {
+        search->stays_near = false;
+        search->cost = 0;
+        narrow_filter(search);
+        (void)htch__files_walk(files, &walk, &search->current);
     }
+    files->search_credit -= (double)uv_hrtime() * 1e-9 - now;
+}
+
+/* Returns a mount whose names may be garbled, or NULL. */
+static const file_mount *name_mounts(const file_system *files) {
+    htch__error_set(htch__list_is_empty(&files->mounts)
+                        ? "not found: nothing is mounted (see htch_mount)"
+                        : "not found in ");
+    const file_mount *garbled = NULL;
+    size_t count = 0;
+    for (const file_mount *mount = NULL; (mount = htch__next_mount(files, mount)) != NULL;) {
+        if (count++ < MOUNTS_NAMED_MAX) {
+            htch__error_append("%s\"%s\"", count > 1 ? ", " : "", mount->name);
+        }
+        garbled = garbled == NULL && mount->volume->doubt != NAME_UTF8 ? mount : garbled;
+    }
+    if (count > MOUNTS_NAMED_MAX) {
+        htch__error_append(" and %zu more", count - MOUNTS_NAMED_MAX);
+    }
+    return garbled;
 }
 
 static void explain_wrapper(const key_search *search) {
@@ -140,20 +174,34 @@ static void explain_wrapper(const key_search *search) {
         } while (search->best.text[length] != '/');
     }
     htch__error_append(" If that folder only wraps the files, mount \"%s\" with root \"%s%.*s\"%s",
-                       mount->volume->name, mount->root.text, (int)length, search->best.text,
+                       mount->name, mount->root.text, (int)length, search->best.text,
                        mount->volume->is_folder ? "" : ", or zip the folder's contents instead");
 }
 
+static bool is_ascii(const char *text) {
+    while (*text != '\0' && (uint8_t)*text < 0x80) {
+        text++;
+    }
+    return *text == '\0';
+}
+
 void htch__files_explain_missing(file_system *files, const char *key) {
-    key_search search = {.best_likeness = LIKE_NOTHING};
+    key_search search = {.stays_near = true, .filter = {SUGGESTION_EDITS_MAX, true}};
     htch__path_fold(key, strlen(key), &search.wrong);
     search.spelling.wrong = search.wrong.text;
+    uv_mutex_lock(&files->lock);
     search_within_credit(files, &search);
-    name_mounts(files);
-    if (search.best_likeness != LIKE_NOTHING) {
+    const file_mount *garbled = name_mounts(files);
+    if (search.best_likeness == LIKE_INSIDE) {
+        htch__error_set("it is a folder, not a file: the pattern \"%s/**\" lists what it holds",
+                        key);
+    } else if (search.best_likeness != LIKE_NOTHING) {
         htch__suggest_append(&(suggestion){.best = search.best.text});
     }
     if (search.best_likeness == LIKE_WRAPPED) {
         explain_wrapper(&search);
+    } else if (garbled != NULL && !is_ascii(key) && search.best_likeness != LIKE_INSIDE) {
+        htch__error_append(" (in \"%s\", " OLD_NAMES_ADVICE ")", garbled->name);
     }
+    uv_mutex_unlock(&files->lock);
 }

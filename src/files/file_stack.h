@@ -5,26 +5,42 @@
 #include "base/table.h"
 #include "files/file_system.h"
 #include "files/mount.h"
+#include "os/watcher.h"
 
 typedef struct put_file {
     file_source *source;
     char folded[];
 } put_file;
 
+/* The lock is held to look files up, and to change the puts, the list of mounts or a mount's
+ * volume. Nothing is opened or watched under it. The watcher's thread reopens mounts, so the owner
+ * pauses it to do so itself, or to add or remove one. */
 struct file_system {
-    const htch_allocator *allocator;
-    htch_limits limits;
-    file_mount *mounts; /* the earliest first */
-    size_t mount_count, mount_capacity;
-    string_table puts; /* of put_file, by folded key */
-    uint64_t changes;  /* also numbers the origins */
-    /* How many more keys may be compared in search of a suggestion, as of that time. */
+    volume_context context;
+    uv_mutex_t lock;
+    list_node mounts;              /* the latest first */
+    string_table puts;             /* of put_file, by folded key */
+    atomic_uint_least64_t changes; /* also numbers the origins */
+    atomic_uint_least64_t look;    /* see file_query */
+    /* How long suggestions may still be searched for, as of that time. */
     double search_credit, search_time;
+    file_watcher *watcher; /* NULL without hot reload */
+    news_queue news;
 };
 
+/* Gives the latest mount after NULL, and NULL after the earliest. */
+static inline file_mount *htch__next_mount(const file_system *files, const file_mount *mount) {
+    list_node *next = mount != NULL ? mount->link.next : files->mounts.next;
+    return next != &files->mounts ? CONTAINER_OF(next, file_mount, link) : NULL;
+}
+
 /* Walks the puts, then each mount from the latest; WALK_STOP ends one of them. Before each visit,
- * `*current` is set to the mount, or to NULL for a put. */
-htch_status htch__files_walk(const file_system *files, walk_visitor visit, void *user,
+ * `*current` is set to the mount, or to NULL for a put. The caller holds the lock. */
+htch_status htch__files_walk(const file_system *files, const volume_walk *walk,
                              const file_mount **current);
+
+/* The watcher is paused. Both do nothing without one. */
+htch_status htch__watch_mount(file_system *files, file_mount *mount);
+void htch__unwatch_mount(file_system *files, file_mount *mount);
 
 #endif

@@ -16,7 +16,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "files/source_internal.h"
+#include "files/archiver.h"
 
 htch_status htch__files_create(const htch_allocator *allocator, const htch_limits *limits,
                                file_system **out) {
@@ -25,66 +25,89 @@ htch_status htch__files_create(const htch_allocator *allocator, const htch_limit
     if (files == NULL) {
         return HTCH_NO_MEMORY;
     }
-    const htch_status status = htch__physfs_acquire();
-    if (status != HTCH_OK) {
-        htch__free(allocator, files, sizeof *files);
-        return status;
-    }
     *files = (file_system){
-        .allocator = allocator,
-        .limits = *limits,
+        .context = {.allocator = allocator, .limits = *limits},
         .puts = {.allocator = allocator},
+        .look = 1,
         .search_time = -HTCH_FOREVER,
     };
-    *out = files;
-    return HTCH_OK;
+    htch__list_init(&files->mounts);
+    const bool has_lock = uv_mutex_init(&files->lock) == 0;
+    const bool has_news = has_lock && htch__news_init(&files->news, allocator);
+    const htch_status status =
+        has_news ? htch__physfs_acquire(htch__archiver()) : htch__no_memory();
+    if (status == HTCH_OK) {
+        *out = files;
+        return HTCH_OK;
+    }
+    if (has_news) {
+        htch__news_free(&files->news);
+    }
+    if (has_lock) {
+        uv_mutex_destroy(&files->lock);
+    }
+    htch__free(allocator, files, sizeof *files);
+    return status;
 }
 
 static void free_put(const file_system *files, put_file *put) {
     htch__source_release(put->source);
-    htch__free(files->allocator, put, sizeof *put + strlen(put->folded) + 1);
+    htch__free(files->context.allocator, put, sizeof *put + strlen(put->folded) + 1);
 }
 
 void htch__files_destroy(file_system *files) {
     if (files == NULL) {
         return;
     }
+    htch__files_unwatch(files);
     size_t cursor = 0;
     for (const table_entry *slot; (slot = htch__table_next(&files->puts, &cursor)) != NULL;) {
         free_put(files, slot->value);
     }
     htch__table_free(&files->puts);
     /* From the latest, which PhysicsFS finds at once. */
-    while (files->mount_count > 0) {
-        htch__mount_close(&files->mounts[--files->mount_count]);
+    for (list_node *node; (node = htch__list_pop(&files->mounts)) != NULL;) {
+        htch__mount_destroy(CONTAINER_OF(node, file_mount, link));
     }
-    htch__free(files->allocator, files->mounts, files->mount_capacity * sizeof(file_mount));
-    htch__free(files->allocator, files, sizeof *files);
+    htch__news_free(&files->news);
+    uv_mutex_destroy(&files->lock);
+    htch__free(files->context.allocator, files, sizeof *files);
     htch__physfs_release();
 }
 
 static htch_status add_mount(file_system *files, const char *path, const htch_mount_desc *desc) {
-    file_mount *mounts = htch__grow(files->allocator, files->mounts, &files->mount_capacity,
-                                    files->mount_count + 1, sizeof *mounts);
-    if (mounts == NULL) {
-        return HTCH_NO_MEMORY;
-    }
-    files->mounts = mounts;
-    file_mount *mount = &mounts[files->mount_count];
-    const volume_context context = {.allocator = files->allocator, .limits = &files->limits};
-    const htch_status status = htch__mount_open(mount, context, path, desc);
+    file_mount *mount = NULL;
+    htch_status status = htch__mount_create(files->context.allocator, path, desc, &mount);
+    file_volume *volume = NULL;
     if (status == HTCH_OK) {
-        mount->origin = ++files->changes;
-        files->mount_count++;
+        status = htch__mount_open(mount, &files->context, desc, &volume);
+        mount->volume = volume;
     }
-    return status;
+    if (status == HTCH_OK) {
+        status = htch__watch_mount(files, mount);
+    }
+    if (status != HTCH_OK) {
+        htch__mount_destroy(mount);
+        return status;
+    }
+    if (mount->volume->doubt == NAME_ODD) {
+        htch__error_set("in \"%s\", " OLD_NAMES_ADVICE, path);
+        htch__news_add(&files->news, NEWS_WARNING, htch_last_error());
+    }
+    uv_mutex_lock(&files->lock);
+    mount->origin = ++files->changes;
+    htch__list_push(files->mounts.next, &mount->link);
+    uv_mutex_unlock(&files->lock);
+    return HTCH_OK;
 }
 
 htch_status htch__files_mount(file_system *files, const char *path, const htch_mount_desc *desc) {
     if (path == NULL || path[0] == '\0') {
         return FAILURE(HTCH_INVALID, "the path to mount is %s", path == NULL ? "NULL" : "empty");
     }
+    htch__watcher_pause(files->watcher);
     const htch_status status = add_mount(files, path, desc != NULL ? desc : &(htch_mount_desc){0});
+    htch__watcher_resume(files->watcher);
     if (status != HTCH_OK) {
         htch__error_prepend("cannot mount \"%s\": ", path);
     }
@@ -95,12 +118,16 @@ htch_status htch__files_unmount(file_system *files, const char *path) {
     if (path == NULL) {
         return FAILURE(HTCH_INVALID, "the path to unmount is NULL");
     }
-    for (size_t i = files->mount_count; i-- > 0;) {
-        file_mount *mount = &files->mounts[i];
-        if (strcmp(mount->volume->name, path) == 0) {
-            htch__mount_close(mount);
-            memmove(mount, mount + 1, (--files->mount_count - i) * sizeof *mount);
+    for (file_mount *mount = NULL; (mount = htch__next_mount(files, mount)) != NULL;) {
+        if (strcmp(mount->name, path) == 0) {
+            htch__watcher_pause(files->watcher);
+            htch__unwatch_mount(files, mount);
+            htch__watcher_resume(files->watcher);
+            uv_mutex_lock(&files->lock);
+            htch__list_remove(&mount->link);
             files->changes++;
+            uv_mutex_unlock(&files->lock);
+            htch__mount_destroy(mount);
             return HTCH_OK;
         }
     }
@@ -116,7 +143,7 @@ static htch_status check_put(const file_system *files, const char *key, const vo
     if (bytes == NULL && size > 0) {
         return FAILURE(HTCH_INVALID, "`bytes` is NULL, but `size` is not 0");
     }
-    return htch__check_file_size(size, files->limits.file_size);
+    return htch__check_file_size(size, files->context.limits.file_size);
 }
 
 /* Makes an empty one if the key is new. NULL when out of memory. */
@@ -125,7 +152,7 @@ static put_file *put_of(file_system *files, const folded_key *folded) {
     if (put != NULL) {
         return put;
     }
-    put = htch__alloc(files->allocator, sizeof *put + folded->length + 1);
+    put = htch__alloc(files->context.allocator, sizeof *put + folded->length + 1);
     if (put == NULL) {
         return NULL;
     }
@@ -151,16 +178,36 @@ htch_status htch__files_put(file_system *files, const char *key, const void *byt
     }
     folded_key folded;
     htch__key_fold(clean.text, &folded);
-    file_source *source =
-        htch__source_of_bytes(files->allocator, files->changes + 1, clean.text, bytes, size);
+    uv_mutex_lock(&files->lock);
+    file_source *source = htch__source_of_bytes(files->context.allocator, files->changes + 1,
+                                                clean.text, bytes, size);
     put_file *put = source != NULL ? put_of(files, &folded) : NULL;
-    if (put == NULL) {
-        htch__source_release(source);
-        return HTCH_NO_MEMORY;
+    htch__source_release(put != NULL ? put->source : source);
+    if (put != NULL) {
+        put->source = source;
+        files->changes++;
     }
-    htch__source_release(put->source);
-    put->source = source;
+    uv_mutex_unlock(&files->lock);
+    return put != NULL ? HTCH_OK : HTCH_NO_MEMORY;
+}
+
+htch_status htch__files_unput(file_system *files, const char *key) {
+    clean_key clean;
+    const htch_status status = htch__key_clean(key, &clean);
+    if (status != HTCH_OK) {
+        return status;
+    }
+    folded_key folded;
+    htch__key_fold(clean.text, &folded);
+    put_file *put = htch__table_get(&files->puts, folded.text);
+    if (put == NULL) {
+        return FAILURE(HTCH_NOT_FOUND, "\"%s\" was not put", clean.text);
+    }
+    uv_mutex_lock(&files->lock);
+    htch__table_remove(&files->puts, folded.text);
     files->changes++;
+    uv_mutex_unlock(&files->lock);
+    free_put(files, put);
     return HTCH_OK;
 }
 
@@ -168,25 +215,32 @@ uint64_t htch__files_changes(const file_system *files) {
     return files->changes;
 }
 
-htch_status htch__files_resolve(file_system *files, const char *key, file_source **out) {
-    *out = NULL;
+static htch_status resolve(file_system *files, const char *key, uint64_t look, file_source **out) {
     folded_key folded;
     htch__path_fold(key, strlen(key), &folded);
+    const file_query query = {.path = key, .folded = &folded, .look = look};
+    uv_mutex_lock(&files->lock);
     const put_file *put = htch__table_get(&files->puts, folded.text);
-    if (put != NULL) {
-        *out = htch__source_retain(put->source);
-        return HTCH_OK;
+    *out = put != NULL ? htch__source_retain(put->source) : NULL;
+    htch_status status = put != NULL ? HTCH_OK : HTCH_NOT_FOUND;
+    const file_mount *mount = NULL;
+    while (status == HTCH_NOT_FOUND && (mount = htch__next_mount(files, mount)) != NULL) {
+        status = htch__mount_resolve(mount, &query, out);
     }
-    for (size_t i = files->mount_count; i-- > 0;) {
-        const htch_status status = htch__mount_resolve(&files->mounts[i], key, &folded, out);
-        if (status != HTCH_NOT_FOUND) {
-            return status;
-        }
-    }
-    return FAILURE(HTCH_NOT_FOUND, "not found");
+    uv_mutex_unlock(&files->lock);
+    return status == HTCH_NOT_FOUND ? FAILURE(status, "not found") : status;
 }
 
-htch_status htch__files_walk(const file_system *files, walk_visitor visit, void *user,
+htch_status htch__files_resolve(file_system *files, const char *key, file_source **out) {
+    return resolve(files, key, ++files->look, out);
+}
+
+htch_status htch__files_resolve_recent(file_system *files, const char *key, file_source **out) {
+    const htch_status status = resolve(files, key, files->look, out);
+    return status == HTCH_NOT_FOUND ? htch__files_resolve(files, key, out) : status;
+}
+
+htch_status htch__files_walk(const file_system *files, const volume_walk *walk,
                              const file_mount **current) {
     *current = NULL;
     size_t cursor = 0;
@@ -196,15 +250,14 @@ htch_status htch__files_walk(const file_system *files, walk_visitor visit, void 
                                    .path = htch__source_key(put->source),
                                    .folded = put->folded,
                                    .size = htch__source_size(put->source)};
-        if (!htch__path_is_litter(found.path) && visit(&found, user) == WALK_STOP) {
+        if (!htch__path_is_litter(found.path) && walk->visit(&found, walk->user) == WALK_STOP) {
             break;
         }
     }
-    for (size_t i = files->mount_count; i-- > 0;) {
-        *current = &files->mounts[i];
-        const htch_status status = htch__mount_walk(*current, visit, user);
+    while ((*current = htch__next_mount(files, *current)) != NULL) {
+        const htch_status status = htch__mount_walk(*current, walk);
         if (status != HTCH_OK) {
-            htch__error_prepend("cannot list \"%s\": ", (*current)->volume->name);
+            htch__error_prepend("cannot list \"%s\": ", (*current)->name);
             return status;
         }
     }

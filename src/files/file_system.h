@@ -1,10 +1,11 @@
-/* The stack of mounts and puts of one asset manager. Only its owner thread may call these. They
- * check their own arguments, but for `files` and `out`. */
+/* The stack of mounts and puts of one asset manager. Any thread may look files up and
+ * take news; the rest is for the owner. Arguments are checked here, but for `files` and `out`. */
 #ifndef HTCH_FILES_FILE_SYSTEM_H
 #define HTCH_FILES_FILE_SYSTEM_H
 
 #include <hatchery/assets.h>
 
+#include "files/news.h"
 #include "files/source.h"
 
 typedef struct file_system file_system;
@@ -19,13 +20,20 @@ void htch__files_destroy(file_system *files);
 htch_status htch__files_mount(file_system *files, const char *path, const htch_mount_desc *desc);
 htch_status htch__files_unmount(file_system *files, const char *path);
 htch_status htch__files_put(file_system *files, const char *key, const void *bytes, size_t size);
-/* Goes up with each mount, unmount, put and reopened archive. */
+/* HTCH_NOT_FOUND if the key was not put. */
+htch_status htch__files_unput(file_system *files, const char *key);
+/* Whether symbolic links in mounted folders are followed. */
+htch_status htch__files_follow_links(file_system *files, bool follows);
+/* Goes up with each of those changes, and with each reopened mount. It takes no lock. */
 uint64_t htch__files_changes(const file_system *files);
 
 /* Finds the source of a clean key that has no `#name`; the caller releases it. A file that is there
  * but cannot be used, such as a link, is found too, and reading it gives the error. Otherwise it is
  * HTCH_NOT_FOUND, with a bare message, or HTCH_NO_MEMORY. */
 htch_status htch__files_resolve(file_system *files, const char *key, file_source **out);
+/* The same, for one of many look-ups that have a common cause. It trusts each folder that has been
+ * checked since the last htch__files_resolve or news, so a mount without the key costs no I/O. */
+htch_status htch__files_resolve_recent(file_system *files, const char *key, file_source **out);
 /* Sets the last error to why `key` was not found: it names the mounts and the nearest key, but not
  * `key` itself. It searches, within a bound, so call it only for a message that will be shown. */
 void htch__files_explain_missing(file_system *files, const char *key);
@@ -41,16 +49,20 @@ typedef struct file_listing {
 htch_status htch__files_list(file_system *files, const char *pattern,
                              bool (*visit)(const file_listing *file, void *user), void *user);
 
-/* Hot reload: watch every folder that this visits. They are the mounted folders with all that are
- * inside them, and the folders that hold mounted archives, by absolute path; one may come twice.
- * After an event, call htch__files_reopen, visit again for new folders, and resolve each loaded key
- * to compare identities. `visit` must not call the file system. */
-htch_status htch__files_each_folder(file_system *files, void (*visit)(const char *path, void *user),
-                                    void *user);
-/* Reopens, in its place in the order, each archive whose file has changed. It keeps its origin, and
- * a zip's unchanged files keep their version. One that cannot be opened stays as it was, and
- * `report` gets the message, once for each state of the file unless a retry may help. */
-void htch__files_reopen(file_system *files, void (*report)(const char *message, void *user),
-                        void *user);
+/* Reopens, in its place in the order, each archive whose file has changed and each path that now
+ * leads to another folder. A mount keeps its origin, and a zip's unchanged files keep their
+ * version. One that cannot be opened stays as it was, which is news once for each state of it. */
+void htch__files_reopen(file_system *files);
+
+/* Starts hot reload, before anything is mounted: changes on the disk become news, and mounts are
+ * reopened, on another thread. `notify` runs on any thread, and must not mount or unmount. */
+htch_status htch__files_watch(file_system *files, void (*notify)(void *context), void *context);
+/* Afterwards `notify` does not run. No other thread may be using the file system. */
+void htch__files_unwatch(file_system *files);
+/* Neither of these touches the disk, or waits for a thread that does. */
+bool htch__files_have_news(const file_system *files);
+bool htch__files_take_news(file_system *files, file_news *out);
+/* Whether a watched file that was just read may have been half written. News of it will follow. */
+bool htch__files_is_being_written(file_system *files, const file_source *source);
 
 #endif

@@ -4,6 +4,8 @@
 
 #include "files/volume.h"
 
-htch_status htch__folder_open(volume_context context, const char *path, file_volume **out);
+/* `name` is for messages. The caller releases `*out`, if it is set, even after a failure. */
+htch_status htch__folder_open(const volume_context *context, const char *name, const char *path,
+                              file_volume **out);
 
 #endif

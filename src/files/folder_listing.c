@@ -3,69 +3,75 @@
 #include <string.h>
 #include <uv.h>
 
-#include "base/error.h"
-#include "codec/text/unicode.h"
+#include "base/memory.h"
 
-static htch_status spell_utf8(const char *path, size_t length, clean_key *out) {
-    /* One that cleaning shortens, such as `a\..\b`, would stand for another file. */
-    const bool is_clean = htch__path_clean(path, length, out) == HTCH_OK && out->length == length;
-    return is_clean ? HTCH_OK : HTCH_NOT_FOUND;
+void htch__listing_init(folder_listing *listing, file_volume *volume, const folder_listing *above) {
+    const htch_allocator *allocator = volume->context->allocator;
+    *listing = (folder_listing){.volume = volume,
+                                .above = above,
+                                .entries = {.allocator = allocator},
+                                .arena = {.allocator = allocator}};
 }
 
-htch_status htch__spell_disk_path(const htch_allocator *allocator, const char *path,
-                                  clean_key *out) {
-    if (htch__utf8_is_valid(path, strlen(path))) {
-        return spell_utf8(path, strlen(path), out);
+static folder_entry *entry_named(folder_entry *first, const char *name) {
+    while (first != NULL && strcmp(first->name, name) != 0) {
+        first = first->twin;
     }
-    byte_buffer text = {.allocator = allocator};
-    for (const char *name = path; *name != '\0';) {
-        const size_t length = 1 + strcspn(name + 1, "/");
-        if (htch__utf8_is_valid(name, length)) {
-            htch__buffer_append(&text, name, length);
-        } else {
-            htch__cp437_append(&text, name, length);
+    return first;
+}
+
+/* Frees a listing, but first gives `heir` the listings inside those names that it has too. */
+static void free_listing(folder_listing *listing, const folder_listing *heir) {
+    size_t cursor = 0;
+    for (const table_entry *slot; (slot = htch__table_next(&listing->entries, &cursor)) != NULL;) {
+        for (const folder_entry *old = slot->value; old != NULL; old = old->twin) {
+            folder_entry *kept =
+                heir != NULL && old->inside != NULL
+                    ? entry_named(htch__table_get(&heir->entries, slot->key), old->name)
+                    : NULL;
+            if (kept != NULL && kept->kind != PATH_FILE) {
+                kept->inside = old->inside;
+            } else if (old->inside != NULL) {
+                free_listing(old->inside, NULL);
+                htch__free(listing->arena.allocator, old->inside, sizeof *old->inside);
+            }
         }
-        name += length;
     }
-    const htch_status status =
-        text.failed ? htch__no_memory() : spell_utf8((const char *)text.bytes, text.size, out);
-    htch__buffer_free(&text);
-    return status;
-}
-
-void htch__listing_init(folder_listing *listing, const htch_allocator *allocator) {
-    *listing =
-        (folder_listing){.entries = {.allocator = allocator}, .arena = {.allocator = allocator}};
+    htch__table_free(&listing->entries);
+    htch__arena_free(&listing->arena);
 }
 
 void htch__listing_free(folder_listing *listing) {
-    htch__table_free(&listing->entries);
-    htch__arena_free(&listing->arena);
-    htch__listing_init(listing, listing->arena.allocator);
+    free_listing(listing, NULL);
+    htch__listing_init(listing, listing->volume, listing->above);
+}
+
+folder_listing *htch__listing_enter(const folder_listing *listing, folder_entry *entry) {
+    if (entry->inside == NULL) {
+        entry->inside = htch__alloc(listing->arena.allocator, sizeof *entry->inside);
+        if (entry->inside != NULL) {
+            htch__listing_init(entry->inside, listing->volume, listing);
+        }
+    }
+    return entry->inside;
 }
 
 bool htch__listing_is_current(const folder_listing *listing, const file_facts *folder) {
     return listing->is_trusted && listing->stamp == folder->stamp;
 }
 
-static bool has_entry(const folder_entry *first, const char *name) {
-    while (first != NULL && strcmp(first->name, name) != 0) {
-        first = first->twin;
-    }
-    return first != NULL;
-}
-
 bool htch__listing_add(folder_listing *listing, const char *name, path_kind kind) {
     const size_t length = strlen(name);
     clean_key clean;
-    const htch_status status = htch__spell_disk_path(listing->arena.allocator, name, &clean);
+    const htch_status status = htch__spell_path(listing->arena.allocator, name, length, true,
+                                                &clean, &listing->volume->doubt);
     if (status != HTCH_OK) {
         return status == HTCH_NOT_FOUND;
     }
     folded_key folded;
     htch__path_fold(clean.text, clean.length, &folded);
     folder_entry *first = htch__table_get(&listing->entries, folded.text);
-    if (has_entry(first, name)) {
+    if (entry_named(first, name) != NULL) {
         return true;
     }
     folder_entry *entry = htch__arena_alloc(&listing->arena, sizeof *entry);
@@ -87,13 +93,15 @@ static bool add_name(const char *name, path_kind kind, void *listing) {
 
 htch_status htch__listing_read(folder_listing *listing, const char *path,
                                const file_facts *folder) {
-    htch__listing_free(listing);
+    folder_listing old = *listing;
+    htch__listing_init(listing, old.volume, old.above);
+    listing->folder_id = folder->id;
+    listing->stamp = folder->stamp;
     /* Asked first: a change during the reading must not be able to keep the stamp. */
-    const bool has_settled = htch__file_has_settled(folder);
+    listing->is_trusted = htch__file_has_settled(folder);
     const int error = htch__folder_read(path, add_name, listing);
+    free_listing(&old, listing);
     if (error == 0) {
-        listing->stamp = folder->stamp;
-        listing->is_trusted = has_settled;
         return HTCH_OK;
     }
     htch__listing_free(listing);

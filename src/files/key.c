@@ -160,7 +160,9 @@ void htch__key_fold(const char *key, folded_key *out) {
 const char *htch__key_fragment(const char *key) {
     for (const char *mark = strchr(key, '#'); mark != NULL; mark = strchr(mark + 1, '#')) {
         const size_t length = (size_t)(mark - key);
-        if (ends_with(key, length, ".json") || ends_with(key, length, ".xml")) {
+        const bool follows_sheet =
+            ends_with(key, length, ".json") || ends_with(key, length, ".xml");
+        if (follows_sheet && mark[1] != '\0') {
             return mark;
         }
     }

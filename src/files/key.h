@@ -38,7 +38,8 @@ void htch__key_fold(const char *key, folded_key *out);
 /* The same for a clean path, all of which is folded. */
 void htch__path_fold(const char *path, size_t length, folded_key *out);
 
-/* The `#` of `sheet.json#name` or `sheet.xml#name`. NULL in other keys, which may hold a `#`. */
+/* The `#` of `sheet.json#name` or `sheet.xml#name`. NULL in other keys, which may hold a `#`, as
+ * an editor's `#level.json#` does. */
 const char *htch__key_fragment(const char *key);
 /* A clean key without its `#name`. */
 void htch__key_file(const char *key, clean_key *out);

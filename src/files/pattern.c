@@ -3,6 +3,7 @@
 #include "files/pattern.h"
 
 #include <string.h>
+#include <utf8proc.h>
 
 #include "base/error.h"
 #include "base/memory.h"
@@ -14,21 +15,19 @@ typedef struct match_state {
     bool reached[FOLDED_KEY_MAX + 1];
 } match_state;
 
-/* Folding splits a letter such as é, ボ or 한 into parts, which `?` must take together. */
-static bool continues_a_letter(uint32_t character) {
-    const bool is_accent = character >= 0x300 && character <= 0x36F;
-    const bool is_voicing_mark = character == 0x3099 || character == 0x309A;
-    const bool ends_a_syllable = character >= 0x1160 && character <= 0x11FF;
-    return is_accent || is_voicing_mark || ends_a_syllable;
-}
-
+/* A letter is what a reader takes for one: Unicode's grapheme cluster. Folding splits a letter such
+ * as é, 한 or آ into parts, and some scripts write a vowel as a mark on a consonant. */
 static size_t after_letter(const match_state *state, size_t place) {
-    uint32_t character = 0;
-    size_t size = htch__utf8_decode(state->key + place, state->length - place, &character);
+    uint32_t last = 0;
+    uint32_t next = 0;
+    utf8proc_int32_t context = 0;
+    size_t size = htch__utf8_decode(state->key + place, state->length - place, &next);
     do {
+        last = next;
         place += htch__max_size(size, 1);
-        size = htch__utf8_decode(state->key + place, state->length - place, &character);
-    } while (size > 0 && continues_a_letter(character));
+        size = htch__utf8_decode(state->key + place, state->length - place, &next);
+    } while (size > 1 && !utf8proc_grapheme_break_stateful((utf8proc_int32_t)last,
+                                                           (utf8proc_int32_t)next, &context));
     return place;
 }
 

@@ -9,26 +9,31 @@
 
 #include "base/limits.h"
 
-#define PHYSFS_NAME_CAPACITY 64
+/* Our archiver's extension starts with this, and so does that of any other copy of the library. */
+#define ARCHIVER_EXTENSION "hatchery"
+#define PHYSFS_NAME_CAPACITY 96
 
 typedef struct physfs_mount {
-    char name[PHYSFS_NAME_CAPACITY]; /* empty while it is not mounted */
     char point[PHYSFS_NAME_CAPACITY];
+    /* Of our archiver there, and of another one in front of it. Empty while it is not mounted. */
+    char own_name[PHYSFS_NAME_CAPACITY], foreign_name[PHYSFS_NAME_CAPACITY];
 } physfs_mount;
 
 typedef struct physfs_path {
-    char text[PHYSFS_NAME_CAPACITY + (size_t)KEY_MAX * 2 + 1];
+    char text[PHYSFS_NAME_CAPACITY + KEY_MAX + 1];
 } physfs_path;
 
 /* Counted. The first initialises PhysicsFS, unless the host has, and registers our archiver. The
  * last undoes just that. */
-htch_status htch__physfs_acquire(void);
+htch_status htch__physfs_acquire(const PHYSFS_Archiver *archiver);
 void htch__physfs_release(void);
 
-/* The archiver for `extension` is tried first, and then all others. */
-bool htch__physfs_mount(physfs_mount *mount, PHYSFS_Io *io, const char *extension);
-/* Does nothing if it is not mounted. */
-void htch__physfs_unmount(physfs_mount *mount);
+/* Mounts `io` with our archiver, or with the one for `foreign_extension` and then any other. */
+htch_status htch__physfs_mount(physfs_mount *mount, PHYSFS_Io *io, const char *foreign_extension);
+/* False if the host still has a file of it open, which PhysicsFS does not let go. */
+bool htch__physfs_unmount(physfs_mount *mount);
+/* Fails if the host has taken the mount away. */
+htch_status htch__physfs_check_mounted(const physfs_mount *mount);
 void htch__physfs_path(const physfs_mount *mount, const char *inner, physfs_path *out);
 
 /* PhysicsFS has few error codes and overwrites them freely, so a status and its message go around
@@ -37,8 +42,5 @@ void htch__physfs_clear_failure(void);
 void htch__physfs_note_failure(htch_status status);
 /* What a callback noted, or else the best reading of PhysicsFS's code. */
 htch_status htch__physfs_failure(void);
-
-/* A read-only stream with nothing in it, which ours start from. */
-PHYSFS_Io htch__physfs_blank_io(void *opaque);
 
 #endif

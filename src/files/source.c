@@ -1,9 +1,10 @@
-#include "files/source_internal.h"
+#include "files/source.h"
 
 #include <string.h>
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "files/archiver.h"
 
 /* One block holds this, then the key, then the detail. */
 struct file_source {
@@ -40,7 +41,7 @@ static file_source *create(const htch_allocator *allocator, const char *key, con
 file_source *htch__source_of_file(file_volume *volume, uint64_t origin, const char *key,
                                   const found_file *file) {
     const char *detail = file->flaw != HTCH_OK ? htch_last_error() : file->handle.text;
-    file_source *source = create(volume->allocator, key, detail, strlen(detail));
+    file_source *source = create(volume->context->allocator, key, detail, strlen(detail));
     if (source != NULL) {
         source->volume = htch__volume_retain(volume);
         source->identity.origin = origin;
@@ -89,38 +90,121 @@ source_identity htch__source_identity(const file_source *source) {
     return source->identity;
 }
 
+static bool is_loose(const file_source *source) {
+    return source->volume != NULL && source->volume->is_folder && source->flaw == HTCH_OK;
+}
+
 bool htch__source_is_loose_file(const file_source *source, uint64_t stamp) {
-    const bool is_loose = source->volume != NULL && source->volume->is_folder;
-    return is_loose && source->flaw == HTCH_OK && source->identity.version == stamp;
+    return is_loose(source) && source->identity.version == stamp;
+}
+
+void htch__source_disk_path(const file_source *source, byte_buffer *out) {
+    if (is_loose(source)) {
+        htch__buffer_format(out, "%s/%s", (char *)source->volume->real_path.bytes, source->detail);
+    }
 }
 
 bool htch__source_is_flawed(const file_source *source) {
     return source->flaw != HTCH_OK;
 }
 
-static htch_status copy_put(const file_source *source, file_bytes *out) {
-    const size_t size = (size_t)source->size;
-    out->bytes = htch__alloc(source->allocator, size + 1);
-    if (out->bytes == NULL) {
+htch_status htch__reader_open(source_reader *reader, const file_source *source) {
+    *reader = (source_reader){.source = source, .size = source->size};
+    if (source->flaw != HTCH_OK) {
+        return FAILURE(source->flaw, "%s", source->detail);
+    }
+    const file_volume *volume = source->volume;
+    /* PhysicsFS 3.2 takes an empty file in a 7z for a lack of memory. */
+    if (volume == NULL || (volume->unpacks_on_open && source->size == 0)) {
+        return HTCH_OK;
+    }
+    const size_t limit = volume->context->limits.file_size;
+    htch_status status =
+        volume->unpacks_on_open ? htch__check_file_size(source->size, limit) : HTCH_OK;
+    if (status == HTCH_OK) {
+        status = htch__archiver_open(volume, source->detail, &reader->file);
+    }
+    if (status != HTCH_OK) {
+        return status;
+    }
+    const PHYSFS_sint64 length = PHYSFS_fileLength(reader->file);
+    reader->size = length > 0 ? (uint64_t)length : 0;
+    return length >= 0 ? HTCH_OK : htch__physfs_failure();
+}
+
+htch_status htch__reader_read(source_reader *reader, void *bytes, size_t size, size_t *got) {
+    const uint64_t rest = reader->size - reader->position;
+    const size_t wanted = rest < size ? (size_t)rest : size;
+    for (*got = 0; *got < wanted;) {
+        PHYSFS_sint64 count = (PHYSFS_sint64)wanted;
+        if (reader->file == NULL) {
+            memcpy(bytes, reader->source->detail + reader->position, wanted);
+        } else {
+            htch__physfs_clear_failure();
+            count = PHYSFS_readBytes(reader->file, (uint8_t *)bytes + *got, wanted - *got);
+        }
+        if (count <= 0) {
+            return htch__physfs_failure();
+        }
+        *got += (size_t)count;
+        reader->position += (uint64_t)count;
+    }
+    return HTCH_OK;
+}
+
+htch_status htch__reader_seek(source_reader *reader, uint64_t position) {
+    if (position > reader->size) {
+        return FAILURE(HTCH_INVALID, "the offset is past the end of the file");
+    }
+    htch__physfs_clear_failure();
+    if (reader->file != NULL && !PHYSFS_seek(reader->file, position)) {
+        return htch__physfs_failure();
+    }
+    reader->position = position;
+    return HTCH_OK;
+}
+
+void htch__reader_close(source_reader *reader) {
+    if (reader->file != NULL) {
+        (void)PHYSFS_close(reader->file);
+        reader->file = NULL;
+    }
+}
+
+static htch_status read_all(source_reader *reader, file_bytes *out) {
+    const htch_allocator *allocator = reader->source->allocator;
+    const size_t size = (size_t)reader->size;
+    uint8_t *bytes = htch__alloc(allocator, size + 1);
+    if (bytes == NULL) {
         return HTCH_NO_MEMORY;
     }
-    memcpy(out->bytes, source->detail, size + 1);
-    out->size = size;
+    const htch_status status = htch__reader_read(reader, bytes, size, &(size_t){0});
+    if (status != HTCH_OK) {
+        htch__free(allocator, bytes, size + 1);
+        return status;
+    }
+    bytes[size] = '\0';
+    *out = (file_bytes){.bytes = bytes, .size = size};
     return HTCH_OK;
 }
 
 htch_status htch__source_read(const file_source *source, size_t limit, file_bytes *out) {
     *out = (file_bytes){0};
-    if (source->flaw != HTCH_OK) {
-        return FAILURE(source->flaw, "%s", source->detail);
-    }
     const file_volume *volume = source->volume;
-    const size_t most = volume != NULL ? htch__min_size(limit, volume->limits->file_size) : limit;
-    /* Before it is opened, which in a 7z already unpacks it. */
-    const htch_status status = htch__check_file_size(source->size, most);
-    if (status != HTCH_OK) {
-        return status;
+    const size_t most =
+        volume != NULL ? htch__min_size(limit, volume->context->limits.file_size) : limit;
+    /* The size is checked before the opening, which may unpack, and after, as a file may grow. */
+    if (source->flaw == HTCH_OK && htch__check_file_size(source->size, most) != HTCH_OK) {
+        return HTCH_TOO_LARGE;
     }
-    return volume != NULL ? htch__volume_read(volume, source->detail, most, out)
-                          : copy_put(source, out);
+    source_reader reader;
+    htch_status status = htch__reader_open(&reader, source);
+    if (status == HTCH_OK) {
+        status = htch__check_file_size(reader.size, most);
+    }
+    if (status == HTCH_OK) {
+        status = read_all(&reader, out);
+    }
+    htch__reader_close(&reader);
+    return status;
 }

@@ -4,21 +4,18 @@
 #include <uv.h>
 
 #include "base/error.h"
-#include "os/file.h"
 
 htch_status htch__storage_open(archive_storage *storage, const char *path) {
-    file_facts facts;
-    const int error = htch__file_open(path, true, &storage->descriptor, &facts);
+    const int error = htch__file_open(path, true, &storage->descriptor, &storage->facts);
     if (error != 0) {
         return htch__file_failure(error, "open it");
     }
-    if (facts.kind != PATH_FILE) {
+    if (storage->facts.kind != PATH_FILE) {
         return FAILURE(HTCH_UNSUPPORTED, "it is not a regular file: a pipe or a device cannot be "
                                          "mounted");
     }
-    storage->size = facts.size;
-    storage->stamp = facts.stamp;
-    storage->content_stamp = facts.content_stamp;
+    storage->path = path;
+    storage->size = storage->facts.size;
     return HTCH_OK;
 }
 
@@ -48,10 +45,22 @@ htch_status htch__storage_read(const archive_storage *storage, uint64_t offset, 
     return error == 0 ? HTCH_OK : htch__file_failure(error, "read the archive");
 }
 
+/* A writer can put back the time of writing, but not the time of the last change. That one also
+ * moves when the file is renamed, linked, deleted or given another mode, which does no harm. */
+static bool was_written(const archive_storage *storage, const file_facts *now) {
+    const file_facts *then = &storage->facts;
+    if (now->stamp == then->stamp || now->content_stamp != then->content_stamp) {
+        return now->stamp != then->stamp;
+    }
+    file_facts named;
+    return now->mode == then->mode && now->name_count == then->name_count &&
+           htch__file_examine(storage->path, &named) == 0 && named.id == now->id;
+}
+
 htch_status htch__storage_check_unchanged(const archive_storage *storage) {
-    file_facts facts;
-    if (storage->bytes == NULL && htch__descriptor_examine(storage->descriptor, &facts) == 0 &&
-        facts.content_stamp != storage->content_stamp) {
+    file_facts now;
+    if (storage->bytes == NULL && htch__descriptor_examine(storage->descriptor, &now) == 0 &&
+        was_written(storage, &now)) {
         return FAILURE(HTCH_IO_ERROR,
                        "the archive has been overwritten since it was mounted: mount it again");
     }

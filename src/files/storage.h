@@ -3,13 +3,14 @@
 #ifndef HTCH_FILES_STORAGE_H
 #define HTCH_FILES_STORAGE_H
 
-#include <hatchery/base.h>
+#include "os/file.h"
 
 typedef struct archive_storage {
     int descriptor;
     const uint8_t *bytes; /* borrowed */
     uint64_t size;
-    uint64_t stamp, content_stamp; /* of the file, when it was opened */
+    const char *path; /* borrowed */
+    file_facts facts; /* when it was opened */
 } archive_storage;
 
 htch_status htch__storage_open(archive_storage *storage, const char *path);

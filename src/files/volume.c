@@ -5,18 +5,16 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "files/archiver.h"
+#include "codec/text/unicode.h"
 
 htch_status htch__volume_init(file_volume *volume, const volume_methods *methods,
-                              volume_context context, const char *name, const char *path) {
+                              const volume_context *context, const char *name, const char *path) {
     volume->methods = methods;
-    volume->allocator = context.allocator;
-    volume->limits = context.limits;
+    volume->context = context;
     atomic_init(&volume->references, 1);
-    volume->name = htch__string_copy(context.allocator, name);
-    volume->real_path = (byte_buffer){.allocator = context.allocator};
+    volume->name = htch__string_copy(context->allocator, name);
+    volume->real_path = (byte_buffer){.allocator = context->allocator};
     if (path != NULL) {
-        /* The game may change its working directory later. */
         htch__real_path_append(&volume->real_path, path);
     }
     return volume->name == NULL || volume->real_path.failed ? htch__no_memory() : HTCH_OK;
@@ -27,60 +25,50 @@ file_volume *htch__volume_retain(file_volume *volume) {
     return volume;
 }
 
+/* A volume in which the host has a file open is never freed, since that file points into it. */
 void htch__volume_release(file_volume *volume) {
-    if (volume != NULL && atomic_fetch_sub(&volume->references, 1) == 1) {
-        htch__physfs_unmount(&volume->physfs);
-        htch__string_free(volume->allocator, volume->name);
+    if (volume != NULL && atomic_fetch_sub(&volume->references, 1) == 1 &&
+        htch__physfs_unmount(&volume->physfs)) {
+        htch__string_free(volume->context->allocator, volume->name);
         htch__buffer_free(&volume->real_path);
         volume->methods->destroy(volume);
     }
 }
 
-static htch_status read_open_file(PHYSFS_File *file, const htch_allocator *allocator, size_t limit,
-                                  file_bytes *out) {
-    const PHYSFS_sint64 length = PHYSFS_fileLength(file);
-    if (length < 0) {
-        return htch__physfs_failure();
-    }
-    const htch_status status = htch__check_file_size((uint64_t)length, limit);
-    if (status != HTCH_OK) {
-        return status;
-    }
-    const size_t size = (size_t)length;
-    uint8_t *bytes = htch__alloc(allocator, size + 1);
-    if (bytes == NULL) {
-        return HTCH_NO_MEMORY;
-    }
-    for (size_t done = 0; done < size;) {
-        const PHYSFS_sint64 count = PHYSFS_readBytes(file, bytes + done, size - done);
-        if (count <= 0) {
-            htch__free(allocator, bytes, size + 1);
-            return htch__physfs_failure();
+/* In code page 437 an accent is seldom two bytes after another, or before a backslash. */
+static name_doubt doubt_of(const uint8_t *name, size_t length) {
+    for (size_t i = 0; i + 1 < length; i++) {
+        if (name[i] >= 0x80 && (name[i + 1] == '\\' || (i + 2 < length && name[i + 2] >= 0x80))) {
+            return NAME_ODD;
         }
-        done += (size_t)count;
     }
-    bytes[size] = '\0';
-    *out = (file_bytes){.bytes = bytes, .size = size};
-    return HTCH_OK;
+    return NAME_OLD;
 }
 
-htch_status htch__volume_read(const file_volume *volume, const char *handle, size_t limit,
-                              file_bytes *out) {
-    char served_name[SERVED_NAME_MAX + 1];
-    if (volume->methods->measure != NULL) {
-        htch__archiver_name(handle, served_name);
-        handle = served_name;
+htch_status htch__spell_path(const htch_allocator *allocator, const char *stored, size_t length,
+                             bool is_on_disk, clean_key *out, name_doubt *doubt) {
+    /* Many tools write UTF-8 without saying so, and other text is rarely valid UTF-8 by chance. */
+    htch_status status = htch__path_clean(stored, length, out);
+    if (status == HTCH_INVALID && !htch__utf8_is_valid(stored, length)) {
+        /* On a disk each name has its own encoding, while in an archive the whole path has one. */
+        byte_buffer text = {.allocator = allocator};
+        for (size_t at = 0, size = 0; at < length; at += size) {
+            size = is_on_disk ? 1 + strcspn(stored + at + 1, "/") : length;
+            if (htch__utf8_is_valid(stored + at, size)) {
+                htch__buffer_append(&text, stored + at, size);
+            } else {
+                htch__cp437_append(&text, stored + at, size);
+            }
+        }
+        *doubt = *doubt == NAME_ODD ? NAME_ODD : doubt_of((const uint8_t *)stored, length);
+        length = text.size;
+        status =
+            text.failed ? htch__no_memory() : htch__path_clean((char *)text.bytes, length, out);
+        htch__buffer_free(&text);
     }
-    physfs_path path;
-    htch__physfs_path(&volume->physfs, handle, &path);
-    htch__physfs_clear_failure();
-    PHYSFS_File *file = PHYSFS_openRead(path.text);
-    if (file == NULL) {
-        return htch__physfs_failure();
-    }
-    const htch_status status = read_open_file(file, volume->allocator, limit, out);
-    (void)PHYSFS_close(file);
-    return status;
+    /* A name on a disk that cleaning shortens, such as `a\..\b`, would stand for another file. */
+    const bool is_spelt = status == HTCH_OK && (!is_on_disk || out->length == length);
+    return is_spelt || status == HTCH_NO_MEMORY ? status : HTCH_NOT_FOUND;
 }
 
 htch_status htch__check_file_size(uint64_t size, size_t limit) {
@@ -99,17 +87,16 @@ htch_status htch__too_many_entries(const htch_limits *limits) {
                    limits->archive_entries);
 }
 
-htch_status htch__link_flaw(const char *link) {
-    return FAILURE(HTCH_UNSUPPORTED,
-                   "\"%s\" is a symbolic link, and symlinks are not followed: put the real file "
-                   "there, or mount the folder that holds it",
-                   link);
+htch_status htch__link_flaw(const char *link, const char *advice) {
+    return FAILURE(HTCH_UNSUPPORTED, "\"%s\" is a symbolic link, and symlinks are not followed: %s",
+                   link, advice);
 }
 
-htch_status htch__twin_flaw(const char *path, const char *twin) {
+htch_status htch__twin_flaw(const char *path, const char *twin, name_doubt doubt) {
     const bool is_first = strcmp(path, twin) < 0;
     return FAILURE(HTCH_BAD_DATA,
                    "\"%s\" and \"%s\" differ only in letter case or Unicode normal form, which "
-                   "keys ignore: rename or remove one of them",
-                   is_first ? path : twin, is_first ? twin : path);
+                   "keys ignore: rename or remove one of them%s",
+                   is_first ? path : twin, is_first ? twin : path,
+                   doubt != NAME_UTF8 ? "; " OLD_NAMES_ADVICE : "");
 }

@@ -5,7 +5,14 @@ target_sources(hatchery_objects PRIVATE
     guarded_allocator.c
     new_file.c
     pages.c
+    watch_roots.c
     watcher.c
     work_queue.c
     workers.c
 )
+
+if(CMAKE_SYSTEM_NAME MATCHES "Linux|Android")
+    target_sources(hatchery_objects PRIVATE folder_events_linux.c)
+else()
+    target_sources(hatchery_objects PRIVATE folder_events_libuv.c)
+endif()

@@ -16,9 +16,11 @@
 #define COARSE_TICK 2.1
 
 #if defined(_WIN32)
-#define SEPARATORS "/\\:"
+#define SEPARATORS "/\\"
+#define HAS_DRIVES true
 #else
 #define SEPARATORS "/"
+#define HAS_DRIVES false
 #endif
 
 bool htch__file_is_missing(int error) {
@@ -51,14 +53,19 @@ static file_facts facts_of(const uv_stat_t *status) {
     const uint64_t content[] = {status->st_size, (uint64_t)status->st_mtim.tv_sec,
                                 (uint64_t)status->st_mtim.tv_nsec};
     const uint64_t content_stamp = htch__hash(content, sizeof content);
-    const uint64_t all[] = {content_stamp, status->st_dev, status->st_ino,
-                            (uint64_t)status->st_ctim.tv_sec, (uint64_t)status->st_ctim.tv_nsec};
+    const uint64_t place[] = {status->st_dev, status->st_ino};
+    const uint64_t id = htch__hash(place, sizeof place);
+    const uint64_t all[] = {content_stamp, id, (uint64_t)status->st_ctim.tv_sec,
+                            (uint64_t)status->st_ctim.tv_nsec};
     return (file_facts){
         .kind = kind_of_mode(status->st_mode),
         .mode = (int)(status->st_mode & 0777),
         .size = status->st_size,
+        .id = id,
+        .name_count = status->st_nlink,
         .content_stamp = content_stamp,
         .stamp = htch__hash(all, sizeof all),
+        .written_seconds = status->st_mtim.tv_sec,
         .changed_seconds = status->st_ctim.tv_sec,
         .changed_nanoseconds = status->st_ctim.tv_nsec,
     };
@@ -95,6 +102,12 @@ bool htch__file_has_settled(const file_facts *facts) {
     return fabs(age) > (facts->changed_nanoseconds != 0 ? FINE_TICK : COARSE_TICK);
 }
 
+void htch__file_let_settle(const file_facts *facts) {
+    if (facts->changed_nanoseconds != 0 && !htch__file_has_settled(facts)) {
+        uv_sleep((unsigned)(FINE_TICK * 1000));
+    }
+}
+
 void htch__real_path_append(byte_buffer *out, const char *path) {
     uv_fs_t request;
     const int result = uv_fs_realpath(NULL, &request, path, NULL);
@@ -102,9 +115,33 @@ void htch__real_path_append(byte_buffer *out, const char *path) {
     uv_fs_req_cleanup(&request);
 }
 
+static bool is_separator(char letter) {
+    return letter != '\0' && strchr(SEPARATORS, letter) != NULL;
+}
+
+static bool is_drive_mark(char letter) {
+    return HAS_DRIVES && letter == ':';
+}
+
+void htch__use_slashes(char *path) {
+    for (; *path != '\0'; path++) {
+        if (is_separator(*path)) {
+            *path = '/';
+        }
+    }
+}
+
+void htch__absolute_path_append(byte_buffer *out, const char *path) {
+    if (!is_separator(path[0]) && (path[0] == '\0' || !is_drive_mark(path[1]))) {
+        htch__real_path_append(out, ".");
+        htch__buffer_text(out, "/");
+    }
+    htch__buffer_text(out, path);
+}
+
 size_t htch__folder_length(const char *path) {
     size_t length = strlen(path);
-    while (length > 0 && strchr(SEPARATORS, path[length - 1]) == NULL) {
+    while (length > 0 && !is_separator(path[length - 1]) && !is_drive_mark(path[length - 1])) {
         length--;
     }
     return length;

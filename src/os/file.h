@@ -21,9 +21,11 @@ typedef struct file_facts {
     path_kind kind;
     int mode;
     uint64_t size;
+    uint64_t id;            /* which file it is, under whatever name */
+    uint64_t name_count;    /* its hard links; 0 once it has been deleted */
     uint64_t content_stamp; /* of its size and time of writing */
     uint64_t stamp;         /* of those, of which file it is, and of any other change */
-    int64_t changed_seconds, changed_nanoseconds;
+    int64_t written_seconds, changed_seconds, changed_nanoseconds;
 } file_facts;
 
 /* Sets the last error to "cannot `action`: cause", and returns the nearest status. */
@@ -36,9 +38,15 @@ int htch__link_examine(const char *path, file_facts *out);
 int htch__descriptor_examine(int descriptor, file_facts *out);
 /* Whether its last change is so long ago that another one must give it another stamp. */
 bool htch__file_has_settled(const file_facts *facts);
+/* Sleeps until it has settled, if that takes no more than a few hundredths of a second. */
+void htch__file_let_settle(const file_facts *facts);
 
 /* Appends the absolute path, without links; or `path` itself, if it has none. */
 void htch__real_path_append(byte_buffer *out, const char *path);
+/* Appends a path that means the same after the working directory changes. Links stay in it. */
+void htch__absolute_path_append(byte_buffer *out, const char *path);
+/* Turns whatever this system takes to stand between two names of a path into `/`. */
+void htch__use_slashes(char *path);
 /* The length of the folder in `path`, with its last separator. */
 size_t htch__folder_length(const char *path);
 

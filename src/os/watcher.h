@@ -1,22 +1,44 @@
-/* Says when something has changed in a set of folders, once they have been quiet for a moment.
- * Folders are watched rather than files, because a file's watch dies when an editor saves by
- * rename. It has its own thread and loop, so it neither needs nor touches the host's. */
+/* Says which files have changed in some watched trees, once each has been left alone for a moment.
+ * A tree is whatever a path leads to: a folder with all that is in it, or a single file. The
+ * watcher has its own thread, so it neither needs nor touches the host's loop. */
 #ifndef HTCH_OS_WATCHER_H
 #define HTCH_OS_WATCHER_H
 
-#include "base/buffer.h"
+#include <hatchery/base.h>
 
-typedef struct folder_watcher folder_watcher;
+typedef struct file_watcher file_watcher;
+typedef struct watched_tree watched_tree;
 
-/* `on_change` runs on the watcher's thread, or inside htch__watcher_set. */
-htch_status htch__watcher_create(const htch_allocator *allocator, void (*on_change)(void *context),
-                                 void *context, folder_watcher **out);
-/* `watcher` may be NULL. */
-void htch__watcher_destroy(folder_watcher *watcher);
+/* The callbacks run on the watcher's thread, or inside a call that is made while it is paused.
+ * `inner` is a path inside the tree of `owner`, and "" is the tree itself. */
+typedef struct watcher_desc {
+    const htch_allocator *allocator;
+    /* What it refuses is not reported, nor watched if it is a folder. */
+    bool (*wants)(void *owner, const char *inner);
+    /* With `is_folder`, anything under that path may have changed too. */
+    void (*on_change)(void *owner, const char *inner, bool is_folder, void *context);
+    /* The system will not watch a tree, which is now reported as changed every second. The last
+     * error says why. */
+    void (*on_refusal)(void *context);
+    void *context;
+} watcher_desc;
 
-/* Replaces the folders with `paths`, each of which ends in a NUL. Changes count from when this
- * returns. If it fails, or the caller could not list them all, a change is also reported every
- * second, so that none is missed. */
-htch_status htch__watcher_set(folder_watcher *watcher, const byte_buffer *paths, bool is_complete);
+htch_status htch__watcher_create(const watcher_desc *desc, file_watcher **out);
+/* Also frees its trees. `watcher` may be NULL. */
+void htch__watcher_destroy(file_watcher *watcher);
+
+/* One thread may pause it, and no callback runs on the watcher's thread until it is resumed. Both
+ * do nothing to NULL. */
+void htch__watcher_pause(file_watcher *watcher);
+void htch__watcher_resume(file_watcher *watcher);
+
+/* These two need it to be paused. `path` is absolute, and need not exist. Changes count from when
+ * this returns. NULL when out of memory. */
+watched_tree *htch__watcher_add(file_watcher *watcher, const char *path, bool follows_links,
+                                void *owner);
+void htch__watcher_remove(file_watcher *watcher, watched_tree *tree);
+
+/* Whether some writer is known to have the file open. Any thread may ask. */
+bool htch__watcher_sees_writer(file_watcher *watcher, const char *path);
 
 #endif

@@ -141,11 +141,6 @@ static bool count_file(const file_listing *file, void *count) {
     return true;
 }
 
-static void ignore_text(const char *text, void *user) {
-    (void)text;
-    (void)user;
-}
-
 static htch_status use_everything(const char *const paths[3]) {
     const htch_limits limits = htch__default_limits();
     htch_status status = htch__files_create(&files_heap.allocator, &limits, &files);
@@ -166,7 +161,7 @@ static htch_status use_everything(const char *const paths[3]) {
         status = read_key("put", &file);
     }
     free_bytes(&file);
-    return status == HTCH_OK ? htch__files_each_folder(files, ignore_text, NULL) : status;
+    return status;
 }
 
 /* [G5] Each allocation fails in turn, once or from then on. */

@@ -128,25 +128,13 @@ START_TEST(lets_a_visitor_unmount) {
 }
 END_TEST
 
-static void append_line(const char *text, void *lines) {
-    htch__buffer_format(lines, "%s\n", text);
+static void reopen_into(byte_buffer *reports) {
+    htch__files_reopen(files);
+    for (file_news news; htch__files_take_news(files, &news);) {
+        ck_assert_int_eq(news.kind, NEWS_ERROR);
+        htch__buffer_format(reports, "%s\n", news.text);
+    }
 }
-
-START_TEST(gives_the_folders_to_watch) {
-    scratch_write_text("sample/.git/HEAD", "");
-    scratch_write_text("sample/Outside/a", "");
-    assert_ok(htch__files_mount(files, save_sample(true), &(htch_mount_desc){.root = "game"}));
-    assert_ok(mount_path(zip_of_text("packs/base.zip", "a", "a")));
-    byte_buffer lines = {.allocator = &files_heap.allocator};
-    assert_ok(htch__files_each_folder(files, append_line, &lines));
-    const char *text = (const char *)lines.bytes;
-    assert_mentions(text, "/sample\n");
-    assert_mentions(text, "/sample/Game/Gfx\n");
-    assert_mentions(text, "/packs\n");
-    ck_assert(strstr(text, ".git") == NULL && strstr(text, "Outside") == NULL);
-    htch__buffer_free(&lines);
-}
-END_TEST
 
 static void replace_base(const char *changing) {
     zip_builder zip = {0};
@@ -164,18 +152,18 @@ START_TEST(reopens_a_replaced_archive) {
     const source_identity changing = identity_of("changing");
     const source_identity steady = identity_of("steady");
     byte_buffer reports = {.allocator = &files_heap.allocator};
-    htch__files_reopen(files, append_line, &reports);
+    reopen_into(&reports);
     ck_assert_uint_eq(htch__files_changes(files), 2);
 
     ck_assert_int_eq(rename(scratch_write_text("half", "PK\3\4"), scratch_path("base.zip")), 0);
-    htch__files_reopen(files, append_line, &reports);
+    reopen_into(&reports);
     assert_mentions((const char *)reports.bytes, "cut short");
     htch__buffer_free(&reports);
-    htch__files_reopen(files, append_line, &reports);
+    reopen_into(&reports);
     assert_reads("changing", "one");
 
     replace_base("two");
-    htch__files_reopen(files, append_line, &reports);
+    reopen_into(&reports);
     ck_assert_uint_eq(reports.size, 0);
     ck_assert_uint_eq(htch__files_changes(files), 3);
     assert_reads("changing", "two");
@@ -193,6 +181,5 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, refuses_bad_arguments);
     tcase_add_test(tests, keeps_a_source_through_changes);
     tcase_add_loop_test(tests, lets_a_visitor_unmount, 0, 2);
-    tcase_add_test(tests, gives_the_folders_to_watch);
     tcase_add_test(tests, reopens_a_replaced_archive);
 }

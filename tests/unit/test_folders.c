@@ -31,7 +31,7 @@ START_TEST(finds_any_spelling) {
     assert_reads("SFX/ui/click:1.wav", "b");
     assert_reads("empty", "");
     assert_reads("gfx/thumbs.db", "litter");
-    assert_refuses("gfx", HTCH_NOT_FOUND, "not found");
+    assert_refuses("gfx", HTCH_NOT_FOUND, "is a folder");
     assert_refuses("empty/a", HTCH_NOT_FOUND, "not found");
     assert_lists(NULL, "Gfx/Cafe\xCC\x81.png empty sfx/ui/Click:1.wav");
     assert_lists("gfx/*", "Gfx/Cafe\xCC\x81.png");

@@ -114,7 +114,6 @@ static htch_status add_record(archive_index *index, const uint8_t *record, uint6
     entry.zip.flags = (uint16_t)htch__read_le16(record + 8);
     entry.zip.method = (uint16_t)htch__read_le16(record + 10);
     entry.zip.crc = htch__read_le32(record + 16);
-    entry.version = entry.size << 32 | entry.zip.crc;
 
     const byte_span name = best_name(stored_name, extra);
     const path_kind kind = kind_of(record, name, entry.size);
@@ -139,7 +138,8 @@ static htch_status check_count(const zip_directory *directory, uint64_t found) {
 }
 
 static htch_status read_records(directory_window *window, const zip_directory *directory,
-                                const htch_limits *limits, archive_index *index) {
+                                archive_index *index) {
+    const htch_limits *limits = &index->volume->context->limits;
     uint64_t found = 0;
     uint64_t position = directory->start;
     while (window->limit - position >= ZIP_DIRECTORY_RECORD_SIZE) {
@@ -169,7 +169,8 @@ static htch_status read_records(directory_window *window, const zip_directory *d
 }
 
 htch_status htch__zip_read_directory(const archive_storage *storage, const zip_directory *directory,
-                                     const htch_limits *limits, archive_index *index) {
+                                     archive_index *index) {
+    const htch_limits *limits = &index->volume->context->limits;
     const uint64_t size = directory->end - directory->start;
     if (directory->count > limits->archive_entries) {
         return htch__too_many_entries(limits);
@@ -177,7 +178,7 @@ htch_status htch__zip_read_directory(const archive_storage *storage, const zip_d
     if (directory->count > size / ZIP_DIRECTORY_RECORD_SIZE) {
         return damaged("it is too small for the entries that it claims");
     }
-    if (!htch__table_reserve(&index->entries, (size_t)directory->count)) {
+    if (!htch__index_reserve(index, (size_t)directory->count)) {
         return HTCH_NO_MEMORY;
     }
     const htch_allocator *allocator = index->arena.allocator;
@@ -190,7 +191,7 @@ htch_status htch__zip_read_directory(const archive_storage *storage, const zip_d
     if (window.bytes == NULL) {
         return HTCH_NO_MEMORY;
     }
-    const htch_status status = read_records(&window, directory, limits, index);
+    const htch_status status = read_records(&window, directory, index);
     htch__free(allocator, window.bytes, window.capacity);
     return status;
 }

@@ -26,7 +26,7 @@ typedef struct zip_search {
     htch_status failure; /* of any read so far */
     uint32_t first_signature;
     size_t candidates;
-    bool saw_split, saw_directory, saw_near_end;
+    bool saw_split, saw_directory, saw_near_end, saw_overflow;
 } zip_search;
 
 typedef struct end_record {
@@ -154,6 +154,8 @@ static bool is_the_end(zip_search *search, uint64_t position, zip_directory *out
         search->saw_split = search->saw_split || end.after == search->storage->size;
         return false;
     }
+    search->saw_overflow = search->saw_overflow || (!end.is_zip64 && position > UINT32_MAX &&
+                                                    end.after == search->storage->size);
     if (!find_directory(search, &end, out)) {
         return false;
     }
@@ -190,6 +192,11 @@ static htch_status explain_absence(const zip_search *search) {
     if (search->saw_split || search->first_signature == ZIP_DESCRIPTOR) {
         return FAILURE(HTCH_UNSUPPORTED, "it is one part of a split (multi-volume) zip, which is "
                                          "not supported: pack it again as one file");
+    }
+    if (search->saw_overflow && search->first_signature == ZIP_LOCAL_HEADER) {
+        return FAILURE(HTCH_UNSUPPORTED,
+                       "the zip is larger than 4 GiB but is not zip64, so its offsets have "
+                       "overflowed: pack it again with a tool that writes zip64");
     }
     if (search->first_signature == ZIP_LOCAL_HEADER || search->first_signature == ZIP_END ||
         search->saw_directory) {

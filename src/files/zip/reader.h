@@ -18,12 +18,12 @@ typedef struct zip_directory {
 htch_status htch__zip_locate(const archive_storage *storage, const htch_allocator *allocator,
                              zip_directory *out);
 htch_status htch__zip_read_directory(const archive_storage *storage, const zip_directory *directory,
-                                     const htch_limits *limits, archive_index *index);
+                                     archive_index *index);
 
-/* Refuses what cannot be read or cannot be true, before memory is spent on it. */
-htch_status htch__zip_check_entry(const archive_storage *storage, const archive_entry *entry);
-/* Unpacks a checked entry into `entry->size` bytes and compares its CRC. Any thread may call it. */
-htch_status htch__zip_read_entry(const archive_storage *storage, const htch_allocator *allocator,
-                                 const archive_entry *entry, void *bytes);
+/* Opens `file->entry`. It refuses what cannot be read or be true, before memory is spent on it. */
+htch_status htch__zip_open_entry(const archive_storage *storage, served_file *file);
+/* Reads at the file's position. Any thread may call it. */
+htch_status htch__zip_read_entry(const archive_storage *storage, served_file *file, void *bytes,
+                                 size_t size);
 
 #endif
