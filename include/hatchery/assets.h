@@ -78,6 +78,35 @@ HTCH_API htch_status htch_assets_wait(htch_assets *assets, double timeout);
  * HTCH_INVALID. Call from: top level or a callback. */
 HTCH_API htch_status htch_assets_set_update_budget(htch_assets *assets, double budget);
 
+/** Changes `memory_budget`; 0 is none. Updates then free what is over it.
+ * Call from: top level or a callback. */
+HTCH_API htch_status htch_assets_set_memory_budget(htch_assets *assets, size_t bytes);
+
+/** Returns the real seconds until an update would have work: 0 if it has some now, and HTCH_FOREVER
+ * if none is foreseen or on misuse. It may be early, but never late.
+ * Call from: top level, a callback or a resource hook. */
+HTCH_API double htch_assets_next_due(htch_assets *assets);
+
+/** Has `wake` run when work arrives that htch_assets_next_due() could not foresee; NULL stops that.
+ * It runs on any thread, also inside the library's calls, and may only signal the game's loop. Once
+ * this returns, an earlier `wake` has ended and does not run again.
+ * Call from: top level or a callback. */
+HTCH_API htch_status htch_assets_set_wake(htch_assets *assets, void (*wake)(void *user),
+                                          void *user);
+
+/** For a game's tests: `on_read` runs before each file that a load reads; NULL stops that. It runs
+ * in an update or a blocking load, as a resource hook. HTCH_OK lets the read go on, HTCH_NOT_LOADED
+ * holds it until a later update asks again, and any other status fails it. A blocking load fails
+ * where it would be held. Call from: top level or a callback. */
+HTCH_API htch_status htch_assets_on_read(htch_assets *assets,
+                                         htch_status (*on_read)(const char *key, void *user),
+                                         void *user);
+
+/** Does once what `watch` does: reloads every loaded asset and pool whose source has changed. The
+ * reloads end in later updates, and waits and htch_progress() cover them.
+ * Call from: top level or a callback. */
+HTCH_API htch_status htch_assets_refresh(htch_assets *assets);
+
 /** Adds to the sweep weight; an update sweeps once it has reached `sweep_weight`. A negative weight
  * is HTCH_INVALID. Call from: top level or a callback. */
 HTCH_API htch_status htch_assets_add_weight(htch_assets *assets, int weight);
@@ -112,9 +141,17 @@ HTCH_API htch_status htch_mount(htch_assets *assets, const char *path, const htc
  * loaded assets stay. Call from: top level or a callback. */
 HTCH_API htch_status htch_unmount(htch_assets *assets, const char *path);
 
+/** Has symbolic links in mounted folders followed, wherever they lead; by default they are errors.
+ * Like a mount, this can change a key's source. Call from: top level or a callback. */
+HTCH_API htch_status htch_assets_set_follow_links(htch_assets *assets, bool follow);
+
 /** Copies `bytes` as the file `key`, over every mount and any earlier put. Returns HTCH_INVALID for
  * a bad key. Call from: top level or a callback. */
 HTCH_API htch_status htch_put(htch_assets *assets, const char *key, const void *bytes, size_t size);
+
+/** Undoes htch_put(), so that the key leads to a mount's file again, or to none. Returns
+ * HTCH_NOT_FOUND if the key was not put. Call from: top level or a callback. */
+HTCH_API htch_status htch_unput(htch_assets *assets, const char *key);
 
 /** Visits the keys that match, sorted, until `visit` returns false. `pattern` takes `*`, `?` and
  * `**`; NULL is everything. A key is good during its visit. No match is still HTCH_OK.
@@ -150,8 +187,8 @@ HTCH_API htch_status htch_load_async(htch_assets *assets, const char *key,
 HTCH_API htch_status htch_load_cancel(htch_assets *assets, htch_request request);
 
 /** Loads `key`, blocks until it is done and returns its status. The game holds one reference to
- * `*out`, until htch_asset_release(); with a NULL `out` the load only fills the cache. No other
- * request's completion runs. Call from: top level. */
+ * `*out`, until htch_asset_release(); with a NULL `out` the load only fills the cache. It finishes
+ * only what `key` needs, and runs no request's completion. Call from: top level. */
 HTCH_API htch_status htch_load(htch_assets *assets, const char *key, htch_asset *out);
 
 /** Returns whether `key` is in the cache with all its dependencies.

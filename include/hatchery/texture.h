@@ -16,6 +16,11 @@ typedef struct htch_texture {
     void *user;            /**< The game's GPU texture, set in `on_texture_load`. */
 } htch_texture;
 
+/** Makes `bytes`, such as its video memory, count for the texture in the memory budget and the
+ * stats, beside the pixels that are kept. A second call replaces the first.
+ * Call from: that texture's `on_texture_load`; anywhere else it only sets the last error. */
+HTCH_API void htch_texture_set_extra_memory(htch_texture *texture, size_t bytes);
+
 /** A rectangle of a texture. */
 typedef struct htch_frame {
     const htch_texture *texture;

@@ -1,9 +1,10 @@
 target_sources(hatchery_objects PRIVATE
-    asset.c
     cache.c
     collect.c
     entry.c
     failure.c
+    file_index.c
+    freshness.c
     graph.c
     handles.c
     host_loop.c
@@ -13,10 +14,10 @@ target_sources(hatchery_objects PRIVATE
     manager.c
     mounts.c
     pack.c
+    preload.c
     reload.c
     requests.c
-    shutdown.c
-    staleness.c
+    state.c
     types/bytes.c
     types/custom_type.c
     types/kinds.c
@@ -24,5 +25,4 @@ target_sources(hatchery_objects PRIVATE
     types/texture.c
     update.c
     waiters.c
-    watch.c
 )

@@ -3,94 +3,69 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "assets/manager.h"
+#include "assets/state.h"
 #include "base/memory.h"
 #include "files/key.h"
 
-htch_status htch__resolve_key(htch_assets *assets, const char *key, file_source **out) {
-    *out = NULL;
-    clean_key file;
-    htch__key_file(key, &file);
-    return htch__files_resolve(assets->files, file.text, out);
+static size_t entry_size(const char *key, const char *cache_key, const char *mount) {
+    return sizeof(asset_entry) + strlen(key) + 1 + strlen(cache_key) + 1 + strlen(mount) + 1;
 }
 
-const char *htch__choose_key(htch_assets *assets, const asset_reference *reference) {
-    if (reference->fallbacks[0] == NULL) {
-        return reference->key;
-    }
-    for (size_t i = 0; i <= FALLBACKS_MAX; i++) {
-        const char *key = i == 0 ? reference->key : reference->fallbacks[i - 1];
-        if (key == NULL) {
-            break;
-        }
-        file_source *source = NULL;
-        const htch_status status = htch__resolve_key(assets, key, &source);
-        htch__source_release(source);
-        if (status != HTCH_NOT_FOUND) {
-            return status == HTCH_OK ? key : NULL;
-        }
-    }
-    return reference->key;
+/* Returns where the copy ends. */
+static char *copy_to(char *place, const char *text) {
+    const size_t size = strlen(text) + 1;
+    memcpy(place, text, size);
+    return place + size;
 }
 
-static size_t entry_size(const char *key, const char *cache_key) {
-    return sizeof(asset_entry) + strlen(key) + 1 + strlen(cache_key) + 1;
-}
-
-static asset_entry *allocate_entry(htch_assets *assets, const char *key, const char *cache_key) {
-    asset_entry *entry = htch__calloc(assets->allocator, 1, entry_size(key, cache_key));
-    if (entry == NULL) {
-        return NULL;
+/* The key as its file spells it, with any `#name` as it was asked for. */
+static const char *own_spelling(const char *key, const file_source *source, char *room,
+                                size_t size) {
+    if (source == NULL) {
+        return key;
     }
-    entry->content.key = htch__string_copy(assets->allocator, key);
-    if (entry->content.key == NULL) {
-        htch__free(assets->allocator, entry, entry_size(key, cache_key));
-        return NULL;
+    const char *fragment = htch__key_fragment(key);
+    if (fragment == NULL) {
+        return htch__source_key(source);
     }
-    const size_t key_size = strlen(key) + 1;
-    memcpy(entry->key, key, key_size);
-    memcpy(entry->key + key_size, cache_key, strlen(cache_key) + 1);
-    entry->cache_key = entry->key + key_size;
-    return entry;
+    (void)snprintf(room, size, "%s%s", htch__source_key(source), fragment);
+    return room;
 }
 
 asset_entry *htch__entry_create(htch_assets *assets, const asset_kind *kind, const char *key,
-                                const char *cache_key) {
-    file_source *source = NULL;
-    if (htch__resolve_key(assets, key, &source) == HTCH_NO_MEMORY) {
-        return NULL;
-    }
-    char own_spelling[FOLDED_KEY_MAX + KEY_MAX + 1];
-    if (source != NULL) {
-        const char *fragment = htch__key_fragment(key);
-        (void)snprintf(own_spelling, sizeof own_spelling, "%s%s", htch__source_key(source),
-                       fragment != NULL ? fragment : "");
-    }
-    asset_entry *entry = allocate_entry(assets, source != NULL ? own_spelling : key, cache_key);
+                                const char *cache_key, file_source *source) {
+    char room[FOLDED_KEY_MAX + KEY_MAX + 1];
+    const char *spelling = own_spelling(key, source, room, sizeof room);
+    const char *mount = kind->is_part && source != NULL ? htch__source_mount(source) : "";
+    asset_entry *entry = htch__calloc(assets->allocator, 1, entry_size(spelling, cache_key, mount));
     if (entry == NULL) {
-        htch__source_release(source);
         return NULL;
     }
+    char *place = copy_to(entry->key, spelling);
+    entry->cache_key = place;
+    place = copy_to(place, cache_key);
+    entry->mount = place;
+    (void)copy_to(place, mount);
+
     entry->assets = assets;
     entry->kind = kind;
-    entry->state = ENTRY_WAITING;
+    entry->state = ENTRY_WORKING;
     entry->holds = 1;
-    entry->source = source;
-    htch__list_init(&entry->askers);
+    entry->checked_epoch = assets->index.epoch;
+    htch__list_init(&entry->dependents);
+    htch__list_init(&entry->waiting_dependents);
     htch__list_init(&entry->waiters);
-
-    entry_content *content = &entry->content;
-    content->job = (asset_job){
+    entry->content.job = (asset_job){
         .kind = kind,
         .allocator = assets->allocator,
         .limits = &assets->limits,
-        .key = content->key,
+        .key = entry->key,
+        .wants_another_round = true,
     };
-    content->arena.allocator = assets->allocator;
-    content->checked_epoch = htch__assets_epoch(assets);
+    entry->content.arena.allocator = assets->allocator;
     if (source != NULL) {
-        content->identity = htch__source_identity(source);
-        content->file_size = htch__source_size(source);
+        entry->source = htch__source_retain(source);
+        entry->content.file_size = htch__source_size(source);
     }
     return entry;
 }
@@ -101,14 +76,15 @@ void htch__entry_free(asset_entry *entry) {
     if (content->job.data != NULL) {
         entry->kind->free_data(entry->assets, &content->job);
     }
-    htch__handles_remove(&entry->assets->asset_handles, entry->handle.id);
+    if (entry->handle.id != 0) {
+        htch__handles_remove(&entry->assets->asset_handles, entry->handle.id);
+    }
     htch__source_release(entry->source);
     htch__free(allocator, content->edges, content->edge_capacity * sizeof(entry_edge *));
     htch__arena_free(&content->arena);
-    htch__string_free(allocator, content->key);
-    htch__string_free(allocator, entry->result.error);
+    htch__string_free(allocator, content->draft_key);
     htch__string_free(allocator, entry->failure.cause);
-    htch__free(allocator, entry, entry_size(entry->key, entry->cache_key));
+    htch__free(allocator, entry, entry_size(entry->key, entry->cache_key, entry->mount));
 }
 
 /* Points `*text`, unless it is NULL, at a copy. */
@@ -147,39 +123,37 @@ htch_status htch__job_refer(asset_job *job, const asset_reference *reference, ui
         edge->reference.file = job->key;
     }
 
-    step_result *result = &entry->result;
-    if (result->last_declared != NULL) {
-        result->last_declared->next_declared = edge;
+    declared_edges *declared = &entry->declared;
+    if (declared->last != NULL) {
+        declared->last->next_declared = edge;
     } else {
-        result->first_declared = edge;
+        declared->first = edge;
     }
-    result->last_declared = edge;
+    declared->last = edge;
     if (index != NULL) {
-        *index = (uint32_t)(entry->content.edge_count + result->declared_count);
+        *index = (uint32_t)(entry->content.edge_count + declared->count);
     }
-    result->declared_count++;
+    declared->count++;
     return HTCH_OK;
 }
 
 bool htch__entry_adopt_edges(asset_entry *entry) {
     entry_content *content = &entry->content;
-    step_result *result = &entry->result;
-    if (result->declared_count == 0) {
+    declared_edges *declared = &entry->declared;
+    if (declared->count == 0) {
         return true;
     }
     entry_edge **edges =
         htch__grow(entry->assets->allocator, content->edges, &content->edge_capacity,
-                   content->edge_count + result->declared_count, sizeof(entry_edge *));
+                   content->edge_count + declared->count, sizeof(entry_edge *));
     if (edges == NULL) {
         return false;
     }
     content->edges = edges;
-    for (entry_edge *edge = result->first_declared; edge != NULL; edge = edge->next_declared) {
+    for (entry_edge *edge = declared->first; edge != NULL; edge = edge->next_declared) {
         edges[content->edge_count++] = edge;
     }
-    result->first_declared = NULL;
-    result->last_declared = NULL;
-    result->declared_count = 0;
+    *declared = (declared_edges){0};
     return true;
 }
 

@@ -5,14 +5,14 @@
 #ifndef HTCH_ASSETS_ENTRY_H
 #define HTCH_ASSETS_ENTRY_H
 
+#include "assets/file_index.h"
 #include "assets/kind.h"
 #include "base/arena.h"
-#include "files/source.h"
 #include "os/work_queue.h"
 
 typedef enum entry_state {
-    ENTRY_WORKING, /* with the workers: queued, running, or among their results */
-    ENTRY_WAITING, /* for its references, or for its turn to go on */
+    ENTRY_WORKING, /* queued for a worker or for an update, or in the hands of one */
+    ENTRY_WAITING, /* for its references, or for on_read to let it go */
     ENTRY_LOADED,
     ENTRY_FAILED,    /* out of the cache, and kept to explain itself to its holders */
     ENTRY_DISCARDED, /* holds nothing; only its memory is left to free */
@@ -21,33 +21,33 @@ typedef enum entry_state {
 /* A reference as its holder keeps it. */
 typedef struct entry_edge {
     asset_reference reference;
-    asset_entry *holder;    /* while that has not loaded */
+    asset_entry *holder;
     asset_entry *target;    /* held; NULL if it was not followed */
-    list_node wait_link;    /* in the target's `askers` */
+    list_node holder_link;  /* in the target's `dependents` */
+    list_node wait_link;    /* in the target's `waiting_dependents` */
     const char *chosen_key; /* the reference's key or one of its fall-backs, once followed */
+    bool is_outdated;       /* it counts in its holder's `outdated_edges` */
     struct entry_edge *next_declared;
 } entry_edge;
 
 /* What a reload replaces. */
 typedef struct entry_content {
     asset_job job;
-    char *key;                /* the job's */
-    source_identity identity; /* zero if there was no file */
+    char *draft_key; /* the job's key, if a draft made this: the job outlives that */
     uint64_t file_size;
     memory_arena arena; /* the edges and their strings */
     entry_edge **edges;
     size_t edge_count, edge_capacity;
-    uint64_t checked_epoch; /* when `is_stale` was last worked out */
-    bool is_stale;
+    file_use *choices;     /* the keys that were tried for references with fall-backs */
+    bool is_stale;         /* its own file has changed, or a part's */
+    size_t outdated_edges; /* to assets that are stale, or hold one that is */
 } entry_content;
 
-/* What a worker hands back. It is the worker's, with the job and arena, in ENTRY_WORKING. */
-typedef struct step_result {
-    htch_status status;
-    char *error;
-    entry_edge *first_declared, *last_declared;
-    size_t declared_count;
-} step_result;
+/* The references that a running step has declared. They are its worker's alone. */
+typedef struct declared_edges {
+    entry_edge *first, *last;
+    size_t count;
+} declared_edges;
 
 typedef struct entry_failure {
     htch_status status;
@@ -55,65 +55,89 @@ typedef struct entry_failure {
     const asset_entry *origin;
     const entry_edge *blamed;    /* this entry's first edge that failed */
     const entry_edge *innermost; /* the last edge worth naming on the way to the origin */
-    char *cause;                 /* the origin's; NULL if its file is missing or memory ran out */
+    char *cause;                 /* the origin's; NULL if memory ran out */
+    bool has_place;              /* the cause begins with a line and a column */
 } entry_failure;
 
 /* Scratch for walking the graph with no recursion and no allocation. */
 typedef struct entry_walk {
     uint64_t mark;
     asset_entry *next, *from;
-    size_t cursor;
 } entry_walk;
+
+typedef struct entry_reload {
+    bool is_pending;
+    asset_entry *draft;   /* held; NULL until the reload starts */
+    list_node link;       /* in the manager's `stale`, `failed` or `parked` */
+    file_use *retry_uses; /* the files that its last, failed reload read or missed */
+    uint64_t complaint;   /* a hash of the last one logged */
+    struct link_loader *links;
+} entry_reload;
 
 struct asset_entry {
     htch_assets *assets;
     const asset_kind *kind;
     entry_state state;
-    htch_asset handle; /* none for a part or a draft */
     entry_content content;
+
+    /* These two are the owning thread's alone. A part or a draft has no handle. */
+    htch_asset handle;
+    bool is_published; /* the handle works */
 
     size_t holds, game_holds;
     bool is_cached;          /* new requests find it */
-    bool is_draft;           /* a reload's new version */
     bool frees_dependencies; /* when it is freed, those left unheld go too */
     uint64_t last_use;
-    list_node queue_link;  /* in the manager's `ready`, `unheld`, `doomed` or `discarded` */
-    list_node loaded_link; /* in `loaded` or `unchecked` */
+    /* In `unheld`, `free_queue` or `discarded`; while it loads, in `held_reads` or `followed`. */
+    list_node queue_link;
+    list_node loaded_link;
+    list_node dependents; /* every edge that leads to it */
 
-    /* While it loads. */
+    file_use own_file;
+    uint64_t checked_epoch; /* when the files of all that it holds were last checked */
+
+    /* While it loads or reloads. */
     file_source *source;
     work_item work;
     work_rank rank;
-    step_result result;
+    declared_edges declared;
+    size_t next_edge; /* to be followed */
     size_t unsettled; /* edges whose target is still loading */
-    list_node askers; /* edges that wait for it */
+    list_node waiting_dependents;
     list_node waiters;
     bool counts_as_loading;
+    bool was_half_written; /* its file, when it was read */
     entry_failure failure;
 
-    struct asset_reload *reload; /* under way */
-    uint64_t reload_epoch;       /* of the last attempt */
-    uint64_t reload_complaint;   /* a hash of the last one logged */
+    /* References that a worker followed can be overtaken by a change until the next update. */
+    uint64_t followed_in_update;
+    bool must_refollow, must_restart, has_refollowed;
+
+    bool has_links;               /* it is a prefab, and has declared some */
+    struct link_preload *preload; /* that holds it, or NULL */
+    list_node preload_link, unfollowed_link;
+
+    entry_reload reload;
+    bool is_draft;
+    asset_entry *original; /* that a draft is to replace; NULL if the reload was abandoned */
 
     entry_walk walk;
-    const char *cache_key; /* follows `key` */
-    char key[];            /* in the file's own spelling */
+    asset_entry *next_stale; /* scratch for a second walk, which marks entries stale */
+    const char *cache_key;   /* follows `key` */
+    const char *mount;       /* where a part was read; it follows `cache_key` */
+    char key[];              /* in the file's own spelling */
 };
 
-/* Chooses the source of a clean key, and makes an entry that is held once and has not started.
- * With no file it has no `source`. NULL when out of memory. */
+/* Makes an entry that is held once and has not started. It keeps `source`, which is NULL if the key
+ * has no file or has not been looked up. NULL when out of memory. */
 asset_entry *htch__entry_create(htch_assets *assets, const asset_kind *kind, const char *key,
-                                const char *cache_key);
-/* Frees an entry that is in no list and holds nothing. It may run the game's free_data. */
+                                const char *cache_key, file_source *source);
+/* Frees an entry that is in no list, holds nothing and uses no file. Call it unlocked if it has
+ * data, since that runs the game's free_data. */
 void htch__entry_free(asset_entry *entry);
 
 /* Moves the edges that a step declared to the entry's own. False when out of memory. */
 bool htch__entry_adopt_edges(asset_entry *entry);
-
-/* The source of a clean key, which for a sprite is its sheet's. */
-htch_status htch__resolve_key(htch_assets *assets, const char *key, file_source **out);
-/* The first of a reference's keys that has a file, or else its first. NULL when out of memory. */
-const char *htch__choose_key(htch_assets *assets, const asset_reference *reference);
 
 static inline asset_entry *htch__job_entry(const asset_job *job) {
     return CONTAINER_OF(job, asset_entry, content.job);
@@ -126,6 +150,15 @@ static inline bool htch__entry_is_loading(const asset_entry *entry) {
 /* Whether the game can ever see it. */
 static inline bool htch__entry_is_public(const asset_entry *entry) {
     return !entry->kind->is_part && !entry->is_draft;
+}
+
+static inline bool htch__entry_is_reloading(const asset_entry *entry) {
+    return entry->state == ENTRY_LOADED && entry->reload.is_pending;
+}
+
+/* Whether loading its key anew would give something else, as far as is known. */
+static inline bool htch__entry_is_outdated(const asset_entry *entry) {
+    return entry->content.is_stale || entry->content.outdated_edges > 0;
 }
 
 /* The part that reads the entry's own file, or NULL. */

@@ -2,90 +2,69 @@
 
 #include <string.h>
 
-#include "assets/manager.h"
+#include "assets/state.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "files/key.h"
 
 #define CHAIN_NAMES_MAX 16
 
-/* If ":digits" ends at `end`, where its colon is; else 0. */
-static size_t number_before(const char *text, size_t end) {
-    size_t start = end;
-    while (start > 0 && text[start - 1] >= '0' && text[start - 1] <= '9') {
-        start--;
+/* The mount that `file` came from, if it is one of the entry's parts. */
+static const char *mount_of_part(const asset_entry *entry, const char *file) {
+    for (size_t i = 0; i < entry->content.edge_count; i++) {
+        const asset_entry *part = entry->content.edges[i]->target;
+        if (part != NULL && part->kind->is_part && strcmp(part->key, file) == 0) {
+            return part->mount;
+        }
     }
-    return start > 0 && start < end && text[start - 1] == ':' ? start - 1 : 0;
-}
-
-/* The length of `file` in a message that begins "file:line:column: "; else 0. */
-static size_t placed_file_length(const char *message) {
-    const char *end = strstr(message, ": ");
-    if (end == NULL) {
-        return 0;
-    }
-    return number_before(message, number_before(message, (size_t)(end - message)));
-}
-
-static bool begins_with_key(const char *message, const char *key) {
-    const size_t length = strlen(key);
-    return strncmp(message, key, length) == 0 && message[length] == ':';
-}
-
-static file_source *source_named_in(htch_assets *assets, const char *message) {
-    const size_t length = placed_file_length(message);
-    clean_key file;
-    file_source *source = NULL;
-    if (length > 0 && htch__path_clean(message, length, &file) == HTCH_OK) {
-        (void)htch__resolve_key(assets, file.text, &source);
-    }
-    return source;
+    return NULL;
 }
 
 /* A merged prefab's fault can lie in a base, which may come from another mount. */
-static file_source *source_at_fault(const asset_entry *entry, const char *message) {
-    file_source *source =
-        begins_with_key(message, entry->key) ? NULL : source_named_in(entry->assets, message);
-    return source == NULL && entry->source != NULL ? htch__source_retain(entry->source) : source;
-}
-
-/* Takes the source, which may be NULL. */
-static void append_mount(file_source *source) {
-    if (source != NULL) {
-        htch__error_append(" (in %s)", htch__source_mount(source));
-        htch__source_release(source);
+void htch__failure_name_mount(const asset_entry *entry) {
+    const char *mount = mount_of_part(entry, htch__error_place()->file);
+    if (mount == NULL && entry->source != NULL) {
+        mount = htch__source_mount(entry->source);
+    }
+    if (mount != NULL) {
+        htch__error_append(" (in %s)", mount);
     }
 }
 
-void htch__assets_blame_mount(htch_assets *assets, htch_asset asset) {
-    (void)asset;
+static void keep_last_error(asset_entry *entry, htch_status status) {
     saved_error cause;
     htch__error_save(&cause);
-    file_source *source = source_named_in(assets, cause.text);
-    htch__error_restore(&cause);
-    append_mount(source);
-}
-
-void htch__failure_record(asset_entry *entry, htch_status status) {
-    saved_error cause;
-    htch__error_save(&cause);
-    file_source *source = source_at_fault(entry, cause.text);
-    htch__error_restore(&cause);
-    if (placed_file_length(cause.text) == 0 && !begins_with_key(cause.text, entry->key)) {
-        htch__error_prepend("%s: ", entry->key);
-    }
-    append_mount(source);
-    htch__error_save(&cause);
+    htch__failure_clear(entry);
     char *text = htch__string_copy(entry->assets->allocator, cause.text);
     entry->failure = (entry_failure){
         .status = text != NULL ? status : HTCH_NO_MEMORY,
         .origin = entry,
         .cause = text,
+        .has_place = text != NULL && cause.place.line > 0,
     };
 }
 
+static bool says_key_already(const char *message, const char *key) {
+    const size_t length = strlen(key);
+    return strncmp(message, key, length) == 0 && message[length] == ':';
+}
+
+void htch__failure_record(asset_entry *entry, htch_status status) {
+    if (htch__error_place()->file[0] == '\0' && !says_key_already(htch_last_error(), entry->key)) {
+        htch__error_locate(entry->key, 0, 0);
+    }
+    htch__failure_name_mount(entry);
+    keep_last_error(entry, status);
+}
+
 void htch__failure_record_missing(asset_entry *entry) {
-    entry->failure = (entry_failure){.status = HTCH_NOT_FOUND, .origin = entry};
+    htch__error_locate(entry->key, 0, 0);
+    keep_last_error(entry, HTCH_NOT_FOUND);
+}
+
+void htch__failure_clear(asset_entry *entry) {
+    htch__string_free(entry->assets->allocator, entry->failure.cause);
+    entry->failure = (entry_failure){0};
 }
 
 /* That a prefab needs its own document tells the user nothing. */
@@ -117,8 +96,6 @@ void htch__failure_explain_missing(htch_assets *assets, const char *key) {
 static void explain_origin(const asset_entry *origin) {
     if (origin->failure.cause != NULL) {
         htch__error_set("%s", origin->failure.cause);
-    } else if (origin->failure.status == HTCH_NOT_FOUND) {
-        htch__failure_explain_missing(origin->assets, origin->key);
     } else {
         htch__error_set("%s: out of memory", origin->key);
     }
@@ -163,14 +140,14 @@ static void append_asker(const entry_edge *edge) {
 }
 
 /* A cause with no place of its own takes that of the reference which led to it. */
-static void add_innermost(const entry_edge *edge) {
+static void add_innermost(const entry_failure *failure) {
+    const entry_edge *edge = failure->innermost;
     const asset_reference *reference = &edge->reference;
-    if (reference->place.line == 0 || placed_file_length(htch_last_error()) > 0) {
+    if (reference->place.line == 0 || failure->origin->failure.has_place) {
         append_asker(edge);
         return;
     }
-    htch__error_prepend("%s:%u:%u: ", reference->file, reference->place.line,
-                        reference->place.column);
+    htch__error_locate(reference->file, reference->place.line, reference->place.column);
     append_bases(edge);
 }
 
@@ -197,7 +174,7 @@ htch_status htch__failure_explain(const asset_entry *entry) {
     const entry_failure *failure = &entry->failure;
     explain_origin(failure->origin);
     if (failure->innermost != NULL) {
-        add_innermost(failure->innermost);
+        add_innermost(failure);
         append_outer_askers(failure);
     }
     return failure->status;

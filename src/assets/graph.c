@@ -1,42 +1,52 @@
 #include "assets/graph.h"
 
-#include "assets/manager.h"
+#include "assets/state.h"
 #include "base/error.h"
 
 #define CYCLE_NAMES_MAX 40
 
-static bool take_priority(asset_entry *entry, int64_t priority) {
-    if (!htch__entry_is_loading(entry) || entry->rank.priority >= priority) {
-        return false;
+/* An entry that takes the priority joins the stack `pending`, whose new top is returned. */
+static asset_entry *pass_priority(asset_entry *entry, int64_t priority, asset_entry *pending) {
+    if (entry == NULL || entry->rank.priority >= priority ||
+        !(htch__entry_is_loading(entry) || htch__entry_is_reloading(entry))) {
+        return pending;
     }
     entry->rank.priority = priority;
-    if (entry->state == ENTRY_WORKING) {
-        htch__workers_set_priority(entry->assets->workers, &entry->work, priority);
-    }
-    return true;
+    htch__workers_set_priority(entry->assets->workers, &entry->work, priority);
+    entry->walk.next = pending;
+    return entry;
 }
 
 void htch__raise_priority(asset_entry *entry, int64_t priority) {
-    if (!take_priority(entry, priority)) {
-        return;
-    }
-    entry->walk.next = NULL;
-    for (asset_entry *pending = entry; pending != NULL;) {
+    for (asset_entry *pending = pass_priority(entry, priority, NULL); pending != NULL;) {
         const asset_entry *current = pending;
-        pending = current->walk.next;
-        for (size_t i = 0; i < current->content.edge_count; i++) {
-            asset_entry *target = current->content.edges[i]->target;
-            if (target != NULL && take_priority(target, priority)) {
-                target->walk.next = pending;
-                pending = target;
+        pending = pass_priority(current->reload.draft, priority, current->walk.next);
+        const size_t count = htch__entry_is_loading(current) ? current->content.edge_count : 0;
+        for (size_t i = 0; i < count; i++) {
+            const entry_edge *edge = current->content.edges[i];
+            if (htch__list_is_linked(&edge->wait_link)) {
+                pending = pass_priority(edge->target, priority, pending);
             }
         }
     }
 }
 
+void htch__walk_begin(graph_walk *walk, asset_entry *start) {
+    *walk = (graph_walk){++start->assets->loader.walks, start};
+    start->walk = (entry_walk){.mark = walk->mark};
+}
+
+void htch__walk_add(graph_walk *walk, asset_entry *from, asset_entry *entry) {
+    if (entry != NULL && entry->walk.mark != walk->mark) {
+        entry->walk = (entry_walk){.mark = walk->mark, .from = from};
+        walk->last->walk.next = entry;
+        walk->last = entry;
+    }
+}
+
 typedef enum search_direction {
     TO_AWAITED, /* along edges that wait */
-    TO_ASKERS,  /* against them */
+    TO_WAITING, /* against them */
     TO_HELD,    /* along every edge */
 } search_direction;
 
@@ -46,26 +56,21 @@ typedef enum search_outcome {
     SEARCH_GAVE_UP,
 } search_outcome;
 
-/* Breadth first. `walk.next` is the queue, and `walk.from` leads back to the start. */
 typedef struct graph_search {
-    uint64_t mark;
-    asset_entry *last;
+    graph_walk walk;
     size_t steps_left;
 } graph_search;
 
 /* False once the search is out of steps. */
 static bool step_to(graph_search *search, asset_entry *from, asset_entry *entry) {
-    if (entry != NULL && entry->walk.mark != search->mark) {
-        entry->walk = (entry_walk){.mark = search->mark, .from = from};
-        search->last->walk.next = entry;
-        search->last = entry;
-    }
+    htch__walk_add(&search->walk, from, entry);
     return --search->steps_left > 0;
 }
 
 static bool expand(graph_search *search, asset_entry *entry, search_direction direction) {
-    if (direction == TO_ASKERS) {
-        for (list_node *node = entry->askers.next; node != &entry->askers; node = node->next) {
+    if (direction == TO_WAITING) {
+        const list_node *waiting = &entry->waiting_dependents;
+        for (list_node *node = waiting->next; node != waiting; node = node->next) {
             if (!step_to(search, entry, CONTAINER_OF(node, entry_edge, wait_link)->holder)) {
                 return false;
             }
@@ -84,8 +89,8 @@ static bool expand(graph_search *search, asset_entry *entry, search_direction di
 
 static search_outcome find_way(asset_entry *start, const asset_entry *goal,
                                search_direction direction, size_t steps) {
-    graph_search search = {++start->assets->loader.walks, start, steps};
-    start->walk = (entry_walk){.mark = search.mark};
+    graph_search search = {.steps_left = steps};
+    htch__walk_begin(&search.walk, start);
     for (asset_entry *entry = start; entry != NULL; entry = entry->walk.next) {
         if (entry == goal) {
             return SEARCH_FOUND;
@@ -122,7 +127,7 @@ static const asset_entry *print_way(asset_entry *goal) {
 bool htch__would_wait_in_cycle(asset_entry *holder, asset_entry *target) {
     search_outcome outcome = SEARCH_GAVE_UP;
     for (size_t steps = 4; outcome == SEARCH_GAVE_UP; steps *= 2) {
-        if (find_way(holder, target, TO_ASKERS, steps) == SEARCH_NOT_FOUND) {
+        if (find_way(holder, target, TO_WAITING, steps) == SEARCH_NOT_FOUND) {
             return false;
         }
         outcome = find_way(target, holder, TO_AWAITED, steps);

@@ -4,7 +4,18 @@
 
 #include "assets/entry.h"
 
-/* Raises a load, and all that it waits for, to at least `priority`. */
+/* A walk goes breadth first: follow `walk.next` from the start, and add entries on the way. Each is
+ * added once, and its `walk.from` leads back to the start. Only one walk can be under way. */
+typedef struct graph_walk {
+    uint64_t mark;
+    asset_entry *last;
+} graph_walk;
+
+void htch__walk_begin(graph_walk *walk, asset_entry *start);
+/* `entry` may be NULL. */
+void htch__walk_add(graph_walk *walk, asset_entry *from, asset_entry *entry);
+
+/* Raises a load or a reload, and all that it waits for, to at least `priority`. */
 void htch__raise_priority(asset_entry *entry, int64_t priority);
 
 /* Whether an edge from `holder` to `target`, both loading, would have them wait for each other. If

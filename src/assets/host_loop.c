@@ -1,69 +1,102 @@
 #include "assets/host_loop.h"
 
-#include <uv.h>
-
-#include "assets/collect.h"
-#include "assets/manager.h"
-#include "assets/update.h"
+#include "assets/state.h"
 #include "base/error.h"
-#include "base/memory.h"
-#include "os/allocator.h"
 
-static void on_signal(uv_async_t *signal) {
-    htch_assets *assets = signal->data;
-    if (assets->gate.scope == SCOPE_TOP && !htch__thread_is_sealed()) {
-        (void)htch_assets_update(assets);
-    } else {
-        /* The host runs its loop from one of our callbacks, where no update may start. */
-        uv_async_send(signal);
-    }
+/* --- A libuv loop --- */
+
+static htch_assets *assets_of(loop_client *client) {
+    return CONTAINER_OF(client, htch_assets, wake.client);
 }
 
-/* The handle outlives the manager by a turn of the loop, and the game's allocator may not. */
-static void free_signal(uv_handle_t *signal) {
-    htch__free(htch__default_allocator(), signal, sizeof(uv_async_t));
+static double next_due(loop_client *client) {
+    return htch__assets_next_due(assets_of(client));
 }
 
-htch_status htch__host_attach(htch_assets *assets) {
-    uv_async_t *signal = htch__alloc(htch__default_allocator(), sizeof *signal);
-    if (signal == NULL) {
-        return HTCH_NO_MEMORY;
+static bool has_loads_outstanding(loop_client *client) {
+    htch_assets *assets = assets_of(client);
+    if (assets->loader.waiter_count > 0 || !htch__list_is_empty(&assets->requests.outstanding)) {
+        return true;
     }
-    const int error = uv_async_init(assets->desc.loop, signal, on_signal);
-    if (error != 0) {
-        free_signal((uv_handle_t *)signal);
-        return FAILURE(HTCH_IO_ERROR, "the host's loop cannot be used: %s", uv_strerror(error));
+    htch__assets_lock(assets);
+    const bool is_refreshing = assets->reloads.is_refreshing;
+    htch__assets_unlock(assets);
+    return is_refreshing;
+}
+
+static void poll_manager(loop_client *client) {
+    (void)htch_assets_update(assets_of(client));
+}
+
+static bool is_at_top_level(loop_client *client) {
+    return assets_of(client)->gate.scope == SCOPE_TOP && !htch__thread_is_sealed();
+}
+
+htch_status htch__host_loop_join(htch_assets *assets) {
+    wake_state *wake = &assets->wake;
+    wake->client = (loop_client){
+        .next_due = next_due,
+        .keeps_alive = has_loads_outstanding,
+        .poll = poll_manager,
+    };
+    uv_mutex_lock(&wake->lock);
+    const htch_status status =
+        htch__driver_create(assets->desc.loop, &wake->client, is_at_top_level, &wake->driver);
+    uv_mutex_unlock(&wake->lock);
+    /* This sets the timer for the first sweep. */
+    htch__driver_pause(wake->driver);
+    htch__driver_resume(wake->driver);
+    return status;
+}
+
+htch_status htch__assets_attach(htch_assets *assets, loop_client *client) {
+    if (assets->wake.driver == NULL) {
+        return FAILURE(HTCH_INVALID, "the asset manager was made without a `loop`");
     }
-    signal->data = assets;
-    uv_unref((uv_handle_t *)signal);
-    assets->host_signal = signal;
+    htch__driver_add(assets->wake.driver, client);
     return HTCH_OK;
 }
 
-void htch__host_detach(htch_assets *assets) {
-    if (assets->host_signal != NULL) {
-        uv_close((uv_handle_t *)assets->host_signal, free_signal);
+void htch__assets_detach(htch_assets *assets, loop_client *client) {
+    htch__driver_remove(assets->wake.driver, client);
+}
+
+/* --- Any loop --- */
+
+void htch__assets_note_work(htch_assets *assets) {
+    if (assets->desc.memory_budget != SIZE_MAX) {
+        /* The work may be a pool's countdown, which the budget can cut short. */
+        htch__assets_lock(assets);
+        assets->cache.pools_may_help = true;
+        htch__assets_unlock(assets);
+    }
+    if (assets->wake.driver != NULL || assets->wake.callback != NULL) {
+        htch__driver_refresh(assets->wake.driver);
+        htch__assets_wake(assets);
     }
 }
 
-void htch__host_notify(void *assets) {
-    uv_async_t *signal = ((const htch_assets *)assets)->host_signal;
-    if (signal != NULL) {
-        uv_async_send(signal);
-    }
+void htch__host_loop_set_wake(htch_assets *assets, void (*wake)(void *user), void *user) {
+    htch__assets_lock(assets);
+    uv_mutex_lock(&assets->wake.lock);
+    assets->wake.callback = wake;
+    assets->wake.user = user;
+    uv_mutex_unlock(&assets->wake.lock);
+    assets->wake.is_awake = false;
+    htch__assets_unlock(assets);
 }
 
-void htch__host_refresh(htch_assets *assets) {
-    uv_async_t *signal = assets->host_signal;
-    if (signal == NULL) {
-        return;
+htch_status htch_assets_set_wake(htch_assets *assets, void (*wake)(void *user), void *user) {
+    const htch_status status = htch__assets_admit_running(assets, CALL_CHANGE, __func__);
+    if (status == HTCH_OK) {
+        htch__host_loop_set_wake(assets, wake, user);
     }
-    if (assets->loader.waiter_count > 0 || !htch__list_is_empty(&assets->requests.outstanding)) {
-        uv_ref((uv_handle_t *)signal);
-    } else {
-        uv_unref((uv_handle_t *)signal);
+    return status;
+}
+
+double htch_assets_next_due(htch_assets *assets) {
+    if (htch__assets_admit_running(assets, CALL_READ, __func__) != HTCH_OK) {
+        return HTCH_FOREVER;
     }
-    if (htch__assets_has_work(assets) || htch__has_garbage(assets)) {
-        uv_async_send(signal);
-    }
+    return htch__assets_next_due(assets);
 }

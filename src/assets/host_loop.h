@@ -1,17 +1,13 @@
-/* Living on a host's libuv loop: one async handle, which runs an update whenever there is work and
- * keeps the loop alive only while loads are outstanding. Without such a loop, all but attach do
- * nothing. */
+/* The manager on a game's own loop: libuv's, which a driver polls from, or any other, which asks
+ * when an update is due and is woken. These take the lock themselves. */
 #ifndef HTCH_ASSETS_HOST_LOOP_H
 #define HTCH_ASSETS_HOST_LOOP_H
 
 #include <hatchery/base.h>
 
-htch_status htch__host_attach(htch_assets *assets);
-/* No other thread may be left to notify it. */
-void htch__host_detach(htch_assets *assets);
-/* From any thread. `assets` is the manager. */
-void htch__host_notify(void *assets);
-/* Call after whatever may have begun or ended a load, or left work to do. */
-void htch__host_refresh(htch_assets *assets);
+/* Starts the driver on the desc's `loop`. */
+htch_status htch__host_loop_join(htch_assets *assets);
+/* Once this returns, the earlier callback is not running and will not run again. */
+void htch__host_loop_set_wake(htch_assets *assets, void (*wake)(void *user), void *user);
 
 #endif

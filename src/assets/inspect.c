@@ -2,9 +2,9 @@
 
 #include <hatchery/inspect.h>
 
-#include "assets/asset.h"
+#include "assets/cache.h"
 #include "assets/failure.h"
-#include "assets/manager.h"
+#include "assets/state.h"
 #include "assets/types/kinds.h"
 #include "assets/update.h"
 #include "base/error.h"
@@ -20,7 +20,9 @@ static htch_status find_file(htch_assets *assets, const char *key, file_source *
     if (status != HTCH_OK) {
         return status;
     }
-    status = htch__resolve_key(assets, clean.text, out);
+    clean_key file;
+    htch__key_file(clean.text, &file);
+    status = htch__files_resolve(assets->files, file.text, out);
     if (status == HTCH_NOT_FOUND) {
         htch__failure_explain_missing(assets, clean.text);
     }
@@ -231,7 +233,9 @@ htch_status htch_inspect(htch_assets *assets, const char *key,
         return status;
     }
     entry_family family = {0};
+    htch__assets_lock(assets);
     const bool is_gathered = gather_family(&family, entry);
+    htch__assets_unlock(assets);
     if (is_gathered) {
         const reference_visitor visitor = {assets, visit, user, family.has_broken_part};
         visit_family(&visitor, &family, true);

@@ -1,8 +1,8 @@
 /* What the asset manager needs to know of one kind of asset.
  *
  * A load runs in rounds. In each, `step` runs on a worker and declares references; the manager then
- * loads them all, and the load fails if one of them does. After the last round `finish` runs on the
- * owning thread.
+ * loads them all, and the load fails if one of them does. Rounds follow one another on the workers.
+ * After the last, `finish` runs on the owning thread.
  *
  * A *part* is an asset that the game never sees, such as a prefab's document or a sprite's sheet.
  * It is cached by kind and key, shared by all who refer to it, and freed with the last of them. Its
@@ -67,14 +67,15 @@ struct asset_kind {
      * and is there before round 0. */
     const asset_kind *part;
 
-    /* On a worker. A message either begins "file:line:column: " or just gives the cause: the
+    /* On a worker. A message gives the cause, and its place if it has one (htch__error_locate): the
      * manager adds the key, the archive and the chain of assets that asked. */
     htch_status (*step)(asset_job *job);
     /* The rest run on the owning thread, and all but `free_data` may be NULL. */
     htch_status (*finish)(htch_assets *assets, asset_job *job);
     /* Undoes a `finish` that succeeded. The dependencies are still there. */
     void (*unload)(htch_assets *assets, asset_job *job);
-    /* The parts that the data points into may be gone already. */
+    /* The parts that the data points into may be gone already. A kind that has a `part` may have to
+     * start its rounds again, and then this runs on any thread. */
     void (*free_data)(htch_assets *assets, asset_job *job);
     /* For data whose address must survive a reload: exchanges what the two hold. */
     void (*exchange)(void *data, void *other);

@@ -1,138 +1,365 @@
+/* A load goes from worker to worker. After each round the worker follows the references that it
+ * declared, and whoever settles the last of them queues the next round. Only the end needs the
+ * owning thread, because the game can see it. So a prefab with a deep chain of bases is ready for
+ * the first update after its request.
+ *
+ * A game may still mount, unmount or put before that update, and expect the change to reach the
+ * load's dependencies. A reference that such a change overtakes is therefore followed again, and if
+ * a round has used it, the rounds start anew. */
 #include "assets/loader.h"
 
-#include "assets/cache.h"
 #include "assets/failure.h"
 #include "assets/graph.h"
-#include "assets/manager.h"
+#include "assets/state.h"
 #include "assets/types/kinds.h"
-#include "assets/waiters.h"
 #include "base/error.h"
 #include "base/memory.h"
-#include "files/key.h"
 
-/* --- On a worker --- */
+static void run_on_worker(work_item *item);
+static void finish_on_owner(work_item *item);
+static void ask_to_read(work_item *item);
 
-static htch_status read_file(asset_entry *entry) {
-    const htch_limits *limits = &entry->assets->limits;
-    const size_t limit = entry->kind->is_text ? limits->json_size : limits->file_size;
-    file_bytes file;
-    const htch_status status = htch__source_read(entry->source, limit, &file);
-    if (status == HTCH_OK) {
-        entry->content.job.bytes = file.bytes;
-        entry->content.job.size = file.size;
-        atomic_fetch_add(&entry->assets->loader.files_read, 1);
-    }
-    return status;
+static asset_entry *entry_of(work_item *item) {
+    return CONTAINER_OF(item, asset_entry, work);
 }
 
-size_t htch__loader_work(work_item *item) {
-    asset_entry *entry = CONTAINER_OF(item, asset_entry, work);
-    asset_job *job = &entry->content.job;
-    job->wants_another_round = false;
-    const bool reads = job->round == 0 && entry->kind->part == NULL;
-    htch_status status = reads ? read_file(entry) : HTCH_OK;
-    if (status == HTCH_OK) {
-        status = entry->kind->step(job);
-    }
-    if (status != HTCH_OK) {
-        saved_error error;
-        htch__error_save(&error);
-        entry->result.error = htch__string_copy(job->allocator, error.text);
-    }
-    entry->result.status = status;
-    htch__free(job->allocator, job->bytes, job->size + 1);
-    job->bytes = NULL;
-    job->round++;
-    return job->data_size;
-}
+/* --- Where a load goes next --- */
 
-/* --- On the owning thread --- */
-
-/* Ends the load, and lets all who waited for it go on. */
-static void settle(asset_entry *entry, entry_state state) {
-    htch__entry_set_state(entry, state);
-    htch__source_release(entry->source);
-    entry->source = NULL;
-    if (state == ENTRY_FAILED) {
-        htch__cache_forget(entry);
-    }
-    htch__waiters_wake(entry);
-}
-
-/* The last error is the cause. */
-static void fail(asset_entry *entry, htch_status status) {
-    htch__failure_record(entry, status);
-    htch__entry_drop_edges(entry, DROP_AND_CACHE);
-    settle(entry, ENTRY_FAILED);
-}
-
-static void submit(asset_entry *entry) {
+static void give_to_workers(asset_entry *entry) {
     htch__entry_set_state(entry, ENTRY_WORKING);
     htch__blocks_open(entry->assets->blocks);
-    if (!htch__workers_submit(entry->assets->workers, &entry->work, entry->rank)) {
-        fail(entry, HTCH_NO_MEMORY);
-    }
+    entry->work.run = run_on_worker;
+    htch__workers_submit(entry->assets->workers, &entry->work, entry->rank);
 }
 
-static void finish(asset_entry *entry) {
-    htch_assets *assets = entry->assets;
-    const asset_kind *kind = entry->kind;
-    const htch_status status =
-        kind->finish != NULL ? kind->finish(assets, &entry->content.job) : HTCH_OK;
-    if (status != HTCH_OK) {
-        htch__failure_record(entry, status);
-        settle(entry, ENTRY_FAILED);
-        return;
-    }
-    settle(entry, ENTRY_LOADED);
-    if (htch__entry_is_public(entry)) {
-        /* Its file may have changed while it loaded. */
-        list_node *list = assets->desc.watch ? &assets->reloads.unchecked : &assets->cache.loaded;
-        htch__list_push(list, &entry->loaded_link);
-    }
+static void give_to_owner(asset_entry *entry, void (*run)(work_item *item)) {
+    htch__entry_set_state(entry, ENTRY_WORKING);
+    entry->work.run = run;
+    htch__workers_add_result(entry->assets->workers, &entry->work, entry->rank,
+                             entry->content.job.data_size);
 }
 
-/* Goes on once every reference has settled. Waiting for all of them, even after one has failed,
- * makes the message the same on every run and lets tools see each broken one. */
-static void advance(asset_entry *entry) {
+static bool reads_next(const asset_entry *entry) {
+    return entry->content.job.round == 0 && entry->kind->part == NULL;
+}
+
+static const entry_edge *first_failed_edge(const asset_entry *entry) {
     for (size_t i = 0; i < entry->content.edge_count; i++) {
         const entry_edge *edge = entry->content.edges[i];
         if (edge->target != NULL && edge->target->state == ENTRY_FAILED) {
-            htch__failure_inherit(entry, edge);
-            settle(entry, ENTRY_FAILED);
-            return;
+            return edge;
         }
     }
-    if (entry->content.job.wants_another_round) {
-        submit(entry);
+    return NULL;
+}
+
+static bool needs_round(const asset_entry *entry) {
+    return entry->content.job.wants_another_round && entry->failure.status == HTCH_OK &&
+           entry->unsettled == 0 && first_failed_edge(entry) == NULL;
+}
+
+/* Waiting for every reference, even after one has failed, makes the message the same on every run
+ * and lets tools see each broken one. */
+static void route(asset_entry *entry) {
+    if (entry->unsettled > 0) {
+        htch__entry_set_state(entry, ENTRY_WAITING);
+    } else if (!needs_round(entry)) {
+        give_to_owner(entry, finish_on_owner);
+    } else if (reads_next(entry) && entry->assets->loader.on_read != NULL) {
+        give_to_owner(entry, ask_to_read);
     } else {
-        finish(entry);
+        give_to_workers(entry);
     }
+}
+
+void htch__entry_wake(asset_entry *entry, uint64_t ticket) {
+    for (list_node *node; (node = htch__list_pop(&entry->waiting_dependents)) != NULL;) {
+        asset_entry *holder = CONTAINER_OF(node, entry_edge, wait_link)->holder;
+        if (--holder->unsettled == 0 && holder->state == ENTRY_WAITING) {
+            route(holder);
+        }
+    }
+    while (!htch__list_is_empty(&entry->waiters)) {
+        asset_waiter *waiter = CONTAINER_OF(entry->waiters.next, asset_waiter, link);
+        if (waiter->rank.ticket >= ticket) {
+            break;
+        }
+        htch__list_remove(&waiter->link);
+        htch__workers_add_result(entry->assets->workers, &waiter->work, waiter->rank, 0);
+    }
+}
+
+/* Ends the load, and lets all who waited for it go on. */
+static void settle(asset_entry *entry) {
+    const bool has_failed = entry->failure.status != HTCH_OK;
+    const bool wants_reload = entry->reload.is_pending;
+    entry->reload.is_pending = false;
+    htch__list_remove(&entry->queue_link);
+    htch__entry_set_state(entry, has_failed ? ENTRY_FAILED : ENTRY_LOADED);
+    htch__source_release(entry->source);
+    entry->source = NULL;
+    if (has_failed) {
+        htch__cache_forget(entry);
+        htch__list_remove(&entry->reload.link);
+    }
+    htch__entry_wake(entry, UINT64_MAX);
+    if (entry->original != NULL) {
+        htch__reload_queue_step(entry->original);
+    } else if (wants_reload && !has_failed) {
+        htch__reload_request(entry);
+    }
+}
+
+/* The game cannot see a part, so that settles on whichever thread has it. */
+static void go_on(asset_entry *entry) {
+    if (entry->kind->is_part && !needs_round(entry)) {
+        settle(entry);
+    } else {
+        route(entry);
+    }
+}
+
+static void detach_edges(asset_entry *entry, size_t first) {
+    for (size_t i = first; i < entry->content.edge_count; i++) {
+        htch__edge_detach(entry->content.edges[i]);
+        htch__edge_update(entry->content.edges[i]);
+    }
+}
+
+/* The last error is the cause. */
+static void fail_to_follow(asset_entry *entry, htch_status status) {
+    htch__failure_record(entry, status);
+    detach_edges(entry, 0);
+    entry->next_edge = entry->content.edge_count;
+}
+
+/* --- Starting a load --- */
+
+static asset_entry *share(asset_entry *entry, work_rank rank) {
+    htch__entry_hold(entry);
+    htch__raise_priority(entry, rank.priority);
+    return entry;
+}
+
+static void use_file(asset_entry *entry, const file_lookup *lookup) {
+    htch__use_begin(&entry->own_file, lookup->file, entry, htch__lookup_identity(lookup));
+    if (lookup->source == NULL) {
+        htch__failure_record_missing(entry);
+    }
+}
+
+/* The entry has yet to start, unless it has no file and so has failed. */
+static asset_entry *add_entry(htch_assets *assets, const asset_kind *kind, const char *key,
+                              const cache_key *name, const file_lookup *lookup) {
+    asset_entry *entry = htch__entry_create(assets, kind, key, name->text, lookup->source);
+    if (entry == NULL) {
+        return NULL;
+    }
+    if (lookup->source != NULL && !htch__cache_remember(entry)) {
+        htch__entry_free(entry);
+        return NULL;
+    }
+    use_file(entry, lookup);
+    if (lookup->source == NULL) {
+        settle(entry);
+    } else {
+        htch__entry_set_state(entry, ENTRY_WORKING);
+    }
+    return entry;
+}
+
+/* Waiting for any other kind's reload could deadlock: its new version may need the holder. */
+static bool must_wait_for(const asset_entry *target) {
+    return htch__entry_is_loading(target) ||
+           (htch__entry_is_reloading(target) && target->kind->is_leaf);
+}
+
+static void attach(entry_edge *edge, asset_entry *target) {
+    htch__edge_attach(edge, target);
+    htch__edge_update(edge);
+    if (must_wait_for(target)) {
+        htch__list_push(&target->waiting_dependents, &edge->wait_link);
+        edge->holder->unsettled++;
+    }
+}
+
+/* A new part reads the very source that its holder chose. May unlock. */
+static asset_entry *acquire_own_part(asset_entry *holder, const char *file) {
+    htch_assets *assets = holder->assets;
+    cache_key name;
+    htch__cache_key(holder->kind->part, file, &name);
+    asset_entry *part = htch__find_current(assets, &name);
+    if (part != NULL) {
+        return share(part, holder->rank);
+    }
+    const file_lookup lookup = {holder->own_file.file, holder->source};
+    part = add_entry(assets, holder->kind->part, file, &name, &lookup);
+    if (part != NULL) {
+        part->content.is_stale = holder->content.is_stale;
+        part->rank = holder->rank;
+        route(part);
+    }
+    return part;
+}
+
+/* May unlock. */
+static void follow_own_part(asset_entry *entry) {
+    clean_key file;
+    htch__key_file(entry->key, &file);
+    const asset_reference reference = {
+        .role = REFERENCE_BASE,
+        .kind = entry->kind->part,
+        .key = file.text,
+    };
+    const bool is_declared = htch__job_refer(&entry->content.job, &reference, NULL) == HTCH_OK &&
+                             htch__entry_adopt_edges(entry);
+    asset_entry *part = is_declared ? acquire_own_part(entry, file.text) : NULL;
+    if (part == NULL) {
+        fail_to_follow(entry, HTCH_NO_MEMORY);
+        return;
+    }
+    attach(entry->content.edges[0], part);
+    entry->next_edge = 1;
+}
+
+static void start(asset_entry *entry, work_rank rank) {
+    entry->rank = rank;
+    if (entry->kind->part != NULL) {
+        follow_own_part(entry);
+    }
+    route(entry);
+}
+
+/* Another thread may start the same load while this one looks the key up. */
+asset_entry *htch__load_acquire(htch_assets *assets, const asset_kind *kind, const char *key,
+                                work_rank rank, lookup_mode mode) {
+    cache_key name;
+    htch__cache_key(kind, key, &name);
+    for (;;) {
+        asset_entry *entry = htch__find_current(assets, &name);
+        if (entry != NULL) {
+            return share(entry, rank);
+        }
+        file_lookup lookup;
+        if (!htch__lookup_begin(assets, key, mode, &lookup)) {
+            return NULL;
+        }
+        asset_entry *other = htch__table_get(&assets->cache.entries, name.text);
+        if (other != NULL && htch__entry_is_current(other)) {
+            htch__lookup_end(assets, &lookup);
+            continue;
+        }
+        /* With `watch`, one whose file has gone stays in case that comes back. */
+        if (other != NULL && !assets->desc.watch) {
+            htch__cache_forget(other);
+        }
+        entry = add_entry(assets, kind, key, &name, &lookup);
+        htch__lookup_end(assets, &lookup);
+        if (entry != NULL && htch__entry_is_loading(entry)) {
+            start(entry, rank);
+        }
+        return entry;
+    }
+}
+
+static void start_draft_on_worker(work_item *item) {
+    asset_entry *draft = entry_of(item);
+    htch_assets *assets = draft->assets;
+    htch__assets_lock(assets);
+    file_lookup lookup;
+    if (htch__lookup_begin(assets, draft->key, LOOKUP_REQUEST, &lookup)) {
+        use_file(draft, &lookup);
+        if (lookup.source != NULL) {
+            draft->source = htch__source_retain(lookup.source);
+            draft->content.file_size = htch__source_size(lookup.source);
+        }
+        htch__lookup_end(assets, &lookup);
+    } else {
+        htch__failure_record(draft, HTCH_NO_MEMORY);
+    }
+    if (draft->source != NULL && draft->kind->part != NULL) {
+        follow_own_part(draft);
+    }
+    if (draft->holds == 0) {
+        htch__entry_discard(draft);
+    } else {
+        route(draft);
+    }
+    htch__assets_unlock(assets);
+}
+
+void htch__load_draft(asset_entry *draft, work_rank rank) {
+    draft->rank = rank;
+    htch__entry_set_state(draft, ENTRY_WORKING);
+    draft->work.run = start_draft_on_worker;
+    htch__workers_submit(draft->assets->workers, &draft->work, rank);
+}
+
+/* --- Following references, on a worker. These unlock --- */
+
+/* Takes the first of the reference's keys that has a file, or else its first. */
+static bool choose_key(entry_edge *edge) {
+    asset_entry *holder = edge->holder;
+    const asset_reference *reference = &edge->reference;
+    edge->chosen_key = reference->key;
+    for (size_t i = 0; reference->fallbacks[0] != NULL && i <= FALLBACKS_MAX; i++) {
+        const char *key = i == 0 ? reference->key : reference->fallbacks[i - 1];
+        file_lookup lookup;
+        if (key == NULL || !htch__lookup_begin(holder->assets, key, LOOKUP_QUIET, &lookup)) {
+            return key == NULL;
+        }
+        const bool has_file = lookup.source != NULL;
+        const bool is_noted = htch__uses_add(&holder->assets->index, &holder->content.choices,
+                                             lookup.file, holder, htch__lookup_identity(&lookup));
+        htch__lookup_end(holder->assets, &lookup);
+        if (!is_noted) {
+            return false;
+        }
+        holder->content.choices->is_choice = true;
+        if (has_file) {
+            edge->chosen_key = key;
+            break;
+        }
+    }
+    return true;
+}
+
+static const asset_kind *kind_of_target(const entry_edge *edge, const char *key) {
+    const asset_kind *kind = edge->reference.kind;
+    return kind != NULL ? kind : htch__kind_of_key(edge->holder->assets, key);
 }
 
 /* The edge that would close a cycle gets a failed entry, whose cause is the last error. */
 static asset_entry *stand_in_for_cycle(asset_entry *target) {
     saved_error cycle;
     htch__error_save(&cycle);
-    asset_entry *stand_in = htch__entry_create(target->assets, target->kind, target->key, "");
+    asset_entry *stand_in =
+        htch__entry_create(target->assets, target->kind, target->key, "", target->source);
     htch__entry_drop(target, DROP_AND_CACHE);
     if (stand_in != NULL) {
         htch__error_restore(&cycle);
-        fail(stand_in, HTCH_BAD_DATA);
+        htch__failure_record(stand_in, HTCH_BAD_DATA);
+        settle(stand_in);
     }
     return stand_in;
 }
 
-/* Waiting for any other kind's reload could deadlock: its new version may need the holder. */
-static bool must_wait_for(const asset_entry *target) {
-    return htch__entry_is_loading(target) || (target->reload != NULL && target->kind->is_leaf);
+/* A load that has had to follow again gets no further chance after the next update, or a game that
+ * puts a file in every frame would keep it from ending. */
+static void note_followed(asset_entry *entry) {
+    htch_assets *assets = entry->assets;
+    if (!entry->has_refollowed && !entry->must_refollow) {
+        entry->followed_in_update = assets->update_count;
+        htch__list_remove(&entry->queue_link);
+        htch__list_push(&assets->loader.followed, &entry->queue_link);
+    }
 }
 
 /* A dependency takes its holder's rank, so one asset is completed before the next is begun. */
-static htch_status follow(asset_entry *holder, entry_edge *edge) {
-    htch_assets *assets = holder->assets;
-    edge->chosen_key = htch__choose_key(assets, &edge->reference);
-    if (edge->chosen_key == NULL) {
+static htch_status follow(entry_edge *edge) {
+    asset_entry *holder = edge->holder;
+    note_followed(holder);
+    if (!choose_key(edge)) {
         return HTCH_NO_MEMORY;
     }
     clean_key key;
@@ -140,111 +367,327 @@ static htch_status follow(asset_entry *holder, entry_edge *edge) {
     if (status != HTCH_OK) {
         return status;
     }
-    const asset_kind *kind = edge->reference.kind;
-    asset_entry *target = htch__cache_acquire(
-        assets, kind != NULL ? kind : htch__kind_of_key(assets, key.text), key.text, holder->rank);
-    if (target != NULL && target->state == ENTRY_WAITING &&
+    asset_entry *target = htch__load_acquire(holder->assets, kind_of_target(edge, key.text),
+                                             key.text, holder->rank, LOOKUP_REFERENCE);
+    if (target != NULL && (target == holder || target->unsettled > 0) &&
         htch__would_wait_in_cycle(holder, target)) {
         target = stand_in_for_cycle(target);
     }
     if (target == NULL) {
         return HTCH_NO_MEMORY;
     }
-    edge->target = target;
-    if (must_wait_for(target)) {
-        htch__list_push(&target->askers, &edge->wait_link);
-        holder->unsettled++;
-    }
+    attach(edge, target);
+    htch__raise_priority(target, holder->rank.priority);
     return HTCH_OK;
 }
 
-static bool is_to_be_loaded(const entry_edge *edge) {
-    return edge->reference.role == REFERENCE_DEPENDENCY || edge->reference.role == REFERENCE_BASE;
-}
-
-static void follow_declared(asset_entry *entry) {
-    size_t next = entry->content.edge_count;
-    htch_status status = htch__entry_adopt_edges(entry) ? HTCH_OK : HTCH_NO_MEMORY;
-    for (; status == HTCH_OK && next < entry->content.edge_count; next++) {
-        if (is_to_be_loaded(entry->content.edges[next])) {
-            status = follow(entry, entry->content.edges[next]);
+static void follow_edges(asset_entry *entry) {
+    while (entry->holds > 0 && entry->next_edge < entry->content.edge_count) {
+        entry_edge *edge = entry->content.edges[entry->next_edge++];
+        const reference_role role = edge->reference.role;
+        const bool is_wanted = role == REFERENCE_DEPENDENCY || role == REFERENCE_BASE;
+        const htch_status status = is_wanted && edge->target == NULL ? follow(edge) : HTCH_OK;
+        if (status != HTCH_OK) {
+            fail_to_follow(entry, status);
         }
     }
-    if (status != HTCH_OK) {
-        fail(entry, status);
-    } else if (entry->unsettled == 0) {
-        advance(entry);
+}
+
+/* --- Following again --- */
+
+static bool is_overtaken(const entry_edge *edge) {
+    return edge->target != NULL && (htch__entry_is_outdated(edge->target) ||
+                                    edge->target->kind != kind_of_target(edge, edge->chosen_key));
+}
+
+static size_t first_followed_edge(const asset_entry *entry) {
+    return entry->kind->part != NULL ? 1 : 0;
+}
+
+/* Only a kind that has a part can start anew without reading its file again. */
+static void restart_rounds(asset_entry *entry) {
+    asset_job *job = &entry->content.job;
+    detach_edges(entry, 1);
+    entry->content.edge_count = 1;
+    htch__uses_free(&entry->assets->index, &entry->content.choices);
+    htch__failure_clear(entry);
+    if (job->data != NULL) {
+        entry->kind->free_data(entry->assets, job);
+    }
+    job->data = NULL;
+    job->data_size = 0;
+    job->round = 0;
+    job->wants_another_round = true;
+}
+
+/* No other thread has the entry. */
+static void take_back_overtaken(asset_entry *entry) {
+    for (size_t i = first_followed_edge(entry); i < entry->content.edge_count; i++) {
+        entry_edge *edge = entry->content.edges[i];
+        if (is_overtaken(edge)) {
+            entry->must_restart = entry->must_restart || edge->target->kind->is_part;
+            htch__edge_detach(edge);
+            htch__edge_update(edge);
+        }
+    }
+    if (entry->must_restart && htch__entry_own_part(entry) != NULL) {
+        restart_rounds(entry);
+    }
+    if (entry->failure.status == HTCH_OK) {
+        entry->next_edge = first_followed_edge(entry);
+    }
+    entry->must_refollow = false;
+    entry->must_restart = false;
+    entry->has_refollowed = true;
+    htch__list_remove(&entry->queue_link);
+    htch__list_push(&entry->assets->loader.followed, &entry->queue_link);
+}
+
+void htch__loads_refollow(htch_assets *assets) {
+    for (list_node *node; (node = htch__list_pop(&assets->loader.to_refollow)) != NULL;) {
+        asset_entry *entry = CONTAINER_OF(node, asset_entry, queue_link);
+        /* A worker that has the entry sees to it itself. */
+        if (entry->state == ENTRY_WAITING ||
+            htch__workers_withdraw(assets->workers, &entry->work) ||
+            htch__workers_withdraw_result(assets->workers, &entry->work)) {
+            take_back_overtaken(entry);
+            give_to_workers(entry);
+        }
     }
 }
 
-static void start_with_part(asset_entry *entry) {
-    clean_key file;
-    htch__key_file(entry->key, &file);
-    const asset_reference part = {
-        .role = REFERENCE_BASE,
-        .kind = entry->kind->part,
-        .key = file.text,
-    };
-    const htch_status status = htch__job_refer(&entry->content.job, &part, NULL);
-    if (status != HTCH_OK) {
-        fail(entry, status);
+static void recheck(asset_entry *entry) {
+    while (htch__check_files_of(entry)) {
+    }
+    for (size_t i = first_followed_edge(entry); i < entry->content.edge_count; i++) {
+        const entry_edge *edge = entry->content.edges[i];
+        while (edge->target != NULL && htch__check_files_of(edge->target)) {
+        }
+        if (is_overtaken(edge)) {
+            htch__entry_queue_refollow(entry);
+        }
+    }
+}
+
+/* Checking one entry can take any other out of the list, so they wait in one of their own. */
+void htch__loads_recheck(htch_assets *assets) {
+    list_node *followed = &assets->loader.followed;
+    list_node waiting;
+    htch__list_init(&waiting);
+    htch__list_splice(&waiting, followed);
+    htch__assets_lock(assets);
+    for (list_node *node; (node = htch__list_pop(&waiting)) != NULL;) {
+        asset_entry *entry = CONTAINER_OF(node, asset_entry, queue_link);
+        if (htch__entry_can_refollow(entry)) {
+            htch__list_push(followed, node);
+            recheck(entry);
+        }
+    }
+    htch__assets_unlock(assets);
+    htch__loads_refollow(assets);
+}
+
+/* --- A round, on a worker --- */
+
+static htch_status read_file(asset_entry *entry) {
+    htch_assets *assets = entry->assets;
+    const size_t limit = entry->kind->is_text ? assets->limits.json_size : assets->limits.file_size;
+    file_bytes file;
+    const htch_status status = htch__source_read(entry->source, limit, &file);
+    if (status == HTCH_OK) {
+        entry->content.job.bytes = file.bytes;
+        entry->content.job.size = file.size;
+        atomic_fetch_add(&assets->loader.files_read, 1);
+    }
+    entry->was_half_written = assets->desc.watch && (entry->is_draft || entry->kind->is_part) &&
+                              htch__files_is_being_written(assets->files, entry->source);
+    return status;
+}
+
+/* Unlocked. */
+static htch_status read_and_step(asset_entry *entry) {
+    asset_job *job = &entry->content.job;
+    htch_status status = reads_next(entry) ? read_file(entry) : HTCH_OK;
+    job->wants_another_round = false;
+    if (status == HTCH_OK) {
+        status = entry->kind->step(job);
+    }
+    htch__free(job->allocator, job->bytes, job->size + 1);
+    job->bytes = NULL;
+    job->round++;
+    return status;
+}
+
+void htch__load_offer_links(asset_entry *entry) {
+    preload_state *preloads = &entry->assets->preloads;
+    if (entry->preload == NULL || !entry->has_links ||
+        htch__list_is_linked(&entry->unfollowed_link)) {
         return;
     }
-    entry->content.job.wants_another_round = true;
-    follow_declared(entry);
-}
-
-void htch__loader_start(asset_entry *entry, work_rank rank) {
-    entry->rank = rank;
-    if (entry->source == NULL) {
-        htch__failure_record_missing(entry);
-        settle(entry, ENTRY_FAILED);
-    } else if (entry->kind->part == NULL) {
-        submit(entry);
-    } else {
-        htch__entry_set_state(entry, ENTRY_WAITING);
-        start_with_part(entry);
+    htch__list_push(&preloads->unfollowed, &entry->unfollowed_link);
+    if (!preloads->is_active) {
+        preloads->is_active = true;
+        preloads->rank = entry->rank;
+        preloads->rank.priority = entry->preload->priority;
+        htch__workers_submit(entry->assets->workers, &preloads->work, preloads->rank);
+    } else if (preloads->rank.priority < entry->preload->priority) {
+        preloads->rank.priority = entry->preload->priority;
+        htch__workers_set_priority(entry->assets->workers, &preloads->work,
+                                   preloads->rank.priority);
     }
 }
 
-static void take_result(asset_entry *entry) {
+static bool has_links(const asset_entry *entry) {
+    for (size_t i = entry->next_edge; i < entry->content.edge_count; i++) {
+        if (entry->content.edges[i]->reference.role == REFERENCE_LINK) {
+            return entry->kind == entry->assets->prefab_kind;
+        }
+    }
+    return false;
+}
+
+/* What a step had declared before it failed is still of use to tools. */
+static void run_round(asset_entry *entry) {
+    htch_assets *assets = entry->assets;
+    htch__assets_unlock(assets);
+    const htch_status status = read_and_step(entry);
+    htch__assets_lock(assets);
+    if (status != HTCH_OK) {
+        htch__failure_record(entry, status);
+        (void)htch__entry_adopt_edges(entry);
+        entry->next_edge = entry->content.edge_count;
+    } else if (!htch__entry_adopt_edges(entry)) {
+        fail_to_follow(entry, HTCH_NO_MEMORY);
+    }
+    entry->declared = (declared_edges){0};
+    entry->has_links = has_links(entry);
+    htch__load_offer_links(entry);
+}
+
+/* An abandoned load that lacks only its finish waits for an update, in case it is asked for again.
+ */
+static bool is_worth_keeping(const asset_entry *entry) {
+    return !entry->kind->is_part && entry->failure.status == HTCH_OK && !entry->must_refollow &&
+           entry->unsettled == 0 && entry->next_edge == entry->content.edge_count &&
+           !entry->content.job.wants_another_round;
+}
+
+static void run_on_worker(work_item *item) {
+    asset_entry *entry = entry_of(item);
+    htch_assets *assets = entry->assets;
+    htch__assets_lock(assets);
+    if (entry->holds > 0 && entry->next_edge == entry->content.edge_count && needs_round(entry)) {
+        run_round(entry);
+    }
+    follow_edges(entry);
+    if (entry->holds == 0 && !is_worth_keeping(entry)) {
+        htch__entry_discard(entry);
+    } else if (entry->must_refollow) {
+        take_back_overtaken(entry);
+        give_to_workers(entry);
+    } else {
+        if (entry->unsettled > 0) {
+            htch__workers_add_unfinished(assets->workers, entry->content.job.data_size);
+        }
+        go_on(entry);
+    }
+    htch__assets_unlock(assets);
+}
+
+/* --- On the owning thread --- */
+
+static htch_status run_finish(asset_entry *entry) {
+    htch_assets *assets = entry->assets;
+    if (htch__entry_is_public(entry) && !htch__entry_reserve_handle(entry)) {
+        return HTCH_NO_MEMORY;
+    }
+    if (entry->kind->finish == NULL) {
+        return HTCH_OK;
+    }
+    htch__assets_unlock(assets);
+    const htch_status status = entry->kind->finish(assets, &entry->content.job);
+    htch__assets_lock(assets);
+    return status;
+}
+
+static void finish_on_owner(work_item *item) {
+    asset_entry *entry = entry_of(item);
     if (entry->holds == 0) {
         htch__entry_discard(entry);
         return;
     }
-    htch__entry_set_state(entry, ENTRY_WAITING);
-    const step_result *result = &entry->result;
-    if (result->status == HTCH_OK) {
-        follow_declared(entry);
-    } else if (result->error == NULL) {
-        fail(entry, htch__no_memory());
+    /* A worker may drop it while the game's hook runs. */
+    htch__entry_hold(entry);
+    entry->followed_in_update = 0;
+    const entry_edge *failed = first_failed_edge(entry);
+    if (entry->failure.status == HTCH_OK && failed != NULL) {
+        htch__failure_inherit(entry, failed);
+    } else if (entry->failure.status == HTCH_OK) {
+        const htch_status status = run_finish(entry);
+        if (status != HTCH_OK) {
+            htch__failure_record(entry, status);
+        }
+    }
+    settle(entry);
+    htch__entry_drop(entry, DROP_AND_CACHE);
+}
+
+bool htch__is_load_result(const work_item *result) {
+    return result->run == finish_on_owner || result->run == ask_to_read;
+}
+
+static htch_status run_on_read(asset_entry *entry) {
+    htch_assets *assets = entry->assets;
+    loader_state *loader = &assets->loader;
+    if (loader->on_read == NULL) {
+        return HTCH_OK;
+    }
+    htch__assets_unlock(assets);
+    const call_scope outer = htch__gate_enter(&assets->gate, SCOPE_RESOURCE_HOOK);
+    const htch_status status = loader->on_read(entry->key, loader->on_read_user);
+    htch__gate_leave(&assets->gate, outer);
+    htch__assets_lock(assets);
+    return status;
+}
+
+static void ask_to_read(work_item *item) {
+    asset_entry *entry = entry_of(item);
+    loader_state *loader = &entry->assets->loader;
+    const htch_status status = entry->holds > 0 ? run_on_read(entry) : HTCH_OK;
+    if (entry->holds == 0) {
+        htch__entry_discard(entry);
+    } else if (status == HTCH_OK) {
+        give_to_workers(entry);
+    } else if (status == HTCH_NOT_LOADED && !loader->is_blocking) {
+        htch__entry_set_state(entry, ENTRY_WAITING);
+        htch__list_push(&loader->held_reads, &entry->queue_link);
+        loader->held_at = uv_hrtime();
     } else {
-        /* What it had declared by then is still of use to tools. */
-        (void)htch__entry_adopt_edges(entry);
-        htch__error_set("%s", result->error);
-        htch__failure_record(entry, result->status);
-        settle(entry, ENTRY_FAILED);
+        if (status == HTCH_NOT_LOADED) {
+            htch__error_set("on_read holds its read, and a blocking load cannot wait for that");
+        } else {
+            htch__error_set("on_read failed its read with \"%s\"", htch_status_name(status));
+        }
+        htch__failure_record(entry, status);
+        settle(entry);
     }
 }
 
-bool htch__loader_step(htch_assets *assets) {
-    list_node *ready = htch__list_pop(&assets->loader.ready);
-    if (ready != NULL) {
-        advance(CONTAINER_OF(ready, asset_entry, queue_link));
-        return true;
+void htch__loads_retry_held(htch_assets *assets) {
+    for (list_node *node; (node = htch__list_pop(&assets->loader.held_reads)) != NULL;) {
+        give_to_owner(CONTAINER_OF(node, asset_entry, queue_link), ask_to_read);
     }
-    work_item *result = htch__workers_take_result(assets->workers);
-    if (result != NULL) {
-        take_result(CONTAINER_OF(result, asset_entry, work));
-    }
-    return result != NULL;
 }
 
-bool htch__loader_has_work(htch_assets *assets) {
-    return !htch__list_is_empty(&assets->loader.ready) ||
-           htch__workers_have_result(assets->workers);
-}
-
-load_progress htch__assets_progress(const htch_assets *assets) {
-    return assets->loader.progress;
+htch_status htch_assets_on_read(htch_assets *assets,
+                                htch_status (*on_read)(const char *key, void *user), void *user) {
+    const htch_status status = htch__assets_admit(assets, CALL_CHANGE, __func__);
+    if (status == HTCH_OK) {
+        htch__assets_lock(assets);
+        assets->loader.on_read = on_read;
+        assets->loader.on_read_user = user;
+        htch__loads_retry_held(assets);
+        htch__assets_unlock(assets);
+    }
+    return status;
 }

@@ -2,14 +2,29 @@
 #ifndef HTCH_ASSETS_LOADER_H
 #define HTCH_ASSETS_LOADER_H
 
-#include "assets/entry.h"
+#include "assets/freshness.h"
 
-/* Starts a new entry. It may fail at once, but never loads at once, and runs no game code. */
-void htch__loader_start(asset_entry *entry, work_rank rank);
-/* One round, on a worker. Returns the size of its result. */
-size_t htch__loader_work(work_item *item);
-/* Takes one load a step further, or returns false if none can go on. */
-bool htch__loader_step(htch_assets *assets);
-bool htch__loader_has_work(htch_assets *assets);
+/* Finds the entry of a clean key, or starts its load, and holds it for the caller. It may have
+ * failed already, but a new one never loads at once. NULL when out of memory. May unlock. */
+asset_entry *htch__load_acquire(htch_assets *assets, const asset_kind *kind, const char *key,
+                                work_rank rank, lookup_mode mode);
+/* Starts a draft, whose key a worker will look up. Its end queues its original's next step. */
+void htch__load_draft(asset_entry *draft, work_rank rank);
+
+/* Lets go on the loads that waited for the entry, and those of its waiters that came before
+ * `ticket`. */
+void htch__entry_wake(asset_entry *entry, uint64_t ticket);
+/* Whether a result is a load's, and not a waiter's or a reload's. */
+bool htch__is_load_result(const work_item *result);
+/* Has a worker follow a preloaded entry's links, if they are known by now. */
+void htch__load_offer_links(asset_entry *entry);
+
+/* After a mount or unmount: checks the references that were followed since the last
+ * update. It looks files up, and keeps the lock meanwhile. */
+void htch__loads_recheck(htch_assets *assets);
+/* Takes back the references that a change has overtaken, to be followed again. */
+void htch__loads_refollow(htch_assets *assets);
+/* Queues the reads that on_read has held, to be asked about again. */
+void htch__loads_retry_held(htch_assets *assets);
 
 #endif

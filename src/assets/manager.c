@@ -1,27 +1,22 @@
-#include "assets/manager.h"
-
-#include <stdarg.h>
-#include <stdio.h>
-#include <string.h>
-
-#include <uv.h>
-
+/* A manager's making, its settings, and the order in which it and its worlds end. */
+#include "assets/cache.h"
+#include "assets/collect.h"
 #include "assets/host_loop.h"
-#include "assets/loader.h"
+#include "assets/reload.h"
+#include "assets/requests.h"
+#include "assets/state.h"
 #include "assets/types/kinds.h"
-#include "assets/watch.h"
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/memory.h"
-#include "codec/text/unicode.h"
+#include "os/standard_streams.h"
 
 #define DEFAULT_UPDATE_BUDGET 0.002
 #define DEFAULT_SWEEP_WEIGHT 10
 #define DEFAULT_SWEEP_INTERVAL 300.0
 #define WORKERS_MAX 1024
-/* Freed blocks that wait for the next load take at most this, and this share of a memory budget. */
-#define SPARE_BYTES_MAX ((size_t)32 << 20)
-#define SPARE_BUDGET_DIVISOR 4
+
+/* --- Making one --- */
 
 static bool is_duration(double seconds) {
     return seconds >= 0; /* which NaN is not */
@@ -66,11 +61,6 @@ static htch_limits complete_limits(const htch_limits *given) {
     return limits;
 }
 
-static size_t spare_limit(const htch_assets_desc *desc) {
-    const size_t share = desc->memory_budget / SPARE_BUDGET_DIVISOR;
-    return desc->memory_budget != 0 ? htch__min_size(share, SPARE_BYTES_MAX) : SPARE_BYTES_MAX;
-}
-
 static void configure(htch_assets *assets, const htch_assets_desc *desc, block_cache *blocks) {
     htch__guard_allocator(&assets->guard, desc->allocator);
     assets->blocks = blocks;
@@ -84,9 +74,6 @@ static void configure(htch_assets *assets, const htch_assets_desc *desc, block_c
     if (desc->update_budget == 0) {
         assets->desc.update_budget = DEFAULT_UPDATE_BUDGET;
     }
-    if (desc->memory_budget == 0) {
-        assets->desc.memory_budget = SIZE_MAX;
-    }
     if (desc->sweep_weight == 0) {
         assets->desc.sweep_weight = DEFAULT_SWEEP_WEIGHT;
     }
@@ -97,42 +84,84 @@ static void configure(htch_assets *assets, const htch_assets_desc *desc, block_c
 
 static void init_containers(htch_assets *assets) {
     list_node *const lists[] = {
-        &assets->subscribers,          &assets->cache.loaded,         &assets->cache.unheld,
-        &assets->cache.doomed,         &assets->cache.discarded,      &assets->loader.ready,
-        &assets->loader.ready_waiters, &assets->requests.outstanding, &assets->requests.finished,
-        &assets->requests.held_over,   &assets->reloads.unchecked,    &assets->reloads.queued,
-        &assets->reloads.ready,
+        &assets->subscribers,          &assets->cache.loaded,       &assets->cache.unheld,
+        &assets->cache.free_queue,     &assets->cache.discarded,    &assets->loader.followed,
+        &assets->loader.to_refollow,   &assets->loader.held_reads,  &assets->preloads.unfollowed,
+        &assets->requests.outstanding, &assets->requests.held_over, &assets->reloads.stale,
+        &assets->reloads.failed,       &assets->reloads.parked,
     };
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         htch__list_init(lists[i]);
     }
+    htch__file_index_init(&assets->index, assets->allocator);
     assets->cache.entries.allocator = assets->allocator;
     assets->asset_handles.allocator = assets->allocator;
     assets->requests.handles.allocator = assets->allocator;
+    assets->reloads.advance = htch__reload_advance;
+    assets->update_count = 1;
     atomic_init(&assets->loader.files_read, 0);
-    atomic_init(&assets->reloads.has_file_events, false);
+}
+
+static bool init_locks(htch_assets *assets) {
+    if (uv_mutex_init_recursive(&assets->lock) != 0) {
+        return false;
+    }
+    if (uv_mutex_init(&assets->wake.lock) != 0) {
+        uv_mutex_destroy(&assets->lock);
+        return false;
+    }
+    return true;
+}
+
+/* On any thread. */
+static void on_file_news(void *context) {
+    htch_assets *assets = context;
+    htch__workers_wake(assets->workers);
+    htch__assets_wake(assets);
 }
 
 /* The host's loop comes last, so that a failure leaves nothing on it. */
 static htch_status start(htch_assets *assets) {
-    const workers_desc workers = {
-        .allocator = assets->allocator,
-        .count = (size_t)assets->desc.workers,
-        .run = htch__loader_work,
-        .notify = htch__host_notify,
-        .context = assets,
-    };
-    htch_status status = htch__files_create(assets->allocator, &assets->limits, &assets->files);
+    htch_status status = htch__reserve_standard_streams();
     if (status == HTCH_OK) {
-        status = htch__workers_create(&workers, &assets->workers);
+        status = htch__files_create(assets->allocator, &assets->limits, &assets->files);
+    }
+    if (status == HTCH_OK) {
+        status =
+            htch__workers_create(assets->allocator, (size_t)assets->desc.workers, &assets->workers);
+    }
+    if (status == HTCH_OK) {
+        htch__set_memory_budget(assets, assets->desc.memory_budget);
+        assets->sweep.last_time = htch__assets_now(assets);
     }
     if (status == HTCH_OK && assets->desc.watch) {
-        status = htch__watch_start(assets);
+        status = htch__files_watch(assets->files, on_file_news, assets);
     }
     if (status == HTCH_OK && assets->desc.loop != NULL) {
-        status = htch__host_attach(assets);
+        status = htch__host_loop_join(assets);
     }
     return status;
+}
+
+/* Stops and frees whatever had been made. No entry is left. */
+static void free_manager(htch_assets *assets) {
+    if (assets->workers != NULL) {
+        htch__workers_join(assets->workers);
+        htch__files_unwatch(assets->files);
+    }
+    htch__workers_destroy(assets->workers);
+    htch__driver_destroy(assets->wake.driver);
+    htch__source_release(assets->described_file);
+    htch__files_destroy(assets->files);
+    htch__custom_types_free(assets);
+    htch__table_free(&assets->cache.entries);
+    htch__table_free(&assets->index.by_key);
+    htch__handles_free(&assets->asset_handles);
+    htch__handles_free(&assets->requests.handles);
+    htch__blocks_destroy(assets->blocks);
+    uv_mutex_destroy(&assets->wake.lock);
+    uv_mutex_destroy(&assets->lock);
+    htch__free(&assets->guard.outer, assets, sizeof *assets);
 }
 
 htch_status htch__assets_create(const htch_assets_desc *desc, const asset_kind *prefab_kind,
@@ -157,53 +186,25 @@ htch_status htch__assets_create(const htch_assets_desc *desc, const asset_kind *
     if (assets == NULL) {
         return HTCH_NO_MEMORY;
     }
-    block_cache *blocks = desc->allocator == NULL ? htch__blocks_create(spare_limit(desc)) : NULL;
-    if (desc->allocator == NULL && blocks == NULL) {
+    block_cache *blocks = desc->allocator == NULL ? htch__blocks_create(0) : NULL;
+    if ((desc->allocator == NULL && blocks == NULL) || !init_locks(assets)) {
+        htch__blocks_destroy(blocks);
         htch__free(&guard.outer, assets, sizeof *assets);
-        return HTCH_NO_MEMORY;
+        return htch__no_memory();
     }
     configure(assets, desc, blocks);
     init_containers(assets);
     assets->prefab_kind = prefab_kind;
     status = start(assets);
     if (status != HTCH_OK) {
-        htch__assets_free(assets);
+        free_manager(assets);
         return status;
     }
-    assets->sweep.last_time = htch__assets_now(assets);
     *out = assets;
     return HTCH_OK;
 }
 
-void htch__assets_free(htch_assets *assets) {
-    htch__watch_stop(assets);
-    htch__workers_destroy(assets->workers);
-    htch__host_detach(assets);
-    htch__source_release(assets->described_file);
-    htch__files_destroy(assets->files);
-    htch__custom_types_free(assets);
-    htch__table_free(&assets->cache.entries);
-    htch__handles_free(&assets->asset_handles);
-    htch__handles_free(&assets->requests.handles);
-    htch__blocks_destroy(assets->blocks);
-    htch__free(&assets->guard.outer, assets, sizeof *assets);
-}
-
-htch_status htch__assets_admit(const htch_assets *assets, call_kind kind, const char *function) {
-    if (assets == NULL) {
-        return FAILURE(HTCH_INVALID, "%s: `assets` is NULL", function);
-    }
-    return htch__gate_check(&assets->gate, kind, function);
-}
-
-htch_status htch__assets_admit_running(const htch_assets *assets, call_kind kind,
-                                       const char *function) {
-    const htch_status status = htch__assets_admit(assets, kind, function);
-    if (status == HTCH_OK && assets->phase != PHASE_RUNNING) {
-        return FAILURE(HTCH_SHUT_DOWN, "%s: the asset manager is shutting down", function);
-    }
-    return status;
-}
+/* --- Settings and counts --- */
 
 htch_status htch_assets_set_update_budget(htch_assets *assets, double budget) {
     const htch_status status = htch__assets_admit(assets, CALL_CHANGE, __func__);
@@ -222,90 +223,108 @@ htch_assets_stats htch_assets_get_stats(htch_assets *assets) {
     if (htch__assets_admit(assets, CALL_READ, __func__) != HTCH_OK) {
         return (htch_assets_stats){0};
     }
-    return (htch_assets_stats){
+    htch__assets_lock(assets);
+    const htch_assets_stats stats = {
         .loaded = assets->cache.loaded_count,
         .loading = assets->loader.loading_count,
         .bytes = assets->cache.bytes,
         .files_read = atomic_load(&assets->loader.files_read),
         .sweeps = assets->sweep.count,
     };
+    htch__assets_unlock(assets);
+    return stats;
 }
 
-double htch__assets_now(htch_assets *assets) {
-    if (assets->desc.clock == NULL) {
-        return (double)uv_hrtime() * 1e-9;
-    }
-    const call_scope outer = htch__gate_enter(&assets->gate, SCOPE_SEALED);
-    const double now = assets->desc.clock(assets->desc.user);
-    htch__gate_leave(&assets->gate, outer);
-    return now;
-}
+/* --- Shutdown --- */
 
-void htch__assets_call(htch_assets *assets, void (*callback)(void *user)) {
-    if (callback != NULL) {
-        const call_scope outer = htch__gate_enter(&assets->gate, SCOPE_CALLBACK);
-        callback(assets->desc.user);
-        htch__gate_leave(&assets->gate, outer);
+static void tell_subscribers(htch_assets *assets, shutdown_step step) {
+    const list_node *subscribers = &assets->subscribers;
+    for (list_node *node = subscribers->next; node != subscribers; node = node->next) {
+        assets_subscriber *subscriber = CONTAINER_OF(node, assets_subscriber, link);
+        subscriber->shut_down(subscriber, step);
     }
 }
 
-/* Keys come from archives, so a message must not reach the terminal raw. */
-static void log_to_stderr(const htch_assets *assets, htch_log_level level, const char *message) {
-    if (level > HTCH_LOG_WARNING) {
-        return;
+static void detach_subscribers(htch_assets *assets) {
+    for (list_node *node; (node = htch__list_pop(&assets->subscribers)) != NULL;) {
+        assets_subscriber *subscriber = CONTAINER_OF(node, assets_subscriber, link);
+        subscriber->shut_down(subscriber, SHUTDOWN_DETACH);
     }
-    byte_buffer safe = {.allocator = assets->allocator};
-    htch__escape_append(&safe, message, strlen(message));
-    const bool has_text = !safe.failed && safe.bytes != NULL;
-    (void)fprintf(stderr, "hatchery: %s: %s\n", level == HTCH_LOG_ERROR ? "error" : "warning",
-                  has_text ? (const char *)safe.bytes : "out of memory");
-    htch__buffer_free(&safe);
 }
 
-void htch__assets_log(htch_assets *assets, htch_log_level level, const char *format, ...) {
-    saved_error last_error;
-    htch__error_save(&last_error);
-    char message[2 * ERROR_CAPACITY];
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-
-    if (assets->desc.log == NULL) {
-        log_to_stderr(assets, level, message);
-    } else {
-        const call_scope outer = htch__gate_enter(&assets->gate, SCOPE_SEALED);
-        assets->desc.log(level, message, assets->desc.user);
-        htch__gate_leave(&assets->gate, outer);
-    }
-    htch__error_restore(&last_error);
+/* No update follows, so the game's loop hears nothing more. */
+static void stop_work(htch_assets *assets) {
+    htch__driver_pause(assets->wake.driver);
+    htch__workers_halt(assets->workers);
+    htch__host_loop_set_wake(assets, NULL, NULL);
+    htch__assets_lock(assets);
+    assets->phase = PHASE_SHUTTING_DOWN;
+    assets->wake.is_awake = true;
+    htch__assets_unlock(assets);
 }
 
-htch_status htch__assets_subscribe(htch_assets *assets, assets_subscriber *subscriber) {
-    if (assets->phase != PHASE_RUNNING) {
-        return FAILURE(HTCH_SHUT_DOWN, "the asset manager is shutting down");
+static void abandon_reloads(htch_assets *assets) {
+    const list_node *loaded = &assets->cache.loaded;
+    htch__assets_lock(assets);
+    for (list_node *node = loaded->next; node != loaded; node = node->next) {
+        htch__reload_abandon(CONTAINER_OF(node, asset_entry, loaded_link));
     }
-    htch__list_push(&assets->subscribers, &subscriber->link);
+    htch__assets_unlock(assets);
+}
+
+/* Only loads that nobody wants are left, and running one of those discards it. */
+static void discard_results(htch_assets *assets) {
+    for (work_item *result; (result = htch__workers_first_result(assets->workers)) != NULL;) {
+        (void)htch__workers_withdraw_result(assets->workers, result);
+        result->run(result);
+    }
+}
+
+static void take_from_game(asset_entry *entry) {
+    htch__assets_log(entry->assets, HTCH_LOG_WARNING,
+                     "%s: %zu reference%s never released; call htch_asset_release", entry->key,
+                     entry->game_holds, entry->game_holds == 1 ? " was" : "s were");
+    htch__entry_hold(entry);
+    entry->game_holds = 0;
+    htch__entry_drop(entry, DROP_AND_FREE);
+}
+
+/* Holds see to it that dependents go first. Leaks are taken newest first, so that an unload hook
+ * can still release what its load hook retained. */
+static void free_assets(htch_assets *assets) {
+    list_node *loaded = &assets->cache.loaded;
+    htch__workers_join(assets->workers);
+    htch__assets_lock(assets);
+    assets->phase = PHASE_FREEING;
+    discard_results(assets);
+    htch__free_unheld(assets);
+    while (!htch__list_is_empty(loaded)) {
+        asset_entry *entry = CONTAINER_OF(loaded->previous, asset_entry, loaded_link);
+        htch__list_remove(&entry->loaded_link);
+        if (entry->game_holds > 0) {
+            take_from_game(entry);
+            htch__free_unheld(assets);
+        }
+    }
+    htch__assets_unlock(assets);
+}
+
+htch_status htch_assets_destroy(htch_assets *assets) {
+    const htch_status status = htch__assets_admit(assets, CALL_TOP_LEVEL, __func__);
+    if (status != HTCH_OK) {
+        return status;
+    }
+    stop_work(assets);
+    tell_subscribers(assets, SHUTDOWN_REFUSE);
+    abandon_reloads(assets);
+    htch__requests_shut_down(assets);
+    tell_subscribers(assets, SHUTDOWN_COMPLETE_REQUESTS);
+    tell_subscribers(assets, SHUTDOWN_DESPAWN);
+    tell_subscribers(assets, SHUTDOWN_DESTROY_OBJECTS);
+    tell_subscribers(assets, SHUTDOWN_DROP_REFERENCES);
+    htch__assets_call(assets, assets->desc.on_dispose);
+    free_assets(assets);
+    detach_subscribers(assets);
+    free_manager(assets);
     return HTCH_OK;
-}
-
-void htch__assets_unsubscribe(htch_assets *assets, assets_subscriber *subscriber) {
-    (void)assets;
-    htch__list_remove(&subscriber->link);
-}
-
-file_system *htch__assets_files(htch_assets *assets) {
-    return assets->files;
-}
-
-call_gate *htch__assets_gate(htch_assets *assets) {
-    return &assets->gate;
-}
-
-const htch_allocator *htch__assets_base_allocator(const htch_assets *assets) {
-    return &assets->guard.inner;
-}
-
-const htch_allocator *htch__assets_allocator(const htch_assets *assets) {
-    return assets->allocator;
 }

@@ -1,12 +1,27 @@
 /* The public face of the file system. */
-#include "assets/host_loop.h"
-#include "assets/manager.h"
-#include "assets/watch.h"
+#include "assets/loader.h"
+#include "assets/reload.h"
+#include "assets/state.h"
 #include "base/error.h"
 
+/* Opening an archive can leave a warning among the news. */
 static void note_mounts_changed(htch_assets *assets) {
-    htch__watch_take_events(assets);
-    htch__host_refresh(assets);
+    htch__assets_lock(assets);
+    while (htch__reloads_take_news(assets)) {
+    }
+    htch__note_all_suspect(assets);
+    htch__loads_recheck(assets);
+    htch__assets_unlock(assets);
+}
+
+static void note_put_changed(htch_assets *assets, const char *key) {
+    clean_key clean;
+    if (htch__key_clean(key, &clean) == HTCH_OK) {
+        htch__assets_lock(assets);
+        htch__note_key_changed(assets, clean.text);
+        htch__loads_refollow(assets);
+        htch__assets_unlock(assets);
+    }
 }
 
 htch_status htch_mount(htch_assets *assets, const char *path, const htch_mount_desc *desc) {
@@ -31,13 +46,35 @@ htch_status htch_unmount(htch_assets *assets, const char *path) {
     return status;
 }
 
+htch_status htch_assets_set_follow_links(htch_assets *assets, bool follow) {
+    htch_status status = htch__assets_admit_running(assets, CALL_CHANGE, __func__);
+    if (status == HTCH_OK) {
+        status = htch__files_follow_links(assets->files, follow);
+    }
+    if (status == HTCH_OK) {
+        note_mounts_changed(assets);
+    }
+    return status;
+}
+
 htch_status htch_put(htch_assets *assets, const char *key, const void *bytes, size_t size) {
     htch_status status = htch__assets_admit_running(assets, CALL_CHANGE, __func__);
     if (status == HTCH_OK) {
         status = htch__files_put(assets->files, key, bytes, size);
     }
     if (status == HTCH_OK) {
-        htch__host_refresh(assets);
+        note_put_changed(assets, key);
+    }
+    return status;
+}
+
+htch_status htch_unput(htch_assets *assets, const char *key) {
+    htch_status status = htch__assets_admit(assets, CALL_CHANGE, __func__);
+    if (status == HTCH_OK) {
+        status = htch__files_unput(assets->files, key);
+    }
+    if (status == HTCH_OK) {
+        note_put_changed(assets, key);
     }
     return status;
 }

@@ -4,7 +4,7 @@
 #include <hatchery/pack.h>
 
 #include "assets/failure.h"
-#include "assets/manager.h"
+#include "assets/state.h"
 #include "assets/types/kinds.h"
 #include "base/error.h"
 #include "base/memory.h"

@@ -2,109 +2,160 @@
 
 #include <string.h>
 
-#include "assets/cache.h"
-#include "assets/collect.h"
 #include "assets/failure.h"
 #include "assets/graph.h"
 #include "assets/link_loader.h"
 #include "assets/loader.h"
-#include "assets/manager.h"
-#include "assets/staleness.h"
-#include "assets/waiters.h"
-#include "assets/watch.h"
+#include "assets/state.h"
 #include "base/error.h"
 #include "base/memory.h"
 
-typedef struct asset_reload {
-    asset_entry *entry; /* not held: freeing it abandons the reload */
-    asset_entry *draft; /* held; NULL until the reload starts */
-    bool has_begun_links;
-    list_node link; /* in `queued` or `ready` */
-    asset_waiter waiter;
-    asset_entry *awaited;
-    link_loader links;
-} asset_reload;
-
-static bool has_lost_its_file(const asset_entry *entry) {
-    file_source *source = NULL;
-    const htch_status status = htch__resolve_key(entry->assets, entry->key, &source);
-    htch__source_release(source);
-    return status == HTCH_NOT_FOUND;
-}
-
-/* Leaves go first and the rest wait for them, so that a sheet that was exported
- * together with its image is checked against the new one. */
-static void queue_reload(asset_entry *entry) {
-    reload_state *reloads = &entry->assets->reloads;
-    asset_reload *reload = htch__calloc(entry->assets->allocator, 1, sizeof *reload);
-    if (reload == NULL) {
-        return;
-    }
-    reload->entry = entry;
-    entry->reload = reload;
-    entry->reload_epoch = htch__assets_epoch(entry->assets);
-    reloads->count++;
-    reloads->leaf_count += entry->kind->is_leaf ? 1 : 0;
-    htch__list_push(entry->kind->is_leaf ? &reloads->ready : &reloads->queued, &reload->link);
-}
-
-bool htch__reload_if_stale(asset_entry *entry) {
-    htch_assets *assets = entry->assets;
-    if (!htch__entry_is_stale(entry)) {
-        return true;
-    }
-    if (entry->reload == NULL && entry->reload_epoch != htch__assets_epoch(assets) &&
-        assets->phase == PHASE_RUNNING) {
-        queue_reload(entry);
-    }
-    return !has_lost_its_file(entry);
-}
+/* --- Ending a reload --- */
 
 void htch__reload_abandon(asset_entry *entry) {
-    htch_assets *assets = entry->assets;
-    asset_reload *reload = entry->reload;
-    if (reload == NULL) {
+    entry_reload *reload = &entry->reload;
+    if (!reload->is_pending) {
         return;
     }
-    entry->reload = NULL;
-    assets->reloads.count--;
-    assets->reloads.leaf_count -= entry->kind->is_leaf ? 1 : 0;
+    reload->is_pending = false;
     htch__list_remove(&reload->link);
-    htch__assets_cancel(assets, &reload->waiter);
-    htch__links_end(&reload->links);
+    (void)htch__workers_withdraw_result(entry->assets->workers, &entry->work);
+    htch__links_end(entry);
     if (reload->draft != NULL) {
+        reload->draft->original = NULL;
         htch__entry_drop(reload->draft, DROP_AND_CACHE);
+        reload->draft = NULL;
     }
-    htch__free(assets->allocator, reload, sizeof *reload);
+    htch__pending_end(entry->assets);
 }
 
-/* Requests that came meanwhile go on, unless the file has changed yet again. */
-static void end_reload(asset_entry *entry) {
+/* Requests that came after the draft had begun wait for the next reload, if there is to be one. */
+static void end_reload(asset_entry *entry, bool is_stale_again) {
+    htch_assets *assets = entry->assets;
+    const asset_entry *draft = entry->reload.draft;
+    const uint64_t ticket = is_stale_again && draft != NULL ? draft->rank.ticket : UINT64_MAX;
+    /* A refresh must not seem to end between the two. */
+    htch__pending_begin(assets);
     htch__reload_abandon(entry);
-    (void)htch__reload_if_stale(entry);
-    if (entry->reload == NULL) {
-        htch__waiters_wake(entry);
+    if (is_stale_again) {
+        htch__reload_request(entry);
+    }
+    htch__entry_wake(entry, ticket);
+    htch__pending_end(assets);
+}
+
+/* --- A reload that fails --- */
+
+typedef enum retry_when {
+    RETRY_NOW,            /* a file has changed since the draft read it */
+    RETRY_ON_THESE_FILES, /* those in the entry's `retry_uses` */
+    RETRY_ON_ANY_CHANGE,
+} retry_when;
+
+static bool retry_on(asset_entry *entry, const file_use *use) {
+    return use->file == NULL || htch__uses_add(&entry->assets->index, &entry->reload.retry_uses,
+                                               use->file, entry, use->seen);
+}
+
+/* The files that could mend a draft are those of all that failed, and of what those refer to. */
+static retry_when watch_files_of(asset_entry *entry, asset_entry *draft) {
+    bool is_noted = true;
+    graph_walk walk;
+    htch__walk_begin(&walk, draft);
+    for (asset_entry *current = draft; current != NULL; current = current->walk.next) {
+        const bool has_failed = current->state == ENTRY_FAILED;
+        if (current->content.is_stale && (has_failed || current->kind->is_part)) {
+            return RETRY_NOW;
+        }
+        is_noted = is_noted && retry_on(entry, &current->own_file);
+        for (const file_use *use = current->content.choices; use != NULL; use = use->next) {
+            is_noted = is_noted && retry_on(entry, use);
+        }
+        for (size_t i = 0; has_failed && i < current->content.edge_count; i++) {
+            htch__walk_add(&walk, current, current->content.edges[i]->target);
+        }
+    }
+    return is_noted ? RETRY_ON_THESE_FILES : RETRY_ON_ANY_CHANGE;
+}
+
+static retry_when plan_retry(asset_entry *entry) {
+    asset_entry *draft = entry->reload.draft;
+    if (draft == NULL || draft->own_file.file == NULL) {
+        return RETRY_ON_ANY_CHANGE;
+    }
+    entry->own_file.seen = draft->own_file.seen;
+    const retry_when when = watch_files_of(entry, draft);
+    const htch_status status = draft->failure.status;
+    const bool lies_in_files = status == HTCH_BAD_DATA || status == HTCH_NOT_FOUND ||
+                               status == HTCH_UNSUPPORTED || status == HTCH_TOO_LARGE;
+    if (when == RETRY_NOW || draft->content.is_stale) {
+        return RETRY_NOW;
+    }
+    return lies_in_files ? when : RETRY_ON_ANY_CHANGE;
+}
+
+static void keep_old_version(asset_entry *entry, retry_when when) {
+    reload_state *reloads = &entry->assets->reloads;
+    end_reload(entry, when == RETRY_NOW);
+    if (when != RETRY_NOW) {
+        htch__list_push(when == RETRY_ON_ANY_CHANGE ? &reloads->failed : &reloads->stale,
+                        &entry->reload.link);
     }
 }
 
 /* The last error says why. A retry that fails in the same way is not news. */
-static void give_up(asset_reload *reload, htch_log_level level) {
-    asset_entry *entry = reload->entry;
+static void give_up(asset_entry *entry, htch_log_level level) {
+    const asset_entry *draft = entry->reload.draft;
     const char *error = htch_last_error();
-    const uint64_t version = reload->draft != NULL ? reload->draft->content.identity.version : 0;
+    const uint64_t version = draft != NULL ? draft->own_file.seen.version : 0;
     const uint64_t complaint = htch__hash(error, strlen(error)) ^ version;
-    if (complaint != entry->reload_complaint) {
-        entry->reload_complaint = complaint;
+    if (complaint != entry->reload.complaint) {
+        entry->reload.complaint = complaint;
         htch__assets_log(entry->assets, level, "%s; the old version of %s stays", error,
                          entry->key);
     }
-    end_reload(entry);
+    keep_old_version(entry, plan_retry(entry));
+}
+
+static void report_lost_file(asset_entry *entry) {
+    if (htch__entry_is_unheld(entry)) {
+        htch__cache_forget(entry);
+        end_reload(entry, false);
+        return;
+    }
+    htch__error_set("%s: its file has gone", entry->key);
+    give_up(entry, HTCH_LOG_WARNING);
+}
+
+static bool was_half_written(const asset_entry *draft) {
+    bool was = draft->was_half_written;
+    for (size_t i = 0; !was && i < draft->content.edge_count; i++) {
+        const asset_entry *part = draft->content.edges[i]->target;
+        was = part != NULL && part->kind->is_part && part->was_half_written;
+    }
+    return was;
+}
+
+/* --- A reload that works --- */
+
+static void claim_content(asset_entry *entry) {
+    for (size_t i = 0; i < entry->content.edge_count; i++) {
+        entry->content.edges[i]->holder = entry;
+    }
+    for (file_use *use = entry->content.choices; use != NULL; use = use->next) {
+        use->entry = entry;
+    }
 }
 
 static void exchange_contents(asset_entry *entry, asset_entry *draft) {
     const entry_content old = entry->content;
+    const source_identity old_seen = entry->own_file.seen;
     entry->content = draft->content;
+    entry->own_file.seen = draft->own_file.seen;
     draft->content = old;
+    draft->own_file.seen = old_seen;
+    claim_content(entry);
+    claim_content(draft);
     if (entry->kind->exchange != NULL) {
         draft->content.job.data = entry->content.job.data;
         entry->content.job.data = old.job.data;
@@ -112,190 +163,196 @@ static void exchange_contents(asset_entry *entry, asset_entry *draft) {
     }
 }
 
+/* Its holders may point into it, and no longer fit. */
+static void mark_broken_dependents(asset_entry *entry) {
+    for (list_node *node = entry->dependents.next; node != &entry->dependents; node = node->next) {
+        asset_entry *holder = CONTAINER_OF(node, entry_edge, holder_link)->holder;
+        if (holder->state == ENTRY_LOADED && holder->kind->is_broken != NULL &&
+            holder->kind->is_broken(&holder->content.job)) {
+            htch__entry_mark_stale(holder);
+        }
+    }
+}
+
 static void announce(const asset_entry *entry) {
     htch_assets *assets = entry->assets;
     const list_node *subscribers = &assets->subscribers;
+    htch__assets_unlock(assets);
     for (list_node *node = subscribers->next; node != subscribers; node = node->next) {
         assets_subscriber *subscriber = CONTAINER_OF(node, assets_subscriber, link);
-        subscriber->reloaded(subscriber, entry->handle);
+        subscriber->reloaded(subscriber, entry->handle, entry->key);
     }
     if (assets->desc.on_reload != NULL) {
         const call_scope outer = htch__gate_enter(&assets->gate, SCOPE_CALLBACK);
         assets->desc.on_reload(entry->handle, entry->key, assets->desc.user);
         htch__gate_leave(&assets->gate, outer);
     }
+    htch__assets_lock(assets);
 }
 
-static void install(asset_reload *reload) {
-    asset_entry *entry = reload->entry;
-    asset_entry *draft = reload->draft;
-    const bool was_doomed = htch__list_is_linked(&entry->queue_link) && entry->frees_dependencies;
-    if (entry->holds > 0 && entry->kind->exchange != NULL) {
-        /* Its holders point into it, so see whether they still fit. */
-        htch__list_splice(&entry->assets->reloads.unchecked, &entry->assets->cache.loaded);
-    }
-    htch__entry_hold(entry);
-    exchange_contents(entry, draft);
-    entry->reload_complaint = 0;
-    announce(entry);
-    end_reload(entry);
-    htch__entry_destroy(draft);
-    htch__entry_drop(entry, was_doomed ? DROP_AND_FREE : DROP_AND_CACHE);
-}
-
-static void on_settled(asset_waiter *waiter, htch_status status, const char *error,
-                       htch_asset asset) {
-    (void)error;
-    (void)asset;
-    asset_reload *reload = CONTAINER_OF(waiter, asset_reload, waiter);
-    if (status == HTCH_OK) {
-        htch__entry_drop(reload->awaited, DROP_AND_CACHE);
-    }
-    htch__list_push(&reload->entry->assets->reloads.ready, &reload->link);
-}
-
-static void wait_for(asset_reload *reload, asset_entry *load) {
-    htch__entry_hold(load);
-    reload->awaited = load;
-    reload->waiter.on_done = on_settled;
-    htch__waiter_attach(&reload->waiter, load);
-}
-
-static void report_lost_file(asset_reload *reload) {
-    asset_entry *entry = reload->entry;
-    if (entry->holds == 0 && entry->game_holds == 0) {
-        htch__cache_forget(entry);
-        end_reload(entry);
-        return;
-    }
-    htch__error_set("%s: its file has gone", entry->key);
-    give_up(reload, HTCH_LOG_WARNING);
-}
-
-static void start_draft(asset_reload *reload) {
-    asset_entry *entry = reload->entry;
+static void install(asset_entry *entry) {
     htch_assets *assets = entry->assets;
-    entry->reload_epoch = htch__assets_epoch(assets);
-    reload->draft = htch__entry_create(assets, entry->kind, entry->key, "");
-    if (reload->draft == NULL) {
-        give_up(reload, HTCH_LOG_ERROR);
-        return;
+    asset_entry *draft = entry->reload.draft;
+    const bool was_to_be_freed =
+        htch__list_is_linked(&entry->queue_link) && entry->frees_dependencies;
+    htch__entry_hold(entry);
+    htch__entry_hold(draft);
+    exchange_contents(entry, draft);
+    entry->checked_epoch = draft->checked_epoch;
+    entry->has_links = draft->has_links;
+    entry->reload.complaint = 0;
+    if (!entry->is_cached && htch__table_get(&assets->cache.entries, entry->cache_key) == NULL) {
+        (void)htch__cache_remember(entry);
     }
-    reload->draft->is_draft = true;
-    if (reload->draft->source == NULL) {
-        report_lost_file(reload);
-        return;
-    }
-    htch__loader_start(reload->draft, (work_rank){.ticket = assets->loader.tickets++});
-    wait_for(reload, reload->draft);
+    htch__spread_outdated(entry);
+    mark_broken_dependents(entry);
+    announce(entry);
+    end_reload(entry, entry->content.is_stale);
+    htch__entry_destroy(draft);
+    htch__entry_drop(entry, was_to_be_freed ? DROP_AND_FREE : DROP_AND_CACHE);
 }
 
-/* Returns a link that is still loading. Only a prefab that a pool may hold needs its links. */
-static asset_entry *load_links(asset_reload *reload) {
-    const asset_entry *entry = reload->entry;
-    if (!reload->has_begun_links && entry->holds > 0 &&
-        !htch__list_is_empty(&entry->assets->subscribers)) {
-        reload->has_begun_links = true;
-        htch__links_begin(&reload->links, reload->draft);
+/* A prefab that is fine by itself may still be of no use to a world. The lock is kept meanwhile, so
+ * that no worker sees the exchange. */
+static htch_status try_on_subscribers(asset_entry *entry) {
+    htch_assets *assets = entry->assets;
+    if (entry->kind != assets->prefab_kind || entry->holds == 0) {
+        return HTCH_OK;
     }
-    return htch__links_continue(&reload->links);
-}
-
-/* A prefab that is fine by itself may still be of no use to a world. */
-static bool suits_subscribers(asset_reload *reload) {
-    asset_entry *entry = reload->entry;
-    if (entry->kind != entry->assets->prefab_kind || entry->holds == 0) {
-        return true;
-    }
-    const list_node *subscribers = &entry->assets->subscribers;
+    const list_node *subscribers = &assets->subscribers;
     htch_status status = HTCH_OK;
-    exchange_contents(entry, reload->draft);
+    exchange_contents(entry, entry->reload.draft);
     for (list_node *node = subscribers->next; node != subscribers && status == HTCH_OK;
          node = node->next) {
         assets_subscriber *subscriber = CONTAINER_OF(node, assets_subscriber, link);
         status = subscriber->try_reload(subscriber, entry->handle, entry->key);
     }
-    exchange_contents(entry, reload->draft);
-    if (status == HTCH_NOT_LOADED) {
-        htch__links_explain_failure(&reload->links);
-    }
-    return status == HTCH_OK;
+    exchange_contents(entry, entry->reload.draft);
+    return status;
 }
 
-static void go_on(asset_reload *reload) {
-    if (reload->draft == NULL) {
-        start_draft(reload);
+/* --- The steps --- */
+
+static void start_draft(asset_entry *entry) {
+    htch_assets *assets = entry->assets;
+    htch__uses_free(&assets->index, &entry->reload.retry_uses);
+    char *key = htch__string_copy(assets->allocator, entry->key);
+    asset_entry *draft =
+        key != NULL ? htch__entry_create(assets, entry->kind, entry->key, "", NULL) : NULL;
+    if (draft == NULL) {
+        htch__string_free(assets->allocator, key);
+        give_up(entry, HTCH_LOG_ERROR);
         return;
     }
-    if (reload->draft->state == ENTRY_FAILED) {
-        (void)htch__failure_explain(reload->draft);
-        give_up(reload, HTCH_LOG_ERROR);
+    draft->content.draft_key = key;
+    draft->content.job.key = key;
+    draft->is_draft = true;
+    draft->original = entry;
+    entry->reload.draft = draft;
+    htch__load_draft(draft, htch__next_rank(assets, entry->rank.priority));
+}
+
+static void offer_draft(asset_entry *entry) {
+    if (htch__would_hold_itself(entry->reload.draft, entry)) {
+        give_up(entry, HTCH_LOG_ERROR);
         return;
     }
-    asset_entry *link = load_links(reload);
-    if (link != NULL) {
-        wait_for(reload, link);
-    } else if (htch__would_hold_itself(reload->draft, reload->entry) ||
-               !suits_subscribers(reload)) {
-        give_up(reload, HTCH_LOG_ERROR);
+    htch_status status = HTCH_NOT_LOADED;
+    if (htch__links_are_loaded(entry)) {
+        status = htch__links_explain(entry, try_on_subscribers(entry));
+    }
+    if (status == HTCH_OK) {
+        install(entry);
+    } else if (status == HTCH_NOT_LOADED) {
+        htch__list_push(&entry->assets->reloads.parked, &entry->reload.link);
     } else {
-        install(reload);
+        give_up(entry, HTCH_LOG_ERROR);
     }
 }
 
-static bool is_scan_pending(const htch_assets *assets) {
-    return assets->reloads.scanned_epoch != htch__assets_epoch(assets) ||
-           !htch__list_is_empty(&assets->reloads.unchecked);
+void htch__reload_advance(work_item *item) {
+    asset_entry *entry = CONTAINER_OF(item, asset_entry, work);
+    const asset_entry *draft = entry->reload.draft;
+    if (draft == NULL) {
+        start_draft(entry);
+    } else if (was_half_written(draft)) {
+        /* The watcher speaks again when the writer has finished. */
+        keep_old_version(entry, draft->content.is_stale ? RETRY_NOW : RETRY_ON_ANY_CHANGE);
+    } else if (draft->state == ENTRY_LOADED) {
+        offer_draft(entry);
+    } else if (draft->failure.origin == draft && draft->own_file.file != NULL &&
+               draft->own_file.seen.origin == 0) {
+        report_lost_file(entry);
+    } else {
+        (void)htch__failure_explain(draft);
+        give_up(entry, HTCH_LOG_ERROR);
+    }
 }
 
-/* Looks at one loaded asset, so that a large cache is scanned within the update budget. */
-static void scan_one(htch_assets *assets) {
-    reload_state *reloads = &assets->reloads;
-    if (reloads->scanned_epoch != htch__assets_epoch(assets)) {
-        reloads->scanned_epoch = htch__assets_epoch(assets);
-        htch__list_splice(&reloads->unchecked, &assets->cache.loaded);
-    }
-    list_node *node = htch__list_pop(&reloads->unchecked);
-    if (node == NULL) {
-        return;
-    }
-    htch__list_push(&assets->cache.loaded, node);
-    asset_entry *entry = CONTAINER_OF(node, asset_entry, loaded_link);
-    if (entry->kind->is_broken != NULL && entry->kind->is_broken(&entry->content.job)) {
-        entry->content.is_stale = true;
-    }
-    (void)htch__reload_if_stale(entry);
+bool htch__reload_is_parked(const asset_entry *entry) {
+    return htch__entry_is_reloading(entry) && htch__list_is_linked(&entry->reload.link);
 }
 
-/* The list whose first reload can go on, or NULL. */
-static list_node *next_list(htch_assets *assets) {
-    reload_state *reloads = &assets->reloads;
-    if (!htch__list_is_empty(&reloads->ready)) {
-        return &reloads->ready;
-    }
-    const bool leaves_are_done = reloads->leaf_count == 0 && !is_scan_pending(assets);
-    return leaves_are_done && !htch__list_is_empty(&reloads->queued) ? &reloads->queued : NULL;
+static void resume(asset_entry *entry) {
+    htch__list_remove(&entry->reload.link);
+    htch__reload_queue_step(entry);
 }
 
-bool htch__reloads_step(htch_assets *assets) {
-    if (!htch__reloads_have_work(assets)) {
+void htch__assets_resume_reload(htch_assets *assets, htch_asset asset) {
+    asset_entry *entry = htch__cache_entry(assets, asset);
+    htch__assets_lock(assets);
+    if (entry != NULL && htch__reload_is_parked(entry)) {
+        resume(entry);
+    }
+    htch__assets_unlock(assets);
+}
+
+/* A reload may have been waiting for this very subscriber. */
+void htch__assets_unsubscribe(htch_assets *assets, assets_subscriber *subscriber) {
+    const list_node *parked = &assets->reloads.parked;
+    htch__list_remove(&subscriber->link);
+    htch__assets_lock(assets);
+    while (!htch__list_is_empty(parked)) {
+        resume(CONTAINER_OF(parked->next, asset_entry, reload.link));
+    }
+    htch__assets_unlock(assets);
+}
+
+/* --- What starts reloads --- */
+
+bool htch__reloads_take_news(htch_assets *assets) {
+    file_news news;
+    if (!htch__files_have_news(assets->files) || !htch__files_take_news(assets->files, &news)) {
         return false;
     }
-    htch__watch_take_events(assets);
-    list_node *list = next_list(assets);
-    if (list != NULL) {
-        go_on(CONTAINER_OF(htch__list_pop(list), asset_reload, link));
+    if (news.kind == NEWS_WARNING || news.kind == NEWS_ERROR) {
+        const htch_log_level level = news.kind == NEWS_ERROR ? HTCH_LOG_ERROR : HTCH_LOG_WARNING;
+        htch__assets_log(assets, level, "%s", news.text);
+    } else if (news.text[0] == '\0') {
+        htch__note_all_suspect(assets);
     } else {
-        scan_one(assets);
+        htch__note_path_suspect(assets, news.text);
     }
     return true;
 }
 
-bool htch__reloads_have_work(htch_assets *assets) {
-    return assets->desc.watch && (atomic_load(&assets->reloads.has_file_events) ||
-                                  is_scan_pending(assets) || next_list(assets) != NULL);
-}
-
-bool htch__reloads_are_pending(const htch_assets *assets) {
-    return assets->desc.watch && (assets->reloads.count > 0 || is_scan_pending(assets));
+htch_status htch_assets_refresh(htch_assets *assets) {
+    const htch_status status = htch__assets_admit_running(assets, CALL_CHANGE, __func__);
+    if (status != HTCH_OK) {
+        return status;
+    }
+    htch__files_reopen(assets->files);
+    htch__assets_lock(assets);
+    htch__pending_begin(assets);
+    assets->reloads.is_refreshing = true;
+    while (htch__reloads_take_news(assets)) {
+    }
+    htch__note_all_suspect(assets);
+    for (list_node *node; (node = htch__list_pop(&assets->reloads.stale)) != NULL;) {
+        htch__reload_request(CONTAINER_OF(node, asset_entry, reload.link));
+    }
+    htch__pending_end(assets);
+    htch__assets_unlock(assets);
+    htch__driver_refresh(assets->wake.driver);
+    return HTCH_OK;
 }

@@ -6,11 +6,9 @@
 
 /* Requests made from now on complete in a later update. */
 void htch__requests_begin_update(htch_assets *assets);
-/* Runs one completion, or returns false if this update has none left to run. */
-bool htch__requests_step(htch_assets *assets);
-/* Whether this update or the next has a completion to run. */
-bool htch__requests_are_due(const htch_assets *assets);
-/* Completes every request, in the order made. */
+/* No request completes until the next update. */
+void htch__requests_hold_all(htch_assets *assets);
+/* Completes every request, in the order made. Call it unlocked. */
 void htch__requests_shut_down(htch_assets *assets);
 
 #endif

@@ -1,5 +1,6 @@
 /* The asset manager as the rest of the library sees it. It knows nothing of worlds beyond a list of
- * subscribers. These functions check no gate: their callers have. */
+ * subscribers. These functions are for the owning thread. They take the manager's lock themselves,
+ * and check no gate: their callers have. */
 #ifndef HTCH_ASSETS_SUBSCRIBER_H
 #define HTCH_ASSETS_SUBSCRIBER_H
 
@@ -9,6 +10,8 @@
 #include "base/compiler.h"
 #include "base/gate.h"
 #include "base/list.h"
+#include "os/loop_driver.h"
+#include "os/work_queue.h"
 
 /* Every subscriber finishes one step before any starts the next. */
 typedef enum shutdown_step {
@@ -23,12 +26,13 @@ typedef enum shutdown_step {
 typedef struct assets_subscriber {
     list_node link;
     void (*shut_down)(struct assets_subscriber *self, shutdown_step step);
-    /* New data stands behind `asset` for this call alone, and what its links reach is loaded as far
-     * as it can be. A failure keeps the old version. It may only hold and drop assets. */
+    /* New data stands behind `asset` for this call alone. A failure keeps the old version, but
+     * HTCH_NOT_LOADED has the reload wait for htch__assets_resume_reload. It may request, cancel,
+     * hold and drop assets. */
     htch_status (*try_reload)(struct assets_subscriber *self, htch_asset asset, const char *key);
     /* New data stands behind `asset`. Called before the game's on_reload, while the old data is
      * still there. It may request, hold and drop assets, and log. */
-    void (*reloaded)(struct assets_subscriber *self, htch_asset asset);
+    void (*reloaded)(struct assets_subscriber *self, htch_asset asset, const char *key);
     /* Over the memory budget with no unheld asset left: start to release one pool. Returns false if
      * it has none to give. `budget` bounds the work, and the manager asks again while it is over.
      */
@@ -39,6 +43,11 @@ typedef struct assets_subscriber {
 htch_status htch__assets_subscribe(htch_assets *assets, assets_subscriber *subscriber);
 void htch__assets_unsubscribe(htch_assets *assets, assets_subscriber *subscriber);
 
+/* Has the manager ask again, after a `try_reload` that gave HTCH_NOT_LOADED. */
+void htch__assets_resume_reload(htch_assets *assets, htch_asset asset);
+
+/* By the game's clock. */
+double htch__assets_now(htch_assets *assets);
 call_gate *htch__assets_gate(htch_assets *assets);
 struct file_system *htch__assets_files(htch_assets *assets);
 /* The default allocator, or a copy of the game's as the game gave it. A world may outlive the
@@ -76,20 +85,23 @@ uint64_t htch__assets_changes(htch_assets *assets);
  * with requests. It holds what it finds until it is ended. Start with zero. */
 typedef struct link_preload {
     list_node entries;
+    int64_t priority;
 } link_preload;
 
 void htch__assets_end_preload(htch_assets *assets, link_preload *preload);
 
 /* One of the library's own loads. The caller owns it, zeroed but for `on_done` and `preload`. */
 typedef struct asset_waiter {
-    /* Called once, unless cancelled, and never inside htch__assets_request: in an update, a wait, a
-     * blocking load or from the host's loop. On success the waiter's owner holds `asset`. `error`
+    /* Called once, unless cancelled, and never inside htch__assets_request: in an update, or in a
+     * blocking load that waits for a reload. On success the waiter's owner holds `asset`. `error`
      * is good during the call. It runs no game code, and may request, cancel, hold and drop. */
     void (*on_done)(struct asset_waiter *self, htch_status status, const char *error,
                     htch_asset asset);
     link_preload *preload; /* NULL if the asset's links are not wanted */
     /* The manager's own. */
     list_node link;
+    work_item work;
+    work_rank rank;
     struct asset_entry *entry;
 } asset_waiter;
 
@@ -99,7 +111,7 @@ void htch__assets_raise_priority(htch_assets *assets, asset_waiter *waiter, int6
 /* Does nothing to a waiter that is done. Subscribers cancel theirs in SHUTDOWN_REFUSE. */
 void htch__assets_cancel(htch_assets *assets, asset_waiter *waiter);
 
-/* --- Updates. htch_assets_update is begin, finish_loads, collect --- */
+/* --- Updates. One begins, schedules its kinds of work, and ends --- */
 
 /* Starts an update: the game's requests made from now on complete in a later one. */
 time_budget htch__assets_begin_update(htch_assets *assets, bool unbudgeted);
@@ -107,25 +119,37 @@ time_budget htch__assets_begin_update(htch_assets *assets, bool unbudgeted);
 bool htch__assets_run_loads(void *assets, time_budget *share);
 bool htch__assets_run_freeing(void *assets, time_budget *share);
 void htch__assets_end_update(htch_assets *assets);
-/* Finishes loads and reloads, and runs waiters and completions. */
+/* These two stand for the three above, for a caller with no scheduler. */
 void htch__assets_finish_loads(htch_assets *assets, time_budget *budget);
-/* Frees what was dropped to be freed, keeps the memory budget, and sweeps if one is due. */
 void htch__assets_collect(htch_assets *assets, time_budget *budget);
-/* Only the first of those three, with no budget: for a release outside any update. */
+/* Frees what was dropped to be freed, with no budget: for a release outside any update. */
 void htch__assets_free_dropped(htch_assets *assets);
 
 /* A mark stands for the game's load requests made so far. */
 uint64_t htch__assets_mark(const htch_assets *assets);
-bool htch__assets_has_completed(const htch_assets *assets, uint64_t mark);
-/* Sleeps until finish_loads has something to do, or for `timeout`. Never runs the host's loop. */
+bool htch__assets_has_completed(htch_assets *assets, uint64_t mark);
+/* Sleeps until an update has something to do, or for `timeout`. Never runs the host's loop. */
 void htch__assets_sleep(htch_assets *assets, double timeout);
 
-/* Both only ever rise, and are equal when nothing is loading. */
+/* Both only ever rise, and are equal when no load, completion or reload is to come. */
 typedef struct load_progress {
     uint64_t started, finished;
 } load_progress;
 
-load_progress htch__assets_progress(const htch_assets *assets);
+load_progress htch__assets_progress(htch_assets *assets);
+
+/* --- The game's loop --- */
+
+/* Seconds until an update would have work of the manager's. */
+double htch__assets_next_due(htch_assets *assets);
+/* From any thread: runs the game's `wake`, and signals the host's loop. */
+void htch__assets_wake(htch_assets *assets);
+/* A call has moved a client's next due time forward, or changed whether it keeps the loop alive. */
+void htch__assets_note_work(htch_assets *assets);
+/* Has the host's loop poll `client`, whose polls must include the manager's work. HTCH_INVALID if
+ * there is no such loop. The manager's end detaches it too. */
+htch_status htch__assets_attach(htch_assets *assets, loop_client *client);
+void htch__assets_detach(htch_assets *assets, loop_client *client);
 
 /* Pool memory, which counts against the memory budget but not in htch_assets_stats.bytes. */
 void htch__assets_add_pool_bytes(htch_assets *assets, size_t bytes);

@@ -1,26 +1,37 @@
 #include "assets/update.h"
 
-#include <limits.h>
-
-#include <uv.h>
-
-#include "assets/cache.h"
 #include "assets/collect.h"
 #include "assets/failure.h"
-#include "assets/host_loop.h"
+#include "assets/graph.h"
 #include "assets/loader.h"
-#include "assets/manager.h"
 #include "assets/reload.h"
 #include "assets/requests.h"
+#include "assets/state.h"
 #include "assets/waiters.h"
 #include "base/error.h"
+
+/* How soon on_read is asked again about a read that it holds, if nothing else calls for an update.
+ */
+#define HELD_READ_SECONDS 0.01
+/* So much news is taken between two readings of the clock. */
+#define NEWS_PER_ITEM 64
+
+/* --- An update --- */
 
 static double read_clock(void *assets) {
     return htch__assets_now(assets);
 }
 
 time_budget htch__assets_begin_update(htch_assets *assets, bool unbudgeted) {
+    htch__driver_pause(assets->wake.driver);
+    htch__assets_lock(assets);
+    assets->wake.is_awake = true;
+    htch__loads_refollow(assets);
+    assets->update_count++;
     htch__requests_begin_update(assets);
+    htch__loads_retry_held(assets);
+    htch__workers_clear_unfinished(assets->workers);
+    htch__assets_unlock(assets);
     assets->update_time = htch__assets_now(assets);
     return (time_budget){
         .now = read_clock,
@@ -30,58 +41,79 @@ time_budget htch__assets_begin_update(htch_assets *assets, bool unbudgeted) {
     };
 }
 
-/* One item of each kind. Returns whether there was any. */
-static bool step(htch_assets *assets) {
-    const bool reloaded = htch__reloads_step(assets);
-    const bool loaded = htch__loader_step(assets);
-    const bool told = htch__waiters_step(assets);
-    return reloaded || loaded || told;
+static work_item *next_result(htch_assets *assets) {
+    htch__loads_refollow(assets);
+    return htch__workers_first_result(assets->workers);
 }
 
-/* Completions run between the steps, or a stream of loads would use every budget before them. */
-void htch__assets_finish_loads(htch_assets *assets, time_budget *budget) {
-    bool is_busy = true;
-    while (is_busy) {
-        is_busy = step(assets);
-        is_busy = htch__requests_step(assets) || is_busy;
-        is_busy = is_busy && !htch__budget_is_spent(budget);
+/* May unlock. */
+static void run_result(htch_assets *assets, work_item *result) {
+    (void)htch__workers_withdraw_result(assets->workers, result);
+    result->run(result);
+}
+
+static bool take_some_news(htch_assets *assets) {
+    size_t count = 0;
+    while (count < NEWS_PER_ITEM && htch__reloads_take_news(assets)) {
+        count++;
     }
-    htch__host_refresh(assets);
+    return count > 0;
 }
 
-bool htch__assets_run_loads(void *assets, time_budget *share) {
-    htch__assets_finish_loads(assets, share);
-    return share->spent;
+/* One item is a load's finish together with the completion that follows from it. */
+static bool finish_one(htch_assets *assets) {
+    work_item *result = next_result(assets);
+    if (result == NULL) {
+        return false;
+    }
+    const bool is_load = htch__is_load_result(result);
+    run_result(assets, result);
+    result = is_load ? next_result(assets) : NULL;
+    if (result != NULL && !htch__is_load_result(result)) {
+        run_result(assets, result);
+    }
+    htch__make_room_for_arrivals(assets);
+    return true;
 }
 
-bool htch__assets_run_freeing(void *assets, time_budget *share) {
-    htch__assets_collect(assets, share);
-    return share->spent;
+bool htch__assets_run_loads(void *context, time_budget *share) {
+    htch_assets *assets = context;
+    bool has_more = true;
+    do {
+        htch__assets_lock(assets);
+        has_more = take_some_news(assets);
+        has_more = finish_one(assets) || has_more;
+        htch__assets_unlock(assets);
+    } while (has_more && !htch__budget_is_spent(share));
+    return has_more;
 }
 
 void htch__assets_end_update(htch_assets *assets) {
-    htch__host_refresh(assets);
+    htch__assets_lock(assets);
+    htch__make_room_for_arrivals(assets);
+    assets->cache.arrived_bytes = 0;
+    assets->wake.is_awake = false;
+    htch__assets_unlock(assets);
+    htch__driver_resume(assets->wake.driver);
 }
 
-static bool can_step(htch_assets *assets) {
-    return !htch__list_is_empty(&assets->loader.ready_waiters) || htch__loader_has_work(assets) ||
-           htch__reloads_have_work(assets);
+void htch__assets_finish_loads(htch_assets *assets, time_budget *budget) {
+    (void)htch__assets_run_loads(assets, budget);
 }
 
-bool htch__assets_has_work(htch_assets *assets) {
-    return htch__requests_are_due(assets) || can_step(assets);
-}
-
-void htch__assets_sleep(htch_assets *assets, double timeout) {
-    if (!htch__assets_has_work(assets)) {
-        htch__workers_sleep(assets->workers, timeout);
-    }
+void htch__assets_collect(htch_assets *assets, time_budget *budget) {
+    (void)htch__assets_run_freeing(assets, budget);
+    htch__assets_end_update(assets);
 }
 
 static void update(htch_assets *assets, bool unbudgeted) {
+    const work_kind kinds[] = {
+        {htch__assets_run_loads, assets},
+        {htch__assets_run_freeing, assets},
+    };
     time_budget budget = htch__assets_begin_update(assets, unbudgeted);
-    htch__assets_finish_loads(assets, &budget);
-    htch__assets_collect(assets, &budget);
+    (void)htch__schedule(&assets->schedule, &budget, kinds, COUNT_OF(kinds));
+    htch__assets_end_update(assets);
 }
 
 htch_status htch_assets_update(htch_assets *assets) {
@@ -90,6 +122,40 @@ htch_status htch_assets_update(htch_assets *assets) {
         update(assets, false);
     }
     return status;
+}
+
+/* --- When the next update is due --- */
+
+/* A held read is timed by the real clock, since a game's test may well stop its own. */
+static double seconds_until_work(htch_assets *assets) {
+    const loader_state *loader = &assets->loader;
+    if (htch__assets_has_work(assets)) {
+        return 0;
+    }
+    if (htch__list_is_empty(&loader->held_reads)) {
+        return HTCH_FOREVER;
+    }
+    return fmax(HELD_READ_SECONDS - (double)(uv_hrtime() - loader->held_at) * 1e-9, 0);
+}
+
+double htch__assets_next_due(htch_assets *assets) {
+    htch__assets_lock(assets);
+    const double until_work = seconds_until_work(assets);
+    assets->wake.is_awake = until_work == 0;
+    htch__assets_unlock(assets);
+    if (until_work == 0 || isinf(assets->desc.sweep_interval)) {
+        return until_work;
+    }
+    return fmin(until_work, fmax(htch__next_sweep_time(assets) - htch__assets_now(assets), 0));
+}
+
+/* --- Waits and blocking loads --- */
+
+void htch__assets_sleep(htch_assets *assets, double timeout) {
+    htch__assets_lock(assets);
+    const double until_work = seconds_until_work(assets);
+    htch__assets_unlock(assets);
+    htch__workers_sleep(assets->workers, INT64_MIN, fmin(timeout, until_work));
 }
 
 /* The timeout does not use the game's clock, which may stand still. */
@@ -114,20 +180,44 @@ htch_status htch_assets_wait(htch_assets *assets, double timeout) {
     return HTCH_OK;
 }
 
-htch_status htch__load_blocking(htch_assets *assets, const char *key, asset_entry **out) {
-    asset_waiter waiter = {0};
-    const htch_status status = htch__assets_request(assets, key, INT_MAX, &waiter);
-    if (status != HTCH_OK) {
-        return status;
-    }
-    *out = htch__waiter_detach(&waiter);
-    while (htch__entry_is_loading(*out) || (*out)->reload != NULL) {
-        if (!step(assets)) {
-            htch__workers_sleep(assets->workers, HTCH_FOREVER);
+/* The load has the highest priority, and so has all that it needs. A reload that a world is trying
+ * out needs that world's loads, which cannot be told from others. */
+static void finish_only(asset_entry *entry) {
+    htch_assets *assets = entry->assets;
+    htch__requests_hold_all(assets);
+    htch__loads_retry_held(assets);
+    while (htch__entry_is_loading(entry) || htch__entry_is_reloading(entry)) {
+        htch__raise_priority(entry, PRIORITY_BLOCKING);
+        const int64_t least = htch__reload_is_parked(entry) ? INT64_MIN : PRIORITY_BLOCKING;
+        work_item *result = next_result(assets);
+        if (result != NULL && result->rank.priority >= least) {
+            run_result(assets, result);
+        } else {
+            htch__assets_unlock(assets);
+            htch__workers_sleep(assets->workers, least, HTCH_FOREVER);
+            htch__assets_lock(assets);
         }
     }
-    htch__host_refresh(assets);
-    return HTCH_OK;
+}
+
+htch_status htch__load_blocking(htch_assets *assets, const char *key, asset_entry **out) {
+    htch__assets_lock(assets);
+    /* The game's loop cannot run meanwhile, and hears at the end of what is left. */
+    const bool was_awake = assets->wake.is_awake;
+    assets->wake.is_awake = true;
+    assets->loader.is_blocking = true;
+    while (htch__reloads_take_news(assets)) {
+    }
+    const htch_status status =
+        htch__request_entry(assets, key, htch__next_rank(assets, PRIORITY_BLOCKING), out);
+    if (status == HTCH_OK) {
+        finish_only(*out);
+    }
+    assets->loader.is_blocking = false;
+    assets->wake.is_awake = was_awake;
+    htch__assets_unlock(assets);
+    htch__driver_refresh(assets->wake.driver);
+    return status;
 }
 
 htch_status htch_load(htch_assets *assets, const char *key, htch_asset *out) {
@@ -144,7 +234,9 @@ htch_status htch_load(htch_assets *assets, const char *key, htch_asset *out) {
     }
     /* With nowhere to put the handle, the game could never release it. */
     if (entry->state == ENTRY_LOADED && out != NULL) {
+        htch__assets_lock(assets);
         entry->game_holds++;
+        htch__assets_unlock(assets);
         *out = entry->handle;
     }
     return htch__load_conclude(entry);
@@ -152,6 +244,7 @@ htch_status htch_load(htch_assets *assets, const char *key, htch_asset *out) {
 
 htch_status htch__load_conclude(asset_entry *entry) {
     htch_assets *assets = entry->assets;
+    htch__assets_lock(assets);
     const htch_status status =
         entry->state == ENTRY_LOADED ? HTCH_OK : htch__failure_explain(entry);
     htch__entry_drop(entry, DROP_AND_CACHE);
@@ -159,6 +252,7 @@ htch_status htch__load_conclude(asset_entry *entry) {
     saved_error error;
     htch__error_save(&error);
     htch__free_discarded(assets);
+    htch__assets_unlock(assets);
     htch__error_restore(&error);
     return status;
 }

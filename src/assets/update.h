@@ -4,10 +4,9 @@
 
 #include "assets/entry.h"
 
-/* Whether htch__assets_finish_loads has something to do now. */
-bool htch__assets_has_work(htch_assets *assets);
+/* Both take the lock themselves. */
 
-/* Loads `key` and runs no completion meanwhile. Unless the call itself is refused, `*out` has
+/* Loads `key`, and finishes only what that needs. Unless the call itself is refused, `*out` has
  * loaded or failed, and is held for the caller. */
 htch_status htch__load_blocking(htch_assets *assets, const char *key, asset_entry **out);
 /* Drops that hold, and returns the load's status with its message as the last error. */

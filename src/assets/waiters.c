@@ -1,35 +1,15 @@
 #include "assets/waiters.h"
 
-#include "assets/cache.h"
 #include "assets/failure.h"
 #include "assets/graph.h"
-#include "assets/host_loop.h"
-#include "assets/manager.h"
+#include "assets/loader.h"
+#include "assets/preload.h"
+#include "assets/state.h"
 #include "assets/types/kinds.h"
 #include "base/error.h"
-#include "files/key.h"
 
-static void attach(asset_waiter *waiter, asset_entry *entry, bool must_wait) {
-    loader_state *loader = &entry->assets->loader;
-    waiter->entry = entry;
-    loader->waiter_count++;
-    htch__list_push(must_wait ? &entry->waiters : &loader->ready_waiters, &waiter->link);
-}
-
-asset_entry *htch__waiter_detach(asset_waiter *waiter) {
-    asset_entry *entry = waiter->entry;
-    waiter->entry = NULL;
-    entry->assets->loader.waiter_count--;
-    htch__list_remove(&waiter->link);
-    return entry;
-}
-
-void htch__waiter_attach(asset_waiter *waiter, asset_entry *entry) {
-    attach(waiter, entry, htch__entry_is_loading(entry));
-}
-
-htch_status htch__assets_request(htch_assets *assets, const char *key, int64_t priority,
-                                 asset_waiter *waiter) {
+htch_status htch__request_entry(htch_assets *assets, const char *key, work_rank rank,
+                                asset_entry **out) {
     if (assets->phase != PHASE_RUNNING) {
         return FAILURE(HTCH_SHUT_DOWN, "the asset manager is shutting down");
     }
@@ -38,63 +18,112 @@ htch_status htch__assets_request(htch_assets *assets, const char *key, int64_t p
     if (status != HTCH_OK) {
         return status;
     }
-    const work_rank rank = {priority, assets->loader.tickets++};
-    asset_entry *entry =
-        htch__cache_acquire(assets, htch__kind_of_key(assets, clean.text), clean.text, rank);
-    if (entry == NULL) {
-        return htch__no_memory_in(clean.text);
+    *out = htch__load_acquire(assets, htch__kind_of_key(assets, clean.text), clean.text, rank,
+                              LOOKUP_REQUEST);
+    /* Handles then follow the order of the requests, and not that in which workers finish. */
+    if (*out != NULL && !htch__entry_reserve_handle(*out)) {
+        htch__entry_drop(*out, DROP_AND_CACHE);
+        *out = NULL;
     }
-    attach(waiter, entry, htch__entry_is_loading(entry) || entry->reload != NULL);
-    htch__host_refresh(assets);
-    return HTCH_OK;
+    return *out != NULL ? HTCH_OK : htch__no_memory_in(clean.text);
+}
+
+/* The caller takes over the waiter's hold. */
+static asset_entry *detach(asset_waiter *waiter) {
+    asset_entry *entry = waiter->entry;
+    waiter->entry = NULL;
+    entry->assets->loader.waiter_count--;
+    return entry;
+}
+
+static void tell(work_item *item) {
+    asset_waiter *waiter = CONTAINER_OF(item, asset_waiter, work);
+    asset_entry *entry = detach(waiter);
+    htch_assets *assets = entry->assets;
+    if (entry->state == ENTRY_LOADED) {
+        htch__assets_unlock(assets);
+        waiter->on_done(waiter, HTCH_OK, NULL, entry->handle);
+    } else {
+        const htch_status status = htch__failure_explain(entry);
+        saved_error error;
+        htch__error_save(&error);
+        /* First, so that a retry from on_done shares no document with the load that failed. */
+        htch__entry_drop(entry, DROP_AND_CACHE);
+        htch__assets_unlock(assets);
+        waiter->on_done(waiter, status, error.text, (htch_asset){0});
+    }
+    htch__assets_lock(assets);
+}
+
+static void attach(asset_waiter *waiter, asset_entry *entry) {
+    waiter->entry = entry;
+    waiter->work.run = tell;
+    entry->assets->loader.waiter_count++;
+    if (htch__entry_is_loading(entry) || htch__entry_is_reloading(entry)) {
+        htch__list_push(&entry->waiters, &waiter->link);
+    } else {
+        htch__workers_add_result(entry->assets->workers, &waiter->work, waiter->rank, 0);
+    }
+    if (waiter->preload != NULL) {
+        htch__preload_add(waiter->preload, entry, waiter->rank.priority);
+    }
+}
+
+htch_status htch__assets_request(htch_assets *assets, const char *key, int64_t priority,
+                                 asset_waiter *waiter) {
+    asset_entry *entry = NULL;
+    htch__assets_lock(assets);
+    waiter->rank = htch__next_rank(assets, priority);
+    const htch_status status = htch__request_entry(assets, key, waiter->rank, &entry);
+    if (status == HTCH_OK) {
+        attach(waiter, entry);
+    }
+    htch__assets_unlock(assets);
+    htch__driver_refresh(assets->wake.driver);
+    return status;
 }
 
 void htch__assets_raise_priority(htch_assets *assets, asset_waiter *waiter, int64_t priority) {
-    (void)assets;
-    if (waiter->entry != NULL) {
-        htch__raise_priority(waiter->entry, priority);
+    if (waiter->entry == NULL || waiter->rank.priority >= priority) {
+        return;
     }
+    htch__assets_lock(assets);
+    waiter->rank.priority = priority;
+    htch__workers_set_priority(assets->workers, &waiter->work, priority);
+    htch__raise_priority(waiter->entry, priority);
+    if (waiter->entry->preload != NULL) {
+        htch__preload_raise(waiter->entry->preload, priority);
+    }
+    htch__assets_unlock(assets);
 }
 
 void htch__assets_cancel(htch_assets *assets, asset_waiter *waiter) {
-    if (waiter->entry != NULL) {
-        htch__entry_drop(htch__waiter_detach(waiter), DROP_AND_CACHE);
-        htch__host_refresh(assets);
+    if (waiter->entry == NULL) {
+        return;
     }
+    htch__assets_lock(assets);
+    htch__list_remove(&waiter->link);
+    (void)htch__workers_withdraw_result(assets->workers, &waiter->work);
+    htch__entry_drop(detach(waiter), DROP_AND_CACHE);
+    htch__assets_unlock(assets);
+    htch__driver_refresh(assets->wake.driver);
 }
 
-void htch__waiters_wake(asset_entry *entry) {
-    while (!htch__list_is_empty(&entry->askers)) {
-        const entry_edge *edge =
-            CONTAINER_OF(htch__list_pop(&entry->askers), entry_edge, wait_link);
-        if (--edge->holder->unsettled == 0) {
-            htch__list_push(&entry->assets->loader.ready, &edge->holder->queue_link);
-        }
+htch_asset htch__assets_find(htch_assets *assets, const char *key) {
+    clean_key clean;
+    if (htch__key_clean(key, &clean) != HTCH_OK) {
+        return (htch_asset){0};
     }
-    htch__list_splice(&entry->assets->loader.ready_waiters, &entry->waiters);
+    cache_key name;
+    htch__cache_key(htch__kind_of_key(assets, clean.text), clean.text, &name);
+    htch__assets_lock(assets);
+    const asset_entry *entry = htch__find_current(assets, &name);
+    const bool is_loaded = entry != NULL && entry->state == ENTRY_LOADED;
+    htch__assets_unlock(assets);
+    return is_loaded ? entry->handle : (htch_asset){0};
 }
 
-bool htch__waiters_step(htch_assets *assets) {
-    list_node *due = &assets->loader.ready_waiters;
-    if (htch__list_is_empty(due)) {
-        return false;
-    }
-    asset_waiter *waiter = CONTAINER_OF(due->next, asset_waiter, link);
-    asset_entry *entry = htch__waiter_detach(waiter);
-    if (entry->state == ENTRY_LOADED) {
-        waiter->on_done(waiter, HTCH_OK, NULL, entry->handle);
-        return true;
-    }
-    const htch_status status = htch__failure_explain(entry);
-    saved_error error;
-    htch__error_save(&error);
-    /* First, so that a retry from on_done shares no document with the load that failed. */
-    htch__entry_drop(entry, DROP_AND_CACHE);
-    waiter->on_done(waiter, status, error.text, (htch_asset){0});
-    return true;
-}
-
-void htch__assets_end_preload(htch_assets *assets, link_preload *preload) {
-    (void)assets;
-    *preload = (link_preload){0};
+bool htch_is_loaded(htch_assets *assets, const char *key) {
+    return htch__assets_admit(assets, CALL_READ, __func__) == HTCH_OK &&
+           htch__assets_find(assets, key).id != 0;
 }

@@ -3,10 +3,12 @@ target_sources(hatchery_objects PRIVATE
     block_cache.c
     file.c
     guarded_allocator.c
+    loop_driver.c
     new_file.c
     pages.c
     watch_roots.c
     watcher.c
+    standard_streams.c
     work_queue.c
     workers.c
 )

@@ -6,10 +6,14 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/sanitizer.h"
 #include "os/allocator.h"
 #include "os/pages.h"
 
 #define BLOCKS_MAX 64
+/* The heap keeps what is freed. Assets from this size on go around it, which a cache makes cheap.
+ */
+#define SMALLEST_MAPPING ((size_t)32 << 10)
 /* Sizes are rounded up to one of this many between two powers of two, so that more match. */
 #define SIZES_PER_DOUBLING 8
 
@@ -20,14 +24,23 @@ typedef struct mapped_block {
 
 struct block_cache {
     htch_allocator allocator;
-    size_t limit;
+    atomic_size_t limit;
     atomic_bool is_open;
-    bool is_in_use; /* the owner's */
+    bool is_in_use; /* guarded by the owner */
 
     uv_mutex_t lock;               /* guards what follows, and is never held over a system call */
     mapped_block kept[BLOCKS_MAX]; /* oldest first */
     size_t count, bytes;
 };
+
+static bool is_mapped(size_t size) {
+    /* AddressSanitizer finds overruns and leaks only on its own heap. */
+    return size >= SMALLEST_MAPPING && !HAS_ADDRESS_SANITIZER;
+}
+
+size_t htch__heap_share(size_t size) {
+    return is_mapped(size) ? 0 : size;
+}
 
 static size_t rounded_size(size_t size) {
     size_t step = PAGES_ALIGN;
@@ -72,7 +85,7 @@ static bool unmap_oldest(block_cache *cache) {
 static bool keep_if_room(block_cache *cache, mapped_block block) {
     uv_mutex_lock(&cache->lock);
     const bool is_kept = atomic_load(&cache->is_open) && cache->count < BLOCKS_MAX &&
-                         block.size <= cache->limit - cache->bytes;
+                         cache->bytes + block.size <= atomic_load(&cache->limit);
     if (is_kept) {
         cache->kept[cache->count++] = block;
         cache->bytes += block.size;
@@ -83,7 +96,7 @@ static bool keep_if_room(block_cache *cache, mapped_block block) {
 
 static void *cached_alloc(size_t size, size_t align, void *user) {
     block_cache *cache = user;
-    if (!htch__is_mapped_size(size)) {
+    if (!is_mapped(size)) {
         return htch__heap_alloc(size, align);
     }
     if (size > SIZE_MAX / 2) {
@@ -103,13 +116,14 @@ static void *cached_alloc(size_t size, size_t align, void *user) {
 
 static void cached_free(void *memory, size_t size, void *user) {
     block_cache *cache = user;
-    if (!htch__is_mapped_size(size)) {
+    if (!is_mapped(size)) {
         htch__heap_free(memory);
         return;
     }
     const mapped_block block = {memory, rounded_size(size)};
     while (!keep_if_room(cache, block)) {
-        if (!atomic_load(&cache->is_open) || block.size > cache->limit || !unmap_oldest(cache)) {
+        if (!atomic_load(&cache->is_open) || block.size > atomic_load(&cache->limit) ||
+            !unmap_oldest(cache)) {
             htch__pages_unmap(block.memory, block.size);
             return;
         }
@@ -127,7 +141,7 @@ block_cache *htch__blocks_create(size_t limit) {
         return NULL;
     }
     cache->allocator = (htch_allocator){cached_alloc, cached_free, cache};
-    cache->limit = limit;
+    atomic_init(&cache->limit, limit);
     atomic_init(&cache->is_open, false);
     return cache;
 }
@@ -144,6 +158,12 @@ void htch__blocks_destroy(block_cache *cache) {
     }
     uv_mutex_destroy(&cache->lock);
     htch__free(htch__default_allocator(), cache, sizeof *cache);
+}
+
+void htch__blocks_set_limit(block_cache *cache, size_t limit) {
+    if (cache != NULL) {
+        atomic_store(&cache->limit, limit);
+    }
 }
 
 void htch__blocks_open(block_cache *cache) {

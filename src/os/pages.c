@@ -166,3 +166,18 @@ void *htch__pages_map_for_writing(size_t size, size_t used) {
     }
     return memory;
 }
+
+#if defined(__GLIBC__)
+
+#include <malloc.h>
+
+void htch__heap_trim(void) {
+    (void)malloc_trim(0);
+}
+
+#else
+
+void htch__heap_trim(void) {
+}
+
+#endif

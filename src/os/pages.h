@@ -22,5 +22,7 @@ void htch__pages_discard(void *memory, size_t size);
 /* The C library's heap, with any alignment. */
 void *htch__heap_alloc(size_t size, size_t align);
 void htch__heap_free(void *memory);
+/* Has the heap give its free pages back to the system, where it does not do so by itself. */
+void htch__heap_trim(void);
 
 #endif

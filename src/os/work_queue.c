@@ -1,7 +1,5 @@
 #include "os/work_queue.h"
 
-#include "base/memory.h"
-
 static bool goes_before(const work_item *a, const work_item *b) {
     if (a->rank.priority != b->rank.priority) {
         return a->rank.priority > b->rank.priority;
@@ -12,69 +10,70 @@ static bool goes_before(const work_item *a, const work_item *b) {
     return a->arrival < b->arrival;
 }
 
-static work_item *item_at(const work_queue *queue, size_t place) {
-    return queue->heap[place - 1];
+static size_t right_length(const work_item *item) {
+    return item != NULL ? item->right_length : 0;
 }
 
-static void put_at(work_queue *queue, work_item *item, size_t place) {
-    queue->heap[place - 1] = item;
-    item->place = place;
+/* Keeps the shorter path on the right. Returns whether its length has changed. */
+static bool balance(work_item *item) {
+    if (right_length(item->left) < right_length(item->right)) {
+        work_item *longer = item->right;
+        item->right = item->left;
+        item->left = longer;
+    }
+    const size_t before = item->right_length;
+    item->right_length = right_length(item->right) + 1;
+    return item->right_length != before;
 }
 
-/* Fills the hole at `place` with `item`, moving the hole up or down until the order is right. */
-static void sift(work_queue *queue, work_item *item, size_t place) {
-    while (place > 1 && goes_before(item, item_at(queue, place / 2))) {
-        put_at(queue, item_at(queue, place / 2), place);
-        place /= 2;
+/* It recurses down right sides only, and those are O(log n) long. */
+static work_item *merge(work_item *a, work_item *b, work_item *parent) {
+    const bool a_leads = b == NULL || (a != NULL && goes_before(a, b));
+    work_item *top = a_leads ? a : b;
+    work_item *other = a_leads ? b : a;
+    if (top != NULL) {
+        top->parent = parent;
     }
-    for (size_t child = place * 2; child <= queue->count; child = place * 2) {
-        if (child < queue->count && goes_before(item_at(queue, child + 1), item_at(queue, child))) {
-            child++;
-        }
-        if (!goes_before(item_at(queue, child), item)) {
-            break;
-        }
-        put_at(queue, item_at(queue, child), place);
-        place = child;
+    if (top != NULL && other != NULL) {
+        top->right = merge(top->right, other, top);
+        (void)balance(top);
     }
-    put_at(queue, item, place);
+    return top;
 }
 
-bool htch__queue_push(work_queue *queue, work_item *item, work_rank rank) {
-    work_item **heap = htch__grow(queue->allocator, queue->heap, &queue->capacity, queue->count + 1,
-                                  sizeof(work_item *));
-    if (heap == NULL) {
-        return false;
-    }
-    queue->heap = heap;
+static void insert(work_queue *queue, work_item *item) {
+    item->queue = queue;
+    item->left = NULL;
+    item->right = NULL;
+    item->right_length = 1;
+    queue->first = merge(queue->first, item, NULL);
+}
+
+void htch__queue_push(work_queue *queue, work_item *item, work_rank rank) {
     item->rank = rank;
     item->arrival = queue->arrivals++;
-    queue->count++;
-    sift(queue, item, queue->count);
-    return true;
+    insert(queue, item);
 }
 
-work_item *htch__queue_pop(work_queue *queue) {
-    work_item *first = item_at(queue, 1);
-    htch__queue_remove(queue, first);
-    return first;
-}
-
-void htch__queue_remove(work_queue *queue, work_item *item) {
-    work_item *last = item_at(queue, queue->count);
-    queue->count--;
-    if (last != item) {
-        sift(queue, last, item->place);
+void htch__queue_remove(work_item *item) {
+    work_item *parent = item->parent;
+    work_item *rest = merge(item->left, item->right, parent);
+    if (parent == NULL) {
+        item->queue->first = rest;
+    } else if (parent->left == item) {
+        parent->left = rest;
+    } else {
+        parent->right = rest;
     }
-    item->place = 0;
+    while (parent != NULL && balance(parent)) {
+        parent = parent->parent;
+    }
+    item->queue = NULL;
 }
 
-void htch__queue_set_priority(work_queue *queue, work_item *item, int64_t priority) {
+void htch__queue_set_priority(work_item *item, int64_t priority) {
+    work_queue *queue = item->queue;
+    htch__queue_remove(item);
     item->rank.priority = priority;
-    sift(queue, item, item->place);
-}
-
-void htch__queue_free(work_queue *queue) {
-    htch__free(queue->allocator, queue->heap, queue->capacity * sizeof(work_item *));
-    *queue = (work_queue){.allocator = queue->allocator};
+    insert(queue, item);
 }

@@ -10,17 +10,18 @@
 #define DEFAULT_COUNT_MAX 8
 /* An item that takes this long is holding up the rest. */
 #define STALL_NANOSECONDS 250000000U
+/* A game's decode states its own size, so the sum of results must not be able to overflow. */
+#define COUNTED_SIZE_MAX ((size_t)1 << 30)
 
 struct worker_pool {
-    workers_desc desc;
-    size_t started;
+    const htch_allocator *allocator;
+    size_t count, started;
     size_t usual_running; /* how many work at once, unless the owner sleeps or they stall */
 
     uv_mutex_t lock; /* guards all that follows but `threads` */
     uv_cond_t work_to_do, news_for_owner;
-    work_queue queue;
-    list_node results;
-    size_t backlog; /* bytes in `results` */
+    work_queue queue, results;
+    uint64_t result_bytes, unfinished_bytes, backlog_limit;
     size_t running;
     uint64_t start_sum; /* of the times at which the running items started */
     bool is_halted, was_woken, is_owner_asleep;
@@ -52,49 +53,52 @@ static uint64_t time_in_reserve(const worker_pool *pool) {
 }
 
 static bool has_work(const worker_pool *pool) {
-    return pool->queue.count > 0 && pool->backlog < WORKERS_BACKLOG_MAX;
+    const work_item *next = pool->queue.first;
+    const work_item *result = pool->results.first;
+    if (next == NULL) {
+        return false;
+    }
+    return pool->result_bytes + pool->unfinished_bytes < pool->backlog_limit || result == NULL ||
+           next->rank.priority > result->rank.priority;
 }
 
-/* NULL once the pool has halted. */
-static work_item *wait_for_work(worker_pool *pool) {
-    work_item *item = NULL;
+/* Unlocks, and wakes the workers if what was just done has ended a pause. */
+static void unlock_and_resume(worker_pool *pool, bool had_work) {
+    const bool resumes = !had_work && has_work(pool);
+    uv_mutex_unlock(&pool->lock);
+    if (resumes) {
+        uv_cond_broadcast(&pool->work_to_do);
+    }
+}
+
+static void run_first(worker_pool *pool) {
+    work_item *item = pool->queue.first;
+    void (*const run)(work_item *) = item->run;
+    const uint64_t started_at = uv_hrtime();
+    htch__queue_remove(item);
+    pool->running++;
+    pool->start_sum += started_at;
+    uv_mutex_unlock(&pool->lock);
+    run(item);
     uv_mutex_lock(&pool->lock);
-    while (item == NULL && !pool->is_halted) {
+    pool->running--;
+    pool->start_sum -= started_at;
+}
+
+static void worker_main(void *argument) {
+    worker_pool *pool = argument;
+    uv_mutex_lock(&pool->lock);
+    while (!pool->is_halted) {
         const uint64_t delay = time_in_reserve(pool);
         if (!has_work(pool)) {
             uv_cond_wait(&pool->work_to_do, &pool->lock);
         } else if (delay > 0) {
             (void)uv_cond_timedwait(&pool->work_to_do, &pool->lock, delay);
         } else {
-            item = htch__queue_pop(&pool->queue);
-            pool->running++;
-            item->started_at = uv_hrtime();
-            pool->start_sum += item->started_at;
+            run_first(pool);
         }
     }
     uv_mutex_unlock(&pool->lock);
-    return item;
-}
-
-static void notify_owner(worker_pool *pool) {
-    uv_cond_signal(&pool->news_for_owner);
-    pool->desc.notify(pool->desc.context);
-}
-
-static void worker_main(void *argument) {
-    worker_pool *pool = argument;
-    for (work_item *item = wait_for_work(pool); item != NULL; item = wait_for_work(pool)) {
-        /* A game's decode states its own size, so the sum must not be able to overflow. */
-        const size_t size = htch__min_size(pool->desc.run(item), WORKERS_BACKLOG_MAX);
-        uv_mutex_lock(&pool->lock);
-        pool->running--;
-        pool->start_sum -= item->started_at;
-        item->result_size = size;
-        pool->backlog += size;
-        htch__list_push(&pool->results, &item->done_link);
-        uv_mutex_unlock(&pool->lock);
-        notify_owner(pool);
-    }
 }
 
 static bool init_locks(worker_pool *pool) {
@@ -112,32 +116,31 @@ static bool init_locks(worker_pool *pool) {
 }
 
 static htch_status start_threads(worker_pool *pool) {
-    for (; pool->started < pool->desc.count; pool->started++) {
+    for (; pool->started < pool->count; pool->started++) {
         const int error = uv_thread_create(&pool->threads[pool->started], worker_main, pool);
         if (error != 0) {
             return FAILURE(HTCH_NO_MEMORY,
                            "worker thread %zu of %zu cannot start: %s; ask for fewer `workers`",
-                           pool->started + 1, pool->desc.count, uv_strerror(error));
+                           pool->started + 1, pool->count, uv_strerror(error));
         }
     }
     return HTCH_OK;
 }
 
-htch_status htch__workers_create(const workers_desc *desc, worker_pool **out) {
+htch_status htch__workers_create(const htch_allocator *allocator, size_t count, worker_pool **out) {
     *out = NULL;
-    const size_t usual = usual_running(desc->count);
-    const size_t count = desc->count > 0 ? desc->count : htch__max_size(usual, DEFAULT_COUNT_MIN);
-    worker_pool *pool = htch__calloc(desc->allocator, 1, pool_size(count));
+    const size_t usual = usual_running(count);
+    const size_t threads = count > 0 ? count : htch__max_size(usual, DEFAULT_COUNT_MIN);
+    worker_pool *pool = htch__calloc(allocator, 1, pool_size(threads));
     if (pool == NULL) {
         return HTCH_NO_MEMORY;
     }
-    pool->desc = *desc;
-    pool->desc.count = count;
+    pool->allocator = allocator;
+    pool->count = threads;
     pool->usual_running = usual;
-    pool->queue.allocator = desc->allocator;
-    htch__list_init(&pool->results);
+    pool->backlog_limit = UINT64_MAX;
     if (!init_locks(pool)) {
-        htch__free(desc->allocator, pool, pool_size(count));
+        htch__free(allocator, pool, pool_size(threads));
         return htch__no_memory();
     }
     const htch_status status = start_threads(pool);
@@ -171,23 +174,24 @@ void htch__workers_destroy(worker_pool *pool) {
     uv_cond_destroy(&pool->news_for_owner);
     uv_cond_destroy(&pool->work_to_do);
     uv_mutex_destroy(&pool->lock);
-    htch__queue_free(&pool->queue);
-    htch__free(pool->desc.allocator, pool, pool_size(pool->desc.count));
+    htch__free(pool->allocator, pool, pool_size(pool->count));
 }
 
-bool htch__workers_submit(worker_pool *pool, work_item *item, work_rank rank) {
+void htch__workers_submit(worker_pool *pool, work_item *item, work_rank rank) {
     uv_mutex_lock(&pool->lock);
-    const bool is_queued = htch__queue_push(&pool->queue, item, rank);
+    htch__queue_push(&pool->queue, item, rank);
+    const bool can_start = has_work(pool);
     uv_mutex_unlock(&pool->lock);
-    uv_cond_signal(&pool->work_to_do);
-    return is_queued;
+    if (can_start) {
+        uv_cond_signal(&pool->work_to_do);
+    }
 }
 
 bool htch__workers_withdraw(worker_pool *pool, work_item *item) {
     uv_mutex_lock(&pool->lock);
-    const bool was_queued = item->place != 0;
+    const bool was_queued = item->queue == &pool->queue;
     if (was_queued) {
-        htch__queue_remove(&pool->queue, item);
+        htch__queue_remove(item);
     }
     uv_mutex_unlock(&pool->lock);
     return was_queued;
@@ -195,40 +199,75 @@ bool htch__workers_withdraw(worker_pool *pool, work_item *item) {
 
 void htch__workers_set_priority(worker_pool *pool, work_item *item, int64_t priority) {
     uv_mutex_lock(&pool->lock);
-    if (item->place != 0) {
-        htch__queue_set_priority(&pool->queue, item, priority);
+    const bool had_work = has_work(pool);
+    if (item->queue != NULL) {
+        htch__queue_set_priority(item, priority);
     }
-    uv_mutex_unlock(&pool->lock);
-}
-
-bool htch__workers_have_result(worker_pool *pool) {
-    uv_mutex_lock(&pool->lock);
-    const bool has_result = !htch__list_is_empty(&pool->results);
-    uv_mutex_unlock(&pool->lock);
-    return has_result;
-}
-
-work_item *htch__workers_take_result(worker_pool *pool) {
-    work_item *item = NULL;
-    uv_mutex_lock(&pool->lock);
-    list_node *node = htch__list_pop(&pool->results);
-    if (node != NULL) {
-        item = CONTAINER_OF(node, work_item, done_link);
-        if (pool->backlog >= WORKERS_BACKLOG_MAX) {
-            uv_cond_broadcast(&pool->work_to_do);
-        }
-        pool->backlog -= item->result_size;
+    if (pool->is_owner_asleep && pool->results.first == item) {
+        uv_cond_signal(&pool->news_for_owner);
     }
-    uv_mutex_unlock(&pool->lock);
-    return item;
+    unlock_and_resume(pool, had_work);
 }
 
-void htch__workers_sleep(worker_pool *pool, double timeout) {
+void htch__workers_add_result(worker_pool *pool, work_item *item, work_rank rank, size_t size) {
     uv_mutex_lock(&pool->lock);
-    if (timeout > 0 && !pool->was_woken && htch__list_is_empty(&pool->results)) {
+    item->size = htch__min_size(size, COUNTED_SIZE_MAX);
+    pool->result_bytes += item->size;
+    htch__queue_push(&pool->results, item, rank);
+    const bool wakes = pool->is_owner_asleep && pool->results.first == item;
+    uv_mutex_unlock(&pool->lock);
+    if (wakes) {
+        uv_cond_signal(&pool->news_for_owner);
+    }
+}
+
+bool htch__workers_withdraw_result(worker_pool *pool, work_item *item) {
+    uv_mutex_lock(&pool->lock);
+    const bool had_work = has_work(pool);
+    const bool was_queued = item->queue == &pool->results;
+    if (was_queued) {
+        htch__queue_remove(item);
+        pool->result_bytes -= item->size;
+    }
+    unlock_and_resume(pool, had_work);
+    return was_queued;
+}
+
+work_item *htch__workers_first_result(worker_pool *pool) {
+    uv_mutex_lock(&pool->lock);
+    work_item *first = pool->results.first;
+    uv_mutex_unlock(&pool->lock);
+    return first;
+}
+
+void htch__workers_limit_backlog(worker_pool *pool, size_t bytes) {
+    uv_mutex_lock(&pool->lock);
+    const bool had_work = has_work(pool);
+    pool->backlog_limit = bytes;
+    unlock_and_resume(pool, had_work);
+}
+
+void htch__workers_add_unfinished(worker_pool *pool, size_t bytes) {
+    uv_mutex_lock(&pool->lock);
+    pool->unfinished_bytes += htch__min_size(bytes, COUNTED_SIZE_MAX);
+    uv_mutex_unlock(&pool->lock);
+}
+
+void htch__workers_clear_unfinished(worker_pool *pool) {
+    uv_mutex_lock(&pool->lock);
+    const bool had_work = has_work(pool);
+    pool->unfinished_bytes = 0;
+    unlock_and_resume(pool, had_work);
+}
+
+void htch__workers_sleep(worker_pool *pool, int64_t least_priority, double timeout) {
+    uv_mutex_lock(&pool->lock);
+    const work_item *first = pool->results.first;
+    const bool has_result = first != NULL && first->rank.priority >= least_priority;
+    if (timeout > 0 && !pool->was_woken && !has_result) {
         const uint64_t nanoseconds = (uint64_t)(fmin(timeout, LONGEST_SLEEP) * 1e9);
         pool->is_owner_asleep = true;
-        if (has_work(pool) && pool->running < pool->desc.count) {
+        if (has_work(pool) && pool->running < pool->count) {
             uv_cond_signal(&pool->work_to_do);
         }
         (void)uv_cond_timedwait(&pool->news_for_owner, &pool->lock, nanoseconds);
@@ -242,5 +281,5 @@ void htch__workers_wake(worker_pool *pool) {
     uv_mutex_lock(&pool->lock);
     pool->was_woken = true;
     uv_mutex_unlock(&pool->lock);
-    notify_owner(pool);
+    uv_cond_signal(&pool->news_for_owner);
 }

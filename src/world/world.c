@@ -44,7 +44,8 @@ static htch_status on_try_reload(assets_subscriber *subscriber, htch_asset asset
     return htch__load_try_reload(world_of(subscriber), asset, key);
 }
 
-static void on_reloaded(assets_subscriber *subscriber, htch_asset asset) {
+static void on_reloaded(assets_subscriber *subscriber, htch_asset asset, const char *key) {
+    (void)key;
     htch__load_on_reload(world_of(subscriber), asset);
 }
 

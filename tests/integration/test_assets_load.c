@@ -149,8 +149,12 @@ START_TEST(priority_passes_to_dependencies) {
     fixture_put("leaf.note", "");
     fixture_put("other.note", "");
     load_result results[3];
+    fixture_hold_read("leaf.note");
     fixture_request("top.note", _i == 0 ? 9 : 0, &results[0]);
-    fixture_await_decodes(1);
+    while (fixture_stats().loading < 2) {
+        assert_ok(htch_assets_update(fixture.assets));
+    }
+    fixture_hold_read(NULL);
     fixture_block_worker();
     fixture_request("other.note", 5, &results[1]);
     assert_ok(htch_assets_update(fixture.assets));

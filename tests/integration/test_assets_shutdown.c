@@ -6,9 +6,10 @@
 typedef enum load_stage {
     STAGE_QUEUED,
     STAGE_DECODING,
-    STAGE_DECODED,
+    STAGE_DEPENDENCY_HELD,
     STAGE_DEPENDENCY_QUEUED,
     STAGE_DEPENDENCY_DECODING,
+    STAGE_DECODED,
     STAGE_LOADED,
     STAGE_FAILED,
     STAGE_COUNT,
@@ -31,13 +32,22 @@ static htch_request request_up_to(load_stage stage, load_result *result) {
     if (stage == STAGE_QUEUED) {
         fixture_block_worker();
     }
+    const bool holds_leaf = stage == STAGE_DEPENDENCY_HELD || stage == STAGE_DEPENDENCY_QUEUED;
+    if (holds_leaf) {
+        fixture_hold_read("leaf.note");
+    }
     const htch_request request = fixture_request("top.note", 0, result);
-    fixture_await_decodes(1);
-    if (stage == STAGE_DECODED || stage == STAGE_DEPENDENCY_QUEUED) {
+    while (holds_leaf && fixture_stats().loading < 2) {
+        assert_ok(htch_assets_update(fixture.assets));
+    }
+    fixture_await_decodes(stage >= STAGE_DEPENDENCY_DECODING ? 2 : 1);
+    if (stage == STAGE_DEPENDENCY_QUEUED) {
+        fixture_hold_read(NULL);
+    }
+    if (stage == STAGE_DEPENDENCY_QUEUED || stage == STAGE_DECODED) {
         fixture_block_worker();
     }
-    while ((stage == STAGE_DEPENDENCY_QUEUED && fixture_stats().loading < 3) ||
-           (stage == STAGE_DEPENDENCY_DECODING && atomic_load(&fixture.decodes) < 2)) {
+    if (holds_leaf) {
         assert_ok(htch_assets_update(fixture.assets));
     }
     if (stage >= STAGE_LOADED) {

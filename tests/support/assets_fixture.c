@@ -265,6 +265,16 @@ void fixture_unblock(void) {
     atomic_store(&is_blocking, false);
 }
 
+static htch_status hold_one_key(const char *key, void *held) {
+    return strcmp(key, held) == 0 ? HTCH_NOT_LOADED : HTCH_OK;
+}
+
+void fixture_hold_read(const char *key) {
+    static char held[64];
+    (void)snprintf(held, sizeof held, "%s", key != NULL ? key : "");
+    assert_ok(htch_assets_on_read(fixture.assets, key != NULL ? hold_one_key : NULL, held));
+}
+
 void fixture_await_decodes(size_t count) {
     while (atomic_load(&fixture.decodes) < count) {
         uv_sleep(1);
@@ -272,7 +282,11 @@ void fixture_await_decodes(size_t count) {
 }
 
 const char *fixture_decode_order(void) {
-    return decode_order;
+    static char copy[sizeof decode_order];
+    uv_mutex_lock(&order_lock);
+    memcpy(copy, decode_order, sizeof copy);
+    uv_mutex_unlock(&order_lock);
+    return copy;
 }
 
 /* --- Loads --- */

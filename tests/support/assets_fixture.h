@@ -56,6 +56,8 @@ void fixture_block_worker(void);
 void fixture_unblock(void);
 /* Returns once that many decodes have begun. It runs no update. */
 void fixture_await_decodes(size_t count);
+/* Has on_read hold the read of `key` and no other. NULL lets it go. */
+void fixture_hold_read(const char *key);
 /* The keys decoded so far but for blockers, such as "b.note a.note". */
 const char *fixture_decode_order(void);
 

@@ -11,18 +11,20 @@ static work_item stuck;
 static uv_sem_t stuck_has_begun, stuck_may_end;
 static atomic_size_t quick_count;
 
-static size_t run(work_item *item) {
-    if (item == &stuck) {
-        uv_sem_post(&stuck_has_begun);
-        uv_sem_wait(&stuck_may_end);
-    } else {
-        atomic_fetch_add(&quick_count, 1);
-    }
-    return 0;
+static worker_pool *pool;
+static uint64_t first_quick_time;
+
+static void run_stuck(work_item *item) {
+    (void)item;
+    uv_sem_post(&stuck_has_begun);
+    uv_sem_wait(&stuck_may_end);
 }
 
-static void ignore_news(void *context) {
-    (void)context;
+static void run_quick(work_item *item) {
+    if (atomic_fetch_add(&quick_count, 1) == 0) {
+        first_quick_time = uv_hrtime();
+    }
+    htch__workers_add_result(pool, item, item->rank, 0);
 }
 
 /* The owner either polls, as a game's frames do, or sleeps. If the reserve waited anew for each
@@ -33,19 +35,21 @@ START_TEST(one_stuck_item_does_not_stop_the_default_workers) {
     quick_count = 0;
     ck_assert_int_eq(uv_sem_init(&stuck_has_begun, 0), 0);
     ck_assert_int_eq(uv_sem_init(&stuck_may_end, 0), 0);
-    const workers_desc desc = {htch__default_allocator(), .run = run, .notify = ignore_news};
-    worker_pool *pool = NULL;
-    assert_ok(htch__workers_create(&desc, &pool));
-    ck_assert(htch__workers_submit(pool, &stuck, (work_rank){0}));
+    assert_ok(htch__workers_create(htch__default_allocator(), 0, &pool));
+    const uint64_t stuck_time = uv_hrtime();
+    stuck.run = run_stuck;
+    htch__workers_submit(pool, &stuck, (work_rank){0});
     uv_sem_wait(&stuck_has_begun);
     for (size_t i = 0; i < QUICK_ITEMS; i++) {
-        ck_assert(htch__workers_submit(pool, &quick[i], (work_rank){0}));
+        quick[i].run = run_quick;
+        htch__workers_submit(pool, &quick[i], (work_rank){0});
     }
     for (size_t taken = 0; taken < QUICK_ITEMS;) {
-        if (htch__workers_take_result(pool) != NULL) {
-            taken++;
+        work_item *result = htch__workers_first_result(pool);
+        if (result != NULL) {
+            taken += htch__workers_withdraw_result(pool, result) ? 1 : 0;
         } else if (sleeps) {
-            htch__workers_sleep(pool, HTCH_FOREVER);
+            htch__workers_sleep(pool, 0, HTCH_FOREVER);
         } else {
             uv_sleep(1);
         }
@@ -53,7 +57,7 @@ START_TEST(one_stuck_item_does_not_stop_the_default_workers) {
     ck_assert_uint_eq(quick_count, QUICK_ITEMS);
     if (!sleeps && uv_available_parallelism() <= 2) {
         /* The game's core was left to it until the stall was plain. */
-        ck_assert_uint_ge(quick[0].started_at - stuck.started_at, 250000000);
+        ck_assert_uint_ge(first_quick_time - stuck_time, 250000000);
     }
     uv_sem_post(&stuck_may_end);
     htch__workers_destroy(pool);

@@ -1,5 +1,5 @@
 /* A file of no known type, kept as it is. */
-#include "assets/asset.h"
+#include "assets/cache.h"
 #include "assets/types/kinds.h"
 #include "base/memory.h"
 

@@ -3,8 +3,8 @@
 
 #include <hatchery/asset_type.h>
 
-#include "assets/asset.h"
-#include "assets/manager.h"
+#include "assets/freshness.h"
+#include "assets/state.h"
 #include "assets/types/kinds.h"
 #include "base/error.h"
 #include "base/memory.h"
@@ -256,8 +256,11 @@ htch_status htch_type_register(htch_assets *assets, const htch_type_desc *desc) 
     if (type == NULL) {
         return HTCH_NO_MEMORY;
     }
+    htch__assets_lock(assets);
     type->next = assets->custom_types;
     assets->custom_types = type;
+    htch__note_types_changed(assets);
+    htch__assets_unlock(assets);
     /* Never written twice, because by then a worker may be reading it. */
     if (!assets->gate.has_roaming_code) {
         assets->gate.has_roaming_code = true;

@@ -1,6 +1,6 @@
 #include "assets/types/kinds.h"
 
-#include "assets/manager.h"
+#include "assets/state.h"
 #include "files/key.h"
 
 static bool is_image(const char *key) {

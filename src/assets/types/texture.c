@@ -1,6 +1,6 @@
 /* Images as textures, with the game's hooks for uploading them. */
-#include "assets/asset.h"
-#include "assets/manager.h"
+#include "assets/cache.h"
+#include "assets/state.h"
 #include "assets/types/kinds.h"
 #include "base/error.h"
 #include "base/memory.h"
@@ -10,7 +10,20 @@ typedef struct texture_data {
     htch_texture texture; /* the game may write to this one */
     htch_frame frame;
     decoded_image image;
+    size_t extra_memory;
 } texture_data;
+
+/* So that any other texture is refused without being touched. */
+static THREAD_LOCAL texture_data *uploading;
+
+void htch_texture_set_extra_memory(htch_texture *texture, size_t bytes) {
+    if (uploading == NULL || texture != &uploading->texture) {
+        htch__error_set("%s can be called only from on_texture_load, with its texture", __func__);
+        return;
+    }
+    /* The sums that it joins must not overflow. */
+    uploading->extra_memory = htch__min_size(bytes, SIZE_MAX / 4);
+}
 
 static htch_status decode_texture(asset_job *job) {
     texture_data *data = htch__calloc(job->allocator, 1, sizeof *data);
@@ -47,8 +60,11 @@ static htch_status upload_texture(htch_assets *assets, asset_job *job) {
     if (assets->desc.on_texture_load != NULL) {
         htch__error_clear();
         const call_scope outer = htch__gate_enter(&assets->gate, SCOPE_RESOURCE_HOOK);
+        texture_data *const outer_upload = uploading; /* of another manager */
+        uploading = data;
         const bool is_uploaded =
             assets->desc.on_texture_load(&data->texture, job->key, assets->desc.user);
+        uploading = outer_upload;
         htch__gate_leave(&assets->gate, outer);
         if (!is_uploaded) {
             return FAILURE(HTCH_HOOK_FAILED, "on_texture_load failed: %s",
@@ -60,6 +76,7 @@ static htch_status upload_texture(htch_assets *assets, asset_job *job) {
         data->texture.pixels = NULL;
         job->data_size = 0;
     }
+    job->data_size += data->extra_memory;
     return HTCH_OK;
 }
 
