@@ -61,6 +61,13 @@ foreach(source IN LISTS test_sources)
     hatchery_add_test(${name} ${name})
 endforeach()
 
+if(BUILD_SHARED_LIBS)
+    # It loads the shared library as a second copy.
+    add_dependencies(test_physfs_host hatchery)
+    target_compile_definitions(test_physfs_host PRIVATE
+        HATCHERY_SHARED_LIBRARY="$<TARGET_FILE:hatchery>")
+endif()
+
 add_subdirectory(fuzz)
 add_subdirectory(net)
 add_subdirectory(model)

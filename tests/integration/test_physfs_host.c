@@ -1,5 +1,7 @@
 /* Asset managers beside each other, and beside a host that uses PhysicsFS itself. */
 #include <physfs.h>
+#include <pwd.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -208,10 +210,127 @@ START_TEST(managers_live_on_several_threads) {
 }
 END_TEST
 
+/* The path in PhysicsFS of something in our one mount. */
+static const char *in_our_mount(const char *inner) {
+    static char path[256];
+    char **points = PHYSFS_enumerateFiles(".hatchery");
+    (void)snprintf(path, sizeof path, ".hatchery/%s/%s", points[0], inner);
+    ck_assert_uint_eq(count_and_free(points), 1);
+    return path;
+}
+
+static const char *save_game(int kind) {
+    zip_builder zip = {0};
+    zip_add(&zip, &(zip_item){
+                      .name = "Gfx/Été.txt", .bytes = "0123456789", .size = 10, .deflated = kind});
+    zip_add_text(&zip, "Gfx/deep/b", "b");
+    scratch_write_text("game/Gfx/Été.txt", "0123456789");
+    scratch_write_text("game/Gfx/deep/b", "b");
+    const char *path = zip_save(&zip, "game.zip");
+    return kind == 2 ? scratch_path("game") : path;
+}
+
+/* [G7] Stored, deflated and loose. */
+START_TEST(our_archiver_is_an_ordinary_one) {
+    htch_assets *assets = manager_of(save_game(_i));
+    char **names = PHYSFS_enumerateFiles(in_our_mount("Gfx"));
+    ck_assert_str_eq(names[0], "deep");
+    ck_assert_str_eq(names[1], "Été.txt");
+    ck_assert_uint_eq(count_and_free(names), 2);
+    PHYSFS_Stat facts;
+    ck_assert(PHYSFS_stat(in_our_mount("Gfx/deep"), &facts));
+    ck_assert_int_eq(facts.filetype, PHYSFS_FILETYPE_DIRECTORY);
+    ck_assert(PHYSFS_stat(in_our_mount("Gfx/Été.txt"), &facts));
+    ck_assert(facts.filetype == PHYSFS_FILETYPE_REGULAR && facts.filesize == 10);
+    ck_assert(!PHYSFS_exists(in_our_mount("Gfx/c")) && !PHYSFS_openRead(in_our_mount("Gfx/c")));
+    ck_assert_ptr_null(PHYSFS_openRead(in_our_mount("Gfx")));
+
+    PHYSFS_File *file = PHYSFS_openRead(in_our_mount("Gfx/Été.txt"));
+    char part[4] = "";
+    ck_assert(file != NULL && PHYSFS_seek(file, 4) && PHYSFS_readBytes(file, part, 3) == 3);
+    ck_assert_str_eq(part, "456");
+    ck_assert(PHYSFS_tell(file) == 7 && !PHYSFS_eof(file) && !PHYSFS_seek(file, 11));
+    ck_assert(PHYSFS_readBytes(file, part, 4) == 3 && PHYSFS_eof(file) && PHYSFS_close(file));
+    assert_ok(htch_assets_destroy(assets));
+}
+END_TEST
+
+/* [G7] [G6] */
+START_TEST(a_host_that_takes_our_mount_away_is_told_so) {
+    ck_assert(PHYSFS_init(NULL));
+    const char *path = _i < 3 ? save_game(_i) : HATCHERY_SOURCE_DIR "/tests/data/archives/lzma2.7z";
+    const char *key = _i < 3 ? "gfx/deep/b" : "a.txt";
+    htch_assets *assets = manager_of(path);
+    char **mounts = PHYSFS_getSearchPath();
+    ck_assert(PHYSFS_unmount(mounts[0]));
+    PHYSFS_freeList(mounts);
+    assert_key_fails(assets, key, HTCH_IO_ERROR, "has unmounted");
+    assert_ok(htch_mount(assets, path, NULL));
+    ck_assert(PHYSFS_deinit());
+    assert_key_fails(assets, key, HTCH_IO_ERROR, "has deinitialised");
+    assert_status(htch_mount(assets, path, NULL), HTCH_IO_ERROR);
+    assert_ok(htch_assets_destroy(assets));
+}
+END_TEST
+
+static bool is_user_unknown;
+
+/* Takes the place of the C library's own, for PhysicsFS in this program. */
+struct passwd *getpwuid(uid_t uid) {
+    static char home[] = "/";
+    static struct passwd user = {.pw_dir = home};
+    user.pw_uid = uid;
+    return is_user_unknown ? NULL : &user;
+}
+
+/* [G7] As in a container that runs under a number which names no user. */
+START_TEST(a_user_needs_no_home_folder) {
+    is_user_unknown = true;
+    ck_assert_int_eq(_i == 0 ? uv_os_unsetenv("HOME") : uv_os_setenv("HOME", "/no/such"), 0);
+    htch_assets *assets = manager_of(zip_of_text("game.zip", "a", "a"));
+    assert_key_holds(assets, "a", "a");
+    char home[16] = "";
+    (void)uv_os_getenv("HOME", home, &(size_t){sizeof home});
+    ck_assert_str_eq(home, _i == 0 ? "" : "/no/such");
+    assert_ok(htch_assets_destroy(assets));
+}
+END_TEST
+
+#if defined(HATCHERY_SHARED_LIBRARY)
+/* [G7] This program has one copy of the library, and loads another. Either may go first. */
+START_TEST(a_second_copy_of_the_library_shares_physfs) {
+    uv_lib_t library;
+    ck_assert_int_eq(uv_dlopen(HATCHERY_SHARED_LIBRARY, &library), 0);
+    htch_status (*create)(const htch_assets_desc *, htch_assets **) = NULL;
+    htch_status (*mount)(htch_assets *, const char *, const htch_mount_desc *) = NULL;
+    htch_status (*load)(htch_assets *, const char *, htch_asset *) = NULL;
+    htch_status (*destroy)(htch_assets *) = NULL;
+    ck_assert(uv_dlsym(&library, "htch_assets_create", (void **)&create) == 0 &&
+              uv_dlsym(&library, "htch_mount", (void **)&mount) == 0 &&
+              uv_dlsym(&library, "htch_load", (void **)&load) == 0 &&
+              uv_dlsym(&library, "htch_assets_destroy", (void **)&destroy) == 0);
+    htch_assets *first = manager_of(zip_of_text("first.zip", "a", "first"));
+    htch_assets *second = NULL;
+    assert_ok(create(NULL, &second));
+    assert_ok(mount(second, zip_of_text("second.zip", "b", "second"), NULL));
+    assert_ok(_i == 0 ? htch_assets_destroy(first) : destroy(second));
+    assert_ok(_i == 0 ? load(second, "b", NULL) : htch_load(first, "a", NULL));
+    assert_ok(_i == 0 ? destroy(second) : htch_assets_destroy(first));
+    ck_assert(!PHYSFS_isInit());
+}
+END_TEST
+#endif
+
 void add_tests(TCase *tests) {
     tcase_add_test(tests, managers_share_physfs);
     tcase_add_loop_test(tests, a_host_is_undisturbed, 0, 2);
     tcase_add_test(tests, a_host_may_permit_links);
     tcase_add_test(tests, a_host_brings_its_own_format);
     tcase_add_loop_test(tests, managers_live_on_several_threads, 0, 2);
+    tcase_add_loop_test(tests, our_archiver_is_an_ordinary_one, 0, 3);
+    tcase_add_loop_test(tests, a_host_that_takes_our_mount_away_is_told_so, 0, 4);
+    tcase_add_loop_test(tests, a_user_needs_no_home_folder, 0, 2);
+#if defined(HATCHERY_SHARED_LIBRARY)
+    tcase_add_loop_test(tests, a_second_copy_of_the_library_shares_physfs, 0, 2);
+#endif
 }

@@ -91,6 +91,14 @@ const char *scratch_write_text(const char *name, const char *text) {
     return scratch_write(name, text, strlen(text));
 }
 
+bool scratch_link(const char *target, const char *name) {
+    uv_fs_t request;
+    const int error = uv_fs_symlink(NULL, &request, target, scratch_path(name), 0, NULL);
+    uv_fs_req_cleanup(&request);
+    ck_assert_msg(error == 0 || error == UV_EPERM, "%s: %s", name, uv_strerror(error));
+    return error == 0;
+}
+
 void *read_whole_file(const char *path, size_t *size) {
     FILE *file = fopen(path, "rb");
     ck_assert_msg(file != NULL, "cannot read %s", path);

@@ -2,6 +2,7 @@
 #ifndef HTCH_SUPPORT_SCRATCH_H
 #define HTCH_SUPPORT_SCRATCH_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* The path of `name` in it, with the folders above it made. "" is the folder itself. Every path
@@ -10,6 +11,8 @@ const char *scratch_path(const char *name);
 /* Both return the file's path. */
 const char *scratch_write(const char *name, const void *bytes, size_t size);
 const char *scratch_write_text(const char *name, const char *text);
+/* Makes `name` a symbolic link to `target`. False where this user may not make one. */
+bool scratch_link(const char *target, const char *name);
 
 /* A whole file, followed by a NUL. The caller frees it. `size` may be NULL. */
 void *read_whole_file(const char *path, size_t *size);

@@ -1,5 +1,6 @@
 #include <stdio.h>
 #include <string.h>
+#include <uv.h>
 
 #include "base/buffer.h"
 #include "support/files_fixture.h"
@@ -173,6 +174,79 @@ START_TEST(reopens_a_replaced_archive) {
 }
 END_TEST
 
+/* [G6] */
+START_TEST(says_that_a_key_is_a_folder) {
+    assert_ok(htch__files_mount(files, save_sample(_i), &(htch_mount_desc){.at = "dlc"}));
+    assert_ok(htch__files_put(files, "put/a", "", 0));
+    static const char *const folders[] = {"dlc", "dlc/GAME", "dlc/game/gfx/", "put"};
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        assert_refuses(folders[i], HTCH_NOT_FOUND, "is a folder");
+    }
+    assert_refuses("dlc/gam", HTCH_NOT_FOUND, "not found");
+}
+END_TEST
+
+/* [G6] Sketches rule most keys out, but never the nearest, also under a prefix. */
+START_TEST(suggests_among_many_keys) {
+    zip_builder zip = {0};
+    char name[48];
+    for (int i = 0; i < 20000; i++) {
+        (void)snprintf(name, sizeof name, "data/set%d/tile_%05d.png", i % 7, i);
+        zip_add(&zip, &(zip_item){.name = name});
+    }
+    const htch_mount_desc desc = {.at = "dlc", .root = "data"};
+    assert_ok(htch__files_mount(files, zip_save(&zip, "many.zip"), &desc));
+    static const char *const wrong[] = {
+        "dlc/set0/tlie_19999.png",      "dlc/set0/tile_19999x.png", "dlc/set0/tl_19999.pn",
+        "dlc/set0/tile_19999.jpeg2000", "elsewhere/tile_19999.png", "dlc/set0/taxi_19999.png",
+    };
+    for (size_t i = 0; i < COUNT_OF(wrong); i++) {
+        assert_refuses(wrong[i], HTCH_NOT_FOUND, "did you mean \"dlc/set0/tile_19999.png\"");
+    }
+}
+END_TEST
+
+START_TEST(undoes_a_put) {
+    assert_ok(mount_path(zip_of_text("base.zip", "a", "zip")));
+    assert_ok(htch__files_put(files, "A", "put", 3));
+    assert_ok(htch__files_unput(files, "./a"));
+    assert_reads("a", "zip");
+    assert_status(htch__files_unput(files, "a"), HTCH_NOT_FOUND);
+    ck_assert_uint_eq(htch__files_changes(files), 3);
+}
+END_TEST
+
+static void resolve_often(void *found) {
+    for (int i = 0; i < 500; i++) {
+        file_bytes file;
+        *(int *)found += read_key("game/readme", &file) == HTCH_OK;
+        free_bytes(&file);
+    }
+}
+
+/* [U3] Workers look files up while the owner changes the mounts. */
+START_TEST(resolves_on_any_thread) {
+    const char *folder = save_sample(true);
+    const char *zip = save_sample(false);
+    assert_ok(mount_path(folder));
+    uv_thread_t threads[2];
+    int found[2] = {0};
+    for (size_t i = 0; i < COUNT_OF(threads); i++) {
+        ck_assert_int_eq(uv_thread_create(&threads[i], resolve_often, &found[i]), 0);
+    }
+    for (int i = 0; i < 100; i++) {
+        assert_ok(mount_path(i % 2 == 0 ? zip : folder));
+        assert_ok(htch__files_put(files, "game/readme", "", 0));
+        assert_ok(htch__files_unput(files, "game/readme"));
+        assert_ok(htch__files_unmount(files, i % 2 == 0 ? zip : folder));
+    }
+    for (size_t i = 0; i < COUNT_OF(threads); i++) {
+        ck_assert_int_eq(uv_thread_join(&threads[i]), 0);
+        ck_assert_int_eq(found[i], 500);
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_files(tests);
     tcase_add_loop_test(tests, mounts_a_root_at_a_prefix, 0, 2);
@@ -182,4 +256,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, keeps_a_source_through_changes);
     tcase_add_loop_test(tests, lets_a_visitor_unmount, 0, 2);
     tcase_add_test(tests, reopens_a_replaced_archive);
+    tcase_add_loop_test(tests, says_that_a_key_is_a_folder, 0, 2);
+    tcase_add_test(tests, suggests_among_many_keys);
+    tcase_add_test(tests, undoes_a_put);
+    tcase_add_test(tests, resolves_on_any_thread);
 }

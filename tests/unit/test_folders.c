@@ -226,6 +226,97 @@ START_TEST(keeps_the_limits) {
 }
 END_TEST
 
+/* [E2] Links are followed wherever they lead, and one that leads nowhere is no fall-back. */
+START_TEST(follows_links_when_asked) {
+    scratch_write_text("art/Ship.png", "ship");
+    if (!scratch_link("../art", "game/gfx") || !scratch_link("gfx", "game/again") ||
+        !scratch_link(scratch_write_text("notes", "notes"), "game/readme") ||
+        !scratch_link("nowhere", "game/broken")) {
+        return;
+    }
+    assert_ok(mount_path(zip_of_text("base.zip", "broken", "base")));
+    mount_game();
+    assert_ok(htch__files_follow_links(files, true));
+    assert_reads("GFX/ship.png", "ship");
+    assert_reads("readme", "notes");
+    assert_refuses("broken", HTCH_IO_ERROR, "\"broken\" leads to nothing");
+    assert_lists(NULL, "again/Ship.png gfx/Ship.png readme");
+    assert_ok(htch__files_follow_links(files, false));
+    assert_refuses("gfx/ship.png", HTCH_UNSUPPORTED, "htch_assets_set_follow_links");
+    assert_lists(NULL, "");
+}
+END_TEST
+
+/* [E2] A loop is an error that names it, for those who go into it. */
+START_TEST(names_a_loop_of_links) {
+    static const char *const targets[] = {"loop", ".", "..", "../../art"};
+    scratch_write_text("game/a", "a");
+    if (!scratch_link(targets[_i], "game/gfx/loop") || !scratch_link("../game", "art/a")) {
+        return;
+    }
+    mount_game();
+    assert_ok(htch__files_follow_links(files, true));
+    assert_refuses("gfx/loop/a/a", HTCH_BAD_DATA, "loop at \"gfx/loop");
+    int count = 0;
+    assert_status(htch__files_list(files, NULL, count_file, &count), HTCH_BAD_DATA);
+    assert_mentions(htch_last_error(), "loop at \"gfx/loop");
+    assert_lists("*", "a");
+}
+END_TEST
+
+START_TEST(forgets_the_listings_of_folders_that_have_gone) {
+    char name[32] = "game/0";
+    scratch_write_text("game/0/deep/a", "a");
+    mount_game();
+    size_t first_bytes = 0;
+    for (int i = 1; i <= 200; i++) {
+        const char *old = scratch_path(name);
+        (void)snprintf(name, sizeof name, "game/%d", i);
+        ck_assert_int_eq(rename(old, scratch_path(name)), 0);
+        char key[32];
+        (void)snprintf(key, sizeof key, "%d/deep/a", i);
+        assert_reads(key, "a");
+        first_bytes = i == 1 ? files_heap.bytes : first_bytes;
+    }
+    ck_assert_uint_le(files_heap.bytes, first_bytes);
+}
+END_TEST
+
+static source_identity recent_identity_of(const char *key) {
+    file_source *source = NULL;
+    assert_ok(htch__files_resolve_recent(files, key, &source));
+    const source_identity identity = htch__source_identity(source);
+    htch__source_release(source);
+    return identity;
+}
+
+/* [U4] [A2] The look-ups that follow from one request check each folder once between them. */
+START_TEST(trusts_a_folder_until_the_next_request) {
+    assert_ok(mount_path(zip_of_text("base.zip", "gfx/a", "base")));
+    scratch_write_text("game/gfx/other", "");
+    mount_game();
+    const source_identity base = identity_of("gfx/a");
+    scratch_write_text("game/gfx/a", "mod");
+    ck_assert(htch__identity_equals(recent_identity_of("gfx/a"), base));
+    (void)identity_of("gfx/other");
+    ck_assert(!htch__identity_equals(recent_identity_of("gfx/a"), base));
+    scratch_write_text("game/gfx/new", "");
+    (void)recent_identity_of("gfx/new");
+}
+END_TEST
+
+/* An editor's copy has a key. A name that would select from a sheet has none. */
+START_TEST(lists_only_what_a_key_can_name) {
+    scratch_write_text("game/#level.json#", "copy");
+    scratch_write_text("game/level.json#1", "");
+    scratch_write_text("game/a.xml#b/c", "");
+    mount_game();
+    assert_lists(NULL, "#level.json#");
+    assert_lists("level.json#1", "");
+    assert_reads("#level.json#", "copy");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_files(tests);
     tcase_add_test(tests, finds_any_spelling);
@@ -239,4 +330,9 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, tells_versions_apart);
     tcase_add_test(tests, outlives_the_working_directory_and_its_own_folder);
     tcase_add_test(tests, keeps_the_limits);
+    tcase_add_test(tests, follows_links_when_asked);
+    tcase_add_loop_test(tests, names_a_loop_of_links, 0, 4);
+    tcase_add_test(tests, forgets_the_listings_of_folders_that_have_gone);
+    tcase_add_test(tests, trusts_a_folder_until_the_next_request);
+    tcase_add_test(tests, lists_only_what_a_key_can_name);
 }

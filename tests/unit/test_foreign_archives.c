@@ -1,4 +1,5 @@
 /* The formats that PhysicsFS's own archivers read. Each sample holds a.txt, which says "first". */
+#include <physfs.h>
 #include <stdlib.h>
 #include <string.h>
 #include <uv.h>
@@ -200,6 +201,87 @@ START_TEST(refuses_names_under_a_dot) {
 }
 END_TEST
 
+static void set_time(const char *path) {
+    uv_fs_t request;
+    ck_assert_int_eq(uv_fs_utime(NULL, &request, path, 1e9, 1e9, NULL), 0);
+    uv_fs_req_cleanup(&request);
+}
+
+/* [A7] As a copy that keeps times does it. */
+START_TEST(refuses_an_archive_that_was_overwritten_with_the_same_size_and_time) {
+    const char *path = save_sample(0, 0);
+    set_time(path);
+    assert_ok(mount_path(path));
+    size_t size = 0;
+    char *bytes = read_whole_file(path, &size);
+    bytes[12] = 'w';
+    set_time(scratch_write("game.zip", bytes, size));
+    free(bytes);
+    assert_refuses("a.txt", HTCH_IO_ERROR, "overwritten");
+}
+END_TEST
+
+/* [A2] These change a file's times, and none of its bytes. */
+START_TEST(reads_an_archive_that_was_moved_linked_locked_or_deleted) {
+    const char *path = save_sample(0, 0);
+    const char *other = scratch_path("other");
+    assert_ok(mount_path(path));
+    uv_fs_t request;
+    ck_assert_int_eq(_i == 0   ? uv_fs_rename(NULL, &request, path, other, NULL)
+                     : _i == 1 ? uv_fs_link(NULL, &request, path, other, NULL)
+                     : _i == 2 ? uv_fs_chmod(NULL, &request, path, 0400, NULL)
+                               : uv_fs_unlink(NULL, &request, path, NULL),
+                     0);
+    uv_fs_req_cleanup(&request);
+    assert_reads("a.txt", "first");
+}
+END_TEST
+
+static size_t physfs_blocks;
+
+static void *count_malloc(PHYSFS_uint64 size) {
+    physfs_blocks++;
+    return malloc(size);
+}
+
+static void *count_realloc(void *memory, PHYSFS_uint64 size) {
+    physfs_blocks += memory == NULL;
+    return realloc(memory, size);
+}
+
+static void count_free(void *memory) {
+    physfs_blocks -= memory != NULL;
+    free(memory);
+}
+
+/* [G6] PhysicsFS overwrites the reason while it tries the rest of its search path. */
+START_TEST(a_7z_fails_alike_over_other_mounts_and_leaks_nothing) {
+    htch__files_destroy(files);
+    files = NULL;
+    ck_assert(PHYSFS_setAllocator(
+        &(PHYSFS_Allocator){NULL, NULL, count_malloc, count_realloc, count_free}));
+    limit_files((htch_limits){0});
+    assert_ok(mount_path(zip_of_text("base.zip", "a.txt", "base")));
+    size_t size = 0;
+    uint8_t *damaged = read_whole_file(ARCHIVES "lzma2.7z", &size);
+    damaged[40] ^= 1;
+    size_t blocks = 0;
+    for (int round = 0; round < 3; round++) {
+        assert_status(mount_path(ARCHIVES "encrypted.7z"), HTCH_UNSUPPORTED);
+        assert_status(mount_bytes(damaged, size - 2), HTCH_BAD_DATA);
+        assert_ok(mount_path(ARCHIVES "ppmd.7z"));
+        assert_refuses("a.txt", HTCH_UNSUPPORTED, "PPMd");
+        assert_ok(mount_bytes(damaged, size));
+        assert_refuses("a.txt", HTCH_BAD_DATA, "damaged");
+        assert_ok(htch__files_unmount(files, "memory"));
+        assert_ok(htch__files_unmount(files, ARCHIVES "ppmd.7z"));
+        blocks = round == 0 ? physfs_blocks : blocks;
+    }
+    ck_assert_uint_eq(physfs_blocks, blocks);
+    free(damaged);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_files(tests);
     tcase_add_loop_test(tests, reads_by_content_on_many_threads, 0, COUNT_OF(builders));
@@ -210,4 +292,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, reads_folders_in_a_7z);
     tcase_add_test(tests, names_what_a_7z_cannot_have);
     tcase_add_test(tests, keeps_the_limits);
+    tcase_add_test(tests, refuses_an_archive_that_was_overwritten_with_the_same_size_and_time);
+    tcase_add_loop_test(tests, reads_an_archive_that_was_moved_linked_locked_or_deleted, 0, 4);
+    tcase_add_test(tests, a_7z_fails_alike_over_other_mounts_and_leaks_nothing);
 }

@@ -90,6 +90,7 @@ START_TEST(takes_keys_apart) {
     htch__key_file("c#/s.xml#a.json#b", &file);
     ck_assert_str_eq(file.text, "c#/s.xml");
     ck_assert_ptr_null(htch__key_fragment("track#1.ogg"));
+    ck_assert_ptr_null(htch__key_fragment("maps/#level.json#"));
     ck_assert_str_eq(htch__key_base_name(file.text), "s.xml");
     ck_assert(htch__key_has_extension("a.Prefab.JSON", ".prefab.json"));
     ck_assert(!htch__key_has_extension("png", ".png"));
@@ -141,6 +142,16 @@ START_TEST(survives_many_stars) {
 }
 END_TEST
 
+/* Arabic and Tamil letters that folding takes apart, a consonant with its vowel, and a flag. */
+START_TEST(takes_a_whole_letter_for_a_question_mark) {
+    static const char *const letters[] = {"آ", "ؤ", "ஔ", "கொ", "क़", "й", "ệ", "🇮🇳"};
+    for (size_t i = 0; i < COUNT_OF(letters); i++) {
+        ck_assert_msg(matches("?", letters[i]) && !matches("??", letters[i]), "%s", letters[i]);
+    }
+    ck_assert(matches("???.png", "أمل.png") && !matches("??.png", "أمل.png"));
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_test(tests, cleans_keys);
     tcase_add_test(tests, refuses_bad_keys);
@@ -150,4 +161,5 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, takes_keys_apart);
     tcase_add_test(tests, matches_patterns);
     tcase_add_test(tests, survives_many_stars);
+    tcase_add_test(tests, takes_a_whole_letter_for_a_question_mark);
 }

@@ -1,6 +1,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <uv.h>
 
 #include "base/buffer.h"
 #include "base/endian.h"
@@ -285,6 +286,59 @@ START_TEST(tells_a_tar_by_its_sum) {
 }
 END_TEST
 
+/* [G6] The encoding cannot be known, so each way in which the garbling shows names it. */
+START_TEST(names_the_cause_of_garbled_names) {
+    static const char *const pairs[][3] = {
+        {"\x83\x41.png", "\x83\x61.png", "âa.png"}, /* Shift-JIS, told apart by a "case" */
+        {"\x95\x5C\\a",
+         "\x95\x5C"
+         "a",
+         "ò/a"},                                          /* Shift-JIS, with a "backslash" */
+        {"\xB4\xE4\xCC\xEC", "\xB4\xE5\xCC\xEC", "┤σ╠∞"}, /* GBK */
+    };
+    zip_builder zip = {0};
+    zip_add_text(&zip, pairs[_i][0], "one");
+    zip_add_text(&zip, pairs[_i][1], "two");
+    zip_add_text(&zip, "\x95\x5C.txt", "three");
+    zip_add_text(&zip, "plain", "plain");
+    mount_zip(&zip);
+    file_news news;
+    ck_assert(htch__files_take_news(files, &news) && news.kind == NEWS_WARNING);
+    assert_mentions(news.text, "GBK or Shift-JIS");
+    assert_refuses(pairs[_i][2], HTCH_BAD_DATA, "GBK or Shift-JIS");
+    assert_refuses("表.txt", HTCH_NOT_FOUND, "GBK or Shift-JIS");
+    assert_reads("plain", "plain");
+}
+END_TEST
+
+START_TEST(takes_western_names_without_a_warning) {
+    assert_ok(mount_path(zip_of_text("old.zip",
+                                     "Gr\x94\xE1"
+                                     "e/caf\x82",
+                                     "a")));
+    assert_reads("größe/café", "a");
+    ck_assert(!htch__files_have_news(files));
+}
+END_TEST
+
+/* Some tools let the offsets wrap round. The file is sparse, so it takes no room. */
+START_TEST(names_a_large_zip_without_zip64) {
+    byte_buffer zip = new_buffer();
+    append_zip_of(&zip, "a", TEXT);
+    const char *path = scratch_write("large.zip", zip.bytes, 40);
+    uv_fs_t request;
+    const int descriptor = uv_fs_open(NULL, &request, path, UV_FS_O_WRONLY, 0, NULL);
+    uv_fs_req_cleanup(&request);
+    const uv_buf_t rest = uv_buf_init((char *)zip.bytes + 40, (unsigned)zip.size - 40);
+    const int64_t offset = (INT64_C(1) << 32) + 40;
+    ck_assert_int_eq(uv_fs_write(NULL, &request, descriptor, &rest, 1, offset, NULL), rest.len);
+    ck_assert_int_eq(uv_fs_close(NULL, &request, descriptor, NULL), 0);
+    htch__buffer_free(&zip);
+    assert_status(mount_path(path), HTCH_UNSUPPORTED);
+    assert_mentions(htch_last_error(), "4 GiB but is not zip64");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_files(tests);
     tcase_add_test(tests, sorts_out_names);
@@ -301,4 +355,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, tells_a_tar_by_its_sum);
     tcase_add_test(tests, names_what_is_no_archive);
     tcase_add_test(tests, counts_entries);
+    tcase_add_loop_test(tests, names_the_cause_of_garbled_names, 0, 3);
+    tcase_add_test(tests, takes_western_names_without_a_warning);
+    tcase_add_test(tests, names_a_large_zip_without_zip64);
 }

@@ -1,0 +1,266 @@
+/* What the file system says has changed. Every test here is of rules [A9] and [U4]. */
+#include <stdio.h>
+#include <string.h>
+#include <uv.h>
+
+#include "support/files_fixture.h"
+
+#define PATIENCE_MS 20000
+
+static void ignore_news(void *context) {
+    (void)context;
+}
+
+static void start_watching(void) {
+    assert_ok(htch__files_watch(files, ignore_news, NULL));
+}
+
+static void watch_game(void) {
+    scratch_write_text("game/a.txt", "old");
+    start_watching();
+    assert_ok(mount_path(scratch_path("game")));
+}
+
+/* Each piece of news that await_news has passed over, after a space. */
+static char other_news[ERROR_CAPACITY];
+
+static void await_news(news_kind kind, const char *text) {
+    other_news[0] = '\0';
+    for (int waited = 0; waited < PATIENCE_MS; waited++) {
+        for (file_news news; htch__files_take_news(files, &news);) {
+            if (news.kind == kind && strcmp(news.text, text) == 0) {
+                return;
+            }
+            const size_t length = strlen(other_news);
+            (void)snprintf(other_news + length, sizeof other_news - length, " %.100s.", news.text);
+        }
+        uv_sleep(1);
+    }
+    ck_abort_msg("no news of \"%s\", only:%s", text, other_news);
+}
+
+/* News comes in order, so what has not come before that of a later write is not on its way. */
+static void await_a_later_write(void) {
+    scratch_write_text("game/later", "");
+    await_news(NEWS_FILE, "later");
+}
+
+static void move(const char *from, const char *to) {
+    ck_assert_int_eq(rename(scratch_path(from), scratch_path(to)), 0);
+}
+
+START_TEST(a_change_is_news_of_its_key_alone) {
+    scratch_write_text("game/Data/Gfx/Ship.png", "old");
+    scratch_write_text("game/Data/.git/HEAD", "");
+    scratch_write_text("game/outside/a", "");
+    start_watching();
+    const htch_mount_desc desc = {.at = "DLC", .root = "data"};
+    assert_ok(htch__files_mount(files, scratch_path("game"), &desc));
+    scratch_write_text("game/Data/.git/HEAD", "litter");
+    scratch_write_text("game/outside/a", "not under the root");
+    scratch_write_text("game/Data/Gfx/Ship.png", "new");
+    await_news(NEWS_FILE, "dlc/gfx/ship.png");
+    ck_assert_str_eq(other_news, "");
+    ck_assert_uint_eq(htch__files_changes(files), 1);
+}
+END_TEST
+
+START_TEST(a_busy_log_holds_nothing_back) {
+    watch_game();
+    FILE *log = fopen(scratch_path("game/log"), "w");
+    ck_assert_ptr_nonnull(log);
+    scratch_write_text("game/a.txt", "new");
+    file_news news = {0};
+    for (int i = 0; i < PATIENCE_MS && strcmp(news.text, "a.txt") != 0; i++) {
+        ck_assert(fputc('x', log) == 'x' && fflush(log) == 0);
+        uv_sleep(1);
+        ck_assert(!htch__files_take_news(files, &news) || news.kind == NEWS_FILE);
+    }
+    ck_assert_str_eq(news.text, "a.txt");
+    ck_assert_int_eq(fclose(log), 0);
+}
+END_TEST
+
+START_TEST(a_renamed_folder_is_watched_under_its_new_name) {
+    scratch_write_text("game/one/deep/a", "");
+    watch_game();
+    move("game/one", "game/two");
+    await_news(NEWS_FOLDER, "two/");
+    scratch_write_text("game/two/deep/a", "new");
+    await_news(NEWS_FILE, "two/deep/a");
+    ck_assert_ptr_null(strstr(other_news, "one/deep"));
+}
+END_TEST
+
+START_TEST(an_unmount_leaves_the_watches_that_another_mount_needs) {
+    scratch_write_text("game/mod/gfx/a", "");
+    watch_game();
+    assert_ok(mount_path(scratch_path("game/mod")));
+    assert_ok(mount_path(zip_of_text("game/mod/gfx/b.zip", "b", "b")));
+    assert_ok(htch__files_unmount(files, scratch_path("game/mod/gfx/b.zip")));
+    assert_ok(htch__files_unmount(files, scratch_path(_i == 0 ? "game" : "game/mod")));
+    scratch_write_text("game/mod/gfx/a", "new");
+    await_news(NEWS_FILE, _i == 0 ? "gfx/a" : "mod/gfx/a");
+}
+END_TEST
+
+START_TEST(a_folder_above_the_mount_can_be_swapped) {
+    scratch_write_text("out/game/a", "old");
+    scratch_write_text("next/game/a", "new");
+    start_watching();
+    assert_ok(mount_path(scratch_path("out/game")));
+    move("out", "last");
+    move("next", "out");
+    await_news(NEWS_FOLDER, "");
+    assert_reads("a", "new");
+    scratch_write_text("out/game/a", "newer");
+    await_news(NEWS_FILE, "a");
+}
+END_TEST
+
+START_TEST(an_archive_comes_back_with_its_folder) {
+    start_watching();
+    const char *path = zip_of_text("out/game.zip", "a", "old");
+    assert_ok(mount_path(path));
+    move("out", "gone");
+    zip_of_text("next/game.zip", "a", "new");
+    move("next", "out");
+    assert_ok(mount_path(scratch_path("other/")));
+    await_news(NEWS_FOLDER, "");
+    assert_reads("a", "new");
+}
+END_TEST
+
+static const char *save_version(const char *name, bool as_folder) {
+    char path[32];
+    (void)snprintf(path, sizeof path, as_folder ? "%s/a" : "%s", name);
+    (void)(as_folder ? scratch_write_text(path, name) : zip_of_text(path, "a", name));
+    return scratch_path(name);
+}
+
+START_TEST(a_mounted_link_can_be_pointed_elsewhere) {
+    const bool is_watched = _i < 2;
+    if (!scratch_link(save_version("one", _i % 2), "current") ||
+        !scratch_link(save_version("two", _i % 2), "next")) {
+        return;
+    }
+    if (is_watched) {
+        start_watching();
+    }
+    assert_ok(mount_path(scratch_path("current")));
+    const source_identity old = identity_of("a");
+    move("next", "current");
+    if (is_watched) {
+        await_news(NEWS_FOLDER, "");
+    } else {
+        assert_reads("a", "one");
+        htch__files_reopen(files);
+    }
+    assert_reads("a", "two");
+    ck_assert(!htch__identity_equals(identity_of("a"), old));
+}
+END_TEST
+
+/* [E2] */
+START_TEST(what_followed_links_lead_to_is_watched) {
+    scratch_write_text("art/ships/a", "");
+    scratch_write_text("other/ships/a", "");
+    if (!scratch_link(scratch_path("art"), "game/gfx") ||
+        !scratch_link(scratch_write_text("notes", ""), "game/readme") ||
+        !scratch_link(scratch_path("game"), "art/loop") || !scratch_link("..", "game/up")) {
+        return;
+    }
+    watch_game();
+    assert_ok(htch__files_follow_links(files, true));
+    scratch_write_text("art/ships/a", "new");
+    await_news(NEWS_FILE, "gfx/ships/a");
+    scratch_write_text("saved", "by rename");
+    move("saved", "notes");
+    await_news(NEWS_FILE, "readme");
+    ck_assert(scratch_link(scratch_path("other"), "next"));
+    move("next", "game/gfx");
+    await_news(NEWS_FOLDER, "gfx/");
+    scratch_write_text("other/ships/b", "new");
+    await_news(NEWS_FILE, "gfx/ships/b");
+}
+END_TEST
+
+#if defined(__linux__)
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+/* Over an old file, and as a new one. */
+START_TEST(a_file_is_news_only_once_its_writer_has_closed_it) {
+    watch_game();
+    const char *key = _i == 0 ? "a.txt" : "b.txt";
+    FILE *file = fopen(scratch_path(_i == 0 ? "game/a.txt" : "game/b.txt"), "w");
+    ck_assert_ptr_nonnull(file);
+    await_a_later_write();
+    ck_assert_str_eq(other_news, "");
+    ck_assert(fputs("half", file) >= 0 && fflush(file) == 0 && fchmod(fileno(file), 0600) == 0);
+    await_a_later_write();
+    ck_assert_str_eq(other_news, "");
+    file_source *source = NULL;
+    assert_ok(htch__files_resolve(files, key, &source));
+    ck_assert(htch__files_is_being_written(files, source));
+    ck_assert(fputs(" and half", file) >= 0 && fclose(file) == 0);
+    await_news(NEWS_FILE, key);
+    ck_assert(htch__files_is_being_written(files, source)); /* it is of the half */
+    htch__source_release(source);
+    assert_ok(htch__files_resolve(files, key, &source));
+    ck_assert(!htch__files_is_being_written(files, source));
+    htch__source_release(source);
+}
+END_TEST
+
+/* [G5] However few descriptors are left, there is a status, and edits arrive or it says so. */
+START_TEST(few_descriptors_give_a_status) {
+    const char *path = scratch_path("game/");
+    struct rlimit usual;
+    ck_assert_int_eq(getrlimit(RLIMIT_NOFILE, &usual), 0);
+    size_t refusals = 0;
+    for (rlim_t count = 0; count < 24; count++) {
+        limit_files((htch_limits){0});
+        ck_assert_int_eq(setrlimit(RLIMIT_NOFILE, &(struct rlimit){count, usual.rlim_max}), 0);
+        const htch_status status = htch__files_watch(files, ignore_news, NULL);
+        const htch_status mounted = mount_path(path);
+        ck_assert_int_eq(setrlimit(RLIMIT_NOFILE, &usual), 0);
+        ck_assert(mounted == HTCH_OK && (status == HTCH_OK || status == HTCH_IO_ERROR));
+        refusals += status != HTCH_OK;
+    }
+    ck_assert(refusals > 0 && refusals < 24);
+}
+END_TEST
+#endif
+
+/* [G5] Whichever allocation of the watcher's thread fails, the change is still told. */
+START_TEST(a_change_survives_a_lack_of_memory) {
+    watch_game();
+    test_allocator_fail(&files_heap, (size_t)_i, SIZE_MAX);
+    scratch_write_text("game/a.txt", "new");
+    file_news news = {.kind = NEWS_WARNING};
+    for (int i = 0; i < PATIENCE_MS && news.kind != NEWS_FILE && news.kind != NEWS_FOLDER; i++) {
+        uv_sleep(1);
+        (void)htch__files_take_news(files, &news);
+    }
+    test_allocator_fail(&files_heap, 0, 0);
+    ck_assert_str_eq(news.text, news.kind == NEWS_FILE ? "a.txt" : "");
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    use_files(tests);
+    tcase_add_test(tests, a_change_is_news_of_its_key_alone);
+    tcase_add_test(tests, a_busy_log_holds_nothing_back);
+    tcase_add_test(tests, a_renamed_folder_is_watched_under_its_new_name);
+    tcase_add_loop_test(tests, an_unmount_leaves_the_watches_that_another_mount_needs, 0, 2);
+    tcase_add_test(tests, a_folder_above_the_mount_can_be_swapped);
+    tcase_add_test(tests, an_archive_comes_back_with_its_folder);
+    tcase_add_loop_test(tests, a_mounted_link_can_be_pointed_elsewhere, 0, 4);
+    tcase_add_test(tests, what_followed_links_lead_to_is_watched);
+#if defined(__linux__)
+    tcase_add_loop_test(tests, a_file_is_news_only_once_its_writer_has_closed_it, 0, 2);
+    tcase_add_test(tests, few_descriptors_give_a_status);
+#endif
+    tcase_add_loop_test(tests, a_change_survives_a_lack_of_memory, 0, 4);
+}
