@@ -105,6 +105,28 @@ START_TEST(shapes_of_released_prefabs_lock_no_client_out) {
 }
 END_TEST
 
+/* A shape with no instance, as the bolt's here, reaches a joiner only through a shared stream. */
+START_TEST(peers_share_a_stream_while_its_older_shapes_are_in_use) {
+    static net_pipe late;
+    assert_ok(htch_despawn(host.world, node_spawn(&host, host.bolt, 0)));
+    load_as(&host, "post.prefab", "{\"children\": {\"lamp\": {}}}");
+    const htch_instance old_post = spawn_key("post.prefab");
+    node_put(&host, "post.prefab", "{'children': {'sign': {}}}");
+    assert_ok(htch_assets_refresh(host.assets));
+    assert_ok(htch_wait(host.world, HTCH_FOREVER));
+    (void)host_child(spawn_key("post.prefab"), "sign");
+    const bool is_in_use = _i == 0;
+    if (!is_in_use) {
+        assert_ok(htch_despawn(host.world, old_post));
+    }
+    assert_ok(htch_server_add_peer(host.server, &late));
+    assert_ok(htch_server_flush(host.server));
+    ck_assert_uint_eq(pipe_count(&late, "lamp"), is_in_use);
+    ck_assert_uint_eq(pipe_count(&late, "bolt.prefab"), is_in_use);
+    pipe_free(&late);
+}
+END_TEST
+
 /* [N2] */
 START_TEST(a_client_finds_children_in_any_order) {
     load_with_children(&host, "wall.prefab", 0, 1, 500);
@@ -168,6 +190,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, reloads_that_move_things_use_up_no_shapes);
     tcase_add_loop_test(tests, shapes_of_earlier_revisions_lock_no_client_out, 0, 2);
     tcase_add_test(tests, shapes_of_released_prefabs_lock_no_client_out);
+    tcase_add_loop_test(tests, peers_share_a_stream_while_its_older_shapes_are_in_use, 0, 2);
     tcase_add_test(tests, a_client_finds_children_in_any_order);
     tcase_add_test(tests, the_id_table_grows_and_shrinks_in_small_steps);
 }
