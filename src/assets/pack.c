@@ -24,6 +24,31 @@ typedef struct pack_job {
     zip_writer writer;
 } pack_job;
 
+/* Many formats are zips inside, such as Krita's, so not every zip may be taken for a pack. */
+static bool is_earlier_pack(const char *path) {
+    int descriptor = NO_DESCRIPTOR;
+    file_facts facts;
+    uint8_t start[ZIP_WRITER_MARK_SIZE];
+    const bool is_pack = htch__file_open(path, true, &descriptor, &facts) == 0 &&
+                         htch__file_read(descriptor, 0, start, sizeof start) == 0 &&
+                         htch__zip_writer_made(start);
+    (void)htch__file_close(&descriptor);
+    return is_pack;
+}
+
+/* The output is also one of the files to pack. It is left out if replacing it loses nothing that
+ * the caller could have meant to keep. */
+static htch_status check_replaceable(const pack_job *job, const file_source *source) {
+    const char *key = htch__source_key(source);
+    if (htch__source_size(source) == 0 || htch__key_has_extension(key, ".zip") ||
+        is_earlier_pack(job->path)) {
+        return HTCH_OK;
+    }
+    return FAILURE(HTCH_INVALID,
+                   "%s: the output would destroy the input \"%s\"; choose another path", job->path,
+                   key);
+}
+
 static htch_status choose_file(pack_job *job, const char *key) {
     file_source **sources = htch__grow(job->assets->allocator, job->sources, &job->capacity,
                                        job->count + 1, sizeof(file_source *));
@@ -32,10 +57,11 @@ static htch_status choose_file(pack_job *job, const char *key) {
     }
     job->sources = sources;
     file_source *source = NULL;
-    const htch_status status = htch__files_resolve(job->assets->files, key, &source);
+    htch_status status = htch__files_resolve(job->assets->files, key, &source);
     if (status == HTCH_NOT_FOUND) {
         htch__failure_explain_missing(job->assets, key);
     } else if (status == HTCH_OK && htch__source_is_loose_file(source, job->output_stamp)) {
+        status = check_replaceable(job, source);
         htch__source_release(source);
     } else if (status == HTCH_OK) {
         sources[job->count++] = source;

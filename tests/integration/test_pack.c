@@ -81,6 +81,25 @@ START_TEST(never_packs_itself) {
 }
 END_TEST
 
+START_TEST(never_replaces_a_file_that_it_would_pack) {
+    static const char *const keys[] = {"b/sheet.json"};
+    const htch_pack_desc desc = {.keys = _i == 0 ? NULL : keys, .key_count = (size_t)_i};
+    assert_status(htch_pack(assets, scratch_path("game/B/Sheet.json"), &desc), HTCH_INVALID);
+    assert_mentions(htch_last_error(), "would destroy the input \"B/Sheet.json\"");
+    assert_key_holds(assets, "b/sheet.json", "{}{}{}{}{}{}{}{}{}{}{}{}");
+}
+END_TEST
+
+START_TEST(tells_its_own_packs_from_other_zips_whatever_their_names) {
+    static const char painting[] = "PK\3\4\x14\0\0\0\0\0\x20\x63\x55\x59 and so on";
+    const char *path = scratch_write("game/art.kra", painting, sizeof painting);
+    assert_status(htch_pack(assets, path, NULL), HTCH_INVALID);
+    for (int run = 0; run < 2; run++) {
+        assert_ok(htch_pack(assets, scratch_path("game/game.pak"), NULL));
+    }
+}
+END_TEST
+
 START_TEST(a_bad_file_leaves_the_old_pack) {
     static const char *const keys[] = {"b/shet.json"};
     const htch_pack_desc misspelt = {.keys = keys, .key_count = 1};
@@ -160,6 +179,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, packs_the_keys_given);
     tcase_add_test(tests, packs_onto_a_mounted_archive);
     tcase_add_test(tests, never_packs_itself);
+    tcase_add_loop_test(tests, never_replaces_a_file_that_it_would_pack, 0, 2);
+    tcase_add_test(tests, tells_its_own_packs_from_other_zips_whatever_their_names);
     tcase_add_test(tests, a_bad_file_leaves_the_old_pack);
     tcase_add_test(tests, refuses_a_bad_call);
     tcase_add_loop_test(tests, a_full_disk_leaves_the_old_pack, 0, 2);

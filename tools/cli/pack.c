@@ -44,7 +44,7 @@ static void refuse_output(session *tool, const char *why, const char *key) {
     htch__buffer_free(&error);
 }
 
-/* htch_pack refuses other inputs itself, but it takes any zip for an earlier pack. */
+/* htch_pack refuses other inputs itself, but it takes any "*.zip" for an earlier pack. */
 static void check_needed_files(session *tool, const pack_plan *plan, const uv_stat_t *output) {
     for (size_t i = 0; i < plan->needed.count && tool->failures == 0; i++) {
         if (is_loose_file_of(tool, output, plan->needed.items[i])) {

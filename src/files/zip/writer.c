@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/endian.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "codec/deflate.h"
@@ -177,4 +178,12 @@ void htch__zip_writer_close(zip_writer *writer) {
     htch__new_file_close(&writer->file);
     htch__buffer_free(&writer->directory);
     htch__buffer_free(&writer->header);
+}
+
+bool htch__zip_writer_made(const uint8_t start[ZIP_WRITER_MARK_SIZE]) {
+    const uint32_t signature = htch__read_le32(start);
+    const bool is_empty = signature == ZIP_END;
+    return is_empty ||
+           (signature == ZIP_LOCAL_HEADER && htch__read_le16(start + 6) == ZIP_FLAG_UTF8 &&
+            htch__read_le32(start + 10) == FIRST_OF_JANUARY_1980);
 }

@@ -24,4 +24,8 @@ htch_status htch__zip_writer_finish(zip_writer *writer);
 
 void htch__zip_writer_close(zip_writer *writer);
 
+#define ZIP_WRITER_MARK_SIZE 14
+/* Whether a file that begins with these bytes looks like this writer's work, by its fixed date. */
+bool htch__zip_writer_made(const uint8_t start[ZIP_WRITER_MARK_SIZE]);
+
 #endif
