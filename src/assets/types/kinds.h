@@ -13,9 +13,8 @@ const asset_kind *htch__bytes_kind(void);
 const asset_kind *htch__texture_kind(void);
 const asset_kind *htch__sprite_kind(void);
 
-/* Given the data of a loaded asset of that kind. A texture's address outlasts its reloads. */
+/* Given the data of a loaded texture. The frame's address outlasts its reloads. */
 const htch_frame *htch__texture_frame(const void *data);
-const htch_frame *htch__sprite_frames(const void *data, size_t *count);
 
 /* The registered type with the longest extension that `key` has, or NULL. */
 const asset_kind *htch__custom_kind_of_key(const htch_assets *assets, const char *key);

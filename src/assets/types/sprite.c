@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "assets/entry.h"
+#include "assets/cache.h"
 #include "assets/types/kinds.h"
 #include "base/error.h"
 #include "base/memory.h"
@@ -296,8 +296,35 @@ const asset_kind *htch__sprite_kind(void) {
     return &kind;
 }
 
-const htch_frame *htch__sprite_frames(const void *data, size_t *count) {
-    const sprite_data *sprite = data;
-    *count = sprite->count;
-    return sprite->frames;
+/* --- Frames, of which a plain texture has one --- */
+
+static const htch_frame *frames_of(const asset_entry *entry, const char *function, size_t *count) {
+    *count = 0;
+    if (entry == NULL) {
+        return NULL;
+    }
+    if (entry->kind == htch__sprite_kind()) {
+        const sprite_data *sprite = entry->content.job.data;
+        *count = sprite->count;
+        return sprite->frames;
+    }
+    if (entry->kind == htch__texture_kind()) {
+        *count = 1;
+        return htch__texture_frame(entry->content.job.data);
+    }
+    htch__asset_mismatch(entry, function, "a texture or a sprite");
+    return NULL;
+}
+
+const htch_texture *htch_asset_texture(htch_assets *assets, htch_asset asset) {
+    size_t count = 0;
+    const htch_frame *frames =
+        frames_of(htch__asset_read(assets, asset, __func__), __func__, &count);
+    return count > 0 ? frames[0].texture : NULL;
+}
+
+const htch_frame *htch_asset_frames(htch_assets *assets, htch_asset asset, size_t *count) {
+    size_t unwanted = 0;
+    return frames_of(htch__asset_read(assets, asset, __func__), __func__,
+                     count != NULL ? count : &unwanted);
 }
