@@ -138,7 +138,19 @@ START_TEST(real_art_loads_and_lives) {
 }
 END_TEST
 
+/* What cannot be printed is a failure, and never lands in another file. */
+START_TEST(closed_standard_streams_are_no_crash) {
+    scratch_write_text("game/a.txt", "a");
+    const tool_setting shell = {.program = "sh"};
+    const char *const quiet = "\"$0\" load -m game <&- 2>&-";
+    const char *const mute = "\"$0\" load -m game <&- >&- 2>&-";
+    ck_assert_int_eq(RUN_WITH(shell, "-c", quiet, HATCHERY_TOOL)->status, 0);
+    ck_assert_int_eq(RUN_WITH(shell, "-c", mute, HATCHERY_TOOL)->status, 1);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, closed_standard_streams_are_no_crash);
     tcase_add_test(tests, ls_gives_key_size_and_the_mount_that_wins);
     tcase_add_test(tests, a_pattern_that_matches_nothing_fails);
     tcase_add_test(tests, load_describes_each_key);

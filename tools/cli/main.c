@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "arguments.h"
+#include "os/standard_streams.h"
 #include "terminal.h"
 
 #define EXIT_USAGE 2
@@ -32,6 +33,10 @@ int main(int argc, char **argv) {
     /* A limit on file size then fails the write, and pack can remove its temporary file. */
     (void)signal(SIGXFSZ, SIG_IGN);
 #endif
+    if (htch__reserve_standard_streams() != HTCH_OK) {
+        print_error("a standard stream is closed, and nothing can take its place");
+        return EXIT_FAILURE;
+    }
     request asked;
     const bool is_understood = request_parse(argc, argv, &asked);
     const int status = is_understood ? serve(&asked) : suggest_help(asked.command);

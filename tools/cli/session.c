@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "command.h"
 #include "json.h"
 #include "terminal.h"
@@ -37,9 +39,15 @@ static int core_count(void) {
 #endif
 }
 
+/* The budget only bounds the tool's cache, so a file that passes it is no news to the user. */
+static bool is_about_own_budget(const char *message) {
+    static const char start[] = "what is in use passes the memory_budget";
+    return strncmp(message, start, sizeof start - 1) == 0;
+}
+
 static void log_message(htch_log_level level, const char *message, void *user) {
     (void)user;
-    if (level != HTCH_LOG_INFO) {
+    if (level != HTCH_LOG_INFO && !is_about_own_budget(message)) {
         print_diagnostic("hatchery", level == HTCH_LOG_ERROR ? SEVERITY_ERROR : SEVERITY_WARNING,
                          message);
     }
