@@ -85,6 +85,10 @@ void htch__driver_pause(loop_driver *driver) {
     if (driver != NULL) {
         driver->pauses++;
     }
+    /* If a callback runs the loop again, that run must be able to end without us. */
+    if (is_usable(driver)) {
+        uv_unref((uv_handle_t *)&driver->signal);
+    }
 }
 
 void htch__driver_resume(loop_driver *driver) {
@@ -126,9 +130,9 @@ static void poll_clients(loop_driver *driver) {
 
 static void take_turn(loop_driver *driver) {
     if (driver->pauses > 0) {
-        /* A callback runs the loop again. That run must be able to end without us. */
-        uv_unref((uv_handle_t *)&driver->signal);
-    } else if (!driver->may_poll(driver->base)) {
+        return;
+    }
+    if (!driver->may_poll(driver->base)) {
         set_next_turn(driver, RETRY_SECONDS);
     } else {
         driver->users++;

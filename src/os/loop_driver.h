@@ -36,8 +36,8 @@ void htch__driver_signal(loop_driver *driver);
 /* Asks the clients anew whether the loop must stay alive. */
 void htch__driver_refresh(loop_driver *driver);
 
-/* Between these, a loop that is run polls nobody. They nest, and the last resume asks the clients
- * anew when they are due. */
+/* Between these, a loop that is run polls nobody and is not kept alive. They nest, and the last
+ * resume asks the clients anew when they are due. */
 void htch__driver_pause(loop_driver *driver);
 void htch__driver_resume(loop_driver *driver);
 

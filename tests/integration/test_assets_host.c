@@ -2,6 +2,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#if !defined(_WIN32)
+#include <unistd.h>
+#endif
+
 #include <physfs.h>
 #include <uv.h>
 
@@ -127,6 +131,131 @@ START_TEST(hot_reload_works_from_the_loop_alone) {
 }
 END_TEST
 
+static void pass_time(uv_timer_t *timer) {
+    if (fixture_stats().sweeps == 2) {
+        uv_close((uv_handle_t *)timer, NULL);
+    }
+    fixture.now += 0.005;
+}
+
+/* [W6] No load is outstanding: only the host's own timer keeps the loop going. */
+START_TEST(sweeps_and_the_budget_work_with_no_load_outstanding) {
+    ck_assert_int_eq(uv_loop_init(&loop), 0);
+    fixture_start((htch_assets_desc){.loop = &loop, .memory_budget = 150, .sweep_interval = 0.02});
+    fixture_put("a.note", "size:100");
+    fixture_put("b.note", "size:100");
+    const htch_asset assets[] = {fixture_load("a.note"), fixture_load("b.note")};
+    uv_timer_t timer;
+    uv_timer_init(&loop, &timer);
+    uv_timer_start(&timer, pass_time, 5, 5);
+    uv_run(&loop, UV_RUN_NOWAIT);
+    fixture_forget();
+    assert_ok(htch_asset_release(fixture.assets, assets[0]));
+    assert_ok(htch_asset_release(fixture.assets, assets[1]));
+    ck_assert_int_eq(uv_run(&loop, UV_RUN_DEFAULT), 0);
+    assert_traced("unload:a.note unload:b.note sweep sweep");
+    stop_and_close_loop();
+}
+END_TEST
+
+static size_t turns;
+
+static void on_turn(uv_check_t *check) {
+    (void)check;
+    turns++;
+}
+
+static void close_timer(uv_timer_t *timer) {
+    uv_close((uv_handle_t *)timer, NULL);
+}
+
+static void wait_on_loop_inside(const char *what) {
+    if (strcmp(what, "done") == 0 || strcmp(what, "sweep") == 0) {
+        fixture.on_event = NULL;
+        static load_result inner;
+        fixture_request("missing.txt", 0, &inner);
+        uv_timer_t timer;
+        uv_timer_init(&loop, &timer);
+        uv_timer_start(&timer, close_timer, 50, 0);
+        while (!uv_is_closing((uv_handle_t *)&timer)) {
+            uv_run(&loop, strcmp(what, "done") == 0 ? UV_RUN_DEFAULT : UV_RUN_ONCE);
+        }
+        uv_run(&loop, UV_RUN_NOWAIT);
+        ck_assert_uint_eq(inner.calls, 0);
+    }
+}
+
+/* [W5] From a completion, and from a callback that is outside any update. */
+START_TEST(a_callback_that_runs_the_loop_again_does_not_spin) {
+    start_on_loop(false);
+    uv_check_t counter;
+    uv_check_init(&loop, &counter);
+    uv_check_start(&counter, on_turn);
+    uv_unref((uv_handle_t *)&counter);
+    fixture.on_event = wait_on_loop_inside;
+    load_result outer;
+    fixture_request("missing.txt", 0, &outer);
+    if (_i == 1) {
+        assert_ok(htch_assets_sweep(fixture.assets));
+        fixture_forget();
+    }
+    ck_assert_int_eq(uv_run(&loop, UV_RUN_DEFAULT), 0);
+    assert_traced("done:missing.txt(not_found) done:missing.txt(not_found)");
+    ck_assert_uint_le(turns, 20);
+    uv_close((uv_handle_t *)&counter, NULL);
+    stop_and_close_loop();
+}
+END_TEST
+
+static size_t closed_handles;
+
+static void count_closed(uv_handle_t *handle) {
+    (void)handle;
+    closed_handles++;
+}
+
+static void close_any(uv_handle_t *handle, void *count) {
+    *(size_t *)count += 1;
+    uv_close(handle, count_closed);
+}
+
+/* [G11] The manager ends while its handles are closing, and after the loop itself has closed. */
+START_TEST(a_host_may_close_every_handle_of_its_loop) {
+    start_on_loop(true);
+    fixture_put("a.note", "block");
+    load_result result;
+    fixture_request("a.note", 0, &result);
+    size_t handles = 0;
+    uv_walk(&loop, close_any, &handles);
+    if (_i == 0) {
+        fixture_stop();
+    }
+    ck_assert_int_eq(uv_run(&loop, UV_RUN_DEFAULT), 0);
+    ck_assert_uint_eq(closed_handles, handles);
+    ck_assert_int_eq(uv_loop_close(&loop), 0);
+    if (_i == 1) {
+        fixture_unblock();
+        fixture_wait();
+    }
+    assert_completed(&result, _i == 0 ? HTCH_SHUT_DOWN : HTCH_OK);
+}
+END_TEST
+
+#if !defined(_WIN32)
+
+/* [G5] The test has a process of its own. */
+START_TEST(closed_standard_streams_are_not_taken_for_other_files) {
+    scratch_write_text("game/a.txt", "a");
+    ck_assert(close(STDIN_FILENO) == 0 && close(STDOUT_FILENO) == 0);
+    fixture_start((htch_assets_desc){.watch = true});
+    assert_ok(htch_mount(fixture.assets, scratch_path("game"), NULL));
+    ck_assert_str_eq(fixture_text(fixture_cache("a.txt")), "a");
+    ck_assert_int_eq(write(STDOUT_FILENO, "lost", 4), -1);
+}
+END_TEST
+
+#endif
+
 static size_t count_host_root(void) {
     char **names = PHYSFS_enumerateFiles("/");
     size_t count = 0;
@@ -163,5 +292,11 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, waits_leave_the_loop_alone_and_destroy_works_from_it);
     tcase_add_test(tests, completions_on_the_loop_respect_the_gate);
     tcase_add_test(tests, hot_reload_works_from_the_loop_alone);
+    tcase_add_test(tests, sweeps_and_the_budget_work_with_no_load_outstanding);
+    tcase_add_loop_test(tests, a_callback_that_runs_the_loop_again_does_not_spin, 0, 2);
+    tcase_add_loop_test(tests, a_host_may_close_every_handle_of_its_loop, 0, 2);
+#if !defined(_WIN32)
+    tcase_add_test(tests, closed_standard_streams_are_not_taken_for_other_files);
+#endif
     tcase_add_test(tests, a_hosts_physfs_is_undisturbed);
 }

@@ -1,4 +1,5 @@
 /* What the default allocator keeps between loads goes back to the system, however the loads end. */
+#include <stdio.h>
 #include <string.h>
 #include <uv.h>
 
@@ -107,7 +108,47 @@ START_TEST(on_a_hosts_loop) {
 }
 END_TEST
 
+#define SMALL_TEXTURES 3000
+
+/* Pixels of 36 KiB and of 4 KiB. One more texture is loaded last, and lives on. */
+static void load_small_textures(uint8_t side, htch_asset *textures) {
+    uint8_t file[18 + 96 * 96 / 128 * 5] = {[2] = 10, [12] = side, [14] = side, [16] = 32};
+    memset(file + 18, 0xFF, sizeof file - 18);
+    assert_ok(htch_assets_create(NULL, &assets));
+    char key[32];
+    for (size_t i = 0; i <= SMALL_TEXTURES; i++) {
+        (void)snprintf(key, sizeof key, "%zu.tga", i);
+        (void)htch_put(assets, key, file, sizeof file);
+    }
+    bytes_before = resident_bytes();
+    for (size_t i = 0; i <= SMALL_TEXTURES; i++) {
+        (void)snprintf(key, sizeof key, "%zu.tga", i);
+        (void)htch_load(assets, key, &textures[i]);
+    }
+    ck_assert_uint_eq(htch_assets_get_stats(assets).loaded, SMALL_TEXTURES + 1);
+}
+
+/* [R2] Each size, by a sweep and by updates. */
+START_TEST(after_many_small_textures) {
+    static htch_asset textures[SMALL_TEXTURES + 1];
+    load_small_textures(_i % 2 == 0 ? 96 : 32, textures);
+    const size_t allowed = bytes_before + (resident_bytes() - bytes_before) / 10;
+    for (size_t i = 0; i < SMALL_TEXTURES; i++) {
+        (void)htch_asset_release(assets, textures[i]);
+    }
+    assert_ok(_i < 2 ? htch_assets_sweep(assets) : htch_assets_add_weight(assets, 10));
+    for (int i = 0; _i >= 2 && i < 5000 && resident_bytes() > allowed; i++) {
+        (void)htch_assets_update(assets);
+        uv_sleep(1);
+    }
+    ck_assert_uint_le(resident_bytes(), allowed);
+    assert_ok(htch_asset_release(assets, textures[SMALL_TEXTURES]));
+    assert_ok(htch_assets_destroy(assets));
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, after_many_small_textures, 0, 4);
     tcase_add_test(tests, after_a_wait);
     tcase_add_test(tests, after_updates);
     tcase_add_test(tests, after_a_blocking_load);
