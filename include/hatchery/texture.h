@@ -43,6 +43,17 @@ HTCH_API const htch_texture *htch_asset_texture(htch_assets *assets, htch_asset 
  * Call from: top level, a callback or a resource hook. */
 HTCH_API const htch_frame *htch_asset_frames(htch_assets *assets, htch_asset asset, size_t *count);
 
+/** The ways in which a frame can be stored mirrored. */
+typedef enum htch_flip {
+    HTCH_FLIP_X = 1, /**< Left for right. */
+    HTCH_FLIP_Y = 2  /**< Top for bottom. */
+} htch_flip;
+
+/** Returns the htch_flip bits of one of htch_asset_frames(): turn the frame upright, then mirror it
+ * so, within its own rectangle. It is 0 for a plain texture, any other asset, a stale handle or a
+ * `frame` past the last. Call from: top level, a callback or a resource hook. */
+HTCH_API uint32_t htch_asset_flips(htch_assets *assets, htch_asset asset, size_t frame);
+
 #ifdef __cplusplus
 }
 #endif

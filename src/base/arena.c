@@ -31,7 +31,8 @@ static NOINLINE void *take_from_new_block(memory_arena *arena, size_t size) {
     const size_t header = htch__align_up(sizeof(arena_block), DEFAULT_ALIGN);
     const size_t usual = usual_block_size(arena);
     /* A large request gets a block of its own, and the present block stays in use. */
-    const bool is_large = arena->bytes >= DOUBLING_END && size > usual / WASTE_DIVISOR;
+    const bool is_large =
+        arena->blocks != NULL && arena->bytes >= DOUBLING_END && size > usual / WASTE_DIVISOR;
     const size_t block_size = htch__max_size(is_large ? 0 : usual, header + size);
     arena_block *block = htch__alloc(arena->allocator, block_size);
     if (block == NULL) {

@@ -18,9 +18,10 @@ target_sources(hatchery_objects PRIVATE
     json/number.c
     json/value.c
     sheet/sheet.c
+    sheet/sheet_aseprite.c
+    sheet/sheet_atlas.c
     sheet/sheet_builder.c
     sheet/sheet_json.c
-    sheet/sheet_names.c
     sheet/sheet_select.c
     sheet/sheet_xml.c
     text/placeholder.c

@@ -25,7 +25,7 @@ static htch_status select_frames(const sprite_sheet *sheet, const char *name) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const htch_limits limits = htch__default_limits();
     sprite_sheet *sheet = NULL;
-    if (htch__sheet_parse(htch__default_allocator(), "fuzz", data, size, &limits, &sheet) !=
+    if (htch__sheet_parse(htch__default_allocator(), "fuzz.atlas", data, size, &limits, &sheet) !=
         HTCH_OK) {
         return 0;
     }
@@ -37,7 +37,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         (void)select_frames(sheet, sheet->animations[i].name);
     }
     for (size_t i = 0; i < sheet->frame_count; i++) {
-        const htch_status status = select_frames(sheet, sheet->frames[i].frame.name);
+        const sheet_frame *frame = &sheet->frames[i];
+        const htch_status status =
+            select_frames(sheet, frame->indexed_name ? frame->indexed_name : frame->frame.name);
         if (status != HTCH_OK && sheet->animation_count == 0) {
             abort();
         }

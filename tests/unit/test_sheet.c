@@ -2,15 +2,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/limits.h"
-#include "codec/sheet/sheet.h"
 #include "os/allocator.h"
 #include "support/check_main.h"
 #include "support/picture.h"
 #include "support/scratch.h"
-#include "support/test_allocator.h"
+#include "support/sheets.h"
 
-#define AREA "{\"frame\": {\"x\": 1, \"y\": 2, \"w\": 3, \"h\": 4}}"
 #define SUB(name) "<SubTexture name='" name "' x='0' y='0' width='1' height='1'/>"
 
 static const char tagged[] =
@@ -24,32 +21,6 @@ static const char tagged[] =
     "  {\"name\": \"rebound\", \"from\": 0, \"to\": 3, \"direction\": \"pingpong_reverse\"},"
     "  {\"name\": \"still\", \"from\": 2, \"to\": 2, \"direction\": \"pingpong\"},"
     "  {\"name\": \"beyond\", \"from\": 2, \"to\": 4}]}}";
-
-static htch_status try_parse(const char *text, sprite_sheet **out) {
-    const htch_limits limits = htch__default_limits();
-    return htch__sheet_parse(htch__default_allocator(), "sheet", text, strlen(text), &limits, out);
-}
-
-static sprite_sheet *parse(const char *text) {
-    sprite_sheet *sheet = NULL;
-    assert_ok(try_parse(text, &sheet));
-    return sheet;
-}
-
-/* The frames' indexes, such as "2 1 0", or else the status and the message. */
-static const char *order_of(const sprite_sheet *sheet, const char *name) {
-    static char text[1024];
-    sheet_selection selection;
-    const htch_status status =
-        htch__sheet_select(htch__default_allocator(), &sheet, 1, name, &selection);
-    (void)snprintf(text, sizeof text, "%s: %.900s", htch_status_name(status), htch_last_error());
-    for (size_t i = 0, used = 0; i < selection.count; i++) {
-        used += (size_t)snprintf(text + used, sizeof text - used, "%s%td", i > 0 ? " " : "",
-                                 selection.frames[i].frame - sheet->frames);
-    }
-    htch__selection_free(htch__default_allocator(), &selection);
-    return text;
-}
 
 /* [A8] */
 START_TEST(names_select_frames_in_playing_order) {
@@ -67,7 +38,7 @@ START_TEST(names_select_frames_in_playing_order) {
         {"bounce", "0 1 2 3 2 1"},
         {"rebound", "3 2 1 0 1 2"},
     };
-    sprite_sheet *sheet = parse(tagged);
+    sprite_sheet *sheet = parse_sheet("sheet", tagged);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         ck_assert_str_eq(order_of(sheet, cases[i][0]), cases[i][1]);
     }
@@ -80,8 +51,9 @@ START_TEST(names_select_frames_in_playing_order) {
 END_TEST
 
 START_TEST(related_sheets_supply_what_the_first_lacks) {
-    sprite_sheet *first = parse(tagged);
-    sprite_sheet *next = parse("{\"frames\": {\"b\": " AREA ", \"other\": " AREA "}}");
+    sprite_sheet *first = parse_sheet("sheet", tagged);
+    sprite_sheet *next =
+        parse_sheet("sheet", "{\"frames\": {\"b\": " AREA ", \"other\": " AREA "}}");
     ck_assert_str_eq(first->related[0], "next.json");
     const sprite_sheet *const sheets[] = {first, next};
     sheet_selection selection;
@@ -96,11 +68,11 @@ START_TEST(related_sheets_supply_what_the_first_lacks) {
 END_TEST
 
 START_TEST(frames_know_their_page_and_pivot) {
-    sprite_sheet *sheet =
-        parse("{\"textures\": [{\"image\": \"0.png\", \"frames\": {\"a\": " AREA "}},"
-              " {\"image\": \"1.png\", \"frames\": [{\"filename\": \"b\", \"rotated\": true,"
-              "  \"frame\": {\"x\": 1, \"y\": 2, \"w\": 3, \"h\": 4}, \"anchor\": {\"x\": 0, "
-              "\"y\": 1}}]}]}");
+    sprite_sheet *sheet = parse_sheet(
+        "sheet", "{\"textures\": [{\"image\": \"0.png\", \"frames\": {\"a\": " AREA "}},"
+                 " {\"image\": \"1.png\", \"frames\": [{\"filename\": \"b\", \"rotated\": true,"
+                 "  \"frame\": {\"x\": 1, \"y\": 2, \"w\": 3, \"h\": 4}, \"anchor\": {\"x\": 0, "
+                 "\"y\": 1}}]}]}");
     const htch_frame *frame = &sheet->frames[1].frame;
     ck_assert_str_eq(sheet->pages[sheet->frames[1].page].image, "1.png");
     ck_assert(frame->pivot_x == 0 && frame->pivot_y == 1 && sheet->frames[0].frame.pivot_x == 0.5F);
@@ -134,38 +106,18 @@ START_TEST(faults_have_a_place_and_a_cause) {
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         sprite_sheet *sheet = NULL;
-        assert_status(try_parse(cases[i][0], &sheet), HTCH_BAD_DATA);
+        assert_status(try_parse_sheet("sheet", cases[i][0], &sheet), HTCH_BAD_DATA);
         assert_mentions(htch_last_error(), cases[i][1]);
     }
 }
 END_TEST
 
-static void fail_each_allocation(const char *text, const char *name) {
-    const htch_limits limits = htch__default_limits();
-    htch_status status = HTCH_NO_MEMORY;
-    for (size_t skipped = 0; status != HTCH_OK; skipped++) {
-        test_allocator heap;
-        test_allocator_init(&heap);
-        test_allocator_fail(&heap, skipped, 1);
-        sprite_sheet *sheet = NULL;
-        sheet_selection selection = {0};
-        status = htch__sheet_parse(&heap.allocator, "sheet", text, strlen(text), &limits, &sheet);
-        if (status == HTCH_OK) {
-            const sprite_sheet *parsed = sheet;
-            status = htch__sheet_select(&heap.allocator, &parsed, 1, name, &selection);
-        }
-        assert_status(status, heap.failures > 0 ? HTCH_NO_MEMORY : HTCH_OK);
-        htch__selection_free(&heap.allocator, &selection);
-        htch__sheet_free(sheet);
-        ck_assert_uint_eq(heap.blocks, 0);
-    }
-}
-
 /* [G5] */
 START_TEST(each_allocation_may_fail) {
-    fail_each_allocation(tagged, "list");
+    fail_each_sheet_allocation("sheet", tagged, "list");
 #if defined(HATCHERY_HAS_EXPAT)
-    fail_each_allocation("<TextureAtlas>" SUB("A1.png") SUB("A2.png") "</TextureAtlas>", "a");
+    fail_each_sheet_allocation("sheet",
+                               "<TextureAtlas>" SUB("A1.png") SUB("A2.png") "</TextureAtlas>", "a");
 #endif
 }
 END_TEST
@@ -178,15 +130,15 @@ START_TEST(xml_frames_with_one_prefix_play_by_number) {
                                    "pivotX='2' pivotY='NaN'/></TextureAtlas>";
     sprite_sheet *sheet = NULL;
 #if defined(HATCHERY_HAS_EXPAT)
-    sheet = parse(text);
+    sheet = parse_sheet("sheet", text);
     ck_assert_str_eq(order_of(sheet, "Walk"), "3 1 0");
     ck_assert_str_eq(order_of(sheet, "walk_"), "3 1 0");
     assert_mentions(order_of(sheet, "wal"), "not_found");
     ck_assert(sheet->frames[4].frame.pivot_x == 0.25F && sheet->frames[4].frame.pivot_y == 0.5F);
     htch__sheet_free(sheet);
-    assert_status(try_parse("<TextureAtlas><sprite/>", &sheet), HTCH_UNSUPPORTED);
+    assert_status(try_parse_sheet("sheet", "<TextureAtlas><sprite/>", &sheet), HTCH_UNSUPPORTED);
 #else
-    assert_status(try_parse(text, &sheet), HTCH_UNSUPPORTED);
+    assert_status(try_parse_sheet("sheet", text, &sheet), HTCH_UNSUPPORTED);
     assert_mentions(htch_last_error(), "Expat");
 #endif
 }
@@ -213,7 +165,7 @@ static sprite_sheet *parse_row(const char *row, char atlas[256]) {
     }
 #endif
     char *text = read_whole_file(corpus_path(name), NULL);
-    sprite_sheet *sheet = parse(text);
+    sprite_sheet *sheet = parse_sheet("sheet", text);
     free(text);
     return sheet;
 }

@@ -299,7 +299,7 @@ static value *keep_items(const json_parser *parser, const value *items, size_t c
     return kept != NULL ? memcpy(kept, items, count * sizeof(value)) : NULL;
 }
 
-static htch_status parse_value(json_parser *parser, const char *name, value *out);
+static htch_status parse_value(json_parser *parser, value *out);
 
 static htch_status parse_member(json_parser *parser, value *out) {
     if (peek(parser) != '"') {
@@ -315,7 +315,8 @@ static htch_status parse_member(json_parser *parser, value *out) {
     }
     parser->at++;
     (void)skip_blanks(parser);
-    return parse_value(parser, name.text, out);
+    out->name = name.text;
+    return parse_value(parser, out);
 }
 
 static htch_status parse_items(json_parser *parser, char close, value *out) {
@@ -331,8 +332,9 @@ static htch_status parse_items(json_parser *parser, char close, value *out) {
             }
         }
         value *item = &items[count++];
+        *item = (value){.name = parser->no_name};
         const htch_status status =
-            close == '}' ? parse_member(parser, item) : parse_value(parser, parser->no_name, item);
+            close == '}' ? parse_member(parser, item) : parse_value(parser, item);
         if (status != HTCH_OK) {
             return status;
         }
@@ -404,13 +406,11 @@ static htch_status parse_word(json_parser *parser, char first, value *out) {
     return HTCH_OK;
 }
 
-static htch_status parse_value(json_parser *parser, const char *name, value *out) {
+/* `out` has its name, and is otherwise zero. */
+static htch_status parse_value(json_parser *parser, value *out) {
     const text_place place = current_place(parser);
-    *out = (value){
-        .name = name,
-        .line = htch__min_size(place.line, VALUE_LINE_MAX) & VALUE_LINE_MAX,
-        .column = place.column,
-    };
+    out->line = htch__min_size(place.line, VALUE_LINE_MAX) & VALUE_LINE_MAX;
+    out->column = place.column;
     const char first = peek(parser);
     if (first == '{' || first == '[') {
         return parse_list(parser, out);
@@ -446,7 +446,8 @@ htch_status htch__json_parse_text(memory_arena *arena, source_text *source, bool
         htch__error_set("the file is empty but for spaces and comments");
         return htch__text_fail_at(source, source->size, HTCH_BAD_DATA);
     }
-    const htch_status status = parse_value(&parser, parser.no_name, root);
+    *root = (value){.name = parser.no_name};
+    const htch_status status = parse_value(&parser, root);
     (void)skip_blanks(&parser);
     return status == HTCH_OK && parser.at < parser.end ? unexpected(&parser, "end of file")
                                                        : status;

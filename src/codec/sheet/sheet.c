@@ -3,13 +3,29 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/memory.h"
 #include "codec/json/json.h"
-#include "codec/sheet/sheet_names.h"
+#include "codec/sheet/sheet_builder.h"
 #include "codec/text/unicode.h"
 
-static bool is_xml(const source_text *source) {
+#define DECLARATION_MAX 256
+
+static char first_mark(const source_text *source) {
     const size_t start = htch__count_spaces(source->text, source->size);
-    return start < source->size && source->text[start] == '<';
+    return (char)(start < source->size ? source->text[start] : '\0');
+}
+
+static bool declares_latin1(const source_text *source) {
+    char start[FOLD_GROWTH * DECLARATION_MAX + 1];
+    (void)htch__fold(source->text, htch__min_size(source->size, DECLARATION_MAX), start);
+    return strstr(start, "\"iso-8859-1\"") != NULL || strstr(start, "'iso-8859-1'") != NULL;
+}
+
+static bool is_named_atlas(const char *file) {
+    const char *dot = strrchr(file, '.');
+    char folded[FOLD_GROWTH * sizeof ".atlas"];
+    return dot != NULL && strlen(dot) == strlen(".atlas") &&
+           htch__fold(dot, strlen(dot), folded) > 0 && strcmp(folded, ".atlas") == 0;
 }
 
 static void read_json(sheet_builder *builder, source_text *source) {
@@ -22,29 +38,22 @@ static void read_json(sheet_builder *builder, source_text *source) {
     htch__arena_free(&document);
 }
 
-static void read_either_format(sheet_builder *builder, const void *bytes, size_t size) {
+static void read_any_format(sheet_builder *builder, const void *bytes, size_t size) {
     source_text source;
     builder->status =
         htch__text_open(builder->sheet.arena.allocator, builder->file, bytes, size, &source);
-    if (builder->status == HTCH_OK && is_xml(&source)) {
-        htch__sheet_read_xml(builder, &source);
+    const char first = first_mark(&source);
+    /* Editors save UTF-8 under any declaration, so that counts only if the text is not UTF-8. */
+    const bool is_latin1 = builder->status == HTCH_BAD_DATA && first == '<' &&
+                           source.converted.bytes == NULL && declares_latin1(&source);
+    if (is_latin1 || (builder->status == HTCH_OK && first == '<')) {
+        htch__sheet_read_xml(builder, &source, is_latin1);
+    } else if (builder->status == HTCH_OK && first != '{' && is_named_atlas(builder->file)) {
+        htch__sheet_read_atlas(builder, &source);
     } else if (builder->status == HTCH_OK) {
         read_json(builder, &source);
     }
     htch__text_close(&source);
-}
-
-static void keep_frames(sheet_builder *builder) {
-    sprite_sheet *sheet = &builder->sheet;
-    if (builder->frames.size == 0) {
-        htch__sheet_fail(builder, (text_place){0}, "the sprite sheet has no frames");
-        return;
-    }
-    sheet->frames = htch__sheet_alloc(builder, 1, builder->frames.size);
-    if (sheet->frames != NULL) {
-        memcpy(sheet->frames, builder->frames.bytes, builder->frames.size);
-        sheet->frame_count = builder->frames.size / sizeof *sheet->frames;
-    }
 }
 
 htch_status htch__sheet_parse(const htch_allocator *allocator, const char *file, const void *bytes,
@@ -56,12 +65,13 @@ htch_status htch__sheet_parse(const htch_allocator *allocator, const char *file,
         .status = htch__text_check(file, bytes, size, limits->json_size),
     };
     if (builder.status == HTCH_OK) {
-        read_either_format(&builder, bytes, size);
+        read_any_format(&builder, bytes, size);
     }
-    if (builder.status == HTCH_OK) {
-        keep_frames(&builder);
+    builder.sheet.frame_count = builder.frames.size / sizeof(sheet_frame);
+    builder.sheet.frames = htch__sheet_keep(&builder, &builder.frames);
+    if (builder.sheet.frame_count == 0) {
+        htch__sheet_fail(&builder, (text_place){0}, "the sprite sheet has no frames");
     }
-    htch__buffer_free(&builder.frames);
     if (builder.status == HTCH_OK) {
         htch__sheet_index(&builder);
     }

@@ -1,5 +1,5 @@
-/* Sprite sheets as plain data: TexturePacker and Aseprite JSON, and Starling XML. A parsed sheet
- * never changes, so threads can share it. */
+/* Sprite sheets as plain data: the JSON of TexturePacker, Aseprite and Animate, Starling's XML and
+ * libGDX's atlas. A parsed sheet never changes, so threads can share it. */
 #ifndef HTCH_CODEC_SHEET_H
 #define HTCH_CODEC_SHEET_H
 
@@ -16,6 +16,8 @@ typedef struct sheet_page {
 typedef struct sheet_frame {
     htch_frame frame; /* complete but for `texture` */
     size_t page;
+    uint32_t flips;           /* htch_flip bits */
+    const char *indexed_name; /* "walk_2" for an atlas's region "walk" of index 2; else NULL */
 } sheet_frame;
 
 typedef struct sprite_sheet {
@@ -30,10 +32,11 @@ typedef struct sprite_sheet {
     size_t animation_count;
     struct sheet_name *names; /* the index that htch__sheet_select searches */
     size_t name_count;
-    bool plays_numbered_frames; /* "walk" selects walk_1, walk_2 and so on, as in Starling */
+    bool is_from_aseprite;
 } sprite_sheet;
 
-/* JSON or XML, told by content. Messages start with `file`, and a place where there is one. */
+/* The format is told by content, but an atlas needs its extension too. Messages start with `file`,
+ * and a place where there is one. */
 htch_status htch__sheet_parse(const htch_allocator *allocator, const char *file, const void *bytes,
                               size_t size, const htch_limits *limits, sprite_sheet **out);
 /* `sheet` may be NULL. */
@@ -51,9 +54,10 @@ typedef struct sheet_selection {
 
 /* Selects "*", an animation or a frame of `sheets[0]`. The others are its related sheets, which
  * supply the names that it lacks; "*" never needs them. A name is matched exactly, then without
- * regard to case, normal form or an image extension. HTCH_NOT_FOUND, with the nearest name, if the
- * name or one of an animation's frames is in none of the sheets: a caller may try the one sheet
- * first, and load the related ones only then. Messages do not name the sheet. */
+ * regard to case, normal form or an image extension, and last as the start of numbered names.
+ * HTCH_NOT_FOUND, with the nearest name, if the name or one of an animation's frames is in none of
+ * the sheets: a caller may try the one sheet first, and load the related ones only then. Messages
+ * do not name the sheet. */
 htch_status htch__sheet_select(const htch_allocator *allocator, const sprite_sheet *const *sheets,
                                size_t sheet_count, const char *name, sheet_selection *out);
 void htch__selection_free(const htch_allocator *allocator, sheet_selection *selection);

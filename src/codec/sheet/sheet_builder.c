@@ -27,11 +27,17 @@ const char *htch__sheet_string(sheet_builder *builder, const char *text) {
     return copy;
 }
 
-void htch__sheet_add_frame(sheet_builder *builder, const sheet_frame *frame) {
-    htch__buffer_append(&builder->frames, frame, sizeof *frame);
-    if (builder->frames.failed) {
+void *htch__sheet_keep(sheet_builder *builder, byte_buffer *items) {
+    if (items->failed) {
         run_out_of_memory(builder);
     }
+    const bool has_items = builder->status == HTCH_OK && items->size > 0;
+    void *kept = has_items ? htch__sheet_alloc(builder, 1, items->size) : NULL;
+    if (kept != NULL) {
+        memcpy(kept, items->bytes, items->size);
+    }
+    htch__buffer_free(items);
+    return kept;
 }
 
 void htch__sheet_fail(sheet_builder *builder, text_place place, const char *format, ...) {

@@ -1,4 +1,4 @@
-/* What the JSON and XML readers fill in. */
+/* What the reader of each format fills in. */
 #ifndef HTCH_CODEC_SHEET_BUILDER_H
 #define HTCH_CODEC_SHEET_BUILDER_H
 
@@ -8,6 +8,8 @@
 /* No coordinate is further from zero, so sums of them fit an int. */
 #define COORDINATE_MAX (1 << 24)
 #define DEFAULT_PIVOT 0.5F
+/* Adobe Animate names a frame by its symbol and this many digits. */
+#define ANIMATE_DIGITS 4
 
 /* Either a list of frame names, or a tag: a range of frames, kept short however long it plays. */
 typedef struct sheet_animation {
@@ -28,12 +30,20 @@ typedef struct sheet_builder {
 } sheet_builder;
 
 void htch__sheet_read_json(sheet_builder *builder, const value *root);
-void htch__sheet_read_xml(sheet_builder *builder, source_text *source);
+/* `source` is valid UTF-8 unless `is_latin1`. */
+void htch__sheet_read_xml(sheet_builder *builder, const source_text *source, bool is_latin1);
+void htch__sheet_read_atlas(sheet_builder *builder, const source_text *source);
+/* Makes the index of names, once the frames and animations are there. */
+void htch__sheet_index(sheet_builder *builder);
+/* Turns a tag's range on Aseprite's timeline into a range of the sheet's frames. */
+htch_status htch__aseprite_find_frames(const sprite_sheet *sheet, const sheet_animation *tag,
+                                       sheet_animation *out);
 
 /* These give NULL, or "", once memory has run out. */
 void *htch__sheet_alloc(sheet_builder *builder, size_t count, size_t size);
 const char *htch__sheet_string(sheet_builder *builder, const char *text);
-void htch__sheet_add_frame(sheet_builder *builder, const sheet_frame *frame);
+/* Moves what the buffer holds into the sheet. */
+void *htch__sheet_keep(sheet_builder *builder, byte_buffer *items);
 
 /* Fails the builder with a message at `place`, unless it has failed already. */
 void htch__sheet_fail(sheet_builder *builder, text_place place, const char *format, ...)

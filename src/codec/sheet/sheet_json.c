@@ -1,4 +1,4 @@
-/* TexturePacker's JSON, which Aseprite, Phaser and PixiJS each extend. */
+/* TexturePacker's JSON, which Aseprite, Phaser and PixiJS each extend, and Animate's spritemap. */
 #include <float.h>
 #include <string.h>
 
@@ -86,8 +86,8 @@ static double read_duration(sheet_builder *builder, const value *frame) {
     return duration != NULL ? duration->number.real / MILLISECONDS : 0;
 }
 
-static const char *read_frame_name(sheet_builder *builder, const value *item) {
-    if (htch__value_name_place(item).line != 0) {
+static const char *read_frame_name(sheet_builder *builder, const value *item, bool may_be_key) {
+    if (may_be_key && htch__value_name_place(item).line != 0) {
         return htch__sheet_string(builder, item->name);
     }
     const char *key =
@@ -97,25 +97,29 @@ static const char *read_frame_name(sheet_builder *builder, const value *item) {
     return keep_text(builder, required(builder, item, key, VALUE_STRING));
 }
 
-static void read_frame(sheet_builder *builder, const value *item, size_t page) {
-    const value *area = required(builder, item, "frame", VALUE_OBJECT);
+/* A spritemap's `item` is its own `area`, and has its size as it lies in the image. */
+static void read_frame(sheet_builder *builder, const value *item, const value *area, size_t page) {
     const value *trim = optional(builder, item, "spriteSourceSize", VALUE_OBJECT);
     const value *source = optional(builder, item, "sourceSize", VALUE_OBJECT);
     const value *rotated = optional(builder, item, "rotated", VALUE_BOOL);
     htch_frame frame = {.rotated = rotated != NULL && rotated->boolean};
-    frame.name = read_frame_name(builder, item);
+    const bool is_sideways = frame.rotated && area == item;
+    frame.name = read_frame_name(builder, item, area != item);
     frame.x = read_coordinate(builder, area, "x", true);
     frame.y = read_coordinate(builder, area, "y", true);
-    frame.width = read_coordinate(builder, area, "w", true);
-    frame.height = read_coordinate(builder, area, "h", true);
+    frame.width = read_coordinate(builder, area, is_sideways ? "h" : "w", true);
+    frame.height = read_coordinate(builder, area, is_sideways ? "w" : "h", true);
     frame.offset_x = read_coordinate(builder, trim, "x", false);
     frame.offset_y = read_coordinate(builder, trim, "y", false);
-    frame.source_width = read_coordinate(builder, source != NULL ? source : area, "w", false);
-    frame.source_height = read_coordinate(builder, source != NULL ? source : area, "h", false);
+    frame.source_width =
+        source != NULL ? read_coordinate(builder, source, "w", false) : frame.width;
+    frame.source_height =
+        source != NULL ? read_coordinate(builder, source, "h", false) : frame.height;
     frame.pivot_x = read_pivot(builder, item, "x");
     frame.pivot_y = read_pivot(builder, item, "y");
     frame.duration = read_duration(builder, item);
-    htch__sheet_add_frame(builder, &(sheet_frame){frame, page});
+    htch__buffer_append(&builder->frames, &(sheet_frame){.frame = frame, .page = page},
+                        sizeof(sheet_frame));
 }
 
 /* `about` names the image, and may be NULL. */
@@ -128,13 +132,22 @@ static void read_page(sheet_builder *builder, const value *holder, const value *
     page->height = read_coordinate(builder, size, "h", false);
 
     const value *frames = htch__value_member(holder, "frames");
-    if (frames == NULL || frames->kind != VALUE_OBJECT) {
+    const value *spritemap =
+        frames == NULL ? optional(builder, holder, "ATLAS", VALUE_OBJECT) : NULL;
+    if (spritemap != NULL) {
+        frames = required(builder, spritemap, "SPRITES", VALUE_ARRAY);
+    } else if (frames == NULL || frames->kind != VALUE_OBJECT) {
         frames = required(builder, holder, "frames", VALUE_ARRAY);
     }
     for (size_t i = 0; frames != NULL && i < frames->list.count && builder->status == HTCH_OK;
          i++) {
-        if (expect(builder, &frames->list.items[i], VALUE_OBJECT)) {
-            read_frame(builder, &frames->list.items[i], index);
+        const value *item = &frames->list.items[i];
+        const value *area =
+            expect(builder, item, VALUE_OBJECT)
+                ? required(builder, item, spritemap != NULL ? "SPRITE" : "frame", VALUE_OBJECT)
+                : NULL;
+        if (area != NULL) {
+            read_frame(builder, spritemap != NULL ? area : item, area, index);
         }
     }
 }
@@ -200,13 +213,16 @@ static void read_animations(sheet_builder *builder, const value *root, const val
 
 void htch__sheet_read_json(sheet_builder *builder, const value *root) {
     if (htch__value_member(root, "frames") == NULL &&
-        htch__value_member(root, "textures") == NULL) {
+        htch__value_member(root, "textures") == NULL && htch__value_member(root, "ATLAS") == NULL) {
         htch__sheet_fail(builder, htch__value_place(root),
-                         "this is not a TexturePacker or Aseprite sprite sheet: it has no "
-                         "\"frames\" or \"textures\"");
+                         "this is not a TexturePacker, Aseprite or Animate sprite sheet: it has no "
+                         "\"frames\", \"textures\" or \"ATLAS\"");
         return;
     }
     const value *meta = optional(builder, root, "meta", VALUE_OBJECT);
+    const value *app = htch__value_member(meta, "app");
+    builder->sheet.is_from_aseprite =
+        app != NULL && app->kind == VALUE_STRING && strstr(app->string.text, "aseprite") != NULL;
     read_pages(builder, root, meta);
     read_animations(builder, root, meta);
     const value *related = optional(builder, meta, "related_multi_packs", VALUE_ARRAY);

@@ -1,11 +1,31 @@
+/* Finding frames by name, through a sorted index of a sheet's names. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/suggest.h"
-#include "codec/sheet/sheet_names.h"
+#include "codec/sheet/sheet_builder.h"
 #include "codec/text/unicode.h"
+
+#define NAMES_PER_FRAME 3
+#define NAMES_PER_ANIMATION 2
+
+/* In the order that they are tried. */
+typedef enum name_kind {
+    NAME_ANIMATION,
+    NAME_FRAME,
+    NAME_FOLDED_ANIMATION,
+    NAME_FOLDED_FRAME,
+    NAME_FRAME_STEM, /* folded, and without an image extension */
+} name_kind;
+
+/* Sorted by each member in turn. */
+typedef struct sheet_name {
+    name_kind kind;
+    const char *text;
+    size_t index; /* of the frame or animation */
+} sheet_name;
 
 typedef struct selector {
     const htch_allocator *allocator;
@@ -17,9 +37,95 @@ typedef struct selector {
 } selector;
 
 typedef struct numbered_frame {
+    const char *ending; /* what follows the name that was asked for */
     const char *number; /* without leading zeros */
-    size_t index;
+    selected_frame selected;
 } numbered_frame;
+
+/* --- The index --- */
+
+static void cut_extension(char *folded) {
+    static const char *const extensions[] = {".png", ".jpg", ".jpeg", ".tga", ".bmp",
+                                             ".gif", ".psd", ".webp", ".ase", ".aseprite"};
+    char *dot = strrchr(folded, '.');
+    for (size_t i = 0; dot != NULL && i < COUNT_OF(extensions); i++) {
+        if (strcmp(dot, extensions[i]) == 0) {
+            *dot = '\0';
+        }
+    }
+}
+
+static int compare_names(const void *left, const void *right) {
+    const sheet_name *a = left;
+    const sheet_name *b = right;
+    if (a->kind != b->kind) {
+        return a->kind < b->kind ? -1 : 1;
+    }
+    const int order = strcmp(a->text, b->text);
+    return order != 0 ? order : (a->index > b->index) - (a->index < b->index);
+}
+
+/* Most names fold to themselves, and then share their text. */
+static void add_name(sheet_builder *builder, name_kind kind, const char *text, const char *original,
+                     size_t index) {
+    const char *kept = strcmp(text, original) == 0 ? original : htch__sheet_string(builder, text);
+    builder->sheet.names[builder->sheet.name_count++] = (sheet_name){kind, kept, index};
+}
+
+static void add_names(sheet_builder *builder, const char *name, size_t index, bool is_frame,
+                      byte_buffer *scratch) {
+    scratch->size = 0;
+    htch__fold_append(scratch, name, strlen(name));
+    if (scratch->failed) {
+        builder->status = htch__no_memory_in(builder->file);
+        return;
+    }
+    char *folded = (char *)scratch->bytes;
+    add_name(builder, is_frame ? NAME_FRAME : NAME_ANIMATION, name, name, index);
+    add_name(builder, is_frame ? NAME_FOLDED_FRAME : NAME_FOLDED_ANIMATION, folded, name, index);
+    if (is_frame) {
+        cut_extension(folded);
+        add_name(builder, NAME_FRAME_STEM, folded, name, index);
+    }
+}
+
+void htch__sheet_index(sheet_builder *builder) {
+    sprite_sheet *sheet = &builder->sheet;
+    const size_t count =
+        sheet->frame_count * NAMES_PER_FRAME + sheet->animation_count * NAMES_PER_ANIMATION;
+    sheet->names = htch__sheet_alloc(builder, count, sizeof *sheet->names);
+    byte_buffer scratch = {.allocator = sheet->arena.allocator};
+    for (size_t i = 0; i < sheet->frame_count && builder->status == HTCH_OK; i++) {
+        const sheet_frame *frame = &sheet->frames[i];
+        add_names(builder, frame->indexed_name ? frame->indexed_name : frame->frame.name, i, true,
+                  &scratch);
+    }
+    for (size_t i = 0; i < sheet->animation_count && builder->status == HTCH_OK; i++) {
+        add_names(builder, sheet->animations[i].name, i, false, &scratch);
+    }
+    htch__buffer_free(&scratch);
+    if (builder->status == HTCH_OK) {
+        qsort(sheet->names, count, sizeof *sheet->names, compare_names);
+    }
+}
+
+/* The first name that does not sort before this one, which may be the end of the names. */
+static const sheet_name *seek(const sprite_sheet *sheet, name_kind kind, const char *text) {
+    const sheet_name wanted = {kind, text, 0};
+    size_t low = 0;
+    size_t high = sheet->name_count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (compare_names(&sheet->names[middle], &wanted) < 0) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return &sheet->names[low];
+}
+
+/* --- Selecting --- */
 
 static bool look_for(selector *search, const char *name) {
     search->name = name;
@@ -30,7 +136,7 @@ static bool look_for(selector *search, const char *name) {
     if (search->folded.failed || search->stem.failed) {
         return false;
     }
-    htch__sheet_cut_extension((char *)search->stem.bytes);
+    cut_extension((char *)search->stem.bytes);
     return true;
 }
 
@@ -50,7 +156,7 @@ static const sheet_name *find(const selector *search, const sprite_sheet *sheet,
         if (frames_only && is_animation(kind)) {
             continue;
         }
-        const sheet_name *found = htch__sheet_seek(sheet, kind, texts[kind]);
+        const sheet_name *found = seek(sheet, kind, texts[kind]);
         if (found < sheet->names + sheet->name_count && found->kind == kind &&
             strcmp(found->text, texts[kind]) == 0) {
             return found;
@@ -149,39 +255,73 @@ static int compare_numbers(const void *left, const void *right) {
     if (strlen(a->number) != strlen(b->number)) {
         return strlen(a->number) < strlen(b->number) ? -1 : 1;
     }
-    const int order = strcmp(a->number, b->number);
-    return order != 0 ? order : (a->index > b->index) - (a->index < b->index);
+    const int by_sheet =
+        (a->selected.sheet > b->selected.sheet) - (a->selected.sheet < b->selected.sheet);
+    const int order = strcmp(a->number, b->number) != 0 ? strcmp(a->number, b->number) : by_sheet;
+    return order != 0
+               ? order
+               : (a->selected.frame > b->selected.frame) - (a->selected.frame < b->selected.frame);
 }
 
 /* Names with one prefix lie side by side in the index, where stems come last. */
-static void gather_numbered(const selector *search, const sprite_sheet *sheet, byte_buffer *found) {
+static void gather_numbered(const selector *search, size_t index, byte_buffer *found) {
+    const sprite_sheet *sheet = search->sheets[index];
     const char *prefix = (const char *)search->folded.bytes;
     const size_t length = search->folded.size;
     const sheet_name *end = sheet->names + sheet->name_count;
-    for (const sheet_name *name = htch__sheet_seek(sheet, NAME_FRAME_STEM, prefix);
+    for (const sheet_name *name = seek(sheet, NAME_FRAME_STEM, prefix);
          length > 0 && name < end && strncmp(name->text, prefix, length) == 0; name++) {
-        const numbered_frame frame = {frame_number(name->text + length), name->index};
+        const numbered_frame frame = {name->text + length,
+                                      frame_number(name->text + length),
+                                      {index, &sheet->frames[name->index]}};
         if (frame.number != NULL) {
             htch__buffer_append(found, &frame, sizeof frame);
         }
     }
 }
 
-/* HTCH_NOT_FOUND, with no message, if there are none. */
-static htch_status play_numbered(const selector *search, size_t sheet) {
-    byte_buffer found = {.allocator = search->allocator};
-    gather_numbered(search, search->sheets[sheet], &found);
-    numbered_frame *frames = (void *)found.bytes;
-    const size_t count = found.size / sizeof *frames;
-    htch_status status = count > 0 ? HTCH_OK : HTCH_NOT_FOUND;
-    if (found.failed || (count > 0 && !reserve(search, count))) {
-        status = HTCH_NO_MEMORY;
+/* Some names only seem to belong. Animate adds four digits to a symbol's name, so beside
+ * "swing0000", "swing20000" is another symbol. Beside an atlas's indexed regions, so is one with no
+ * index. */
+static size_t drop_other_symbols(numbered_frame *frames, size_t count) {
+    size_t shortest = SIZE_MAX;
+    bool has_indexes = false;
+    for (size_t i = 0; i < count; i++) {
+        const char *digits = frames[i].ending + strcspn(frames[i].ending, "0123456789");
+        if (digits[0] == '0' && strlen(digits) == ANIMATE_DIGITS) {
+            shortest = htch__min_size(shortest, strlen(frames[i].ending));
+        }
+        has_indexes = has_indexes || frames[i].selected.frame->indexed_name != NULL;
     }
-    if (status == HTCH_OK) {
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (has_indexes ? frames[i].selected.frame->indexed_name != NULL
+                        : strlen(frames[i].ending) <= shortest) {
+            frames[kept++] = frames[i];
+        }
+    }
+    return kept;
+}
+
+/* A multipack's frames may lie in any of its sheets, so the first alone gives none. */
+static htch_status play_numbered(const selector *search) {
+    byte_buffer found = {.allocator = search->allocator};
+    for (size_t i = 0;
+         i < search->sheet_count && search->sheet_count > search->sheets[0]->related_count; i++) {
+        gather_numbered(search, i, &found);
+    }
+    numbered_frame *frames = (void *)found.bytes;
+    const size_t count = drop_other_symbols(frames, found.size / sizeof *frames);
+    htch_status status = HTCH_NO_MEMORY;
+    if (!found.failed && count == 0) {
+        htch__error_set("the sheet has no frame or animation \"%s\"", search->name);
+        status = suggest_name(search);
+    } else if (!found.failed && reserve(search, count)) {
         qsort(frames, count, sizeof *frames, compare_numbers);
         for (size_t i = 0; i < count; i++) {
-            put(search, i, sheet, frames[i].index);
+            search->out->frames[i] = frames[i].selected;
         }
+        status = HTCH_OK;
     }
     htch__buffer_free(&found);
     return status;
@@ -193,8 +333,12 @@ static htch_status play(selector *search, size_t sheet, const sheet_name *name) 
                           &(sheet_animation){.from = name->index, .to = name->index});
     }
     const sheet_animation *animation = &search->sheets[sheet]->animations[name->index];
-    return animation->is_tag ? play_range(search, sheet, animation)
-                             : play_list(search, sheet, animation);
+    if (!animation->is_tag) {
+        return play_list(search, sheet, animation);
+    }
+    sheet_animation range = *animation;
+    const htch_status status = htch__aseprite_find_frames(search->sheets[sheet], animation, &range);
+    return status == HTCH_OK ? play_range(search, sheet, &range) : status;
 }
 
 static htch_status select_name(selector *search, const char *name) {
@@ -209,15 +353,8 @@ static htch_status select_name(selector *search, const char *name) {
         if (found != NULL) {
             return play(search, sheet, found);
         }
-        if (search->sheets[sheet]->plays_numbered_frames) {
-            const htch_status status = play_numbered(search, sheet);
-            if (status != HTCH_NOT_FOUND) {
-                return status;
-            }
-        }
     }
-    htch__error_set("the sheet has no frame or animation \"%s\"", name);
-    return suggest_name(search);
+    return play_numbered(search);
 }
 
 htch_status htch__sheet_select(const htch_allocator *allocator, const sprite_sheet *const *sheets,

@@ -9,23 +9,21 @@
 #include <string.h>
 
 #include "base/limits.h"
-#include "base/memory.h"
+#include "base/table.h"
 #include "codec/json/number.h"
-#include "codec/text/unicode.h"
 
 typedef struct xml_reader {
     sheet_builder *builder;
-    source_text *source;
     XML_Parser parser;
-    size_t start; /* of what the parser was given */
     size_t depth;
     const char **attributes; /* of the present element */
+    string_table pivots;     /* of each symbol so far: x and y in pixels, as doubles */
+    memory_arena arena;
 } xml_reader;
 
 static text_place current_place(const xml_reader *reader) {
-    const XML_Index index = XML_GetCurrentByteIndex(reader->parser);
-    const size_t offset = reader->start + (index > 0 ? (size_t)index : 0);
-    return htch__text_place(reader->source, htch__min_size(offset, reader->source->size));
+    return (text_place){(uint32_t)XML_GetCurrentLineNumber(reader->parser),
+                        (uint32_t)XML_GetCurrentColumnNumber(reader->parser) + 1};
 }
 
 /* "" if it is absent. */
@@ -62,48 +60,85 @@ static int read_coordinate(const xml_reader *reader, const char *name, bool is_i
                                   read_number(reader, name), is_in_image);
 }
 
-/* The file gives it in pixels. Starling takes NaN for none. */
-static float read_pivot(const xml_reader *reader, const char *name, int source_size) {
-    if (strcmp(attribute(reader, name), "NaN") == 0) {
-        return DEFAULT_PIVOT;
+/* Starling takes NaN for none. */
+static double read_pivot(const xml_reader *reader, const char *name) {
+    if (!has_attribute(reader, name) || strcmp(attribute(reader, name), "NaN") == 0) {
+        return NAN;
     }
     (void)read_coordinate(reader, name, false); /* checks its range */
-    if (!has_attribute(reader, name) || source_size == 0 || reader->builder->status != HTCH_OK) {
-        return DEFAULT_PIVOT;
-    }
-    return (float)(read_number(reader, name) / source_size);
+    return reader->builder->status == HTCH_OK ? read_number(reader, name) : NAN;
 }
 
-static bool read_rotated(const xml_reader *reader) {
+/* Animate writes a pivot only on a symbol's first frame, and it holds for the later ones. */
+static void share_pivot(xml_reader *reader, const char *name, double pivot[2]) {
+    const bool is_given = !isnan(pivot[0]) || !isnan(pivot[1]);
+    const size_t whole = strlen(name);
+    size_t length = whole;
+    while (length > 0 && whole - length < ANIMATE_DIGITS &&
+           strchr("0123456789", name[length - 1])) {
+        length--;
+    }
+    if (length == whole || (!is_given && reader->pivots.count == 0)) {
+        return;
+    }
+    const char *symbol = htch__arena_string(&reader->arena, name, length);
+    double *kept = htch__arena_alloc(&reader->arena, 2 * sizeof *kept);
+    if (symbol == NULL || kept == NULL ||
+        (is_given && !htch__table_set(&reader->pivots, symbol, kept))) {
+        reader->builder->status = htch__no_memory_in(reader->builder->file);
+    } else if (is_given) {
+        memcpy(kept, pivot, 2 * sizeof *pivot);
+    } else if (htch__table_get(&reader->pivots, symbol) != NULL) {
+        memcpy(pivot, htch__table_get(&reader->pivots, symbol), 2 * sizeof *pivot);
+    }
+}
+
+static float as_fraction(double pivot, int size) {
+    return isnan(pivot) || size == 0 ? DEFAULT_PIVOT : (float)(pivot / size);
+}
+
+static bool read_flag(const xml_reader *reader, const char *name) {
     static const char *const words[] = {"true", "True", "1", "false", "False", "0", ""};
-    const char *text = attribute(reader, "rotated");
+    const char *text = attribute(reader, name);
     for (size_t i = 0; i < COUNT_OF(words); i++) {
         if (strcmp(text, words[i]) == 0) {
             return i < 3;
         }
     }
     htch__sheet_fail(reader->builder, current_place(reader),
-                     "\"rotated\" must be true or false, not \"%s\"", text);
+                     "\"%s\" must be true or false, not \"%s\"", name, text);
     return false;
 }
 
-static void read_frame(const xml_reader *reader) {
-    htch_frame frame = {.rotated = read_rotated(reader)};
+static void read_frame(xml_reader *reader) {
+    htch_frame frame = {.rotated = read_flag(reader, "rotated")};
     frame.name = htch__sheet_string(reader->builder, attribute(reader, "name"));
     frame.x = read_coordinate(reader, "x", true);
     frame.y = read_coordinate(reader, "y", true);
+    const bool is_sparrow_1 = !has_attribute(reader, "width") && has_attribute(reader, "w");
+    const int across = read_coordinate(reader, is_sparrow_1 ? "w" : "width", true);
+    const int down = read_coordinate(reader, is_sparrow_1 ? "h" : "height", true);
     /* The file has the size as it lies in the image, but the source's size upright. */
-    frame.width = read_coordinate(reader, frame.rotated ? "height" : "width", true);
-    frame.height = read_coordinate(reader, frame.rotated ? "width" : "height", true);
-    frame.offset_x = -read_coordinate(reader, "frameX", false);
-    frame.offset_y = -read_coordinate(reader, "frameY", false);
+    frame.width = frame.rotated ? down : across;
+    frame.height = frame.rotated ? across : down;
     const int source_width = read_coordinate(reader, "frameWidth", false);
     const int source_height = read_coordinate(reader, "frameHeight", false);
     frame.source_width = source_width > 0 ? source_width : frame.width;
     frame.source_height = source_height > 0 ? source_height : frame.height;
-    frame.pivot_x = read_pivot(reader, "pivotX", frame.source_width);
-    frame.pivot_y = read_pivot(reader, "pivotY", frame.source_height);
-    htch__sheet_add_frame(reader->builder, &(sheet_frame){.frame = frame});
+    /* A flip mirrors the whole source, so the trimmed margins change sides. */
+    const bool flips_x = read_flag(reader, "flipX");
+    const bool flips_y = read_flag(reader, "flipY");
+    const int left = -read_coordinate(reader, "frameX", false);
+    const int top = -read_coordinate(reader, "frameY", false);
+    frame.offset_x = flips_x ? frame.source_width - frame.width - left : left;
+    frame.offset_y = flips_y ? frame.source_height - frame.height - top : top;
+    double pivot[2] = {read_pivot(reader, "pivotX"), read_pivot(reader, "pivotY")};
+    share_pivot(reader, frame.name, pivot);
+    frame.pivot_x = as_fraction(pivot[0], frame.source_width);
+    frame.pivot_y = as_fraction(pivot[1], frame.source_height);
+    const uint32_t flips = (flips_x ? HTCH_FLIP_X : 0U) | (flips_y ? HTCH_FLIP_Y : 0U);
+    htch__buffer_append(&reader->builder->frames, &(sheet_frame){.frame = frame, .flips = flips},
+                        sizeof(sheet_frame));
 }
 
 static void read_atlas(const xml_reader *reader, const char *element) {
@@ -122,7 +157,6 @@ static void read_atlas(const xml_reader *reader, const char *element) {
         page->height = read_coordinate(reader, "height", false);
         builder->sheet.pages = page;
         builder->sheet.page_count = 1;
-        builder->sheet.plays_numbered_frames = true;
     }
 }
 
@@ -168,44 +202,92 @@ static void XMLCALL on_doctype(void *user, const char *name, const char *system_
     }
 }
 
-static void parse(xml_reader *reader) {
-    XML_SetUserData(reader->parser, reader);
-    XML_SetElementHandler(reader->parser, on_start, on_end);
-    XML_SetStartDoctypeDeclHandler(reader->parser, on_doctype);
-    const source_text *source = reader->source;
-    const enum XML_Status result = XML_Parse(reader->parser, source->text + reader->start,
-                                             (int)(source->size - reader->start), XML_TRUE);
-    if (result != XML_STATUS_OK && reader->builder->status == HTCH_OK) {
-        const enum XML_Error error = XML_GetErrorCode(reader->parser);
+/* Returns whether the XML itself was at fault. The encoding is known, whatever the text declares.
+ */
+static bool parse(sheet_builder *builder, const void *text, size_t size, const char *encoding) {
+    const htch_allocator *allocator = builder->sheet.arena.allocator;
+    xml_reader reader = {builder, XML_ParserCreate(encoding), .pivots.allocator = allocator,
+                         .arena.allocator = allocator};
+    builder->frames.size = 0;
+    builder->status = reader.parser != NULL ? HTCH_OK : htch__no_memory_in(builder->file);
+    if (reader.parser == NULL) {
+        return false;
+    }
+    XML_SetUserData(reader.parser, &reader);
+    XML_SetElementHandler(reader.parser, on_start, on_end);
+    XML_SetStartDoctypeDeclHandler(reader.parser, on_doctype);
+    const bool is_malformed =
+        XML_Parse(reader.parser, text, (int)size, XML_TRUE) != XML_STATUS_OK &&
+        builder->status == HTCH_OK;
+    if (is_malformed) {
+        const enum XML_Error error = XML_GetErrorCode(reader.parser);
         htch__error_set("invalid XML: %s", XML_ErrorString(error));
-        refuse(reader, error == XML_ERROR_NO_MEMORY ? HTCH_NO_MEMORY : HTCH_BAD_DATA,
+        refuse(&reader, error == XML_ERROR_NO_MEMORY ? HTCH_NO_MEMORY : HTCH_BAD_DATA,
                htch_last_error());
+    }
+    XML_ParserFree(reader.parser);
+    htch__table_free(&reader.pivots);
+    htch__arena_free(&reader.arena);
+    return is_malformed;
+}
+
+static bool starts_with(const char *at, const char *end, const char *text) {
+    return (size_t)(end - at) >= strlen(text) && memcmp(at, text, strlen(text)) == 0;
+}
+
+static bool starts_entity(const char *at, const char *end) {
+    return starts_with(at, end, "&lt;") || starts_with(at, end, "&gt;") ||
+           starts_with(at, end, "&amp;") || starts_with(at, end, "&quot;") ||
+           starts_with(at, end, "&apos;") || starts_with(at, end, "&#");
+}
+
+/* Exporters write names such as "<", "&" and a quote unescaped, and put comments or blank lines
+ * before the declaration. This escapes the former, and gives the latter a name that may stand
+ * anywhere. */
+static void mend(const char *at, const char *end, byte_buffer *out) {
+    char quote = '\0'; /* of the attribute at hand */
+    bool in_comment = false;
+    for (char last_mark = '\0'; at < end; at++) {
+        const bool ends_value = at + 1 == end || strchr(" \t\r\n/>?", at[1]) != NULL;
+        if (quote != '\0' && (*at == '<' || (*at == '&' && !starts_entity(at, end)) ||
+                              (*at == quote && !ends_value))) {
+            htch__buffer_format(out, "&#%d;", *at);
+            continue;
+        }
+        const bool is_declaration =
+            last_mark == '?' && starts_with(at, end, "xml ") && quote == '\0';
+        htch__buffer_append(out, is_declaration ? "_" : at, 1);
+        if (quote != '\0') {
+            quote = (char)(*at == quote ? '\0' : quote);
+        } else if (in_comment || starts_with(at, end, "<!--")) {
+            in_comment = !starts_with(at, end, "-->");
+        } else if (last_mark == '=' && (*at == '"' || *at == '\'')) {
+            quote = *at;
+        }
+        last_mark = (char)(*at != ' ' ? *at : last_mark);
     }
 }
 
-void htch__sheet_read_xml(sheet_builder *builder, source_text *source) {
-    if (source->size > INT_MAX) {
-        builder->status = FAILURE(HTCH_TOO_LARGE, "%s: the XML is over 2 GiB", builder->file);
-        return;
+void htch__sheet_read_xml(sheet_builder *builder, const source_text *source, bool is_latin1) {
+    const char *encoding = is_latin1 ? "ISO-8859-1" : "UTF-8";
+    byte_buffer mended = {.allocator = builder->sheet.arena.allocator};
+    if (source->size > INT_MAX / sizeof "&#60;") {
+        builder->status = FAILURE(HTCH_TOO_LARGE, "%s: the XML is over 340 MiB", builder->file);
+    } else if (parse(builder, source->text, source->size, encoding)) {
+        mend(source->text, source->text + source->size, &mended);
+        if (mended.failed) {
+            builder->status = htch__no_memory_in(builder->file);
+        } else {
+            (void)parse(builder, mended.bytes, mended.size, encoding);
+        }
     }
-    xml_reader reader = {
-        .builder = builder,
-        .source = source,
-        /* The text is UTF-8 by now, whatever its declaration says. */
-        .parser = XML_ParserCreate("UTF-8"),
-        .start = htch__count_spaces(source->text, source->size),
-    };
-    if (reader.parser == NULL) {
-        builder->status = htch__no_memory_in(builder->file);
-        return;
-    }
-    parse(&reader);
-    XML_ParserFree(reader.parser);
+    htch__buffer_free(&mended);
 }
 
 #else
 
-void htch__sheet_read_xml(sheet_builder *builder, source_text *source) {
+void htch__sheet_read_xml(sheet_builder *builder, const source_text *source, bool is_latin1) {
+    (void)is_latin1;
     builder->status = FAILURE(HTCH_UNSUPPORTED,
                               "%s: XML sprite sheets need Expat, which this build lacks; install "
                               "it and build again, or export the sheet as JSON",
