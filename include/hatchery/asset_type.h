@@ -43,7 +43,8 @@ typedef struct htch_type_desc {
     void *user;
 } htch_type_desc;
 
-/** Loads keys with these extensions as this type from now on; it outranks a built-in one. Returns
+/** Loads keys with these extensions as this type from now on. Of the extensions that a key has the
+ * longest counts, and where that is a built-in one too, this type outranks it. Returns
  * HTCH_EXISTS if the game has registered the name or an extension before.
  * Call from: top level or a callback. */
 HTCH_API htch_status htch_type_register(htch_assets *assets, const htch_type_desc *desc);

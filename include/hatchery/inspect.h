@@ -47,6 +47,14 @@ typedef struct htch_asset_info {
  * Call from: top level, a callback or a resource hook. */
 HTCH_API htch_asset_info htch_asset_get_info(htch_assets *assets, htch_asset asset);
 
+/** Visits a message for each likely mistake in an asset that loaded nevertheless: an image's EXIF
+ * orientation, or a sprite's image that has another size than its sheet says or seems to belong to
+ * another sheet. A message is good during its visit, and does not name the asset. Returns
+ * HTCH_STALE for a stale handle. Call from: top level or a callback. */
+HTCH_API htch_status htch_asset_warnings(htch_assets *assets, htch_asset asset,
+                                         void (*visit)(const char *message, void *user),
+                                         void *user);
+
 typedef enum htch_reference_kind {
     HTCH_REFERENCE_DEPENDENCY = 1, /**< Loaded with the asset, and held by it. */
     HTCH_REFERENCE_BASE,           /**< Read as a document only. */

@@ -54,6 +54,12 @@ typedef enum htch_flip {
  * `frame` past the last. Call from: top level, a callback or a resource hook. */
 HTCH_API uint32_t htch_asset_flips(htch_assets *assets, htch_asset asset, size_t frame);
 
+/** Loads keys that end in `extension`, such as ".webp", as textures from now on. Their format is
+ * told by content. Adding one again does nothing. Returns HTCH_INVALID for text that is no
+ * extension, and HTCH_EXISTS if prefabs or a registered type have it. Call from: top level or a
+ * callback. */
+HTCH_API htch_status htch_texture_extension_add(htch_assets *assets, const char *extension);
+
 #ifdef __cplusplus
 }
 #endif

@@ -16,8 +16,10 @@ void htch__cache_key(const asset_kind *kind, const char *key, cache_key *out) {
         address >>= 4U;
     }
     folded_key folded;
-    htch__key_fold(key, &folded);
-    memcpy(out->text + KIND_TAG_LENGTH, folded.text, folded.length + 1);
+    const char *fragment = htch__kind_fragment(kind, key);
+    htch__path_fold(key, (size_t)(fragment - key), &folded);
+    memcpy(out->text + KIND_TAG_LENGTH, folded.text, folded.length);
+    memcpy(out->text + KIND_TAG_LENGTH + folded.length, fragment, strlen(fragment) + 1);
 }
 
 bool htch__cache_remember(asset_entry *entry) {

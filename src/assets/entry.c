@@ -19,13 +19,13 @@ static char *copy_to(char *place, const char *text) {
 }
 
 /* The key as its file spells it, with any `#name` as it was asked for. */
-static const char *own_spelling(const char *key, const file_source *source, char *room,
-                                size_t size) {
+static const char *own_spelling(const asset_kind *kind, const char *key, const file_source *source,
+                                char *room, size_t size) {
     if (source == NULL) {
         return key;
     }
-    const char *fragment = htch__key_fragment(key);
-    if (fragment == NULL) {
+    const char *fragment = htch__kind_fragment(kind, key);
+    if (fragment[0] == '\0') {
         return htch__source_key(source);
     }
     (void)snprintf(room, size, "%s%s", htch__source_key(source), fragment);
@@ -35,7 +35,7 @@ static const char *own_spelling(const char *key, const file_source *source, char
 asset_entry *htch__entry_create(htch_assets *assets, const asset_kind *kind, const char *key,
                                 const char *cache_key, file_source *source) {
     char room[FOLDED_KEY_MAX + KEY_MAX + 1];
-    const char *spelling = own_spelling(key, source, room, sizeof room);
+    const char *spelling = own_spelling(kind, key, source, room, sizeof room);
     const char *mount = kind->is_part && source != NULL ? htch__source_mount(source) : "";
     asset_entry *entry = htch__calloc(assets->allocator, 1, entry_size(spelling, cache_key, mount));
     if (entry == NULL) {

@@ -86,9 +86,9 @@ void htch__failure_inherit(asset_entry *entry, const entry_edge *edge) {
     }
 }
 
-void htch__failure_explain_missing(htch_assets *assets, const char *key) {
+void htch__failure_explain_missing(htch_assets *assets, const asset_kind *kind, const char *key) {
     clean_key file;
-    htch__key_file(key, &file);
+    htch__kind_file(kind, key, &file);
     htch__files_explain_missing(assets->files, file.text);
     htch__error_prepend("%s: ", key);
 }

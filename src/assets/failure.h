@@ -19,6 +19,6 @@ void htch__failure_name_mount(const asset_entry *entry);
 /* Sets the last error to a failed entry's whole message, and returns its status. */
 htch_status htch__failure_explain(const asset_entry *entry);
 /* Sets it to the message for a clean key that has no file. It needs no lock. */
-void htch__failure_explain_missing(htch_assets *assets, const char *key);
+void htch__failure_explain_missing(htch_assets *assets, const asset_kind *kind, const char *key);
 
 #endif

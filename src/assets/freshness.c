@@ -205,9 +205,10 @@ static htch_status resolve(htch_assets *assets, const indexed_file *file, const 
     }
 }
 
-bool htch__lookup_begin(htch_assets *assets, const char *key, lookup_mode mode, file_lookup *out) {
+bool htch__lookup_begin(htch_assets *assets, const asset_kind *kind, const char *key,
+                        lookup_mode mode, file_lookup *out) {
     clean_key file_key;
-    htch__key_file(key, &file_key);
+    htch__kind_file(kind, key, &file_key);
     *out = (file_lookup){.file = htch__file_index_pin(&assets->index, file_key.text)};
     if (out->file == NULL) {
         return false;

@@ -18,7 +18,8 @@ typedef enum lookup_mode {
 
 /* Looks up the file of a clean key, and unlocks for that. If it is missing, the last error says
  * where it was looked for. False when out of memory; otherwise the look-up must be ended. */
-bool htch__lookup_begin(htch_assets *assets, const char *key, lookup_mode mode, file_lookup *out);
+bool htch__lookup_begin(htch_assets *assets, const asset_kind *kind, const char *key,
+                        lookup_mode mode, file_lookup *out);
 void htch__lookup_end(htch_assets *assets, file_lookup *lookup);
 source_identity htch__lookup_identity(const file_lookup *lookup);
 

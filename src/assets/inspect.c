@@ -21,10 +21,11 @@ static htch_status find_file(htch_assets *assets, const char *key, file_source *
         return status;
     }
     clean_key file;
-    htch__key_file(clean.text, &file);
+    const asset_kind *kind = htch__kind_of_key(assets, clean.text);
+    htch__kind_file(kind, clean.text, &file);
     status = htch__files_resolve(assets->files, file.text, out);
     if (status == HTCH_NOT_FOUND) {
-        htch__failure_explain_missing(assets, clean.text);
+        htch__failure_explain_missing(assets, kind, clean.text);
     }
     return status;
 }
@@ -114,6 +115,34 @@ htch_asset_info htch_asset_get_info(htch_assets *assets, htch_asset asset) {
         return (htch_asset_info){0};
     }
     return (htch_asset_info){entry->kind->name, entry->content.file_size, memory_of(entry)};
+}
+
+htch_status htch_asset_warnings(htch_assets *assets, htch_asset asset,
+                                void (*visit)(const char *message, void *user), void *user) {
+    const htch_status status = htch__assets_admit(assets, CALL_CHANGE, __func__);
+    if (status != HTCH_OK) {
+        return status;
+    }
+    if (visit == NULL) {
+        return FAILURE(HTCH_INVALID, "%s: `visit` is NULL", __func__);
+    }
+    const asset_entry *entry = htch__asset_read(assets, asset, __func__);
+    if (entry == NULL) {
+        return FAILURE(HTCH_STALE, "%s: the handle names no loaded asset", __func__);
+    }
+    byte_buffer messages = {.allocator = assets->allocator};
+    if (entry->kind->warn != NULL) {
+        entry->kind->warn(assets, &entry->content.job, &messages);
+    }
+    const bool is_whole = !messages.failed;
+    const call_scope outer = htch__gate_enter(&assets->gate, SCOPE_CALLBACK);
+    for (size_t at = 0; is_whole && at < messages.size;
+         at += strlen((char *)messages.bytes + at) + 1) {
+        visit((const char *)messages.bytes + at, user);
+    }
+    htch__gate_leave(&assets->gate, outer);
+    htch__buffer_free(&messages);
+    return is_whole ? HTCH_OK : htch__no_memory();
 }
 
 /* --- References --- */

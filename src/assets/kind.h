@@ -11,9 +11,12 @@
 #ifndef HTCH_ASSETS_KIND_H
 #define HTCH_ASSETS_KIND_H
 
+#include <string.h>
+
 #include <hatchery/assets.h>
 
 #include "codec/json/value.h"
+#include "files/key.h"
 
 typedef struct asset_kind asset_kind;
 typedef struct asset_entry asset_entry;
@@ -33,7 +36,8 @@ typedef struct asset_reference {
     reference_role role;
     const asset_kind *kind; /* needed for a base; otherwise NULL lets the key decide */
     const char *key;        /* from the root, without the "@" */
-    /* The first of `key` and these that has a file is taken. Unused ones are NULL. */
+    /* The first of `key` and these that has a file is taken. Unused ones are NULL, and any needs a
+     * `kind`. */
     const char *fallbacks[FALLBACKS_MAX];
     const char *written; /* as the user wrote it; NULL for the same as `key` */
     const char *file;    /* the key of the file that holds it; NULL for the job's own */
@@ -61,8 +65,9 @@ typedef struct asset_job {
 struct asset_kind {
     const char *name;
     bool is_part;
-    bool is_leaf; /* it never declares a reference */
-    bool is_text; /* its file is held to the limit for JSON and XML */
+    bool is_leaf;      /* it never declares a reference */
+    bool is_text;      /* its file is held to the limit for JSON and XML */
+    bool has_fragment; /* its keys are "file#name" */
     /* If set, this kind reads no file. The key's file is loaded as this part, which is reference 0
      * and is there before round 0. */
     const asset_kind *part;
@@ -81,7 +86,22 @@ struct asset_kind {
     void (*exchange)(void *data, void *other);
     /* Whether a dependency has reloaded into something that the data no longer fits. */
     bool (*is_broken)(const asset_job *job);
+    /* For tools: appends a message, with its NUL, for each likely mistake in a loaded asset. */
+    void (*warn)(htch_assets *assets, const asset_job *job, byte_buffer *messages);
 };
+
+/* What follows the file in a clean key of this kind: "#name", or else "". */
+static inline const char *htch__kind_fragment(const asset_kind *kind, const char *key) {
+    const char *mark = kind->has_fragment ? htch__key_sprite_mark(key) : NULL;
+    return mark != NULL ? mark : key + strlen(key);
+}
+
+/* The key without that. `key` may lie in `out`. */
+static inline void htch__kind_file(const asset_kind *kind, const char *key, clean_key *out) {
+    out->length = (size_t)(htch__kind_fragment(kind, key) - key);
+    memmove(out->text, key, out->length);
+    out->text[out->length] = '\0';
+}
 
 /* --- In `step` and `finish` --- */
 

@@ -205,7 +205,7 @@ static asset_entry *acquire_own_part(asset_entry *holder, const char *file) {
 /* May unlock. */
 static void follow_own_part(asset_entry *entry) {
     clean_key file;
-    htch__key_file(entry->key, &file);
+    htch__kind_file(entry->kind, entry->key, &file);
     const asset_reference reference = {
         .role = REFERENCE_BASE,
         .kind = entry->kind->part,
@@ -241,7 +241,7 @@ asset_entry *htch__load_acquire(htch_assets *assets, const asset_kind *kind, con
             return share(entry, rank);
         }
         file_lookup lookup;
-        if (!htch__lookup_begin(assets, key, mode, &lookup)) {
+        if (!htch__lookup_begin(assets, kind, key, mode, &lookup)) {
             return NULL;
         }
         asset_entry *other = htch__table_get(&assets->cache.entries, name.text);
@@ -267,7 +267,7 @@ static void start_draft_on_worker(work_item *item) {
     htch_assets *assets = draft->assets;
     htch__assets_lock(assets);
     file_lookup lookup;
-    if (htch__lookup_begin(assets, draft->key, LOOKUP_REQUEST, &lookup)) {
+    if (htch__lookup_begin(assets, draft->kind, draft->key, LOOKUP_REQUEST, &lookup)) {
         use_file(draft, &lookup);
         if (lookup.source != NULL) {
             draft->source = htch__source_retain(lookup.source);
@@ -305,7 +305,8 @@ static bool choose_key(entry_edge *edge) {
     for (size_t i = 0; reference->fallbacks[0] != NULL && i <= FALLBACKS_MAX; i++) {
         const char *key = i == 0 ? reference->key : reference->fallbacks[i - 1];
         file_lookup lookup;
-        if (key == NULL || !htch__lookup_begin(holder->assets, key, LOOKUP_QUIET, &lookup)) {
+        if (key == NULL ||
+            !htch__lookup_begin(holder->assets, reference->kind, key, LOOKUP_QUIET, &lookup)) {
             return key == NULL;
         }
         const bool has_file = lookup.source != NULL;

@@ -154,6 +154,7 @@ static void free_manager(htch_assets *assets) {
     htch__source_release(assets->described_file);
     htch__files_destroy(assets->files);
     htch__custom_types_free(assets);
+    htch__buffer_free(&assets->texture_extensions);
     htch__table_free(&assets->cache.entries);
     htch__table_free(&assets->index.by_key);
     htch__handles_free(&assets->asset_handles);

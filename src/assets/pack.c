@@ -59,7 +59,7 @@ static htch_status choose_file(pack_job *job, const char *key) {
     file_source *source = NULL;
     htch_status status = htch__files_resolve(job->assets->files, key, &source);
     if (status == HTCH_NOT_FOUND) {
-        htch__failure_explain_missing(job->assets, key);
+        htch__failure_explain_missing(job->assets, htch__bytes_kind(), key);
     } else if (status == HTCH_OK && htch__source_is_loose_file(source, job->output_stamp)) {
         status = check_replaceable(job, source);
         htch__source_release(source);
@@ -85,7 +85,7 @@ static htch_status choose_files(pack_job *job, const htch_pack_desc *desc) {
         clean_key key;
         status = htch__key_clean(desc->keys[i], &key);
         if (status == HTCH_OK) {
-            htch__key_file(key.text, &key);
+            htch__kind_file(htch__kind_of_key(job->assets, key.text), key.text, &key);
             status = choose_file(job, key.text);
         }
     }

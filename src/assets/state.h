@@ -132,6 +132,7 @@ struct htch_assets {
     manager_phase phase;
     uint64_t update_count;
     struct custom_type *custom_types;
+    byte_buffer texture_extensions; /* those that the game added, each with its NUL */
     file_index index;
     cache_state cache;
     loader_state loader;

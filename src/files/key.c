@@ -157,11 +157,12 @@ void htch__key_fold(const char *key, folded_key *out) {
     out->length += fragment_length;
 }
 
-const char *htch__key_fragment(const char *key) {
+static const char *find_mark(const char *key, bool in_atlas) {
     for (const char *mark = strchr(key, '#'); mark != NULL; mark = strchr(mark + 1, '#')) {
         const size_t length = (size_t)(mark - key);
         const bool follows_sheet =
-            ends_with(key, length, ".json") || ends_with(key, length, ".xml");
+            in_atlas ? ends_with(key, length, ".atlas")
+                     : ends_with(key, length, ".json") || ends_with(key, length, ".xml");
         if (follows_sheet && mark[1] != '\0') {
             return mark;
         }
@@ -169,8 +170,18 @@ const char *htch__key_fragment(const char *key) {
     return NULL;
 }
 
+const char *htch__key_fragment(const char *key) {
+    return find_mark(key, false);
+}
+
+const char *htch__key_sprite_mark(const char *key) {
+    const char *fragment = htch__key_fragment(key);
+    return fragment != NULL ? fragment : find_mark(key, true);
+}
+
 void htch__key_file(const char *key, clean_key *out) {
-    const size_t length = file_length(key);
+    const char *mark = htch__key_sprite_mark(key);
+    const size_t length = mark != NULL ? (size_t)(mark - key) : strlen(key);
     memmove(out->text, key, length);
     cut_to(out, length);
 }

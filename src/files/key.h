@@ -41,7 +41,10 @@ void htch__path_fold(const char *path, size_t length, folded_key *out);
 /* The `#` of `sheet.json#name` or `sheet.xml#name`. NULL in other keys, which may hold a `#`, as
  * an editor's `#level.json#` does. */
 const char *htch__key_fragment(const char *key);
-/* A clean key without its `#name`. */
+/* The same, or else the `#` of `sheet.atlas#name`. Such a key may also be a file's whole name,
+ * which only the asset manager can tell. */
+const char *htch__key_sprite_mark(const char *key);
+/* A clean key without that `#name`. */
 void htch__key_file(const char *key, clean_key *out);
 /* What follows the last slash of a clean path. */
 const char *htch__key_base_name(const char *path);

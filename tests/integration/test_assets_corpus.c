@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "support/assets_fixture.h"
+#include "support/picture.h"
 #include "support/scratch.h"
 
 #define COLUMNS_MAX 16
@@ -69,6 +70,74 @@ START_TEST(everyday_files_load_or_say_why_not) {
         }
     }
     ck_assert_uint_eq(count, 23);
+}
+END_TEST
+
+static void add_warning(const char *message, void *user) {
+    htch__buffer_text(user, message);
+}
+
+/* As the table of exports writes it. */
+static void describe(htch_asset asset, byte_buffer *out) {
+    size_t count = 0;
+    const htch_frame *frames = htch_asset_frames(fixture.assets, asset, &count);
+    if (strcmp(htch_asset_get_info(fixture.assets, asset).type, "texture") == 0) {
+        const size_t size = (size_t)frames->width * (size_t)frames->height * 4;
+        htch__buffer_format(out, "%08x %dx%d",
+                            (unsigned)htch_crc32(0, frames->texture->pixels, size), frames->width,
+                            frames->height);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        const htch_frame *frame = &frames[i];
+        htch__buffer_format(out, "%s%s:%d,%d,%d,%d", i > 0 ? ";" : "", frame->name, frame->x,
+                            frame->y, frame->width, frame->height);
+        if (frame->pivot_x != 0.5F) {
+            htch__buffer_format(out, ",pivot=%g/%g", frame->pivot_x, frame->pivot_y);
+        }
+        if (htch_asset_flips(fixture.assets, asset, i) != 0) {
+            htch__buffer_format(out, ",flips=%u", htch_asset_flips(fixture.assets, asset, i));
+        }
+    }
+}
+
+static void check_export(const table *rows) {
+    char text[1024];
+    (void)snprintf(text, sizeof text, "%s/tests/data/exports/%s", HATCHERY_SOURCE_DIR,
+                   rows->cells[0]);
+    fixture_start((htch_assets_desc){0});
+    assert_ok(htch_mount(fixture.assets, text, NULL));
+    if (strcmp(rows->cells[0], "webp") == 0) {
+        assert_ok(htch_texture_extension_add(fixture.assets, ".webp"));
+    }
+    const bool is_sheet = strcmp(htch_key_type(fixture.assets, rows->cells[1]), "bytes") == 0;
+    (void)snprintf(text, sizeof text, "%s%s", rows->cells[1], is_sheet ? "#*" : "");
+    const htch_asset asset = fixture_cache(text);
+    byte_buffer found = empty_buffer();
+    assert_ok(htch_asset_warnings(fixture.assets, asset, add_warning, &found));
+    if (strcmp(rows->cells[2], "warning") == 0) {
+        ck_assert_ptr_nonnull(found.bytes);
+        assert_mentions((const char *)found.bytes, rows->cells[3]);
+    } else {
+        describe(asset, &found);
+        ck_assert_str_eq((const char *)found.bytes, rows->cells[3]);
+    }
+    htch__buffer_free(&found);
+}
+
+/* [A7] [A8] [E1] [E3] [E4] */
+START_TEST(exports_of_real_tools_have_their_right_values) {
+    size_t count = 0;
+    table rows = open_table(HATCHERY_SOURCE_DIR "/tests/data/exports/expected.tsv");
+    for (; next_row(&rows); count++) {
+#if !defined(HATCHERY_HAS_EXPAT)
+        if (strstr(rows.cells[1], ".xml") != NULL) {
+            continue;
+        }
+#endif
+        check_export(&rows);
+    }
+    ck_assert_uint_eq(count, 22);
 }
 END_TEST
 
@@ -185,6 +254,7 @@ END_TEST
 void add_tests(TCase *tests) {
     use_assets_fixture(tests);
     tcase_add_test(tests, everyday_files_load_or_say_why_not);
+    tcase_add_test(tests, exports_of_real_tools_have_their_right_values);
     tcase_add_test(tests, pngsuite_is_right_or_refused);
     tcase_add_test(tests, every_frame_of_every_sheet_is_as_listed);
     tcase_add_test(tests, every_tag_plays_in_its_direction);

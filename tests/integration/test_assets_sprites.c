@@ -190,6 +190,100 @@ START_TEST(a_missing_page_never_takes_another_pages_image) {
 }
 END_TEST
 
+#define ATLAS "b.png\nleg\n bounds: 0, 0, 2, 2\nLeg\n bounds: 2, 0, 2, 2\n rotate: 180\n"
+
+static bool decode_nothing(htch_decode *job, void *user) {
+    (void)job;
+    (void)user;
+    return true;
+}
+
+static void register_extension(const char *extension) {
+    const char *const extensions[] = {extension, NULL};
+    const htch_type_desc type = {
+        .name = extension, .extensions = extensions, .decode = decode_nothing};
+    assert_ok(htch_type_register(fixture.assets, &type));
+}
+
+/* [E3] [E4] */
+START_TEST(an_atlas_is_a_sheet_unless_the_game_has_another_use_for_the_key) {
+    fixture_start((htch_assets_desc){0});
+    fixture_put("Body.atlas", ATLAS);
+    fixture_put_image("b.png", 4, 2, 1);
+    const htch_asset turned = fixture_load("body.atlas#Leg");
+    ck_assert_str_eq(htch_asset_key(fixture.assets, turned), "Body.atlas#Leg");
+    ck_assert_int_eq(load_frames("body.atlas#leg", 1)->x, 0);
+    ck_assert_uint_eq(htch_asset_flips(fixture.assets, turned, 0), HTCH_FLIP_X | HTCH_FLIP_Y);
+    ck_assert_uint_eq(htch_asset_flips(fixture.assets, turned, 1), 0);
+    ck_assert_uint_eq(htch_asset_flips(fixture.assets, fixture_load("b.png"), 0), 0);
+    ck_assert_uint_eq(htch_asset_flips(fixture.assets, (htch_asset){0}, 0), 0);
+    ck_assert_str_eq(htch_key_type(fixture.assets, "body.atlas"), "bytes");
+
+    fixture_put("body.atlas#arm", "a file");
+    ck_assert_str_eq(fixture_text(fixture_load("BODY.atlas#ARM")), "a file");
+    register_extension(".atlas");
+    assert_status(htch_load(fixture.assets, "body.atlas#leg", NULL), HTCH_NOT_FOUND);
+}
+END_TEST
+
+/* [A8] [E1] */
+START_TEST(the_longest_extension_gives_the_type) {
+    fixture_start((htch_assets_desc){0});
+    register_extension(".json");
+    register_extension(".map.png");
+    ck_assert_str_eq(htch_key_type(fixture.assets, "a.webp"), "bytes");
+    for (int i = 0; i < 2; i++) {
+        assert_ok(htch_texture_extension_add(fixture.assets, ".WebP"));
+    }
+    assert_ok(htch_texture_extension_add(fixture.assets, ".image.json"));
+    static const char *const types[][2] = {
+        {"a.prefab.json", "prefab"}, {"a.json", ".json"},   {"a.map.png", ".map.png"},
+        {"a.png", "texture"},        {"a.webp", "texture"}, {"a.image.json", "texture"},
+    };
+    for (size_t i = 0; i < sizeof types / sizeof types[0]; i++) {
+        ck_assert_str_eq(htch_key_type(fixture.assets, types[i][0]), types[i][1]);
+    }
+    fixture_put("a.prefab.json", "{}");
+    ck_assert_str_eq(htch_asset_get_info(fixture.assets, fixture_load("a.prefab.json")).type,
+                     "prefab");
+    register_extension(".webp");
+    ck_assert_str_eq(htch_key_type(fixture.assets, "a.webp"), ".webp");
+
+    assert_status(htch_texture_extension_add(fixture.assets, ".json"), HTCH_EXISTS);
+    assert_status(htch_texture_extension_add(fixture.assets, ".prefab"), HTCH_EXISTS);
+    assert_status(htch_texture_extension_add(fixture.assets, "webp"), HTCH_INVALID);
+    assert_status(htch_texture_extension_add(fixture.assets, NULL), HTCH_INVALID);
+    assert_status(htch_texture_extension_add(NULL, ".webp"), HTCH_INVALID);
+}
+END_TEST
+
+static void count_warning(const char *message, void *user) {
+    (void)message;
+    ++*(int *)user;
+}
+
+static int warnings_of(const char *key) {
+    int count = 0;
+    assert_ok(htch_asset_warnings(fixture.assets, fixture_load(key), count_warning, &count));
+    return count;
+}
+
+START_TEST(a_sheet_that_uses_another_image_than_its_own_gets_one_warning) {
+    fixture_start((htch_assets_desc){0});
+    put_sheet("a.json", "art/A.png");
+    put_sheet("b.json", "art/a.png");
+    fixture_put_image("art/a.png", 6, 2, 1);
+    fixture_put_image("a.png", 6, 2, 1);
+    ck_assert_int_eq(warnings_of("a.json#*") + warnings_of("b.json#*") + warnings_of("b.json"), 0);
+    fixture_put_image("b.png", 6, 2, 1);
+    ck_assert_int_eq(warnings_of("b.json#*"), 1);
+    assert_status(htch_asset_warnings(fixture.assets, (htch_asset){0}, count_warning, NULL),
+                  HTCH_STALE);
+    assert_status(htch_asset_warnings(fixture.assets, fixture_load("a.png"), NULL, NULL),
+                  HTCH_INVALID);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_assets_fixture(tests);
     tcase_add_test(tests, sprites_share_their_sheet_and_its_texture);
@@ -202,4 +296,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, frames_follow_their_texture_and_their_sheet);
     tcase_add_test(tests, a_new_sprite_waits_for_the_reload_of_its_image);
     tcase_add_test(tests, an_image_that_shrinks_from_under_a_frame_is_logged);
+    tcase_add_test(tests, an_atlas_is_a_sheet_unless_the_game_has_another_use_for_the_key);
+    tcase_add_test(tests, the_longest_extension_gives_the_type);
+    tcase_add_test(tests, a_sheet_that_uses_another_image_than_its_own_gets_one_warning);
 }

@@ -14,6 +14,28 @@ START_TEST(the_samples_are_clean) {
 }
 END_TEST
 
+#define EXPORT(name) "-m", (HATCHERY_SOURCE_DIR "/tests/data/exports/" name)
+
+START_TEST(a_file_that_loads_but_looks_wrong_gets_one_warning) {
+    const tool_result *result =
+        EXPECT_EXIT(0, "check", EXPORT("jpeg-exif"), EXPORT("rescaled-image"), EXPORT("gdx-atlas"),
+                    "**", "ui.json#ok");
+    assert_mentions(result->err, "photo.jpg: warning: its EXIF orientation (6)");
+    assert_mentions(result->err, "ui.json: warning: the sheet is for an image of 64 x 64");
+    assert_mentions(result->out, "0 errors, 2 warnings");
+}
+END_TEST
+
+/* [E3] */
+START_TEST(a_broken_atlas_or_spritemap_is_an_error) {
+    write_json("game/a.atlas", "a.png\nsize: 8, 8\nleg\n  bounds: 1\n");
+    write_json("game/b.json", "{'ATLAS': {'SPRITES': [{'SPRITE': {}}]}}");
+    write_json("game/other.atlas", "of another program");
+    const tool_result *result = EXPECT_EXIT(1, "check", "-m", "game", "--json");
+    ck_assert_str_eq(output_column(result, "file"), "a.atlas b.json -");
+}
+END_TEST
+
 START_TEST(every_broken_reference_is_reported_once_at_its_place) {
     write_json("game/base.prefab", "{'components': {'c': {\n"
                                    "'a': '@one.png',\n"
@@ -192,6 +214,8 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_test(tests, the_samples_are_clean);
+    tcase_add_test(tests, a_file_that_loads_but_looks_wrong_gets_one_warning);
+    tcase_add_test(tests, a_broken_atlas_or_spritemap_is_an_error);
     tcase_add_test(tests, every_broken_reference_is_reported_once_at_its_place);
     tcase_add_test(tests, bad_files_are_reported_with_a_place_where_there_is_one);
     tcase_add_loop_test(tests, one_fault_is_one_error_however_much_depends_on_it, 0, 4);

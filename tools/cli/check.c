@@ -36,7 +36,8 @@ const command check_command = {
     .summary = "find every broken reference, cycle and bad file",
     .details = "Loads the keys (default: everything) and follows their links. Reports each broken\n"
                "reference, cycle and bad file as file:line:column: message, and warns of a\n"
-               "reference whose letter case differs from its file.",
+               "reference whose letter case differs from its file, an EXIF orientation, and an\n"
+               "image that does not suit its sprite sheet.",
     .example = "hatchery check -m game.zip -m mod.zip",
     .most_operands = SIZE_MAX,
     .run = run_check,

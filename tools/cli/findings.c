@@ -160,11 +160,24 @@ static void examine_reference(reporter *out, const edge *reference) {
     htch__buffer_free(&message);
 }
 
+/* A sprite's warnings are about its sheet, which many sprites may share. */
+static void report_warnings(reporter *out, const node *loaded) {
+    byte_buffer file = new_text();
+    htch__buffer_append(&file, loaded->key, (size_t)(key_fragment(loaded->key) - loaded->key));
+    for (size_t i = 0; i < loaded->warnings.count; i++) {
+        const char *message = loaded->warnings.items[i];
+        report(out, &(finding){SEVERITY_WARNING, chars_of(&file), .subject = message,
+                               .message = message});
+    }
+    htch__buffer_free(&file);
+}
+
 static void examine_node(reporter *out, size_t number) {
     const node *holder = &out->all->nodes[number];
     for (size_t i = 0; i < holder->edge_count; i++) {
         examine_reference(out, &holder->edges[i]);
     }
+    report_warnings(out, holder);
     if (is_bad_file(out->all, number)) {
         report_bad_file(out, holder);
     }

@@ -12,7 +12,8 @@ size_t graph_find(graph *all, const char *key) {
     byte_buffer own_spelling = new_text();
     htch_file_info file;
     if (htch_file_get_info(all->tool->assets, key, &file) == HTCH_OK) {
-        htch__buffer_format(&own_spelling, "%s%s", file.key, key_fragment(key));
+        htch__buffer_format(&own_spelling, "%s%s", file.key,
+                            key_has_type(all->tool, key, "sprite") ? key_fragment(key) : "");
     } else {
         htch__buffer_text(&own_spelling, key);
     }
@@ -125,8 +126,11 @@ static void sniff_sheet(const void *bytes, size_t size, void *user) {
     }
     file.bytes[length] = 0;
     const char *chars = chars_of(&file);
+    const bool is_atlas = strpbrk(chars, "{<") == NULL &&
+                          (strstr(chars, "size:") != NULL || strstr(chars, "bounds:") != NULL);
     bool *is_sheet = user;
-    *is_sheet = strstr(chars, "<SubTexture") != NULL ||
+    *is_sheet = strstr(chars, "<SubTexture") != NULL || strstr(chars, "\"SPRITES\"") != NULL ||
+                is_atlas ||
                 (strstr(chars, "\"frames\"") != NULL && strstr(chars, "\"frame\"") != NULL &&
                  strstr(chars, "\"w\"") != NULL && strstr(chars, "\"h\"") != NULL);
     htch__buffer_free(&file);
@@ -141,6 +145,10 @@ static void settle_guess(const graph *all, node *guessed) {
     guessed->is_no_sheet = !is_sheet;
 }
 
+static void visit_warning(const char *message, void *user) {
+    string_set_add(user, message, NULL);
+}
+
 static void visit_result(const bulk_result *result, void *user) {
     graph *all = user;
     string_set_add(&all->keys, result->key, &all->visiting);
@@ -148,6 +156,7 @@ static void visit_result(const bulk_result *result, void *user) {
     loaded->status = result->status;
     loaded->error = copy_of(result->error);
     loaded->memory = htch_asset_get_info(all->tool->assets, result->asset).memory;
+    htch_asset_warnings(all->tool->assets, result->asset, visit_warning, &loaded->warnings);
 
     const bool is_sprite = key_has_type(all->tool, result->key, "sprite");
     if (is_sprite || key_has_type(all->tool, result->key, "prefab")) {
@@ -210,6 +219,7 @@ void graph_free(graph *all) {
         }
         free(freed->edges);
         free(freed->error);
+        string_set_free(&freed->warnings);
     }
     free(all->nodes);
     string_set_free(&all->keys);

@@ -30,6 +30,7 @@ typedef struct node {
     bool has_failed_reference; /* which explains its own failure */
     htch_status status;
     char *error;
+    string_set warnings;
     size_t memory;
     edge *edges;
     size_t edge_count, edge_capacity;
@@ -51,7 +52,7 @@ typedef struct graph {
 size_t graph_find(graph *all, const char *key);
 /* The same, and graph_load() will load it. */
 size_t graph_want(graph *all, const char *key);
-/* Wants each key, and guesses that each JSON or XML file among them is a sprite sheet. */
+/* Wants each key, and guesses that each JSON, XML or atlas file among them is a sprite sheet. */
 void graph_want_all(graph *all, const string_set *keys);
 /* Loads what is wanted, and all that it reaches. Call it once. */
 void graph_load(graph *all);

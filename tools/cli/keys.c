@@ -6,7 +6,7 @@
 #include "text.h"
 
 const char *key_fragment(const char *key) {
-    const char *fragment = htch__key_fragment(key);
+    const char *fragment = htch__key_sprite_mark(key);
     return fragment != NULL ? fragment : key + strlen(key);
 }
 

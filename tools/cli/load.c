@@ -86,6 +86,9 @@ static void add_frames(byte_buffer *line, htch_assets *assets, htch_asset sprite
         htch__buffer_format(line, ",\"x\":%d,\"y\":%d,\"width\":%d,\"height\":%d", frame->x,
                             frame->y, frame->width, frame->height);
         json_bool(line, "rotated", frame->rotated);
+        if (htch_asset_flips(assets, sprite, i) != 0) {
+            json_integer(line, "flips", htch_asset_flips(assets, sprite, i));
+        }
         htch__buffer_text(line, "}");
     }
     htch__buffer_text(line, "]");

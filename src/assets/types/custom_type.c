@@ -176,20 +176,21 @@ static size_t match_length(const custom_type *type, const char *key) {
     return longest;
 }
 
-const asset_kind *htch__custom_kind_of_key(const htch_assets *assets, const char *key) {
+const asset_kind *htch__custom_kind_of_key(const htch_assets *assets, const char *key,
+                                           size_t *longest) {
     const asset_kind *best = NULL;
-    size_t longest = 0;
+    *longest = 0;
     for (const custom_type *type = assets->custom_types; type != NULL; type = type->next) {
         const size_t length = match_length(type, key);
-        if (length > longest) {
+        if (length > *longest) {
             best = &type->kind;
-            longest = length;
+            *longest = length;
         }
     }
     return best;
 }
 
-static htch_status check_extension(const htch_assets *assets, const char *extension) {
+htch_status htch__check_extension(const htch_assets *assets, const char *extension) {
     if (extension[0] != '.' || extension[1] == '\0' || strpbrk(extension, "/\\") != NULL) {
         return FAILURE(HTCH_INVALID, "\"%s\" is no extension; write it like \".ogg\"", extension);
     }
@@ -214,7 +215,7 @@ static htch_status check_type(const htch_assets *assets, const htch_type_desc *d
     }
     htch_status status = HTCH_OK;
     for (size_t i = 0; status == HTCH_OK && desc->extensions[i] != NULL; i++) {
-        status = check_extension(assets, desc->extensions[i]);
+        status = htch__check_extension(assets, desc->extensions[i]);
     }
     return status;
 }

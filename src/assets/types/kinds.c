@@ -1,30 +1,87 @@
 #include "assets/types/kinds.h"
 
+#include "assets/freshness.h"
 #include "assets/state.h"
+#include "base/error.h"
+#include "base/memory.h"
 #include "files/key.h"
 
-static bool is_image(const char *key) {
-    static const char *const extensions[] = {".png", ".jpg", ".jpeg", ".tga",
-                                             ".bmp", ".gif", ".psd"};
-    for (size_t i = 0; i < COUNT_OF(extensions); i++) {
-        if (htch__key_has_extension(key, extensions[i])) {
-            return true;
-        }
+/* Lists of extensions, each with its NUL. */
+static const char image_extensions[] = ".png\0.jpg\0.jpeg\0.tga\0.bmp\0.gif\0.psd";
+static const char prefab_extensions[] = ".prefab\0.prefab.json";
+
+/* The length of the list's longest extension that `key` has, or 0. */
+static size_t longest_match(const char *key, const void *list, size_t size) {
+    size_t longest = 0;
+    for (size_t at = 0, length = 0; at < size; at += length + 1) {
+        const char *extension = (const char *)list + at;
+        length = strlen(extension);
+        longest = length > longest && htch__key_has_extension(key, extension) ? length : longest;
     }
-    return false;
+    return longest;
 }
 
+/* "body.atlas#leg" was an ordinary key before atlases were read, and stays one for a game that has
+ * such a file or a type of its own for atlases. */
+static bool names_sprite(const htch_assets *assets, const char *key) {
+    const char *mark = htch__key_sprite_mark(key);
+    if (mark == NULL || mark == htch__key_fragment(key)) {
+        return mark != NULL;
+    }
+    clean_key atlas;
+    htch__key_file(key, &atlas);
+    size_t length = 0;
+    if (htch__custom_kind_of_key(assets, atlas.text, &length) != NULL) {
+        return false;
+    }
+    file_source *source = NULL;
+    const htch_status status = htch__files_resolve_recent(assets->files, key, &source);
+    htch__source_release(source);
+    return status != HTCH_OK;
+}
+
+/* The longest extension wins, and of two alike the game's own type. */
 const asset_kind *htch__kind_of_key(const htch_assets *assets, const char *key) {
     /* First, because a frame's name may end like a file's. */
-    if (htch__key_fragment(key) != NULL) {
+    if (names_sprite(assets, key)) {
         return htch__sprite_kind();
     }
-    const asset_kind *registered = htch__custom_kind_of_key(assets, key);
-    if (registered != NULL) {
-        return registered;
+    size_t custom = 0;
+    const asset_kind *registered = htch__custom_kind_of_key(assets, key, &custom);
+    const byte_buffer *added = &assets->texture_extensions;
+    const size_t prefab = longest_match(key, prefab_extensions, sizeof prefab_extensions);
+    const size_t image =
+        htch__max_size(longest_match(key, added->bytes, added->size),
+                       longest_match(key, image_extensions, sizeof image_extensions));
+    if (custom >= prefab && custom >= image) {
+        return registered != NULL ? registered : htch__bytes_kind();
     }
-    if (htch__key_has_prefab_extension(key)) {
-        return assets->prefab_kind;
+    return prefab >= image ? assets->prefab_kind : htch__texture_kind();
+}
+
+htch_status htch_texture_extension_add(htch_assets *assets, const char *extension) {
+    htch_status status = htch__assets_admit_running(assets, CALL_CHANGE, __func__);
+    if (status != HTCH_OK) {
+        return status;
     }
-    return is_image(key) ? htch__texture_kind() : htch__bytes_kind();
+    status = htch__check_extension(assets, extension != NULL ? extension : "");
+    if (status == HTCH_OK && longest_match(extension, prefab_extensions,
+                                           sizeof prefab_extensions) == strlen(extension)) {
+        status = FAILURE(HTCH_EXISTS, "\"%s\" is the extension of prefabs", extension);
+    }
+    if (status != HTCH_OK) {
+        htch__error_prepend("%s: ", __func__);
+        return status;
+    }
+    htch__assets_lock(assets);
+    byte_buffer *added = &assets->texture_extensions;
+    added->allocator = assets->allocator;
+    if (longest_match(extension, added->bytes, added->size) != strlen(extension)) {
+        htch__buffer_append(added, extension, strlen(extension) + 1);
+        htch__note_types_changed(assets);
+    }
+    status = added->failed ? htch__no_memory() : HTCH_OK;
+    added->failed = false;
+    htch__assets_unlock(assets);
+    return status;
 }

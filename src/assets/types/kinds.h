@@ -16,8 +16,12 @@ const asset_kind *htch__sprite_kind(void);
 /* Given the data of a loaded texture. The frame's address outlasts its reloads. */
 const htch_frame *htch__texture_frame(const void *data);
 
-/* The registered type with the longest extension that `key` has, or NULL. */
-const asset_kind *htch__custom_kind_of_key(const htch_assets *assets, const char *key);
+/* The registered type with the longest extension that `key` has, and that length; else NULL and 0.
+ */
+const asset_kind *htch__custom_kind_of_key(const htch_assets *assets, const char *key,
+                                           size_t *longest);
+/* Fails unless it is well formed, and no registered type has it. */
+htch_status htch__check_extension(const htch_assets *assets, const char *extension);
 void htch__custom_types_free(htch_assets *assets);
 
 #endif

@@ -4,16 +4,23 @@
 #include <string.h>
 
 #include "assets/cache.h"
+#include "assets/state.h"
 #include "assets/types/kinds.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "codec/sheet/sheet.h"
 #include "files/key.h"
 
+/* What htch_frame has no room for. */
+typedef struct frame_origin {
+    uint32_t sheet, page; /* references */
+    uint32_t page_in_sheet, flips;
+} frame_origin;
+
 typedef struct sprite_data {
     size_t count;
-    uint32_t *page_references; /* one for each frame; they follow `frames` */
-    htch_frame frames[];       /* their names are the sheets' */
+    frame_origin *origins; /* one for each frame; they follow `frames` */
+    htch_frame frames[];   /* their names are the sheets' */
 } sprite_data;
 
 /* The sheets that one round selects from. */
@@ -66,13 +73,13 @@ static const char *file_name_of(const char *path) {
     return name;
 }
 
-static bool png_named_like(const char *sheet_key, clean_key *out) {
+static bool named_like(const char *sheet_key, const char *extension, clean_key *out) {
     const char *name = htch__key_base_name(sheet_key);
-    const char *extension = strrchr(name, '.');
-    const size_t stem = extension != NULL ? (size_t)(extension - name) : strlen(name);
-    char png[KEY_MAX + sizeof ".png"];
-    (void)snprintf(png, sizeof png, "%.*s.png", (int)stem, name);
-    return htch__key_beside(sheet_key, png, out) == HTCH_OK;
+    const char *dot = strrchr(name, '.');
+    const size_t stem = dot != NULL ? (size_t)(dot - name) : strlen(name);
+    char image[2 * KEY_MAX + 1];
+    (void)snprintf(image, sizeof image, "%.*s%s", (int)stem, name, extension);
+    return htch__key_beside(sheet_key, image, out) == HTCH_OK;
 }
 
 /* The image named like a sheet can only be its first page, and not if it is another one. */
@@ -112,7 +119,7 @@ static htch_status refer_to_page(asset_job *job, const asset_entry *part, size_t
     if (name[0] != '\0') {
         count += htch__key_beside(sheet_key, name, &keys[count]) == HTCH_OK ? 1 : 0;
     }
-    if (png_named_like(sheet_key, &keys[count]) && may_be_page(sheet, number, &keys[count])) {
+    if (named_like(sheet_key, ".png", &keys[count]) && may_be_page(sheet, number, &keys[count])) {
         count++;
     }
     if (count == 0) {
@@ -134,7 +141,7 @@ static htch_status refer_to_page(asset_job *job, const asset_entry *part, size_t
 /* --- The sprite --- */
 
 static size_t sprite_size(size_t count) {
-    return sizeof(sprite_data) + count * (sizeof(htch_frame) + sizeof(uint32_t));
+    return sizeof(sprite_data) + count * (sizeof(htch_frame) + sizeof(frame_origin));
 }
 
 static htch_status gather_sheets(const asset_job *job, sheet_set *set) {
@@ -166,7 +173,8 @@ static htch_status fill_frames(asset_job *job, const sheet_set *set,
                 refer_to_page(job, htch__job_part(job, (uint32_t)sheet), frame->page, reference);
         }
         sprite->frames[i] = frame->frame;
-        sprite->page_references[i] = *reference;
+        sprite->origins[i] =
+            (frame_origin){(uint32_t)sheet, *reference, (uint32_t)frame->page, frame->flips};
     }
     return status;
 }
@@ -178,7 +186,7 @@ static htch_status build_sprite(asset_job *job, const sheet_set *set,
         return HTCH_NO_MEMORY;
     }
     sprite->count = selection->count;
-    sprite->page_references = (void *)(sprite->frames + sprite->count);
+    sprite->origins = (void *)(sprite->frames + sprite->count);
     job->data = sprite;
     job->data_size = sprite_size(sprite->count);
 
@@ -224,7 +232,7 @@ static htch_status refer_to_related(asset_job *job, const sprite_sheet *sheet,
 static htch_status select_from(asset_job *job, const sheet_set *set) {
     sheet_selection selection;
     const sprite_sheet *own = htch__part_data(htch__job_part(job, 0));
-    const char *name = htch__key_fragment(job->key) + 1;
+    const char *name = htch__key_sprite_mark(job->key) + 1;
     htch_status status =
         htch__sheet_select(job->allocator, set->sheets, set->count, name, &selection);
     if (status == HTCH_OK) {
@@ -254,7 +262,7 @@ static htch_status attach_textures(htch_assets *assets, asset_job *job) {
     sprite_data *sprite = job->data;
     const entry_content *content = &htch__job_entry(job)->content;
     for (size_t i = 0; i < sprite->count; i++) {
-        const asset_entry *page = content->edges[sprite->page_references[i]]->target;
+        const asset_entry *page = content->edges[sprite->origins[i].page]->target;
         const htch_frame *whole = htch__texture_frame(page->content.job.data);
         sprite->frames[i].texture = whole->texture;
         const htch_status status =
@@ -279,6 +287,69 @@ static bool has_frame_outside(const asset_job *job) {
     return false;
 }
 
+/* --- Likely mistakes --- */
+
+/* A sheet that was copied or renamed with its image still names the original's. */
+static bool has_image_of_its_own(htch_assets *assets, const asset_entry *part, size_t page,
+                                 const char *image, clean_key *own) {
+    const char *name = htch__key_base_name(image);
+    const char *extension = strrchr(name, '.');
+    if (extension == NULL || !named_like(part->key, extension, own) ||
+        !may_be_page(htch__part_data(part), page, own)) {
+        return false;
+    }
+    folded_key used;
+    folded_key unused;
+    htch__key_fold(name, &used);
+    htch__key_fold(htch__key_base_name(own->text), &unused);
+    file_source *source = NULL;
+    const bool exists = strcmp(used.text, unused.text) != 0 &&
+                        htch__files_resolve(assets->files, own->text, &source) == HTCH_OK;
+    htch__source_release(source);
+    return exists;
+}
+
+static void warn_of_page(htch_assets *assets, const asset_job *job, size_t frame,
+                         byte_buffer *messages) {
+    const sprite_data *sprite = job->data;
+    const frame_origin origin = sprite->origins[frame];
+    const asset_entry *part = htch__job_part(job, origin.sheet);
+    const sheet_page *page =
+        &((const sprite_sheet *)htch__part_data(part))->pages[origin.page_in_sheet];
+    const char *image = htch__job_entry(job)->content.edges[origin.page]->target->key;
+    const htch_texture *texture = sprite->frames[frame].texture;
+    if (page->width > 0 && page->height > 0 &&
+        (page->width != texture->width || page->height != texture->height)) {
+        htch__buffer_format(
+            messages,
+            "the sheet is for an image of %d x %d, but \"%s\" is %d x %d; if that was "
+            "resized, export the two again%c",
+            page->width, page->height, image, texture->width, texture->height, '\0');
+    }
+    clean_key own;
+    if (has_image_of_its_own(assets, part, origin.page_in_sheet, image, &own)) {
+        htch__buffer_format(
+            messages,
+            "the sheet uses \"%s\", although \"%s\" lies beside it; if the sheet was "
+            "copied or renamed, change the image's name in it%c",
+            image, own.text, '\0');
+    }
+}
+
+/* Pages are declared in order of first use. */
+static void warn_of_pages(htch_assets *assets, const asset_job *job, byte_buffer *messages) {
+    const sprite_data *sprite = job->data;
+    uint32_t latest = 0;
+    for (size_t i = 0; i < sprite->count; i++) {
+        if (sprite->origins[i].page > latest) {
+            latest = sprite->origins[i].page;
+            warn_of_page(assets, job, i, messages);
+        }
+    }
+}
+
+/* --- The kind --- */
+
 static void free_sprite(htch_assets *assets, asset_job *job) {
     (void)assets;
     htch__free(job->allocator, job->data, job->data_size);
@@ -287,11 +358,13 @@ static void free_sprite(htch_assets *assets, asset_job *job) {
 const asset_kind *htch__sprite_kind(void) {
     static const asset_kind kind = {
         .name = "sprite",
+        .has_fragment = true,
         .part = &sheet_kind,
         .step = select_frames,
         .finish = attach_textures,
         .free_data = free_sprite,
         .is_broken = has_frame_outside,
+        .warn = warn_of_pages,
     };
     return &kind;
 }
@@ -327,4 +400,13 @@ const htch_frame *htch_asset_frames(htch_assets *assets, htch_asset asset, size_
     size_t unwanted = 0;
     return frames_of(htch__asset_read(assets, asset, __func__), __func__,
                      count != NULL ? count : &unwanted);
+}
+
+uint32_t htch_asset_flips(htch_assets *assets, htch_asset asset, size_t frame) {
+    const asset_entry *entry = htch__asset_read(assets, asset, __func__);
+    if (entry == NULL || entry->kind != htch__sprite_kind()) {
+        return 0;
+    }
+    const sprite_data *sprite = entry->content.job.data;
+    return frame < sprite->count ? sprite->origins[frame].flips : 0;
 }

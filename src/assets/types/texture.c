@@ -106,6 +106,18 @@ static void exchange_textures(void *data, void *other) {
     b->frame.texture = &b->texture;
 }
 
+static void warn_of_orientation(htch_assets *assets, const asset_job *job, byte_buffer *messages) {
+    (void)assets;
+    const unsigned orientation = ((const texture_data *)job->data)->image.orientation;
+    /* EXIF has eight orientations, of which the first is upright. */
+    if (orientation > 1 && orientation <= 8) {
+        htch__buffer_format(messages,
+                            "its EXIF orientation (%u) is not applied, so it loads turned or "
+                            "mirrored; save it upright from an image editor%c",
+                            orientation, '\0');
+    }
+}
+
 const asset_kind *htch__texture_kind(void) {
     static const asset_kind kind = {
         .name = "texture",
@@ -115,6 +127,7 @@ const asset_kind *htch__texture_kind(void) {
         .unload = unload_texture,
         .free_data = free_texture,
         .exchange = exchange_textures,
+        .warn = warn_of_orientation,
     };
     return &kind;
 }
