@@ -70,6 +70,7 @@ typedef struct entry_reload {
     asset_entry *draft;   /* held; NULL until the reload starts */
     list_node link;       /* in the manager's `stale`, `failed` or `parked` */
     file_use *retry_uses; /* the files that its last, failed reload read or missed */
+    uint64_t retry_count; /* the manager's, when the draft began */
     uint64_t complaint;   /* a hash of the last one logged */
     struct link_loader *links;
 } entry_reload;

@@ -53,7 +53,8 @@ void htch__reload_request(asset_entry *entry) {
     }
 }
 
-static void retry_failed_reloads(htch_assets *assets) {
+void htch__reloads_retry_failed(htch_assets *assets) {
+    assets->reloads.retry_count++;
     for (list_node *node; htch__reloads_in_place(assets) &&
                           (node = htch__list_pop(&assets->reloads.failed)) != NULL;) {
         htch__reload_request(CONTAINER_OF(node, asset_entry, reload.link));
@@ -63,6 +64,10 @@ static void retry_failed_reloads(htch_assets *assets) {
 bool htch__entry_can_refollow(const asset_entry *entry) {
     return htch__entry_is_loading(entry) &&
            entry->followed_in_update == entry->assets->update_count;
+}
+
+bool htch__entry_is_overtaken(const asset_entry *entry) {
+    return entry->content.is_stale || !htch__entry_is_current(entry);
 }
 
 void htch__entry_queue_refollow(asset_entry *entry) {
@@ -110,7 +115,7 @@ void htch__spread_outdated(asset_entry *entry) {
         const list_node *dependents = &current->dependents;
         for (list_node *node = dependents->next; node != dependents; node = node->next) {
             entry_edge *edge = CONTAINER_OF(node, entry_edge, holder_link);
-            const bool is_news = !edge->is_outdated && htch__entry_is_outdated(current);
+            const bool is_news = !edge->is_outdated && htch__entry_is_overtaken(current);
             if (!(is_news && refollow_if_possible(edge)) && recount(edge)) {
                 htch__walk_add(&walk, current, holder_at(node));
             }
@@ -132,7 +137,7 @@ static void mark_one(asset_entry *entry) {
         entry->state != ENTRY_DISCARDED) {
         if (htch__reloads_in_place(assets)) {
             htch__reload_request(entry);
-        } else if (!htch__list_is_linked(&entry->reload.link)) {
+        } else if (!entry->reload.is_pending && !htch__list_is_linked(&entry->reload.link)) {
             htch__list_push(&assets->reloads.stale, &entry->reload.link);
         }
     }
@@ -430,7 +435,7 @@ void htch__note_key_changed(htch_assets *assets, const char *key) {
         file->version++;
         check_file(assets, file);
     }
-    retry_failed_reloads(assets);
+    htch__reloads_retry_failed(assets);
 }
 
 void htch__note_path_suspect(htch_assets *assets, const char *folded) {
@@ -439,7 +444,7 @@ void htch__note_path_suspect(htch_assets *assets, const char *folded) {
         make_suspect(&assets->index, file);
         start_checking(assets);
     }
-    retry_failed_reloads(assets);
+    htch__reloads_retry_failed(assets);
 }
 
 void htch__note_all_suspect(htch_assets *assets) {
@@ -450,7 +455,7 @@ void htch__note_all_suspect(htch_assets *assets) {
         htch__list_splice(&index->unchecked, &index->checked);
         start_checking(assets);
     }
-    retry_failed_reloads(assets);
+    htch__reloads_retry_failed(assets);
 }
 
 void htch__note_types_changed(htch_assets *assets) {

@@ -55,10 +55,14 @@ void htch__edge_update(entry_edge *edge);
 /* Whether a worker has followed its references since the last update. A change to one of those
  * then has it followed again, and does not outdate the entry. */
 bool htch__entry_can_refollow(const asset_entry *entry);
+/* Whether following a reference to it again could give something newer. */
+bool htch__entry_is_overtaken(const asset_entry *entry);
 void htch__entry_queue_refollow(asset_entry *entry);
 
 /* Queues the entry's reload, unless it has one. An entry that is loading reloads afterwards. */
 void htch__reload_request(asset_entry *entry);
+/* Something has changed: queues the failed reloads that any change may mend. */
+void htch__reloads_retry_failed(htch_assets *assets);
 /* Queues the next step of a loaded entry's reload. */
 void htch__reload_queue_step(asset_entry *entry);
 /* Counts what waits and progress must cover before a change has taken effect. */

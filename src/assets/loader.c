@@ -106,6 +106,9 @@ static void settle(asset_entry *entry) {
     if (entry->original != NULL) {
         htch__reload_queue_step(entry->original);
     } else if (wants_reload && !has_failed) {
+        /* The refresh that asked for this goes on. */
+        entry->assets->reloads.is_refreshing =
+            entry->assets->reloads.is_refreshing || !entry->assets->desc.watch;
         htch__reload_request(entry);
     }
 }
@@ -397,7 +400,7 @@ static void follow_edges(asset_entry *entry) {
 /* --- Following again --- */
 
 static bool is_overtaken(const entry_edge *edge) {
-    return edge->target != NULL && (htch__entry_is_outdated(edge->target) ||
+    return edge->target != NULL && (htch__entry_is_overtaken(edge->target) ||
                                     edge->target->kind != kind_of_target(edge, edge->chosen_key));
 }
 

@@ -52,8 +52,9 @@ typedef enum retry_when {
     RETRY_ON_ANY_CHANGE,
 } retry_when;
 
+/* False if that cannot be arranged, as for the stand-in that marks a cycle. */
 static bool retry_on(asset_entry *entry, const file_use *use) {
-    return use->file == NULL || htch__uses_add(&entry->assets->index, &entry->reload.retry_uses,
+    return use->file != NULL && htch__uses_add(&entry->assets->index, &entry->reload.retry_uses,
                                                use->file, entry, use->seen);
 }
 
@@ -96,6 +97,9 @@ static retry_when plan_retry(asset_entry *entry) {
 
 static void keep_old_version(asset_entry *entry, retry_when when) {
     reload_state *reloads = &entry->assets->reloads;
+    if (when == RETRY_ON_ANY_CHANGE && entry->reload.retry_count != reloads->retry_count) {
+        when = RETRY_NOW;
+    }
     end_reload(entry, when == RETRY_NOW);
     if (when != RETRY_NOW) {
         htch__list_push(when == RETRY_ON_ANY_CHANGE ? &reloads->failed : &reloads->stale,
@@ -206,6 +210,8 @@ static void install(asset_entry *entry) {
     }
     htch__spread_outdated(entry);
     mark_broken_dependents(entry);
+    /* The old version may have been what closed a cycle for another. */
+    htch__reloads_retry_failed(assets);
     announce(entry);
     end_reload(entry, entry->content.is_stale);
     htch__entry_destroy(draft);
@@ -236,6 +242,7 @@ static htch_status try_on_subscribers(asset_entry *entry) {
 static void start_draft(asset_entry *entry) {
     htch_assets *assets = entry->assets;
     htch__uses_free(&assets->index, &entry->reload.retry_uses);
+    entry->reload.retry_count = assets->reloads.retry_count;
     char *key = htch__string_copy(assets->allocator, entry->key);
     asset_entry *draft =
         key != NULL ? htch__entry_create(assets, entry->kind, entry->key, "", NULL) : NULL;

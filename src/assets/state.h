@@ -93,7 +93,8 @@ typedef struct reload_state {
     list_node parked; /* reloads that wait for a subscriber */
     size_t pending;   /* reloads, and the check of files while it is active */
     bool is_refreshing, is_checking;
-    uint64_t changes;
+    uint64_t changes;     /* rises when an entry may have become outdated, or current again */
+    uint64_t retry_count; /* how often `failed` was retried */
     work_item check_work;
     void (*advance)(work_item *item); /* takes a reload a step further, on the owning thread */
 } reload_state;
