@@ -141,6 +141,24 @@ START_TEST(everyday_mistakes_are_explained) {
 }
 END_TEST
 
+/* [E2] The setting is a change of source, and packs follow it too. */
+START_TEST(links_are_followed_on_request) {
+    scratch_write_text("art/a", "linked");
+    if (!scratch_link(scratch_path("art"), "game/gfx")) {
+        return;
+    }
+    assert_ok(htch_mount(assets, scratch_path("game"), NULL));
+    assert_key_fails(assets, "gfx/a", HTCH_UNSUPPORTED, "symbolic link");
+    assert_ok(htch_assets_set_follow_links(assets, true));
+    assert_key_holds(assets, "gfx/a", "linked");
+    assert_ok(htch_pack(assets, scratch_path("game.zip"), NULL));
+    assert_ok(htch_assets_set_follow_links(assets, false));
+    assert_key_fails(assets, "gfx/a", HTCH_UNSUPPORTED, "symbolic link");
+    assert_ok(htch_mount(assets, scratch_path("game.zip"), NULL));
+    assert_key_holds(assets, "gfx/a", "linked");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, the_latest_mount_wins);
@@ -148,6 +166,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_source_is_chosen_when_it_is_asked_for);
     tcase_add_test(tests, a_file_written_later_is_found);
     tcase_add_loop_test(tests, keys_ignore_spelling, 0, 2);
+    tcase_add_test(tests, links_are_followed_on_request);
     tcase_add_test(tests, an_archive_in_memory_is_mounted);
     tcase_add_test(tests, everyday_zips_give_the_right_pixels);
     tcase_add_test(tests, everyday_mistakes_are_explained);
