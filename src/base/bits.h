@@ -18,10 +18,12 @@ static inline uint32_t htch__lowest_bit(uint64_t word) {
 #endif
 }
 
-static inline uint32_t htch__count_bits(uint32_t word) {
-    const uint32_t pairs = word - (word >> 1 & 0x55555555U);
-    const uint32_t nibbles = (pairs & 0x33333333U) + (pairs >> 2 & 0x33333333U);
-    return ((nibbles + (nibbles >> 4)) & 0x0F0F0F0FU) * 0x01010101U >> 24;
+static inline uint32_t htch__count_bits(uint64_t word) {
+    const uint64_t twos = word - (word >> 1 & UINT64_C(0x5555555555555555));
+    const uint64_t mask = UINT64_C(0x3333333333333333);
+    const uint64_t fours = (twos & mask) + (twos >> 2 & mask);
+    const uint64_t eights = (fours + (fours >> 4)) & UINT64_C(0x0F0F0F0F0F0F0F0F);
+    return (uint32_t)(eights * UINT64_C(0x0101010101010101) >> 56);
 }
 
 #define BYTE_SET_WORDS 4

@@ -37,16 +37,23 @@ static bool within(name_rest a, name_rest b, size_t edits) {
     if (edits == 0) {
         return false;
     }
-    const bool swapped = same_letter(a.text[0], b.text[1]) && same_letter(a.text[1], b.text[0]);
+    const bool swapped = a.length > 1 && b.length > 1 && same_letter(a.text[0], b.text[1]) &&
+                         same_letter(a.text[1], b.text[0]);
     return within(skip(a, 1), skip(b, 1), edits - 1) || within(skip(a, 1), b, edits - 1) ||
            within(a, skip(b, 1), edits - 1) ||
            (swapped && within(skip(a, 2), skip(b, 2), edits - 1));
 }
 
 void htch__suggest_consider(suggestion *search, const char *candidate) {
-    const name_rest wrong = {search->wrong, strlen(search->wrong)};
-    const name_rest name = {candidate, strlen(candidate)};
+    name_rest wrong = {search->wrong, strlen(search->wrong)};
+    name_rest name = {candidate, strlen(candidate)};
     const size_t allowed = htch__min_size(SUGGESTION_EDITS_MAX, (wrong.length + 2) / 3);
+    /* A common ending, such as an extension, would be compared again in each branch. */
+    while (wrong.length > 0 && name.length > 0 &&
+           wrong.text[wrong.length - 1] == name.text[name.length - 1]) {
+        wrong.length--;
+        name.length--;
+    }
     const size_t limit = search->best != NULL ? search->distance : allowed;
     if (!within(wrong, name, limit)) {
         return;
@@ -70,12 +77,17 @@ void htch__suggest_append(const suggestion *search) {
 path_sketch htch__sketch_of(const char *path, size_t length) {
     path_sketch sketch = {.length = (uint16_t)length};
     size_t name = 0;
+    uint32_t last = '/'; /* so that a prefix changes no pair of what follows it */
     for (size_t i = 0; i < length; i++) {
-        if (path[i] == '/') {
-            sketch.folders |= htch__sketch_folder_bit(sketch.letters, (uint32_t)i);
+        const uint32_t letter = (uint8_t)path[i];
+        if (letter == '/') {
+            sketch.folders |= htch__sketch_folder_bits(sketch);
             name = i + 1;
         }
-        sketch.letters ^= UINT32_C(1) << ((uint8_t)path[i] % 32);
+        /* Digits and small letters each get a bit of their own. */
+        sketch.letters ^= UINT64_C(1) << ((letter ^ letter >> 1) % 64);
+        sketch.pairs ^= UINT64_C(1) << ((last << 8 | letter) * UINT32_C(0x9E3779B1) >> 26);
+        last = letter;
     }
     const char *dot = memchr(path + name, '.', length - name);
     const size_t stem_end = dot != NULL ? (size_t)(dot - path) : length;
@@ -86,6 +98,7 @@ path_sketch htch__sketch_of(const char *path, size_t length) {
 void htch__sketch_move(path_sketch *sketch, const char *from, const char *to) {
     const path_sketch dropped = htch__sketch_of(from, strlen(from));
     const path_sketch added = htch__sketch_of(to, strlen(to));
+    sketch->pairs ^= dropped.pairs ^ added.pairs;
     sketch->letters ^= dropped.letters ^ added.letters;
     sketch->length = (uint16_t)(sketch->length - dropped.length + added.length);
 }

@@ -74,18 +74,24 @@ bool htch__table_reserve(string_table *table, size_t count) {
     return true;
 }
 
-bool htch__table_set(string_table *table, const char *key, void *value) {
+table_entry *htch__table_enter(string_table *table, const char *key) {
     const uint64_t hash = htch__hash(key, strlen(key));
     table_entry *entry = find(table, key, hash);
-    if (entry == NULL) {
-        if (!htch__table_reserve(table, table->count + 1)) {
-            return false;
-        }
+    if (entry == NULL && htch__table_reserve(table, table->count + 1)) {
         entry = probe(table, key, hash);
+        *entry = (table_entry){.key = key, .hash = hash};
         table->count++;
     }
-    *entry = (table_entry){.key = key, .value = value, .hash = hash};
-    return true;
+    return entry;
+}
+
+bool htch__table_set(string_table *table, const char *key, void *value) {
+    table_entry *entry = htch__table_enter(table, key);
+    if (entry != NULL) {
+        entry->key = key;
+        entry->value = value;
+    }
+    return entry != NULL;
 }
 
 void htch__table_remove(string_table *table, const char *key) {

@@ -23,6 +23,8 @@ uint64_t htch__hash(const void *bytes, size_t size);
 void *htch__table_get(const string_table *table, const char *key);
 /* Adds or replaces. False when out of memory, which a replacement never is. */
 bool htch__table_set(string_table *table, const char *key, void *value);
+/* The key's entry, which is added with a NULL value if it is absent. NULL when out of memory. */
+table_entry *htch__table_enter(string_table *table, const char *key);
 /* Makes room, so that the table can hold `count` entries without failing. */
 bool htch__table_reserve(string_table *table, size_t count);
 void htch__table_remove(string_table *table, const char *key);

@@ -62,11 +62,14 @@ htch_status htch__index_add(archive_index *index, const char *name, size_t lengt
                        ? added.path
                        : htch__arena_string(&index->arena, folded.text, folded.length);
     const size_t count = index->entries.count;
-    if (added.path == NULL || added.folded == NULL) {
+    const bool has_room =
+        added.path != NULL && added.folded != NULL && htch__index_reserve(index, count + 1);
+    table_entry *slot = has_room ? htch__table_enter(&index->entries, added.folded) : NULL;
+    if (slot == NULL) {
         return HTCH_NO_MEMORY;
     }
     index->has_links = index->has_links || added.is_link;
-    archive_entry *entry = htch__table_get(&index->entries, added.folded);
+    archive_entry *entry = slot->value;
     if (entry != NULL) {
         /* Garbling can make one path of two names. */
         const bool is_other =
@@ -76,8 +79,8 @@ htch_status htch__index_add(archive_index *index, const char *name, size_t lengt
         return HTCH_OK;
     }
     entry = htch__arena_alloc(&index->arena, sizeof *entry);
-    if (entry == NULL || !htch__index_reserve(index, count + 1) ||
-        !htch__table_set(&index->entries, added.folded, entry)) {
+    slot->value = entry;
+    if (entry == NULL) {
         return HTCH_NO_MEMORY;
     }
     *entry = added;

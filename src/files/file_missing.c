@@ -1,20 +1,22 @@
 /* The message for a key that no mount has. An archive's sketches rule out nearly all of its keys
- * unread, and on a disk the key's own folder is searched first. Searches also draw on a credit of
+ * unread, and the likeliest places are searched first. Searches also draw on a credit of
  * time: the first misses get a suggestion, and a flood of them costs a constant amount each. */
 #include "files/file_stack.h"
 
 #include <string.h>
 
 #include "base/error.h"
+#include "base/memory.h"
 
 /* In seconds of searching. */
 #define CREDIT_MAX 0.5
 #define CREDIT_PER_SECOND 0.1
 /* In keys compared. Past the first number, a key that is only as near as the best is passed over.
  */
-#define HURRIED_FROM 4000
+#define HURRIED_FROM 40000
 #define ONE_SEARCH_MAX 150000
 #define FOLDER_COST 50
+#define SKETCHED_COST 15 /* of a key that its sketch could not rule out */
 
 #define MOUNTS_NAMED_MAX 8
 
@@ -31,7 +33,8 @@ typedef enum likeness {
 typedef struct key_search {
     folded_key wrong;
     size_t cost;
-    bool stays_near; /* in the folders on the disk that lead to the key */
+    /* How many edits away this pass looks. Only the last leaves the way to the key on a disk. */
+    size_t reach;
     sketch_filter filter;
     const file_mount *current;
     suggestion spelling;
@@ -90,17 +93,19 @@ static bool beats_best(const key_search *search, likeness found, const char *can
 static void narrow_filter(key_search *search) {
     const bool is_hurried = search->cost > HURRIED_FROM;
     const size_t distance = search->spelling.distance;
-    if (search->best_likeness >= LIKE_SPELLING) {
-        const size_t edits = is_hurried && distance > 0 ? distance - 1 : distance;
-        search->filter.edits = search->best_likeness == LIKE_SPELLING ? (uint32_t)edits : 0;
+    size_t edits = search->reach;
+    if (search->best_likeness == LIKE_SPELLING) {
+        edits = htch__min_size(edits, is_hurried && distance > 0 ? distance - 1 : distance);
     }
-    search->filter.wants_stem = !is_hurried || search->best_likeness == LIKE_NOTHING;
+    search->filter.edits = search->best_likeness <= LIKE_SPELLING ? (uint32_t)edits : 0;
+    search->filter.wants_inside = search->reach == 1 && !is_hurried;
+    search->filter.wants_stem =
+        search->reach == 1 && (!is_hurried || search->best_likeness == LIKE_NOTHING);
 }
 
 static walk_step consider(const walked_path *found, void *user) {
     key_search *search = user;
-    if (search->cost >= ONE_SEARCH_MAX || search->best_likeness == LIKE_INSIDE ||
-        (search->stays_near && found->real_path == NULL)) {
+    if (search->cost >= ONE_SEARCH_MAX || search->best_likeness == LIKE_INSIDE) {
         return WALK_STOP;
     }
     const likeness like = likeness_of(search, found->folded, found->kind);
@@ -114,12 +119,19 @@ static walk_step consider(const walked_path *found, void *user) {
         search->spelling.best = like >= LIKE_SPELLING ? search->best_folded.text : NULL;
     }
     narrow_filter(search);
-    if (found->kind == PATH_FOLDER && search->stays_near &&
+    if (found->kind == PATH_FOLDER && search->reach < SUGGESTION_EDITS_MAX &&
         strncmp(found->folded, search->wrong.text, strlen(found->folded)) != 0) {
         return WALK_PAST;
     }
-    search->cost += found->kind == PATH_FOLDER ? FOLDER_COST : 1;
+    search->cost += found->kind == PATH_FOLDER ? FOLDER_COST
+                    : found->real_path == NULL ? SKETCHED_COST
+                                               : 1;
     return WALK_ON;
+}
+
+static bool is_settled(const key_search *search) {
+    return search->best_likeness == LIKE_SPELLING ? search->spelling.distance <= search->reach
+                                                  : search->best_likeness > LIKE_SPELLING;
 }
 
 static void search_within_credit(file_system *files, key_search *search) {
@@ -132,13 +144,12 @@ static void search_within_credit(file_system *files, key_search *search) {
     }
     const volume_walk walk = {consider, search, &search->filter,
                               htch__sketch_of(search->wrong.text, search->wrong.length)};
-    (void)htch__files_walk(files, &walk, &search->current);
-    if (search->best_likeness != LIKE_SPELLING || search->spelling.distance > 1) {
-        search->stays_near = false;
+    do {
+        search->reach++;
         search->cost = 0;
         narrow_filter(search);
         (void)htch__files_walk(files, &walk, &search->current);
-    }
+    } while (search->reach < SUGGESTION_EDITS_MAX && !is_settled(search));
     files->search_credit -= (double)uv_hrtime() * 1e-9 - now;
 }
 
@@ -186,7 +197,7 @@ static bool is_ascii(const char *text) {
 }
 
 void htch__files_explain_missing(file_system *files, const char *key) {
-    key_search search = {.stays_near = true, .filter = {SUGGESTION_EDITS_MAX, true}};
+    key_search search = {.best_likeness = LIKE_NOTHING};
     htch__path_fold(key, strlen(key), &search.wrong);
     search.spelling.wrong = search.wrong.text;
     uv_mutex_lock(&files->lock);

@@ -118,10 +118,25 @@ htch_status htch__key_clean(const char *key, clean_key *out) {
     return walk_to_file(out, key);
 }
 
+/* Whether it has no backslash, and no name that is empty or starts with a dot, as most have not. */
+static bool needs_no_cleaning(const char *path, size_t length) {
+    const char *end = path + length;
+    for (const char *name = path; name < end && *name != '/' && *name != '.'; name++) {
+        name = memchr(name, '/', (size_t)(end - name));
+        if (name == NULL) {
+            return memchr(path, '\\', length) == NULL;
+        }
+    }
+    return false;
+}
+
 htch_status htch__path_clean(const char *path, size_t length, clean_key *out) {
     cut_to(out, 0);
     const htch_status status = check_text(path, length);
-    return status == HTCH_OK ? walk(out, path, length) : status;
+    if (status != HTCH_OK || (needs_no_cleaning(path, length) && append(out, path, length))) {
+        return status;
+    }
+    return walk(out, path, length);
 }
 
 static bool is_relative(const char *reference) {

@@ -142,8 +142,8 @@ htch_status htch__mount_walk(const file_mount *mount, const volume_walk *walk) {
     /* An archive's walk has no folders, and a filter may leave no file to show this one. */
     const walked_path at = {
         .kind = PATH_FOLDER, .path = mount->at.text, .folded = mount->at.folded};
-    if (walk->filter != NULL && !volume->is_folder && walk->visit(&at, walk->user) != WALK_ON) {
-        return HTCH_OK;
+    if (walk->filter != NULL && !volume->is_folder) {
+        (void)walk->visit(&at, walk->user);
     }
     mount_walk state = {.mount = mount, .request = walk};
     volume_walk inner = {visit_as_key, &state, walk->filter, walk->wrong};

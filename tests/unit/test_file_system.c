@@ -197,8 +197,9 @@ START_TEST(suggests_among_many_keys) {
     const htch_mount_desc desc = {.at = "dlc", .root = "data"};
     assert_ok(htch__files_mount(files, zip_save(&zip, "many.zip"), &desc));
     static const char *const wrong[] = {
-        "dlc/set0/tlie_19999.png",      "dlc/set0/tile_19999x.png", "dlc/set0/tl_19999.pn",
-        "dlc/set0/tile_19999.jpeg2000", "elsewhere/tile_19999.png", "dlc/set0/taxi_19999.png",
+        "dlc/set0/tlie_19999.png",   "dlc/set0/tile_19999x.png",     "dlc/set0/tl_19999.pn",
+        "dlc/set0/tile_19999xy.png", "dlc/set0/tile_19999.jpeg2000", "elsewhere/tile_19999.png",
+        "dlc/set0/taxi_19999.png",
     };
     for (size_t i = 0; i < COUNT_OF(wrong); i++) {
         assert_refuses(wrong[i], HTCH_NOT_FOUND, "did you mean \"dlc/set0/tile_19999.png\"");

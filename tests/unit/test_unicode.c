@@ -31,6 +31,7 @@ START_TEST(folding_ignores_case_and_normal_form) {
     check_converts(htch__fold_append, "A\u0301\u0323", "a\u0323\u0301");
     check_converts(htch__fold_append, "\u1FB3\u0301", "\u03B1\u0301\u03B9");
     check_converts(htch__fold_append, "A\xFFZ", "a\xFFz");
+    check_converts(htch__fold_append, "@AZ[`az{\x7F@AZ[`az{", "@az[`az{\x7F@az[`az{");
     check_converts(htch__fold_append, "", "");
 }
 END_TEST

@@ -106,8 +106,21 @@ static char *fold_piece(const char *text, size_t length, char *out) {
     return out;
 }
 
+/* Lowers eight ASCII bytes at once. The sums set a byte's top bit from 'A' on, and after 'Z'. */
+static void lower_word(const char *text, char *out) {
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+    uint64_t word = 0;
+    memcpy(&word, text, sizeof word);
+    const uint64_t capitals = (word + ones * (0x80 - 'A')) & ~(word + ones * (0x7F - 'Z'));
+    word |= (capitals & ones * 0x80) >> 2;
+    memcpy(out, &word, sizeof word);
+}
+
 size_t htch__fold(const char *text, size_t length, char *out) {
     size_t at = 0;
+    for (; length - at >= sizeof(uint64_t) && is_ascii_word(text + at); at += sizeof(uint64_t)) {
+        lower_word(text + at, out + at);
+    }
     for (; at < length && is_ascii(text[at]); at++) {
         out[at] = htch__ascii_lower(text[at]);
     }
