@@ -1,6 +1,8 @@
 /* A round mounts a zip, finds one file in it and unmounts it. */
+#include <math.h>
 #include <physfs.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include <hatchery/hatchery.h>
 
@@ -56,6 +58,23 @@ static double bytes_while_mounted(const char *zip) {
     return (double)growth;
 }
 
+/* The quickest of a few tries, which are too few to count as a flood of misses. */
+static double seconds_to_suggest(const char *zip) {
+    mounter *self = set_up(zip);
+    require(htch_mount(self->assets, zip, NULL) == HTCH_OK, "htch_mount");
+    double best = HTCH_FOREVER;
+    for (int i = 0; i < 5; i++) {
+        htch_file_info file;
+        const double start = seconds_now();
+        const htch_status status = htch_file_get_info(self->assets, CROWDED_ZIP_KEY "x", &file);
+        best = fmin(best, seconds_now() - start);
+        require(status == HTCH_NOT_FOUND && strstr(htch_last_error(), "did you mean") != NULL,
+                "suggesting");
+    }
+    tear_down(self);
+    return best;
+}
+
 void bench_mount(void) {
     static const runner own = {"hatchery", set_up, own_round, tear_down};
     static const runner stock = {"PhysicsFS", set_up, stock_round, tear_down};
@@ -71,6 +90,8 @@ void bench_mount(void) {
     report_title("Mounting a zip of 100,000 entries");
     report("htch_mount, one look-up and htch_unmount", best[0] * 1e3, "ms", (target){0});
     report("speed, as times stock PhysicsFS", best[2] / best[0], "x", (target){AT_LEAST, 20});
+    report("a misspelt key, with its suggestion", seconds_to_suggest(usual) * 1e3, "ms",
+           (target){0});
     const double bytes = bytes_while_mounted(usual);
     report("memory for each entry", bytes / (double)entries, "bytes", (target){0});
     report("ten times the entries: time", best[1] / best[0], "x", (target){0});
