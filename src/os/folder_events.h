@@ -31,7 +31,10 @@ void htch__events_destroy(folder_events *events);
 
 /* Watches the folder that is now at `path`. Watching it again does no harm. */
 int htch__events_watch(folder_events *events, const char *path, bool wants_tree);
-/* Stops watching the folders at and under `path`, but for those that `keeps` accepts. */
+/* Gives the sink EVENT_WRITING if the system can tell that a writer has this file open. It is for a
+ * file whose folder was not watched yet when the writing began. */
+void htch__events_find_writer(folder_events *events, const char *path);
+/* Stops watching the folders at and under `path`, but for those that `keeps`, if given, accepts. */
 void htch__events_prune(folder_events *events, const char *path,
                         bool (*keeps)(const char *path, void *user), void *user);
 

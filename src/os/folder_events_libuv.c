@@ -115,15 +115,19 @@ void htch__events_destroy(folder_events *events) {
 }
 
 /* Nothing tells what a name that has gone used to be, so it counts as a folder, which says more. */
-static folder_event event_of(int kinds, const char *path) {
-    file_facts facts;
-    const bool is_folder = (kinds & UV_RENAME) != 0 &&
-                           (htch__link_examine(path, &facts) != 0 || facts.kind == PATH_FOLDER);
-    return is_folder ? EVENT_FOLDER : EVENT_TOUCHED;
+static void take_event(folder_events *events, const char *path, int kinds) {
+    file_facts facts = {.kind = PATH_FILE};
+    const bool has_gone = (kinds & UV_RENAME) != 0 && htch__link_examine(path, &facts) != 0;
+    /* The watches of a folder that has moved would go on reporting under its old path. */
+    if (has_gone) {
+        htch__events_prune(events, path, NULL, NULL);
+    }
+    events->sink(path, has_gone || facts.kind == PATH_FOLDER ? EVENT_FOLDER : EVENT_TOUCHED,
+                 events->user);
 }
 
 static void on_event(uv_fs_event_t *handle, const char *name, int kinds, int error) {
-    const folder_events *events = handle->loop->data;
+    folder_events *events = handle->loop->data;
     const folder_watch *watch = handle->data;
     byte_buffer path = {.allocator = events->allocator};
     htch__buffer_format(&path, "%s/%s", watch->path, name != NULL ? name : "");
@@ -132,7 +136,7 @@ static void on_event(uv_fs_event_t *handle, const char *name, int kinds, int err
     } else {
         char *text = (char *)path.bytes;
         htch__use_slashes(text);
-        events->sink(text, event_of(kinds, text), events->user);
+        take_event(events, text, kinds);
     }
     htch__buffer_free(&path);
     uv_stop(handle->loop);
@@ -171,12 +175,18 @@ int htch__events_watch(folder_events *events, const char *path, bool wants_tree)
     return error;
 }
 
+void htch__events_find_writer(folder_events *events, const char *path) {
+    (void)events;
+    (void)path;
+}
+
 void htch__events_prune(folder_events *events, const char *path,
                         bool (*keeps)(const char *path, void *user), void *user) {
     for (list_node *node = events->watches.next; node != &events->watches;) {
         folder_watch *watch = CONTAINER_OF(node, folder_watch, link);
         node = node->next;
-        if (htch__path_is_within(watch->path, path) && !keeps(watch->path, user)) {
+        if (htch__path_is_within(watch->path, path) &&
+            (keeps == NULL || !keeps(watch->path, user))) {
             close_watch(watch);
         }
     }

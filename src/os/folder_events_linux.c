@@ -1,9 +1,12 @@
 /* Folder events from inotify. libuv's wrapper of it does not pass on the closing of a file or an
  * overflow, and making a libuv loop aborts the process when descriptors run out. */
+#define _GNU_SOURCE /* NOLINT: the C library asks for this name, for leases */
 #include "os/folder_events.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/eventfd.h>
 #include <sys/inotify.h>
@@ -121,6 +124,21 @@ int htch__events_watch(folder_events *events, const char *path, bool wants_tree)
         free_watch(events, known);
     }
     return add_watch(events, number, path) ? 0 : UV_ENOMEM;
+}
+
+/* Linux refuses a lease for reading while a file has a writer. Should one come in the moment that
+ * the lease is held, the kernel sends a signal, so that is set to one which is ignored by default.
+ */
+void htch__events_find_writer(folder_events *events, const char *path) {
+    int descriptor = NO_DESCRIPTOR;
+    file_facts facts;
+    const bool has_writer = htch__file_open(path, false, &descriptor, &facts) == 0 &&
+                            fcntl(descriptor, F_SETSIG, SIGURG) == 0 &&
+                            fcntl(descriptor, F_SETLEASE, F_RDLCK) != 0 && errno == EAGAIN;
+    (void)htch__file_close(&descriptor);
+    if (has_writer) {
+        events->sink(path, EVENT_WRITING, events->user);
+    }
 }
 
 void htch__events_prune(folder_events *events, const char *path,

@@ -206,6 +206,7 @@ typedef struct folder_visit {
     watch_roots *roots;
     watch_root *root;
     const char *path, *inner;
+    bool is_new; /* so its files may be half written */
 } folder_visit;
 
 static void watch_folder(const folder_visit *folder);
@@ -218,7 +219,7 @@ static path_kind kind_at(const char *path) {
 
 static bool visit_name(const char *name, path_kind kind, void *user) {
     const folder_visit *folder = user;
-    if (kind == PATH_FILE) {
+    if (kind == PATH_FILE && !folder->is_new) {
         return true;
     }
     watch_roots *roots = folder->roots;
@@ -231,7 +232,10 @@ static bool visit_name(const char *name, path_kind kind, void *user) {
     if (has_memory && roots->desc.wants(tree->owner, text_of(&inner))) {
         kind = kind == PATH_UNKNOWN ? kind_at(text_of(&path)) : kind;
         if (kind == PATH_FOLDER) {
-            watch_folder(&(folder_visit){roots, folder->root, text_of(&path), text_of(&inner)});
+            watch_folder(&(folder_visit){roots, folder->root, text_of(&path), text_of(&inner),
+                                         folder->is_new});
+        } else if (kind == PATH_FILE && folder->is_new) {
+            htch__events_find_writer(roots->events, text_of(&path));
         } else if (kind == PATH_LINK && tree->follows_links) {
             follow_link(roots, folder->root, text_of(&path), text_of(&inner));
         }
@@ -298,7 +302,7 @@ static uint64_t state_of(const file_facts *facts) {
 
 /* Watches what the root's path now leads to. While that is nothing, the old watch stays, so that
  * the writer of a file that comes back is seen. */
-static void attach(watch_roots *roots, watch_root *root) {
+static void attach(watch_roots *roots, watch_root *root, bool is_new) {
     file_facts facts;
     const bool exists = htch__file_examine(root->path, &facts) == 0;
     root->state = state_of(&facts);
@@ -317,7 +321,7 @@ static void attach(watch_roots *roots, watch_root *root) {
         } else if (is_file) {
             refuse(roots, root, root->path, htch__events_watch(roots->events, root->folder, false));
         } else {
-            watch_folder(&(folder_visit){roots, root, root->folder, root->inner});
+            watch_folder(&(folder_visit){roots, root, root->folder, root->inner, is_new});
         }
     }
     htch__buffer_free(&target);
@@ -330,7 +334,7 @@ static void attach_due(watch_roots *roots, bool reports) {
         const bool was_file = root->file != NULL;
         const bool is_lost_link = *root->inner != '\0' && kind_at(root->path) != PATH_LINK;
         if (!is_lost_link) {
-            attach(roots, root);
+            attach(roots, root, reports && !root->is_refused);
         }
         if (reports) {
             const bool is_folder = !was_file || root->file == NULL;
@@ -346,7 +350,7 @@ void htch__roots_take_in(watch_roots *roots, const char *path) {
     root_search search = start_search(roots, path);
     while (next_root(roots, &search)) {
         if (search.root->file == NULL) {
-            watch_folder(&(folder_visit){roots, search.root, path, text_of(&search.inner)});
+            watch_folder(&(folder_visit){roots, search.root, path, text_of(&search.inner), true});
         }
     }
     end_search(&search);

@@ -213,6 +213,25 @@ START_TEST(a_file_is_news_only_once_its_writer_has_closed_it) {
 }
 END_TEST
 
+/* The writing began before the folder could be watched. */
+START_TEST(a_writer_in_a_new_folder_is_known) {
+    watch_game();
+    scratch_write_text("next/deep/done", "whole");
+    FILE *file = fopen(scratch_path("next/deep/a"), "w");
+    ck_assert(file != NULL && fputs("half", file) >= 0 && fflush(file) == 0);
+    move("next", "game/new");
+    await_news(NEWS_FOLDER, "new/");
+    for (int i = 0; i < 2; i++) {
+        file_source *source = NULL;
+        assert_ok(htch__files_resolve(files, i == 0 ? "new/deep/a" : "new/deep/done", &source));
+        ck_assert_int_eq(htch__files_is_being_written(files, source), i == 0);
+        htch__source_release(source);
+    }
+    ck_assert_int_eq(fclose(file), 0);
+    await_news(NEWS_FILE, "new/deep/a");
+}
+END_TEST
+
 /* [G5] However few descriptors are left, there is a status, and edits arrive or it says so. */
 START_TEST(few_descriptors_give_a_status) {
     const char *path = scratch_path("game/");
@@ -260,6 +279,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, what_followed_links_lead_to_is_watched);
 #if defined(__linux__)
     tcase_add_loop_test(tests, a_file_is_news_only_once_its_writer_has_closed_it, 0, 2);
+    tcase_add_test(tests, a_writer_in_a_new_folder_is_known);
     tcase_add_test(tests, few_descriptors_give_a_status);
 #endif
     tcase_add_loop_test(tests, a_change_survives_a_lack_of_memory, 0, 4);
