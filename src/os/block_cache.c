@@ -14,11 +14,14 @@
 /* The heap keeps what is freed. Assets from this size on go around it, which a cache makes cheap.
  */
 #define SMALLEST_MAPPING ((size_t)32 << 10)
-/* Sizes are rounded up to one of this many between two powers of two, so that more match. */
+/* Where mappings cannot be cut, sizes are rounded up to one of this many between two powers of two,
+ * so that more match. */
 #define SIZES_PER_DOUBLING 8
+/* Giving back no more than this at a time keeps an update short. */
+#define LARGEST_UNMAP ((size_t)4 << 20)
 
 typedef struct mapped_block {
-    void *memory;
+    uint8_t *memory;
     size_t size;
 } mapped_block;
 
@@ -43,8 +46,8 @@ size_t htch__heap_share(size_t size) {
 }
 
 static size_t rounded_size(size_t size) {
-    size_t step = PAGES_ALIGN;
-    while (step <= size / SIZES_PER_DOUBLING / 2) {
+    size_t step = htch__page_size();
+    while (!PAGES_CAN_BE_CUT && step <= size / SIZES_PER_DOUBLING / 2) {
         step *= 2;
     }
     return htch__align_up(size, step);
@@ -58,27 +61,58 @@ static mapped_block remove_at(block_cache *cache, size_t index) {
     return block;
 }
 
-/* The newest is the likeliest to be in the processor's cache. */
-static void *take_newest(block_cache *cache, size_t size) {
-    void *memory = NULL;
+/* Takes the start of a block, and keeps the rest. */
+static mapped_block cut_from(block_cache *cache, size_t index, size_t size) {
+    mapped_block *block = &cache->kept[index];
+    if (!PAGES_CAN_BE_CUT || size >= block->size) {
+        return remove_at(cache, index);
+    }
+    const mapped_block start = {block->memory, size};
+    block->memory += size;
+    block->size -= size;
+    cache->bytes -= size;
+    return start;
+}
+
+/* The smallest block that will do, and of those the newest, which is the likeliest to be in the
+ * processor's cache. */
+static void *take_best(block_cache *cache, size_t size) {
+    size_t best = 0;
+    size_t best_size = SIZE_MAX;
     uv_mutex_lock(&cache->lock);
-    for (size_t i = cache->count; i > 0 && memory == NULL; i--) {
-        if (cache->kept[i - 1].size == size) {
-            memory = remove_at(cache, i - 1).memory;
+    for (size_t i = 0; i < cache->count; i++) {
+        const size_t kept = cache->kept[i].size;
+        if ((PAGES_CAN_BE_CUT ? kept >= size : kept == size) && kept <= best_size) {
+            best = i;
+            best_size = kept;
         }
     }
+    void *memory = best_size != SIZE_MAX ? cut_from(cache, best, size).memory : NULL;
     uv_mutex_unlock(&cache->lock);
     return memory;
 }
 
 static bool unmap_oldest(block_cache *cache) {
     uv_mutex_lock(&cache->lock);
-    const mapped_block oldest = cache->count > 0 ? remove_at(cache, 0) : (mapped_block){0};
+    const mapped_block oldest =
+        cache->count > 0 ? cut_from(cache, 0, LARGEST_UNMAP) : (mapped_block){0};
     uv_mutex_unlock(&cache->lock);
     if (oldest.memory != NULL) {
         htch__pages_unmap(oldest.memory, oldest.size);
     }
     return oldest.memory != NULL;
+}
+
+static mapped_block join_neighbours(block_cache *cache, mapped_block block) {
+    for (size_t i = cache->count; PAGES_CAN_BE_CUT && i-- > 0;) {
+        const mapped_block kept = cache->kept[i];
+        const bool is_before = kept.memory + kept.size == block.memory;
+        if (is_before || block.memory + block.size == kept.memory) {
+            block.memory = is_before ? kept.memory : block.memory;
+            block.size += remove_at(cache, i).size;
+        }
+    }
+    return block;
 }
 
 /* `is_open` is read under the lock, so that no block slips in after a drain has found none. */
@@ -87,8 +121,9 @@ static bool keep_if_room(block_cache *cache, mapped_block block) {
     const bool is_kept = atomic_load(&cache->is_open) && cache->count < BLOCKS_MAX &&
                          cache->bytes + block.size <= atomic_load(&cache->limit);
     if (is_kept) {
-        cache->kept[cache->count++] = block;
-        cache->bytes += block.size;
+        const mapped_block joined = join_neighbours(cache, block);
+        cache->kept[cache->count++] = joined;
+        cache->bytes += joined.size;
     }
     uv_mutex_unlock(&cache->lock);
     return is_kept;
@@ -103,7 +138,7 @@ static void *cached_alloc(size_t size, size_t align, void *user) {
         return NULL;
     }
     const size_t rounded = rounded_size(size);
-    void *memory = take_newest(cache, rounded);
+    void *memory = take_best(cache, rounded);
     if (memory != NULL) {
         return memory;
     }

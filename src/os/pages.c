@@ -4,11 +4,10 @@
 
 #include "base/memory.h"
 
-static size_t page_size(void);
 static void discard_pages(void *memory, size_t size);
 
 void htch__pages_discard(void *memory, size_t size) {
-    const size_t page = page_size();
+    const size_t page = htch__page_size();
     const size_t lead = (page - (uintptr_t)memory % page) % page;
     if (size >= lead + page) {
         discard_pages((uint8_t *)memory + lead, (size - lead) / page * page);
@@ -20,7 +19,7 @@ void htch__pages_discard(void *memory, size_t size) {
 #include <malloc.h>
 #include <windows.h>
 
-static size_t page_size(void) {
+size_t htch__page_size(void) {
     SYSTEM_INFO system;
     GetSystemInfo(&system);
     return system.dwPageSize;
@@ -53,7 +52,7 @@ void htch__heap_free(void *memory) {
 #include <sys/mman.h>
 #include <unistd.h>
 
-static size_t page_size(void) {
+size_t htch__page_size(void) {
     return (size_t)sysconf(_SC_PAGESIZE);
 }
 
@@ -89,7 +88,7 @@ void *htch__pages_map(size_t size) {
     if (size < HUGE_PAGE || size > SIZE_MAX / 2) {
         return map_anywhere(size);
     }
-    return map_huge(htch__align_up(size, page_size()));
+    return map_huge(htch__align_up(size, htch__page_size()));
 }
 
 #else

@@ -8,6 +8,15 @@
 /* What every platform's mapping is aligned to, at least. */
 #define PAGES_ALIGN 4096
 
+/* Whether any run of whole pages can be unmapped, however they were mapped. */
+#if defined(_WIN32)
+#define PAGES_CAN_BE_CUT false
+#else
+#define PAGES_CAN_BE_CUT true
+#endif
+
+size_t htch__page_size(void);
+
 /* Zeroed. NULL when out of memory. */
 void *htch__pages_map(size_t size);
 /* The same, for memory whose first `used` bytes are about to be written. Where the system can, they
