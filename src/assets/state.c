@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "codec/text/unicode.h"
+#include "os/brief_lock.h"
 
 /* --- Who may call --- */
 
@@ -59,7 +60,7 @@ void htch__assets_wake(htch_assets *assets) {
 }
 
 void htch__assets_lock(htch_assets *assets) {
-    uv_mutex_lock(&assets->lock);
+    htch__lock_briefly(&assets->lock);
     assets->lock_depth++;
 }
 

@@ -41,12 +41,22 @@ static work_item *merge(work_item *a, work_item *b, work_item *parent) {
     return top;
 }
 
+/* Most work comes in order. It then forms a chain down the left side, which costs O(1) to join and
+ * to leave. */
 static void insert(work_queue *queue, work_item *item) {
     item->queue = queue;
     item->left = NULL;
     item->right = NULL;
     item->right_length = 1;
-    queue->first = merge(queue->first, item, NULL);
+    work_item *latest = queue->latest;
+    const bool goes_later = latest == NULL || goes_before(latest, item);
+    if (latest != NULL && goes_later && latest->left == NULL) {
+        latest->left = item;
+        item->parent = latest;
+    } else {
+        queue->first = merge(queue->first, item, NULL);
+    }
+    queue->latest = goes_later ? item : latest;
 }
 
 void htch__queue_push(work_queue *queue, work_item *item, work_rank rank) {
@@ -67,6 +77,9 @@ void htch__queue_remove(work_item *item) {
     }
     while (parent != NULL && balance(parent)) {
         parent = parent->parent;
+    }
+    if (item->queue->latest == item) {
+        item->queue->latest = NULL;
     }
     item->queue = NULL;
 }

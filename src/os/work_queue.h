@@ -23,7 +23,8 @@ typedef struct work_item {
 } work_item;
 
 typedef struct work_queue {
-    work_item *first; /* NULL if it is empty */
+    work_item *first;  /* NULL if it is empty */
+    work_item *latest; /* one that goes late, or NULL */
     uint64_t arrivals;
 } work_queue;
 

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "os/brief_lock.h"
 
 #define LONGEST_SLEEP 3600.0
 #define DEFAULT_COUNT_MIN 2
@@ -80,14 +81,14 @@ static void run_first(worker_pool *pool) {
     pool->start_sum += started_at;
     uv_mutex_unlock(&pool->lock);
     run(item);
-    uv_mutex_lock(&pool->lock);
+    htch__lock_briefly(&pool->lock);
     pool->running--;
     pool->start_sum -= started_at;
 }
 
 static void worker_main(void *argument) {
     worker_pool *pool = argument;
-    uv_mutex_lock(&pool->lock);
+    htch__lock_briefly(&pool->lock);
     while (!pool->is_halted) {
         const uint64_t delay = time_in_reserve(pool);
         if (!has_work(pool)) {
@@ -153,7 +154,7 @@ htch_status htch__workers_create(const htch_allocator *allocator, size_t count, 
 }
 
 void htch__workers_halt(worker_pool *pool) {
-    uv_mutex_lock(&pool->lock);
+    htch__lock_briefly(&pool->lock);
     pool->is_halted = true;
     uv_mutex_unlock(&pool->lock);
     uv_cond_broadcast(&pool->work_to_do);
@@ -178,7 +179,7 @@ void htch__workers_destroy(worker_pool *pool) {
 }
 
 void htch__workers_submit(worker_pool *pool, work_item *item, work_rank rank) {
-    uv_mutex_lock(&pool->lock);
+    htch__lock_briefly(&pool->lock);
     htch__queue_push(&pool->queue, item, rank);
     const bool can_start = has_work(pool);
     uv_mutex_unlock(&pool->lock);
@@ -188,7 +189,7 @@ void htch__workers_submit(worker_pool *pool, work_item *item, work_rank rank) {
 }
 
 bool htch__workers_withdraw(worker_pool *pool, work_item *item) {
-    uv_mutex_lock(&pool->lock);
+    htch__lock_briefly(&pool->lock);
     const bool was_queued = item->queue == &pool->queue;
     if (was_queued) {
         htch__queue_remove(item);
@@ -198,7 +199,7 @@ bool htch__workers_withdraw(worker_pool *pool, work_item *item) {
 }
 
 void htch__workers_set_priority(worker_pool *pool, work_item *item, int64_t priority) {
-    uv_mutex_lock(&pool->lock);
+    htch__lock_briefly(&pool->lock);
     const bool had_work = has_work(pool);
     if (item->queue != NULL) {
         htch__queue_set_priority(item, priority);
@@ -210,7 +211,7 @@ void htch__workers_set_priority(worker_pool *pool, work_item *item, int64_t prio
 }
 
 void htch__workers_add_result(worker_pool *pool, work_item *item, work_rank rank, size_t size) {
-    uv_mutex_lock(&pool->lock);
+    htch__lock_briefly(&pool->lock);
     item->size = htch__min_size(size, COUNTED_SIZE_MAX);
     pool->result_bytes += item->size;
     htch__queue_push(&pool->results, item, rank);
@@ -222,7 +223,7 @@ void htch__workers_add_result(worker_pool *pool, work_item *item, work_rank rank
 }
 
 bool htch__workers_withdraw_result(worker_pool *pool, work_item *item) {
-    uv_mutex_lock(&pool->lock);
+    htch__lock_briefly(&pool->lock);
     const bool had_work = has_work(pool);
     const bool was_queued = item->queue == &pool->results;
     if (was_queued) {
@@ -234,34 +235,34 @@ bool htch__workers_withdraw_result(worker_pool *pool, work_item *item) {
 }
 
 work_item *htch__workers_first_result(worker_pool *pool) {
-    uv_mutex_lock(&pool->lock);
+    htch__lock_briefly(&pool->lock);
     work_item *first = pool->results.first;
     uv_mutex_unlock(&pool->lock);
     return first;
 }
 
 void htch__workers_limit_backlog(worker_pool *pool, size_t bytes) {
-    uv_mutex_lock(&pool->lock);
+    htch__lock_briefly(&pool->lock);
     const bool had_work = has_work(pool);
     pool->backlog_limit = bytes;
     unlock_and_resume(pool, had_work);
 }
 
 void htch__workers_add_unfinished(worker_pool *pool, size_t bytes) {
-    uv_mutex_lock(&pool->lock);
+    htch__lock_briefly(&pool->lock);
     pool->unfinished_bytes += htch__min_size(bytes, COUNTED_SIZE_MAX);
     uv_mutex_unlock(&pool->lock);
 }
 
 void htch__workers_clear_unfinished(worker_pool *pool) {
-    uv_mutex_lock(&pool->lock);
+    htch__lock_briefly(&pool->lock);
     const bool had_work = has_work(pool);
     pool->unfinished_bytes = 0;
     unlock_and_resume(pool, had_work);
 }
 
 void htch__workers_sleep(worker_pool *pool, int64_t least_priority, double timeout) {
-    uv_mutex_lock(&pool->lock);
+    htch__lock_briefly(&pool->lock);
     const work_item *first = pool->results.first;
     const bool has_result = first != NULL && first->rank.priority >= least_priority;
     if (timeout > 0 && !pool->was_woken && !has_result) {
@@ -278,7 +279,7 @@ void htch__workers_sleep(worker_pool *pool, int64_t least_priority, double timeo
 }
 
 void htch__workers_wake(worker_pool *pool) {
-    uv_mutex_lock(&pool->lock);
+    htch__lock_briefly(&pool->lock);
     pool->was_woken = true;
     uv_mutex_unlock(&pool->lock);
     uv_cond_signal(&pool->news_for_owner);

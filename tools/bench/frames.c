@@ -181,7 +181,7 @@ void bench_frames(void) {
     }
     const outcome usual = play(1);
     report("median, as times the budget of 2 ms", usual.median, "x", (target){0});
-    report("99th percentile", usual.percentile_99, "x", (target){AT_MOST, 1.5});
+    report("99th percentile", usual.percentile_99, "x", (target){AT_MOST, 1.2});
     report("the same in processor time", usual.processor_percentile_99, "x", (target){0});
     report("longest", usual.longest, "x", (target){0});
     report("frames for each level", usual.frames_per_level, "", (target){0});

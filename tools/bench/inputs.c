@@ -12,6 +12,7 @@
 #define PATH_SIZE 1024
 #define FILES_MAX 16
 #define FILES_PER_FOLDER 1000
+#define PREFAB_BASES 10
 
 static char folder[PATH_SIZE / 2];
 static char files[FILES_MAX][PATH_SIZE];
@@ -113,6 +114,27 @@ const char *zip_of_copies(const char *zip, size_t copies) {
 
 const char *jpeg_zip(void) {
     return is_smoke_test ? NULL : find_data("HATCHERY_BENCH_JPEGS");
+}
+
+const char *prefab_zip(size_t count) {
+    htch_assets *assets = new_assets();
+    for (size_t i = 0; i < count; i++) {
+        char key[80];
+        char base[80] = "";
+        char text[320];
+        if (i >= PREFAB_BASES) {
+            (void)snprintf(base, sizeof base, "\"base\": \"@things/0/%zu.prefab\",",
+                           i % PREFAB_BASES);
+        }
+        (void)snprintf(key, sizeof key, "things/%zu/%zu.prefab", i / FILES_PER_FOLDER, i);
+        const int size = snprintf(text, sizeof text,
+                                  "{%s\n  \"transform\": {\"position\": [%zu, 2], \"scale\": 2},\n"
+                                  "  \"components\": {\n    \"body\": {\"mass\": %zu},\n"
+                                  "    \"label\": {\"text\": \"thing %zu\"}\n  }\n}\n",
+                                  base, i, i % 17, i);
+        require(htch_put(assets, key, text, (size_t)size) == HTCH_OK, "htch_put");
+    }
+    return pack_and_destroy(assets);
 }
 
 const char *crowded_zip(size_t entries) {

@@ -18,6 +18,9 @@ void mount_copies(htch_assets *assets, const char *zip, size_t copies);
 /* A new zip of the same. */
 const char *zip_of_copies(const char *zip, size_t copies);
 
+/* A zip of small prefabs, each a variant of one of ten bases. */
+const char *prefab_zip(size_t count);
+
 /* A zip of empty files, a thousand to a folder, among which is CROWDED_ZIP_KEY. */
 const char *crowded_zip(size_t entries);
 #define CROWDED_ZIP_KEY "levels/area0/object0.txt"

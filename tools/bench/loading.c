@@ -1,5 +1,6 @@
 /* `hatchery load` against its peers. Each is timed as a whole process, from start to exit. */
 #include <math.h>
+#include <stdlib.h>
 
 #include "child.h"
 #include "inputs.h"
@@ -13,6 +14,7 @@
 
 #define PROGRAMS_MAX 3
 #define ARGUMENTS_MAX 6
+#define PREFABS 10000
 /* JPEG leaves a decoder some freedom in rounding and in stretching the chroma. */
 #define JPEG_TOLERANCE 0.5
 
@@ -107,11 +109,28 @@ void bench_png(void) {
 
 void bench_cooked(void) {
     report_title("Loading the same PNGs cooked, while the peers load the PNGs");
-    compare(&(image_set){png_zip(), cooked_png_zip(), ".png", "**.png"}, 0, 6);
+    compare(&(image_set){png_zip(), cooked_png_zip(), ".png", "**.png"}, 0, 10);
 }
 
 void bench_jpeg(void) {
     report_title("Loading a zip of JPEGs");
     const char *zip = jpeg_zip();
     compare(&(image_set){zip, zip, ".jpg", "**.jpg"}, JPEG_TOLERANCE, 2.3);
+}
+
+/* No other library reads prefabs, so the peer is the tool of release 956286e, if that is given. */
+void bench_prefabs(void) {
+    report_title("Loading a zip of 10,000 small prefabs");
+    const char *zip = prefab_zip(scaled(PREFABS));
+    const command commands[] = {
+        tool_command(zip, "**"),
+        {{getenv("HATCHERY_BENCH_EARLIER_TOOL"), "load", "-m", zip, "**"}},
+        tool_command(prefab_zip(10 * scaled(PREFABS)), "**"),
+    };
+    cost least[PROGRAMS_MAX];
+    race_commands(commands, PROGRAMS_MAX, 7, least);
+    report("hatchery load", least[0].seconds * 1e3, "ms", (target){0});
+    report("speed, as times HATCHERY_BENCH_EARLIER_TOOL", least[1].seconds / least[0].seconds, "x",
+           (target){AT_LEAST, 1.8});
+    report("ten times the files: time", least[2].seconds / least[0].seconds, "x", (target){0});
 }

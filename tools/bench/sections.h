@@ -15,6 +15,7 @@ void bench_growth(void);
 void bench_png(void);
 void bench_cooked(void);
 void bench_jpeg(void);
+void bench_prefabs(void);
 void bench_mount(void);
 void bench_frames(void);
 void bench_replication(void);

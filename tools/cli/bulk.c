@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "heap.h"
 #include "keys.h"
@@ -14,12 +15,15 @@
 #define ROOMY_BYTES (128 * MIB)
 #define LARGEST_TEXTURE (1024 * MIB)
 #define DEFLATE_BEST_RATIO 1032
-#define UNKNOWN_DEPENDENCIES (16 * MIB)
-#define MOST_UNDER_WAY 256
+#define MOST_UNDER_WAY 128
 /* This thread may wait milliseconds for a core, and the workers must not run dry meanwhile. They
  * pause by themselves when their results pile up. */
-#define QUEUED_FOR_EACH_WORKER 8
+#define QUEUED_FOR_EACH_WORKER 4
+/* Sweeping often keeps the work in the processor's cache, but a heavy cache may hold textures that
+ * the next assets share. */
+#define FEW_BETWEEN_SWEEPS 32
 #define MOST_BETWEEN_SWEEPS 1024
+#define LIGHT_CACHE_BYTES (2 * MIB)
 
 typedef struct bulk bulk;
 
@@ -43,22 +47,26 @@ struct bulk {
     htch_asset kept; /* the latest with dependencies: its neighbours tend to share them */
 };
 
+static uint64_t size_of_file(const session *tool, const char *key) {
+    htch_file_info file;
+    return htch_file_get_info(tool->assets, key, &file) == HTCH_OK ? file.size : 0;
+}
+
+/* What has dependencies needs no estimate: those load one asset after another, and the workers
+ * pause when their results pile up. */
 static job *new_job(bulk *all) {
     const char *key = all->keys->items[all->started];
-    htch_file_info file;
-    const bool exists = htch_file_get_info(all->tool->assets, key, &file) == HTCH_OK;
-    const uint64_t size = exists ? file.size : 0;
-
+    const char *type = htch_key_type(all->tool->assets, key);
     job *made = array_new(1, sizeof *made);
     made->owner = all;
-    made->result = (bulk_result){.index = all->started, .key = key, .file_size = size};
-    made->estimate = size < LARGEST_TEXTURE ? size : LARGEST_TEXTURE;
-    if (key_has_type(all->tool, key, "texture")) {
-        const uint64_t unpacked = made->estimate * DEFLATE_BEST_RATIO;
-        made->estimate = unpacked < LARGEST_TEXTURE ? unpacked : LARGEST_TEXTURE;
-    } else if (!key_has_type(all->tool, key, "bytes")) {
-        made->estimate += UNKNOWN_DEPENDENCIES;
-        made->has_dependencies = true;
+    made->result = (bulk_result){.index = all->started, .key = key};
+    made->result.type = type != NULL ? type : "bytes";
+    const bool is_texture = strcmp(made->result.type, "texture") == 0;
+    made->has_dependencies = !is_texture && strcmp(made->result.type, "bytes") != 0;
+    if (!made->has_dependencies) {
+        const uint64_t size = size_of_file(all->tool, key);
+        const uint64_t ratio = is_texture ? DEFLATE_BEST_RATIO : 1;
+        made->estimate = size < LARGEST_TEXTURE / ratio ? size * ratio : LARGEST_TEXTURE;
     }
     return made;
 }
@@ -75,6 +83,10 @@ static bool has_room_for(const bulk *all, const job *next) {
 
 static void end_job(job *ended, htch_status status, const char *error) {
     ended->error = copy_of(error);
+    const session *tool = ended->owner->tool;
+    ended->result.file_size = status == HTCH_OK
+                                  ? htch_asset_get_info(tool->assets, ended->result.asset).file_size
+                                  : size_of_file(tool, ended->result.key);
     ended->result.status = status;
     ended->result.error = ended->error;
     ended->next = ended->owner->ended;
@@ -111,6 +123,14 @@ static void release(const bulk *all, htch_asset asset) {
     }
 }
 
+static bool is_time_to_sweep(const bulk *all) {
+    if (all->visited % FEW_BETWEEN_SWEEPS != 0) {
+        return false;
+    }
+    return all->visited % MOST_BETWEEN_SWEEPS == 0 ||
+           htch_assets_get_stats(all->tool->assets).bytes < LIGHT_CACHE_BYTES;
+}
+
 /* What has dependencies is mostly left to the memory budget, and the rest is freed at once. */
 static void retire(bulk *all, job *done) {
     if (done->has_dependencies) {
@@ -119,11 +139,13 @@ static void retire(bulk *all, job *done) {
     } else {
         release(all, done->result.asset);
     }
-    if (!done->has_dependencies || all->visited % MOST_BETWEEN_SWEEPS == 0) {
-        htch_assets_sweep(all->tool->assets);
-    }
     all->visited++;
     all->estimate -= done->estimate;
+    /* While a load is under way, the memory that a sweep frees is kept for the next. */
+    start_jobs(all);
+    if (!done->has_dependencies || is_time_to_sweep(all)) {
+        htch_assets_sweep(all->tool->assets);
+    }
     free(done->error);
     free(done);
 }
@@ -147,7 +169,6 @@ void bulk_load(session *tool, const string_set *keys,
         all.ended = done->next;
         visit(&done->result, user);
         retire(&all, done);
-        start_jobs(&all);
     }
     release(&all, all.kept);
     free(all.waiting);

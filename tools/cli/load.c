@@ -59,8 +59,7 @@ static void add_checksum(htch_assets *assets, outcome *found) {
 }
 
 static outcome examine(const session *tool, const bulk_result *result) {
-    const char *type = htch_key_type(tool->assets, result->key);
-    outcome found = {.load = *result, .type = type != NULL ? type : "bytes"};
+    outcome found = {.load = *result, .type = result->type};
     if (result->status != HTCH_OK) {
         return found;
     }

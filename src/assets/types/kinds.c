@@ -12,11 +12,15 @@ static const char prefab_extensions[] = ".prefab\0.prefab.json";
 
 /* The length of the list's longest extension that `key` has, or 0. */
 static size_t longest_match(const char *key, const void *list, size_t size) {
+    const size_t key_length = strlen(key);
     size_t longest = 0;
     for (size_t at = 0, length = 0; at < size; at += length + 1) {
         const char *extension = (const char *)list + at;
         length = strlen(extension);
-        longest = length > longest && htch__key_has_extension(key, extension) ? length : longest;
+        if (length > longest && length <= key_length && key[key_length - length] == '.' &&
+            htch__key_has_extension(key, extension)) {
+            longest = length;
+        }
     }
     return longest;
 }
