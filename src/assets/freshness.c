@@ -1,7 +1,7 @@
 /* A change is heard of in one of three ways. A put names its key, which is looked up at once. The
  * watcher names a file or a folder, which becomes suspect until a worker has looked. A mount may
  * affect any key, so it only begins a new epoch: a request then checks the files that it needs, and
- * if assets reload in place a worker checks the rest.
+ * if assets reload in place a worker checks those that the mount has, or all if it has more.
  *
  * A file that turns out to have changed makes its users stale, and that spreads along the edges
  * that lead to them. So a change costs what it affects, and an update never touches the disk. */
@@ -456,6 +456,16 @@ void htch__note_all_suspect(htch_assets *assets) {
         start_checking(assets);
     }
     htch__reloads_retry_failed(assets);
+}
+
+void htch__note_keys_suspect(htch_assets *assets, const byte_buffer *keys) {
+    assets->index.epoch++;
+    assets->reloads.changes++;
+    for (size_t at = 0; at < keys->size;) {
+        const char *folded = (const char *)keys->bytes + at;
+        htch__note_path_suspect(assets, folded);
+        at += strlen(folded) + 1;
+    }
 }
 
 void htch__note_types_changed(htch_assets *assets) {

@@ -3,6 +3,7 @@
 #define HTCH_ASSETS_FRESHNESS_H
 
 #include "assets/cache.h"
+#include "base/buffer.h"
 
 /* What a key led to. The index cannot have heard of a later change. */
 typedef struct file_lookup {
@@ -39,6 +40,8 @@ void htch__note_key_changed(htch_assets *assets, const char *key);
 void htch__note_path_suspect(htch_assets *assets, const char *folded);
 /* Any key may have changed. Requests will look, and a worker too if assets reload in place. */
 void htch__note_all_suspect(htch_assets *assets);
+/* The same for requests, but a worker looks only at these folded keys, each ending in a NUL. */
+void htch__note_keys_suspect(htch_assets *assets, const byte_buffer *keys);
 /* Some keys are now of another type. */
 void htch__note_types_changed(htch_assets *assets);
 

@@ -4,12 +4,32 @@
 #include "assets/state.h"
 #include "base/error.h"
 
+/* With `watch`, a small mount is cheaper to list than every loaded file is to look up again. */
+typedef struct affected_keys {
+    bool is_known;
+    byte_buffer folded;
+} affected_keys;
+
+static affected_keys list_affected(htch_assets *assets, const char *path) {
+    affected_keys keys = {.folded.allocator = assets->allocator};
+    htch__assets_lock(assets);
+    const size_t indexed = assets->index.by_key.count;
+    htch__assets_unlock(assets);
+    keys.is_known = assets->desc.watch && path != NULL && indexed > 0 &&
+                    htch__files_keys_of_mount(assets->files, path, indexed, &keys.folded);
+    return keys;
+}
+
 /* Opening an archive can leave a warning among the news. */
-static void note_mounts_changed(htch_assets *assets) {
+static void note_mounts_changed(htch_assets *assets, const affected_keys *keys) {
     htch__assets_lock(assets);
     while (htch__reloads_take_news(assets)) {
     }
-    htch__note_all_suspect(assets);
+    if (keys->is_known) {
+        htch__note_keys_suspect(assets, &keys->folded);
+    } else {
+        htch__note_all_suspect(assets);
+    }
     htch__loads_recheck(assets);
     htch__assets_unlock(assets);
 }
@@ -30,19 +50,24 @@ htch_status htch_mount(htch_assets *assets, const char *path, const htch_mount_d
         status = htch__files_mount(assets->files, path, desc);
     }
     if (status == HTCH_OK) {
-        note_mounts_changed(assets);
+        affected_keys keys = list_affected(assets, path);
+        note_mounts_changed(assets, &keys);
+        htch__buffer_free(&keys.folded);
     }
     return status;
 }
 
 htch_status htch_unmount(htch_assets *assets, const char *path) {
     htch_status status = htch__assets_admit(assets, CALL_CHANGE, __func__);
-    if (status == HTCH_OK) {
-        status = htch__files_unmount(assets->files, path);
+    if (status != HTCH_OK) {
+        return status;
     }
+    affected_keys keys = list_affected(assets, path);
+    status = htch__files_unmount(assets->files, path);
     if (status == HTCH_OK) {
-        note_mounts_changed(assets);
+        note_mounts_changed(assets, &keys);
     }
+    htch__buffer_free(&keys.folded);
     return status;
 }
 
@@ -52,7 +77,7 @@ htch_status htch_assets_set_follow_links(htch_assets *assets, bool follow) {
         status = htch__files_follow_links(assets->files, follow);
     }
     if (status == HTCH_OK) {
-        note_mounts_changed(assets);
+        note_mounts_changed(assets, &(affected_keys){.is_known = false});
     }
     return status;
 }

@@ -157,3 +157,37 @@ htch_status htch__files_list(file_system *files, const char *pattern,
     htch__arena_free(&list.arena);
     return status;
 }
+
+typedef struct mount_keys {
+    byte_buffer *keys;
+    size_t room;
+    bool is_whole;
+} mount_keys;
+
+/* A link hides every key that is under it, and those are not known. */
+static walk_step add_key(const walked_path *found, void *user) {
+    mount_keys *list = user;
+    if (list->room == 0 || found->kind == PATH_LINK) {
+        list->is_whole = false;
+        return WALK_STOP;
+    }
+    list->room--;
+    if (found->kind != PATH_FOLDER) {
+        htch__buffer_append(list->keys, found->folded, strlen(found->folded) + 1);
+    }
+    return WALK_ON;
+}
+
+bool htch__files_keys_of_mount(file_system *files, const char *path, size_t most,
+                               byte_buffer *keys) {
+    mount_keys list = {keys, most, true};
+    uv_mutex_lock(&files->lock);
+    const file_mount *mount = htch__next_mount(files, NULL);
+    while (mount != NULL && strcmp(mount->name, path) != 0) {
+        mount = htch__next_mount(files, mount);
+    }
+    const volume_walk walk = {.visit = add_key, .user = &list};
+    const bool has_walked = mount != NULL && htch__mount_walk(mount, &walk) == HTCH_OK;
+    uv_mutex_unlock(&files->lock);
+    return has_walked && list.is_whole && !keys->failed;
+}

@@ -49,6 +49,11 @@ typedef struct file_listing {
 htch_status htch__files_list(file_system *files, const char *pattern,
                              bool (*visit)(const file_listing *file, void *user), void *user);
 
+/* Appends the folded keys of the latest mount of `path`, each with its NUL. False if they cannot
+ * all be told, or if that takes looking at more than `most` files and folders. */
+bool htch__files_keys_of_mount(file_system *files, const char *path, size_t most,
+                               byte_buffer *keys);
+
 /* Reopens, in its place in the order, each archive whose file has changed and each path that now
  * leads to another folder. A mount keeps its origin, and a zip's unchanged files keep their
  * version. One that cannot be opened stays as it was, which is news once for each state of it. */

@@ -136,6 +136,34 @@ START_TEST(a_put_leaves_other_assets_alone) {
 }
 END_TEST
 
+/* [U4] */
+START_TEST(a_small_mod_leaves_other_assets_alone) {
+    for (int i = 0; i < 300; i++) {
+        char name[32];
+        (void)snprintf(name, sizeof name, "game/%d.txt", i);
+        scratch_write_text(name, "game");
+    }
+    fixture_start((htch_assets_desc){.watch = true});
+    assert_ok(htch_mount(fixture.assets, scratch_path("game"), NULL));
+    htch_asset last = {0};
+    for (int i = 0; i < 300; i++) {
+        char name[32];
+        (void)snprintf(name, sizeof name, "%d.txt", i);
+        last = fixture_load(name);
+    }
+    const char *mod = zip_of_text("mods/mod.zip", "299.TXT", "mod");
+    fixture_wait();
+    const size_t calls = atomic_load(&fixture.heap.calls);
+    assert_ok(htch_mount(fixture.assets, mod, NULL));
+    fixture_wait();
+    ck_assert_str_eq(fixture_text(last), "mod");
+    assert_ok(htch_unmount(fixture.assets, mod));
+    fixture_wait();
+    ck_assert_str_eq(fixture_text(last), "game");
+    ck_assert_uint_lt(atomic_load(&fixture.heap.calls), calls + 300);
+}
+END_TEST
+
 /* [U4] The other reload never ends. */
 START_TEST(a_reload_does_not_wait_for_others) {
     fixture_start((htch_assets_desc){.watch = true});
@@ -215,6 +243,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, progress_covers_a_refresh);
     tcase_add_loop_test(tests, unput_is_a_change_of_source, 0, 2);
     tcase_add_test(tests, a_put_leaves_other_assets_alone);
+    tcase_add_test(tests, a_small_mod_leaves_other_assets_alone);
     tcase_add_test(tests, a_reload_does_not_wait_for_others);
     tcase_add_test(tests, a_file_that_changes_in_every_frame_can_still_be_loaded);
     tcase_add_test(tests, a_sprite_follows_the_image_that_it_would_choose);
