@@ -68,7 +68,10 @@ htch_status htch_texture_extension_add(htch_assets *assets, const char *extensio
     if (status != HTCH_OK) {
         return status;
     }
-    status = htch__check_extension(assets, extension != NULL ? extension : "");
+    if (extension == NULL) {
+        return FAILURE(HTCH_INVALID, "%s: `extension` is NULL", __func__);
+    }
+    status = htch__check_extension(assets, extension);
     if (status == HTCH_OK && longest_match(extension, prefab_extensions,
                                            sizeof prefab_extensions) == strlen(extension)) {
         status = FAILURE(HTCH_EXISTS, "\"%s\" is the extension of prefabs", extension);
