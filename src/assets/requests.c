@@ -60,14 +60,14 @@ static void retire(load_request *request) {
     htch_assets *assets = request->assets;
     htch__handles_remove(&assets->requests.handles, request->handle.id);
     htch__list_remove(&request->outstanding_link);
-    htch__assets_lock(assets);
-    assets->loader.progress.finished++;
+    assets->requests.completed_count++;
     if (request->status == HTCH_OK) {
+        htch__assets_lock(assets);
         asset_entry *entry = htch__cache_entry(assets, request->asset);
         entry->game_holds += request->desc.on_complete != NULL ? 1 : 0;
         htch__entry_drop(entry, DROP_AND_CACHE);
+        htch__assets_unlock(assets);
     }
-    htch__assets_unlock(assets);
 }
 
 static void complete(load_request *request) {
@@ -182,9 +182,6 @@ htch_status htch_load_async(htch_assets *assets, const char *key, const htch_loa
     }
     request->serial = assets->requests.next_serial++;
     htch__list_push(&assets->requests.outstanding, &request->outstanding_link);
-    htch__assets_lock(assets);
-    assets->loader.progress.started++;
-    htch__assets_unlock(assets);
     if (out != NULL) {
         *out = request->handle;
     }
@@ -250,7 +247,9 @@ bool htch__assets_has_completed(htch_assets *assets, uint64_t mark) {
 
 load_progress htch__assets_progress(htch_assets *assets) {
     htch__assets_lock(assets);
-    const load_progress progress = assets->loader.progress;
+    load_progress progress = assets->loader.progress;
     htch__assets_unlock(assets);
+    progress.started += assets->requests.next_serial;
+    progress.finished += assets->requests.completed_count;
     return progress;
 }

@@ -76,7 +76,7 @@ typedef struct request_state {
     handle_table handles;
     list_node outstanding; /* oldest first */
     list_node held_over;   /* finished, but made during this update */
-    uint64_t next_serial;
+    uint64_t next_serial, completed_count;
     uint64_t update_serial; /* requests from this one on were made during the update */
 } request_state;
 

@@ -1,5 +1,6 @@
 #include "os/workers.h"
 
+#include <stdatomic.h>
 #include <uv.h>
 
 #include "base/error.h"
@@ -18,6 +19,8 @@ struct worker_pool {
     const htch_allocator *allocator;
     size_t count, started;
     size_t usual_running; /* how many work at once, unless the owner sleeps or they stall */
+
+    work_item *_Atomic first_result; /* a copy, which is read often and needs no lock */
 
     uv_mutex_t lock; /* guards all that follows but `threads` */
     uv_cond_t work_to_do, news_for_owner;
@@ -65,6 +68,7 @@ static bool has_work(const worker_pool *pool) {
 
 /* Unlocks, and wakes the workers if what was just done has ended a pause. */
 static void unlock_and_resume(worker_pool *pool, bool had_work) {
+    atomic_store_explicit(&pool->first_result, pool->results.first, memory_order_release);
     const bool resumes = !had_work && has_work(pool);
     uv_mutex_unlock(&pool->lock);
     if (resumes) {
@@ -140,6 +144,7 @@ htch_status htch__workers_create(const htch_allocator *allocator, size_t count, 
     pool->count = threads;
     pool->usual_running = usual;
     pool->backlog_limit = UINT64_MAX;
+    atomic_init(&pool->first_result, NULL);
     if (!init_locks(pool)) {
         htch__free(allocator, pool, pool_size(threads));
         return htch__no_memory();
@@ -215,6 +220,7 @@ void htch__workers_add_result(worker_pool *pool, work_item *item, work_rank rank
     item->size = htch__min_size(size, COUNTED_SIZE_MAX);
     pool->result_bytes += item->size;
     htch__queue_push(&pool->results, item, rank);
+    atomic_store_explicit(&pool->first_result, pool->results.first, memory_order_release);
     const bool wakes = pool->is_owner_asleep && pool->results.first == item;
     uv_mutex_unlock(&pool->lock);
     if (wakes) {
@@ -235,10 +241,7 @@ bool htch__workers_withdraw_result(worker_pool *pool, work_item *item) {
 }
 
 work_item *htch__workers_first_result(worker_pool *pool) {
-    htch__lock_briefly(&pool->lock);
-    work_item *first = pool->results.first;
-    uv_mutex_unlock(&pool->lock);
-    return first;
+    return atomic_load_explicit(&pool->first_result, memory_order_acquire);
 }
 
 void htch__workers_limit_backlog(worker_pool *pool, size_t bytes) {
