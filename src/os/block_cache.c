@@ -18,7 +18,7 @@
  * so that more match. */
 #define SIZES_PER_DOUBLING 8
 /* Giving back no more than this at a time keeps an update short. */
-#define LARGEST_UNMAP ((size_t)4 << 20)
+#define LARGEST_UNMAP ((size_t)10 << 20)
 
 typedef struct mapped_block {
     uint8_t *memory;
@@ -92,15 +92,26 @@ static void *take_best(block_cache *cache, size_t size) {
     return memory;
 }
 
-static bool unmap_oldest(block_cache *cache) {
-    uv_mutex_lock(&cache->lock);
-    const mapped_block oldest =
-        cache->count > 0 ? cut_from(cache, 0, LARGEST_UNMAP) : (mapped_block){0};
-    uv_mutex_unlock(&cache->lock);
-    if (oldest.memory != NULL) {
-        htch__pages_unmap(oldest.memory, oldest.size);
+static size_t largest_block(const block_cache *cache) {
+    size_t largest = 0;
+    for (size_t i = 1; i < cache->count; i++) {
+        largest = cache->kept[i].size > cache->kept[largest].size ? i : largest;
     }
-    return oldest.memory != NULL;
+    return largest;
+}
+
+/* Gives back the largest block or else the oldest. False if none is kept. */
+static bool unmap_one(block_cache *cache, bool wants_largest) {
+    mapped_block block = {0};
+    uv_mutex_lock(&cache->lock);
+    if (cache->count > 0) {
+        block = cut_from(cache, wants_largest ? largest_block(cache) : 0, LARGEST_UNMAP);
+    }
+    uv_mutex_unlock(&cache->lock);
+    if (block.memory != NULL) {
+        htch__pages_unmap(block.memory, block.size);
+    }
+    return block.memory != NULL;
 }
 
 static mapped_block join_neighbours(block_cache *cache, mapped_block block) {
@@ -145,7 +156,7 @@ static void *cached_alloc(size_t size, size_t align, void *user) {
     /* What is kept must not be the reason that memory runs out. */
     do {
         memory = htch__pages_map_for_writing(rounded, size);
-    } while (memory == NULL && unmap_oldest(cache));
+    } while (memory == NULL && unmap_one(cache, false));
     return memory;
 }
 
@@ -158,7 +169,7 @@ static void cached_free(void *memory, size_t size, void *user) {
     const mapped_block block = {memory, rounded_size(size)};
     while (!keep_if_room(cache, block)) {
         if (!atomic_load(&cache->is_open) || block.size > atomic_load(&cache->limit) ||
-            !unmap_oldest(cache)) {
+            !unmap_one(cache, false)) {
             htch__pages_unmap(block.memory, block.size);
             return;
         }
@@ -189,7 +200,7 @@ void htch__blocks_destroy(block_cache *cache) {
     if (cache == NULL) {
         return;
     }
-    while (unmap_oldest(cache)) {
+    while (unmap_one(cache, false)) {
     }
     uv_mutex_destroy(&cache->lock);
     htch__free(htch__default_allocator(), cache, sizeof *cache);
@@ -213,7 +224,7 @@ bool htch__blocks_drain_one(block_cache *cache) {
         return false;
     }
     atomic_store(&cache->is_open, false);
-    cache->is_in_use = unmap_oldest(cache);
+    cache->is_in_use = unmap_one(cache, true);
     return cache->is_in_use;
 }
 
