@@ -11,12 +11,14 @@
 /* In seconds of searching. */
 #define CREDIT_MAX 0.5
 #define CREDIT_PER_SECOND 0.1
-/* In keys compared. Past the first number, a key that is only as near as the best is passed over.
- */
-#define HURRIED_FROM 40000
-#define ONE_SEARCH_MAX 150000
+/* How many keys of archives one pass may read. Past the first number, a key that is only as near as
+ * the best is passed over. */
+#define HURRIED_FROM 2500
+#define ARCHIVED_KEYS_MAX 10000
+/* On a disk the first pass takes a quick look along the way to the key, and the last a long one
+ * everywhere. Entering a folder counts as so many names. */
+static const size_t disk_names_max[SUGGESTION_EDITS_MAX] = {5000, 0, 150000};
 #define FOLDER_COST 50
-#define SKETCHED_COST 15 /* of a key that its sketch could not rule out */
 
 #define MOUNTS_NAMED_MAX 8
 
@@ -32,9 +34,8 @@ typedef enum likeness {
 
 typedef struct key_search {
     folded_key wrong;
-    size_t cost;
-    /* How many edits away this pass looks. Only the last leaves the way to the key on a disk. */
-    size_t reach;
+    size_t archived_keys, disk_names; /* read in this pass */
+    size_t reach;                     /* how many edits away this pass looks */
     sketch_filter filter;
     const file_mount *current;
     suggestion spelling;
@@ -91,7 +92,7 @@ static bool beats_best(const key_search *search, likeness found, const char *can
 }
 
 static void narrow_filter(key_search *search) {
-    const bool is_hurried = search->cost > HURRIED_FROM;
+    const bool is_hurried = search->archived_keys > HURRIED_FROM;
     const size_t distance = search->spelling.distance;
     size_t edits = search->reach;
     if (search->best_likeness == LIKE_SPELLING) {
@@ -105,7 +106,10 @@ static void narrow_filter(key_search *search) {
 
 static walk_step consider(const walked_path *found, void *user) {
     key_search *search = user;
-    if (search->cost >= ONE_SEARCH_MAX || search->best_likeness == LIKE_INSIDE) {
+    const bool is_on_disk = found->real_path != NULL;
+    size_t *count = is_on_disk ? &search->disk_names : &search->archived_keys;
+    if (*count >= (is_on_disk ? disk_names_max[search->reach - 1] : ARCHIVED_KEYS_MAX) ||
+        search->best_likeness == LIKE_INSIDE) {
         return WALK_STOP;
     }
     const likeness like = likeness_of(search, found->folded, found->kind);
@@ -123,9 +127,7 @@ static walk_step consider(const walked_path *found, void *user) {
         strncmp(found->folded, search->wrong.text, strlen(found->folded)) != 0) {
         return WALK_PAST;
     }
-    search->cost += found->kind == PATH_FOLDER ? FOLDER_COST
-                    : found->real_path == NULL ? SKETCHED_COST
-                                               : 1;
+    *count += found->kind == PATH_FOLDER && is_on_disk ? FOLDER_COST : 1;
     return WALK_ON;
 }
 
@@ -146,7 +148,8 @@ static void search_within_credit(file_system *files, key_search *search) {
                               htch__sketch_of(search->wrong.text, search->wrong.length)};
     do {
         search->reach++;
-        search->cost = 0;
+        search->archived_keys = 0;
+        search->disk_names = 0;
         narrow_filter(search);
         (void)htch__files_walk(files, &walk, &search->current);
     } while (search->reach < SUGGESTION_EDITS_MAX && !is_settled(search));

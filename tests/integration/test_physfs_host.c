@@ -255,6 +255,25 @@ START_TEST(our_archiver_is_an_ordinary_one) {
 }
 END_TEST
 
+/* [G7] PhysicsFS does not let go of a mount with an open file, so that mount stays, and is empty.
+ */
+START_TEST(a_file_of_the_host_outlives_the_manager) {
+    ck_assert(PHYSFS_init(NULL));
+    const char *path = save_game(_i);
+    htch_assets *assets = manager_of(path);
+    const char *name = in_our_mount("Gfx/Été.txt");
+    PHYSFS_File *file = PHYSFS_openRead(name);
+    assert_ok(htch_assets_destroy(assets));
+    char part[4] = "";
+    ck_assert(file != NULL && PHYSFS_readBytes(file, part, 3) == 3 && PHYSFS_close(file));
+    ck_assert_str_eq(part, "012");
+    ck_assert(!PHYSFS_exists(name));
+    assets = manager_of(path);
+    assert_key_holds(assets, "gfx/deep/b", "b");
+    assert_ok(htch_assets_destroy(assets));
+}
+END_TEST
+
 /* [G7] [G6] */
 START_TEST(a_host_that_takes_our_mount_away_is_told_so) {
     ck_assert(PHYSFS_init(NULL));
@@ -328,6 +347,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_host_brings_its_own_format);
     tcase_add_loop_test(tests, managers_live_on_several_threads, 0, 2);
     tcase_add_loop_test(tests, our_archiver_is_an_ordinary_one, 0, 3);
+    tcase_add_loop_test(tests, a_file_of_the_host_outlives_the_manager, 0, 3);
     tcase_add_loop_test(tests, a_host_that_takes_our_mount_away_is_told_so, 0, 4);
     tcase_add_loop_test(tests, a_user_needs_no_home_folder, 0, 2);
 #if defined(HATCHERY_SHARED_LIBRARY)
