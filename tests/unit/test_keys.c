@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "base/compiler.h"
+#include "base/suggest.h"
 #include "files/pattern.h"
 #include "support/check_main.h"
 
@@ -152,6 +153,36 @@ START_TEST(takes_a_whole_letter_for_a_question_mark) {
 }
 END_TEST
 
+/* Spells a number with a few letters, so that counting goes through every short path. */
+static size_t path_of_number(unsigned number, char *out) {
+    size_t length = 0;
+    for (; number > 0; number = (number - 1) / 3) {
+        out[length++] = "a1/"[(number - 1) % 3];
+    }
+    memcpy(out + length, "ship.png", sizeof "ship.png");
+    return strlen(out);
+}
+
+/* [G6] A sketch never rules out a path that is near enough to suggest. */
+START_TEST(sketches_let_each_near_path_through) {
+    size_t near = 0;
+    for (unsigned pair = 0; pair < 364 * 364; pair++) {
+        char wrong[16];
+        char path[16];
+        const path_sketch first = htch__sketch_of(wrong, path_of_number(pair / 364, wrong));
+        const path_sketch second = htch__sketch_of(path, path_of_number(pair % 364, path));
+        suggestion search = {.wrong = wrong};
+        htch__suggest_consider(&search, path);
+        const sketch_filter filter = {.edits = (uint32_t)search.distance};
+        near += search.best != NULL;
+        if (search.best != NULL && !htch__sketch_passes(&filter, first, second)) {
+            ck_abort_msg("%s is ruled out for %s", path, wrong);
+        }
+    }
+    ck_assert_uint_gt(near, 10000);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_test(tests, cleans_keys);
     tcase_add_test(tests, refuses_bad_keys);
@@ -161,5 +192,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, takes_keys_apart);
     tcase_add_test(tests, matches_patterns);
     tcase_add_test(tests, survives_many_stars);
+    tcase_add_test(tests, sketches_let_each_near_path_through);
     tcase_add_test(tests, takes_a_whole_letter_for_a_question_mark);
 }
