@@ -9,7 +9,6 @@ target_sources(hatchery_objects PRIVATE
     handles.c
     host_loop.c
     inspect.c
-    link_loader.c
     loader.c
     manager.c
     mounts.c

@@ -72,7 +72,6 @@ typedef struct entry_reload {
     file_use *retry_uses; /* the files that its last, failed reload read or missed */
     uint64_t retry_count; /* the manager's, when the draft began */
     uint64_t complaint;   /* a hash of the last one logged */
-    struct link_loader *links;
 } entry_reload;
 
 struct asset_entry {

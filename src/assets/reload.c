@@ -4,7 +4,6 @@
 
 #include "assets/failure.h"
 #include "assets/graph.h"
-#include "assets/link_loader.h"
 #include "assets/loader.h"
 #include "assets/state.h"
 #include "base/error.h"
@@ -20,7 +19,6 @@ void htch__reload_abandon(asset_entry *entry) {
     reload->is_pending = false;
     htch__list_remove(&reload->link);
     (void)htch__workers_withdraw_result(entry->assets->workers, &entry->work);
-    htch__links_end(entry);
     if (reload->draft != NULL) {
         reload->draft->original = NULL;
         htch__entry_drop(reload->draft, DROP_AND_CACHE);
@@ -264,10 +262,7 @@ static void offer_draft(asset_entry *entry) {
         give_up(entry, HTCH_LOG_ERROR);
         return;
     }
-    htch_status status = HTCH_NOT_LOADED;
-    if (htch__links_are_loaded(entry)) {
-        status = htch__links_explain(entry, try_on_subscribers(entry));
-    }
+    const htch_status status = try_on_subscribers(entry);
     if (status == HTCH_OK) {
         install(entry);
     } else if (status == HTCH_NOT_LOADED) {

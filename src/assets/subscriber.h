@@ -69,7 +69,7 @@ void htch__asset_hold(htch_assets *assets, htch_asset asset);
 
 typedef enum drop_mode {
     DROP_AND_CACHE, /* if unheld now, it waits for a sweep or the budget */
-    DROP_AND_FREE,  /* if unheld now, htch__assets_collect frees it and what that leaves unheld */
+    DROP_AND_FREE,  /* if unheld now, an update frees it and what that leaves unheld */
 } drop_mode;
 
 /* Runs no game code and cannot fail. */
@@ -119,9 +119,6 @@ time_budget htch__assets_begin_update(htch_assets *assets, bool unbudgeted);
 bool htch__assets_run_loads(void *assets, time_budget *share);
 bool htch__assets_run_freeing(void *assets, time_budget *share);
 void htch__assets_end_update(htch_assets *assets);
-/* These two stand for the three above, for a caller with no scheduler. */
-void htch__assets_finish_loads(htch_assets *assets, time_budget *budget);
-void htch__assets_collect(htch_assets *assets, time_budget *budget);
 /* Frees what was dropped to be freed, with no budget: for a release outside any update. */
 void htch__assets_free_dropped(htch_assets *assets);
 

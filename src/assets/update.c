@@ -97,15 +97,6 @@ void htch__assets_end_update(htch_assets *assets) {
     htch__driver_resume(assets->wake.driver);
 }
 
-void htch__assets_finish_loads(htch_assets *assets, time_budget *budget) {
-    (void)htch__assets_run_loads(assets, budget);
-}
-
-void htch__assets_collect(htch_assets *assets, time_budget *budget) {
-    (void)htch__assets_run_freeing(assets, budget);
-    htch__assets_end_update(assets);
-}
-
 static void update(htch_assets *assets, bool unbudgeted) {
     const work_kind kinds[] = {
         {htch__assets_run_loads, assets},

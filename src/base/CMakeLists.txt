@@ -1,8 +1,10 @@
 target_sources(hatchery_objects PRIVATE
     arena.c
     buffer.c
+    chunk_lists.c
     error.c
     gate.c
+    keyed_lists.c
     memory.c
     scheduler.c
     suggest.c

@@ -26,6 +26,19 @@ static inline uint32_t htch__count_bits(uint64_t word) {
     return (uint32_t)(eights * UINT64_C(0x0101010101010101) >> 56);
 }
 
+/* `word` is not 0. */
+static inline uint32_t htch__highest_bit(uint64_t word) {
+#if defined(__GNUC__)
+    return 63 - (uint32_t)__builtin_clzll(word);
+#else
+    uint32_t bit = 0;
+    while ((word >>= 1) != 0) {
+        bit++;
+    }
+    return bit;
+#endif
+}
+
 #define BYTE_SET_WORDS 4
 #define BYTE_SET_END 256U
 

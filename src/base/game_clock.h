@@ -33,7 +33,8 @@ static inline double htch__clock_seconds(const game_clock *clock) {
 /* The tick nearest to `delay` from now. */
 static inline uint64_t htch__clock_deadline(const game_clock *clock, double delay) {
     const double rounded_up = clock->fraction + htch__to_ticks(delay) + 0.5;
-    return clock->ticks + (uint64_t)rounded_up;
+    /* It fits a signed integer, to which processors convert faster. */
+    return clock->ticks + (uint64_t)(int64_t)rounded_up;
 }
 
 /* The last deadline that has come. It runs a little ahead, so that the rounding in a sum of `dt`

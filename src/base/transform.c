@@ -52,14 +52,10 @@ static wide_vec3 rotate(wide_quat q, wide_vec3 v) {
     return add(v, add(scaled(turn, q.w), cross(q.axis, turn)));
 }
 
-/* A mirror between two rotations reverses the inner one about each axis that lies in the mirror. */
 static wide_quat mirrored(wide_quat q, wide_vec3 scale) {
-    const wide_vec3 signs = {
-        (scale.y < 0) != (scale.z < 0) ? -1 : 1,
-        (scale.z < 0) != (scale.x < 0) ? -1 : 1,
-        (scale.x < 0) != (scale.y < 0) ? -1 : 1,
-    };
-    return (wide_quat){times(q.axis, signs), q.w};
+    const htch_vec3 flips = {scale.x < 0 ? -1 : 1, scale.y < 0 ? -1 : 1, scale.z < 0 ? -1 : 1};
+    const htch_quat signs = htch__quat_mirrored((htch_quat){1, 1, 1, 1}, flips);
+    return (wide_quat){times(q.axis, (wide_vec3){signs.x, signs.y, signs.z}), q.w};
 }
 
 /* One that is a unit already keeps its exact bits. */

@@ -1,37 +1,26 @@
 target_sources(hatchery_objects PRIVATE
-    activate.c
-    birth.c
     despawn.c
     each.c
     hierarchy.c
     hooks.c
     instance.c
-    pool/links.c
-    observer.c
-    open.c
-    storage/page_table.c
-    policy.c
-    pool/table.c
-    pool_load.c
-    posts.c
-    prewarm.c
-    progress.c
-    recycle_order.c
     lifetime.c
-    replica.c
+    loading.c
+    pool/links.c
+    pool/status.c
+    pool/table.c
+    posts.c
+    recycle_order.c
     replication.c
+    request_queue.c
     requests.c
-    shed.c
-    shutdown.c
-    storage/slab.c
+    revision.c
     spawn.c
-    spawn_async.c
-    spawn_job.c
-    spawn_quick.c
+    state.c
+    storage/slab.c
     storage/store.c
     teardown.c
     timers.c
     update.c
-    revision.c
     world.c
 )

@@ -1,88 +1,170 @@
 #include "world/despawn.h"
 
 #include "base/error.h"
-#include "base/sanitizer.h"
-#include "world/each.h"
 #include "world/hierarchy.h"
 #include "world/hooks.h"
-#include "world/instance.h"
-#include "world/observer.h"
-#include "world/pool/table.h"
-#include "world/recycle_order.h"
-#include "world/teardown.h"
-#include "world/timers.h"
+#include "world/observers.h"
 
 /* Words are fetched a run ahead, and a run at a time, so that the misses on their pages overlap. */
 #define PREFETCH_RUN 32
+/* Descendants that nobody would see die are ended on the spot, down to this depth. */
+#define UNSEEN_DEPTH_MAX 8
 
-static void mark_dead(htch_world *world, slot_ref slot, htch_reason reason, uint64_t marks) {
+/* --- Dying --- */
+
+static COLD uint64_t cancel_pending(htch_world *world, slot_ref slot) {
     pool_record *pool = slot.page->store->pool;
-    if (htch__slot_has(slot, SLOT_TIMED)) {
+    pool->pending--;
+    /* Its request is owed a completion. */
+    htch__add_work(&world->work.requests, &pool->request_link);
+    return SLOT_CANCELLED | (*htch__slot_word(slot) & SLOT_NO_OBJECT);
+}
+
+static ALWAYS_INLINE void mark_dead(htch_world *world, slot_ref slot, uint64_t death) {
+    const object_store *store = slot.page->store;
+    const uint64_t word = *htch__slot_word(slot);
+    if ((word & SLOT_TIMED) != 0) {
         htch__timer_cancel(world, slot);
     }
-    if (htch__slot_has(slot, SLOT_ORDERED)) {
+    if ((word & SLOT_ORDERED) != 0) {
         htch__order_remove(world, slot);
     }
-    uint64_t *word = htch__slot_word(slot);
-    if (htch__slot_state(slot) == SLOT_PENDING) {
-        marks |= SLOT_CANCELLED | (*word & SLOT_NO_OBJECT);
-        pool->pending--;
-        /* Its request is owed a completion. */
-        htch__pool_wake(world, pool);
+    const slot_state state = (slot_state)(word & SLOT_STATE_MASK);
+    if (UNLIKELY(state == SLOT_PENDING)) {
+        death |= cancel_pending(world, slot);
     } else {
+        death |= state == SLOT_ACTIVE && store->on_despawn != NULL ? SLOT_OWED_HOOKS : 0;
+        store->pool->in_transition++;
         htch__hide_from_visits(slot);
-        pool->live--;
-        pool->in_transition++;
     }
-    marks |= SLOT_DYING | (uint64_t)reason << SLOT_REASON_SHIFT;
-    *word = (*word & (SLOT_GENERATION_MASK | SLOT_FLAGS_MASK)) | marks;
+    const uint64_t kept = SLOT_GENERATION_MASK | (SLOT_FLAGS_MASK & ~(SLOT_TIMED | SLOT_ORDERED));
+    *htch__slot_word(slot) = (word & kept) | death | SLOT_DYING;
 }
 
-void htch__mark_dead(htch_world *world, slot_ref slot, htch_reason reason) {
-    mark_dead(world, slot, reason, 0);
+void htch__mark_dead(htch_world *world, slot_ref slot, uint64_t death) {
+    mark_dead(world, slot, death);
 }
+
+/* --- Being reclaimed --- */
 
 void htch__reclaim_if_free(htch_world *world, slot_ref slot) {
-    if (!htch__slot_has(slot, SLOT_PINNED) && !htch__is_being_visited(world, slot)) {
-        slot.page->store->pool->replicas -= htch__slot_has(slot, SLOT_REPLICA);
-        htch__store_reclaim(world, slot);
+    if (htch__slot_has(slot, SLOT_PINNED) || htch__is_being_visited(world, slot)) {
+        return;
     }
+    if (htch__slot_has(slot, SLOT_GROUPED)) {
+        htch__group_leave(world, slot);
+    }
+    slot.page->store->pool->replicas -= htch__slot_has(slot, SLOT_REPLICA);
+    htch__store_reclaim(world, slot);
 }
 
-static void end(htch_world *world, slot_ref slot) {
-    if (htch__slot_has(slot, SLOT_OBSERVED)) {
+static NOINLINE void end_slowly(htch_world *world, slot_ref slot) {
+    if (htch__slot_has(slot, SLOT_WATCHED)) {
         htch__observe_end(world, slot);
     }
     htch__slot_set_state(slot, SLOT_ENDED);
     htch__reclaim_if_free(world, slot);
 }
 
-static void enqueue(htch_world *world, slot_ref slot) {
+/* The slot's hooks have run, and it has no relatives left. */
+static ALWAYS_INLINE void end(htch_world *world, slot_ref slot) {
+    const uint64_t delays = SLOT_WATCHED | SLOT_PINNED | SLOT_GROUPED | SLOT_REPLICA;
+    if (htch__slot_has(slot, delays) || slot.page->is_visited) {
+        end_slowly(world, slot);
+    } else {
+        htch__store_reclaim(world, slot);
+    }
+}
+
+void htch__kill(htch_world *world, slot_ref slot, uint64_t death) {
+    htch__mark_dead(world, slot, death);
+    if (!htch__slot_has(slot, SLOT_OWED_HOOKS | SLOT_RELATED)) {
+        end_slowly(world, slot);
+        return;
+    }
+    death_queue *queue = &world->deaths;
     const uint32_t index = htch__slot_index(slot);
-    slot.page->timers[slot.row] = NO_SLOT;
-    if (world->first_dying == NO_SLOT) {
-        world->first_dying = index;
+    *htch__slot_cell(slot, SIDE_LINK) = NO_SLOT;
+    if (queue->first == NO_SLOT) {
+        queue->first = index;
     } else {
-        *htch__timer_place(world, world->last_dying) = index;
+        *htch__slot_cell(htch__slot_at(world, queue->last), SIDE_LINK) = index;
     }
-    world->last_dying = index;
+    queue->last = index;
 }
 
-static void kill_with(htch_world *world, slot_ref slot, htch_reason reason, uint64_t marks) {
-    mark_dead(world, slot, reason, marks);
-    if (htch__slot_has(slot, SLOT_STARTED | SLOT_RELATED)) {
-        enqueue(world, slot);
+/* --- Children --- */
+
+/* Whether neither a hook nor anything further up the stack would look at the slot once it died. */
+static bool would_die_unseen(const htch_world *world, slot_ref slot) {
+    return !htch__slot_is_dead(slot) && slot.page->store->on_despawn == NULL &&
+           !htch__slot_has(slot, SLOT_PINNED | SLOT_WATCHED | SLOT_REPLICA) &&
+           !htch__is_being_visited(world, slot);
+}
+
+static NOINLINE void end_unseen_slowly(htch_world *world, slot_ref child) {
+    const uint64_t flags = SLOT_LISTED | SLOT_RELATED | SLOT_PREFAB_CHILD;
+    if (htch__can_end_quietly(child, flags)) {
+        htch__end_quietly(world, child, flags);
+        htch__pool_vacate(world, child.page->store->pool);
     } else {
-        end(world, slot);
+        htch__links_of(child)->parent = NO_SLOT;
+        htch__mark_dead(world, child, htch__death_for(HTCH_REASON_PARENT));
+        end_slowly(world, child);
     }
 }
 
-void htch__kill(htch_world *world, slot_ref slot, htch_reason reason) {
-    kill_with(world, slot, reason, 0);
+/* Ends children from the first on, for as long as nobody would see them or their descendants die.
+ * Those need neither the queue nor a global transform. Returns whether that was all of them. */
+static bool end_unseen_children(htch_world *world, hierarchy_links *above, int depth) {
+    while (above->first_child != NO_SLOT) {
+        const slot_ref child = htch__slot_at(world, above->first_child);
+        hierarchy_links *links = htch__links_of(child);
+        const bool is_quiet = htch__can_end_quietly(child, SLOT_RELATED | SLOT_PREFAB_CHILD);
+        if (!is_quiet && !would_die_unseen(world, child)) {
+            return false;
+        }
+        const bool is_leaf = links->first_child == NO_SLOT;
+        if (!is_leaf &&
+            (depth == UNSEEN_DEPTH_MAX || !end_unseen_children(world, links, depth + 1))) {
+            return false;
+        }
+        above->first_child = links->next_sibling;
+        if (links->next_sibling != NO_SLOT) {
+            htch__links_at(world, links->next_sibling)->previous_sibling = links->previous_sibling;
+        }
+        if (is_quiet && is_leaf) {
+            htch__end_quietly(world, child, 0);
+            htch__pool_vacate(world, child.page->store->pool);
+        } else {
+            end_unseen_slowly(world, child);
+        }
+    }
+    return true;
 }
 
-static htch_reason reason_for_children(htch_reason reason) {
-    return reason >= HTCH_REASON_TEARDOWN ? reason : HTCH_REASON_PARENT;
+teardown htch__teardown_of(const htch_world *world, slot_ref slot) {
+    const uint64_t kind = (*htch__slot_word(slot) & SLOT_TEARDOWN_MASK) >> SLOT_TEARDOWN_SHIFT;
+    teardown found = {.kind = (teardown_kind)kind};
+    if (htch__slot_has(slot, SLOT_TORN_DOWN_ABOVE)) {
+        found.id = htch__links_of(slot)->teardown_id;
+    } else if (found.kind == TEARDOWN_GROUP) {
+        found.id = htch__slot_group(world, slot);
+    } else if (found.kind == TEARDOWN_POOL) {
+        found.id = slot.page->store->pool->id.id;
+    }
+    return found;
+}
+
+/* A teardown that ends the parent ends the child too, unless one has matched the child itself. */
+static void kill_orphan(htch_world *world, slot_ref child, slot_ref parent) {
+    const htch_reason reason = htch__slot_reason(parent);
+    uint64_t death = htch__death_for(reason >= HTCH_REASON_TEARDOWN ? reason : HTCH_REASON_PARENT);
+    if (htch__slot_has(parent, SLOT_TEARDOWN_MASK) && !htch__slot_has(child, SLOT_TEARDOWN_MASK)) {
+        death |= (*htch__slot_word(parent) & SLOT_TEARDOWN_MASK) | SLOT_TORN_DOWN_ABOVE;
+        htch__links_of(child)->teardown_id = htch__teardown_of(world, parent).id;
+    }
+    htch__kill(world, child, death);
 }
 
 /* The server ends each replica by itself, because its hooks may yet let a descendant live on. */
@@ -92,115 +174,151 @@ static bool waits_for_server(slot_ref child, slot_ref parent) {
 
 /* The parent's object is about to be reused, so each child takes its global transform with it: its
  * own on_despawn hooks still see where it is. */
-static void orphan_children(htch_world *world, slot_ref parent) {
-    slot_ref child = htch__first_child(world, parent);
-    if (child.page == NULL) {
-        return;
+static NOINLINE void orphan_children(htch_world *world, slot_ref parent) {
+    transform_space space = htch__space_identity();
+    const bool is_nested = htch__parent_index(parent) != NO_SLOT && htch__slot_is_readable(parent);
+    if (is_nested) {
+        space = htch__space_inside(world, parent);
     }
-    const transform_space space =
-        htch__space_inside(world, htch__slot_is_readable(parent) ? parent : (slot_ref){0});
-    for (; child.page != NULL; child = htch__first_child(world, parent)) {
+    do {
+        const slot_ref child = htch__first_child(world, parent);
+        if (htch__slot_is_readable(child) && is_nested) {
+            *htch__slot_transform(child) =
+                htch__space_to_global(&space, htch__slot_transform(child));
+        } else if (htch__slot_is_readable(child)) {
+            htch__global_transform(world, child, htch__slot_transform(child));
+        }
         htch__hierarchy_detach(world, child);
-        if (htch__slot_is_readable(child)) {
-            htch_transform *transform = htch__slot_transform(child);
-            *transform = htch__space_to_global(&space, transform);
-        }
         if (!htch__slot_is_dead(child) && !waits_for_server(child, parent)) {
-            htch__kill(world, child, reason_for_children(htch__slot_reason(parent)));
+            kill_orphan(world, child, parent);
         }
-    }
+    } while (!end_unseen_children(world, htch__links_of(parent), 1));
 }
 
-void htch__finish_death(htch_world *world, slot_ref slot) {
-    if (htch__slot_has(slot, SLOT_STARTED)) {
-        htch__hooks_despawn(world, slot);
+/* --- Being finished --- */
+
+static ALWAYS_INLINE void finish(htch_world *world, slot_ref slot) {
+    if (htch__slot_has(slot, SLOT_OWED_HOOKS)) {
+        const uint32_t outer = world->deaths.in_hook;
+        world->deaths.in_hook = htch__slot_index(slot);
+        htch__hooks_run(world, slot, slot.page->store->on_despawn, htch__slot_reason(slot));
+        world->deaths.in_hook = outer;
     }
     if (htch__slot_has(slot, SLOT_RELATED)) {
-        orphan_children(world, slot);
-        htch__hierarchy_detach(world, slot);
+        if (!end_unseen_children(world, htch__links_of(slot), 1)) {
+            orphan_children(world, slot);
+        }
+        if (htch__links_of(slot)->parent != NO_SLOT) {
+            htch__hierarchy_detach(world, slot);
+        }
     }
     end(world, slot);
 }
 
-void htch__finish_queued_deaths(htch_world *world) {
-    while (world->first_dying != NO_SLOT) {
-        const slot_ref slot = htch__slot_at(&world->pages, world->first_dying);
-        world->first_dying = slot.page->timers[slot.row];
-        htch__finish_death(world, slot);
-    }
-    htch__teardowns_end(world);
+void htch__finish_death(htch_world *world, slot_ref slot) {
+    finish(world, slot);
 }
 
-/* The whole despawn of an active instance that has no flag but its group's, in a pool that has
- * nothing to decide. False if it is anything else, or no life at all. */
-static ALWAYS_INLINE bool despawn_plainly(slot_ref slot, htch_instance instance) {
-    const uint64_t generation = instance.id & SLOT_GENERATION_MASK;
-    uint64_t *word = htch__slot_word(slot);
-    if (UNLIKELY((*word & ~(SLOT_SERIAL_MASK | SLOT_GROUPED)) != (generation | SLOT_ACTIVE))) {
+void htch__finish_queued_deaths(htch_world *world) {
+    while (world->deaths.first != NO_SLOT) {
+        const slot_ref slot = htch__slot_at(world, world->deaths.first);
+        world->deaths.first = *htch__slot_cell(slot, SIDE_LINK);
+        htch__finish_death(world, slot);
+    }
+    /* Every teardown is over once its last hook has run. */
+    world->deaths.teardown.kind = TEARDOWN_NONE;
+    world->blockers &= ~(uint32_t)BLOCKER_TEARDOWN;
+}
+
+/* --- The one despawn --- */
+
+static NOINLINE void despawn_listed(htch_world *world, slot_ref slot) {
+    htch__end_quietly(world, slot, SLOT_LISTED);
+    htch__pool_vacate(world, slot.page->store->pool);
+}
+
+/* Outside a hook the queue is empty, so this death is the next to be finished. */
+static NOINLINE void despawn_at_once(htch_world *world, slot_ref slot, uint64_t death) {
+    mark_dead(world, slot, death);
+    finish(world, slot);
+    htch__settle_deaths(world);
+}
+
+static ALWAYS_INLINE void despawn(htch_world *world, slot_ref slot, uint64_t death) {
+    if ((death & SLOT_DISCARDS_OBJECT) == 0 && htch__can_end_quietly(slot, SLOT_LISTED)) {
+        despawn_listed(world, slot);
+    } else if (world->hook_depth == 0) {
+        despawn_at_once(world, slot, death);
+    } else {
+        htch__kill(world, slot, death);
+    }
+}
+
+void htch__despawn(htch_world *world, slot_ref slot, uint64_t death) {
+    despawn(world, slot, death);
+}
+
+/* This is a quiet death that calls nothing, so a function that starts with it needs no stack. */
+static ALWAYS_INLINE bool try_bare_despawn(htch_world *world, slot_ref slot) {
+    pool_record *pool = slot.page->store->pool;
+    if (!htch__can_end_quietly(slot, 0) || UNLIKELY(pool->occupied == 1)) {
         return false;
     }
-    object_store *store = slot.page->store;
-    pool_record *pool = store->pool;
-    if (UNLIKELY(!store->despawns_plainly || slot.page->is_visited || pool->live == 1 ||
-                 htch__word_is_last_life(generation))) {
-        return false;
-    }
-    *word = generation + SLOT_NEXT_GENERATION + SLOT_IDLE;
-    htch__hide_from_visits(slot);
-    htch__poison(htch__slot_object(slot), store->layout->stride);
-    *store->idle_top++ = (uint32_t)instance.id;
-    pool->live--;
+    pool->occupied--;
+    htch__end_quietly(world, slot, 0);
     return true;
 }
 
-void htch__despawn(htch_world *world, slot_ref slot, htch_reason reason) {
-    if (htch__slot_has(slot, SLOT_TIMED)) {
-        htch__timer_cancel(world, slot);
-    }
-    if (!despawn_plainly(slot, htch__slot_handle(slot))) {
-        htch__kill(world, slot, reason);
-        htch__settle_deaths(world);
+void htch__despawn_due_timers(htch_world *world) {
+    for (slot_ref slot; htch__timers_next_due(world, &slot);) {
+        if (!try_bare_despawn(world, slot)) {
+            despawn(world, slot, htch__death_for(HTCH_REASON_TIMER));
+        }
     }
 }
+
+/* --- The calls --- */
 
 static NOINLINE htch_status despawn_checked(htch_world *world, htch_instance instance,
                                             uint64_t marks, const char *function) {
     slot_ref slot;
-    htch_status status = htch__world_check(world, CALL_CHANGE, function);
+    const htch_status status =
+        htch__instance_change(world, instance, NEED_LIVE_OR_PENDING, "despawn", function, &slot);
     if (status == HTCH_OK) {
-        status = htch__instance_live_or_pending(world, instance, &slot);
-    }
-    if (status == HTCH_OK) {
-        status = htch__instance_check_local(slot, "despawn");
-    }
-    if (status == HTCH_OK && marks == 0) {
-        htch__despawn(world, slot, HTCH_REASON_CALL);
-    } else if (status == HTCH_OK) {
-        kill_with(world, slot, HTCH_REASON_CALL, marks);
-        htch__settle_deaths(world);
+        htch__despawn(world, slot, htch__death_for(HTCH_REASON_CALL) | marks);
     }
     return status;
 }
 
-htch_status htch_despawn(htch_world *world, htch_instance instance) {
-    if (htch__world_is_open(world, CALL_CHANGE)) {
-        const slot_ref slot = htch__slot_under(&world->pages, instance);
-        if (slot.page != NULL && despawn_plainly(slot, instance)) {
+static NOINLINE htch_status despawn_found(htch_world *world, slot_ref slot) {
+    despawn(world, slot, htch__death_for(HTCH_REASON_CALL));
+    return HTCH_OK;
+}
+
+/* The world allows the call. */
+static ALWAYS_INLINE htch_status despawn_handle(htch_world *world, htch_instance instance,
+                                                const char *function) {
+    slot_ref slot;
+    if (htch__slot_under(world, instance, &slot) && htch__slot_matches(slot, instance)) {
+        if (try_bare_despawn(world, slot)) {
             return HTCH_OK;
         }
+        if (htch__slot_is_live(slot) && !htch__slot_has(slot, SLOT_REPLICA)) {
+            return despawn_found(world, slot);
+        }
     }
-    return despawn_checked(world, instance, 0, __func__);
+    return despawn_checked(world, instance, 0, function);
+}
+
+htch_status htch_despawn(htch_world *world, htch_instance instance) {
+    if (UNLIKELY(!htch__world_is_open(world, CALL_CHANGE))) {
+        return despawn_checked(world, instance, 0, __func__);
+    }
+    return despawn_handle(world, instance, __func__);
 }
 
 htch_status htch_discard(htch_world *world, htch_instance instance) {
-    return despawn_checked(world, instance, SLOT_DISCARDED, __func__);
-}
-
-static void prefetch_word(const htch_world *world, htch_instance instance) {
-    const slot_ref slot = htch__slot_under(&world->pages, instance);
-    if (slot.page != NULL) {
-        PREFETCH(htch__slot_word(slot));
-    }
+    return despawn_checked(world, instance, SLOT_DISCARDS_OBJECT, __func__);
 }
 
 size_t htch_despawn_many(htch_world *world, const htch_instance *instances, size_t count) {
@@ -214,13 +332,12 @@ size_t htch_despawn_many(htch_world *world, const htch_instance *instances, size
     size_t ended = 0;
     for (size_t i = 0, fetched = 0; i < count; i++) {
         const size_t wanted = (i / PREFETCH_RUN + 2) * PREFETCH_RUN;
-        for (; fetched < wanted && fetched < count; fetched++) {
-            prefetch_word(world, instances[fetched]);
+        for (slot_ref slot; fetched < wanted && fetched < count; fetched++) {
+            if (htch__slot_under(world, instances[fetched], &slot)) {
+                PREFETCH(htch__slot_word(slot));
+            }
         }
-        const slot_ref slot = htch__slot_under(&world->pages, instances[i]);
-        ended +=
-            slot.page != NULL && (despawn_plainly(slot, instances[i]) ||
-                                  despawn_checked(world, instances[i], 0, __func__) == HTCH_OK);
+        ended += despawn_handle(world, instances[i], __func__) == HTCH_OK;
     }
     return ended;
 }

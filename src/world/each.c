@@ -1,9 +1,6 @@
-#include "world/each.h"
-
+/* htch_each: visits the active instances a page at a time. */
 #include "base/error.h"
 #include "world/despawn.h"
-#include "world/pool/table.h"
-#include "world/storage/slab.h"
 
 typedef struct each_call {
     htch_world *world;
@@ -11,26 +8,16 @@ typedef struct each_call {
     void (*visit)(const htch_batch *batch, void *user);
     void *user;
 
-    uint32_t part_offsets[HTCH_QUERY_MAX];
+    uint32_t component_offsets[HTCH_QUERY_MAX];
     uint8_t rows[PAGE_ROWS];
     uint32_t offsets[PAGE_ROWS];
     uint32_t full_stride; /* while those two list a whole page of this stride; else 0 */
 } each_call;
 
-void htch__show_after_visits(htch_world *world, slot_ref slot) {
-    slot_page *page = slot.page;
-    htch__set_add(&page->fresh, slot.row);
-    if (!page->has_fresh) {
-        page->has_fresh = true;
-        page->next_fresh = world->fresh_pages;
-        world->fresh_pages = page->first_slot;
-    }
-}
-
 static void show_fresh_instances(htch_world *world) {
-    while (world->fresh_pages != NO_SLOT) {
-        slot_page *page = htch__slot_at(&world->pages, world->fresh_pages).page;
-        world->fresh_pages = page->next_fresh;
+    while (world->visits.fresh_pages != NO_SLOT) {
+        slot_page *page = htch__slot_at(world, world->visits.fresh_pages).page;
+        world->visits.fresh_pages = page->next_fresh;
         for (uint32_t row = htch__set_next(&page->fresh, 0); row < BYTE_SET_END;
              row = htch__set_next(&page->fresh, row + 1)) {
             if (htch__slot_state((slot_ref){page, row}) == SLOT_ACTIVE) {
@@ -38,7 +25,6 @@ static void show_fresh_instances(htch_world *world) {
             }
         }
         page->fresh = (byte_set){0};
-        page->has_fresh = false;
     }
 }
 
@@ -74,10 +60,10 @@ static void reclaim_ended(htch_world *world, slot_page *page, const byte_set *vi
 
 static void visit_page(each_call *call, slot_page *page) {
     htch_world *world = call->world;
-    batch_visit visit = {.page = page, .rows = page->active, .outer = world->visit};
+    batch_visit visit = {.page = page, .rows = page->active, .outer = world->visits.innermost};
     htch_batch batch = {
         .world = world,
-        .count = list_rows(call, &visit.rows, page->store->layout->stride),
+        .count = list_rows(call, &visit.rows, page->store->stride),
         .offsets_ = call->offsets,
         .transforms_ = page->objects,
         .rows_ = call->rows,
@@ -85,22 +71,22 @@ static void visit_page(each_call *call, slot_page *page) {
         .page_ = page->first_slot,
     };
     for (size_t i = 0; i < HTCH_QUERY_MAX; i++) {
-        batch.data_[i] = page->objects + call->part_offsets[i];
+        batch.data_[i] = page->objects + call->component_offsets[i];
     }
     const bool was_visited = page->is_visited;
     page->is_visited = true;
-    world->visit = &visit;
+    world->visits.innermost = &visit;
     call->visit(&batch, call->user);
-    world->visit = visit.outer;
+    world->visits.innermost = visit.outer;
     page->is_visited = was_visited;
     reclaim_ended(world, page, &visit.rows);
 }
 
-static bool find_parts(each_call *call, const object_layout *layout) {
+static bool find_components(each_call *call, const object_layout *layout) {
     for (size_t i = 0; i < HTCH_QUERY_MAX; i++) {
         const htch_component component = call->query.with[i];
-        call->part_offsets[i] = component.id != 0 ? htch__layout_offset(layout, component) : 0;
-        if (call->part_offsets[i] == NO_OFFSET) {
+        call->component_offsets[i] = component.id != 0 ? htch__layout_offset(layout, component) : 0;
+        if (call->component_offsets[i] == NO_OFFSET) {
             return false;
         }
     }
@@ -108,15 +94,12 @@ static bool find_parts(each_call *call, const object_layout *layout) {
 }
 
 static void visit_store(each_call *call, const object_store *store) {
-    if (store->objects == htch__store_idle_count(store) || !find_parts(call, store->layout)) {
+    if (store->objects == store->idle_count || !find_components(call, store->layout)) {
         return;
     }
-    for (list_node *node = store->slabs.next; node != &store->slabs; node = node->next) {
-        const slot_slab *slab = CONTAINER_OF(node, slot_slab, link);
-        for (uint32_t i = 0; i < slab->page_count; i++) {
-            if (!htch__set_is_empty(&slab->pages[i].active)) {
-                visit_page(call, &slab->pages[i]);
-            }
+    for (slot_page *page = NULL; (page = htch__next_page(store, page)) != NULL;) {
+        if (!htch__set_is_empty(&page->active)) {
+            visit_page(call, page);
         }
     }
 }
@@ -124,14 +107,12 @@ static void visit_store(each_call *call, const object_store *store) {
 static void visit_stores(each_call *call, const pool_record *pool) {
     htch_world *world = call->world;
     const call_scope outer = htch__gate_enter(world->gate, SCOPE_CALLBACK);
-    world->visit_depth++;
-    world->fast_path_blockers |= BLOCKER_VISITING;
+    world->visits.depth++;
     store_walk walk = htch__stores_of(world, pool);
     for (const object_store *store; (store = htch__next_store(&walk)) != NULL;) {
         visit_store(call, store);
     }
-    if (--world->visit_depth == 0) {
-        world->fast_path_blockers &= ~(uint32_t)BLOCKER_VISITING;
+    if (--world->visits.depth == 0) {
         show_fresh_instances(world);
     }
     htch__gate_leave(world->gate, outer);

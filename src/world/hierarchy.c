@@ -4,69 +4,45 @@
 
 #include "base/error.h"
 #include "base/suggest.h"
-#include "world/instance.h"
-#include "world/observer.h"
-#include "world/revision.h"
-#include "world/storage/slab.h"
-#include "world/teardown.h"
+#include "world/storage/store.h"
 
-bool htch__hierarchy_prepare(htch_world *world, slot_ref slot) {
-    /* A slot with relatives always dies through the queue, whose links are in that array. */
-    return htch__slab_need_side(world, slot.page, SIDE_HIERARCHY) &&
-           htch__slab_need_side(world, slot.page, SIDE_TIMERS);
+/* A chain up to this long is multiplied out in floats, and a longer one in doubles. */
+#define SHORT_CHAIN 16
+
+void htch__hierarchy_attach(const htch_world *world, slot_ref child, slot_ref parent) {
+    htch__hierarchy_enter(child);
+    htch__hierarchy_enter(parent);
+    htch__hierarchy_append(world, child, htch__slot_index(parent));
 }
 
-static hierarchy_links *links_of(slot_ref slot) {
-    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a linked slot always has a page. */
-    hierarchy_links *links = &slot.page->hierarchy[slot.row];
-    if (!htch__slot_has(slot, SLOT_RELATED)) {
-        htch__slot_mark(slot, SLOT_RELATED);
-        *links = (hierarchy_links){0};
-    }
-    return links;
-}
-
-static hierarchy_links *links_at(const htch_world *world, uint32_t index) {
-    return links_of(htch__slot_at(&world->pages, index));
-}
-
-void htch__hierarchy_attach(htch_world *world, slot_ref child, slot_ref parent) {
-    const uint32_t index = htch__slot_index(child);
-    hierarchy_links *links = links_of(child);
-    hierarchy_links *above = links_of(parent);
-    links->parent = htch__slot_index(parent);
-    if (above->first_child == NO_SLOT) {
-        above->first_child = index;
-        links->previous_sibling = index;
-    }
-    hierarchy_links *first = links_at(world, above->first_child);
-    links->next_sibling = above->first_child;
-    links->previous_sibling = first->previous_sibling;
-    links_at(world, first->previous_sibling)->next_sibling = index;
-    first->previous_sibling = index;
-}
-
-void htch__hierarchy_detach(htch_world *world, slot_ref child) {
-    const hierarchy_links links = htch__hierarchy_of(child);
-    if (links.parent == NO_SLOT) {
+void htch__hierarchy_detach(const htch_world *world, slot_ref child) {
+    if (htch__parent_index(child) == NO_SLOT) {
         return;
     }
-    const uint32_t index = htch__slot_index(child);
-    links_at(world, links.previous_sibling)->next_sibling = links.next_sibling;
-    links_at(world, links.next_sibling)->previous_sibling = links.previous_sibling;
-    hierarchy_links *above = links_at(world, links.parent);
-    if (above->first_child == index) {
-        above->first_child = links.next_sibling != index ? links.next_sibling : NO_SLOT;
+    hierarchy_links *links = htch__links_of(child);
+    hierarchy_links *above = htch__links_at(world, links->parent);
+    const uint32_t after =
+        links->next_sibling != NO_SLOT ? links->next_sibling : above->first_child;
+    htch__links_at(world, after)->previous_sibling = links->previous_sibling;
+    if (above->first_child == htch__slot_index(child)) {
+        above->first_child = links->next_sibling;
+    } else {
+        htch__links_at(world, links->previous_sibling)->next_sibling = links->next_sibling;
     }
-    *links_of(child) = (hierarchy_links){.first_child = links.first_child};
-    htch__slot_unmark(child, SLOT_BRANCH);
+    links->parent = NO_SLOT;
+    htch__slot_unmark(child, SLOT_PREFAB_CHILD);
 }
 
-slot_ref htch__next_sibling(const htch_world *world, slot_ref child) {
-    const hierarchy_links links = htch__hierarchy_of(child);
-    const uint32_t first =
-        htch__hierarchy_of(htch__slot_at(&world->pages, links.parent)).first_child;
-    return htch__relative(world, links.next_sibling != first ? links.next_sibling : NO_SLOT);
+bool htch__hierarchy_move(htch_world *world, slot_ref slot, slot_ref parent) {
+    if (parent.page != NULL && (!htch__store_prepare(world, slot.page->store, STEP_PARENT) ||
+                                !htch__store_prepare(world, parent.page->store, STEP_PARENT))) {
+        return false;
+    }
+    htch__hierarchy_detach(world, slot);
+    if (parent.page != NULL) {
+        htch__hierarchy_attach(world, slot, parent);
+    }
+    return true;
 }
 
 bool htch__is_within(const htch_world *world, slot_ref slot, slot_ref top) {
@@ -76,6 +52,18 @@ bool htch__is_within(const htch_world *world, slot_ref slot, slot_ref top) {
     return slot.page != NULL;
 }
 
+slot_ref htch__next_within(const htch_world *world, slot_ref slot, slot_ref top,
+                           bool enters_children) {
+    slot_ref next = enters_children ? htch__first_child(world, slot) : (slot_ref){0};
+    while (next.page == NULL && htch__slot_index(slot) != htch__slot_index(top)) {
+        next = htch__next_sibling(world, slot);
+        slot = htch__parent_of(world, slot);
+    }
+    return next;
+}
+
+/* --- Global transforms --- */
+
 transform_space htch__space_inside(const htch_world *world, slot_ref slot) {
     transform_space space = htch__space_identity();
     for (; slot.page != NULL; slot = htch__parent_of(world, slot)) {
@@ -84,46 +72,77 @@ transform_space htch__space_inside(const htch_world *world, slot_ref slot) {
     return space;
 }
 
-htch_transform htch__global_transform(const htch_world *world, slot_ref slot) {
-    const slot_ref parent = htch__parent_of(world, slot);
-    if (parent.page == NULL) {
-        return *htch__slot_transform(slot);
+static NOINLINE void transform_deeply(const htch_world *world, slot_ref slot, htch_transform *out) {
+    const transform_space space = htch__space_inside(world, htch__parent_of(world, slot));
+    *out = htch__space_to_global(&space, htch__slot_transform(slot));
+}
+
+static ALWAYS_INLINE void transform_globally(const htch_world *world, slot_ref slot,
+                                             htch_transform *out) {
+    uint32_t above = htch__parent_index(slot);
+    if (above == NO_SLOT) {
+        *out = *htch__slot_transform(slot);
+        return;
     }
-    const transform_space space = htch__space_inside(world, parent);
-    return htch__space_to_global(&space, htch__slot_transform(slot));
+    htch_transform global = *htch__slot_transform(slot);
+    if (UNLIKELY(global.rotation.w == 0) && htch__quat_is_zero(global.rotation)) {
+        global.rotation.w = 1;
+    }
+    for (int depth = 0; above != NO_SLOT; depth++) {
+        if (UNLIKELY(depth == SHORT_CHAIN)) {
+            transform_deeply(world, slot, out);
+            return;
+        }
+        const slot_ref parent = htch__slot_at(world, above);
+        above = htch__links_of(parent)->parent;
+        htch__transform_nest(&global, htch__slot_transform(parent));
+    }
+    *out = global;
+}
+
+void htch__global_transform(const htch_world *world, slot_ref slot, htch_transform *out) {
+    transform_globally(world, slot, out);
+}
+
+static NOINLINE htch_status get_global_checked(const htch_world *world, htch_instance instance,
+                                               htch_transform *out) {
+    slot_ref slot;
+    htch_status status = htch__world_check(world, CALL_READ, "htch_get_global_transform");
+    if (status == HTCH_OK && out == NULL) {
+        status = FAILURE(HTCH_INVALID, "htch_get_global_transform needs a transform to write to");
+    }
+    if (status == HTCH_OK) {
+        status = htch__instance_find(world, instance, NEED_READABLE, &slot);
+    }
+    if (status == HTCH_OK) {
+        htch__global_transform(world, slot, out);
+    }
+    return status;
 }
 
 htch_status htch_get_global_transform(htch_world *world, htch_instance instance,
                                       htch_transform *out) {
     slot_ref slot;
-    htch_status status = htch__world_check(world, CALL_READ, __func__);
-    if (status == HTCH_OK && out == NULL) {
-        status = FAILURE(HTCH_INVALID, "%s needs a transform to write to", __func__);
+    if (UNLIKELY(!htch__instance_is_live(world, instance, CALL_READ, &slot) || out == NULL)) {
+        return get_global_checked(world, instance, out);
     }
-    if (status == HTCH_OK) {
-        status = htch__instance_readable(world, instance, &slot);
-    }
-    if (status == HTCH_OK) {
-        *out = htch__global_transform(world, slot);
-    }
-    return status;
+    transform_globally(world, slot, out);
+    return HTCH_OK;
 }
 
+/* --- Finding relatives --- */
+
 htch_instance htch_get_parent(htch_world *world, htch_instance instance) {
-    slot_ref slot;
-    if (htch__world_check(world, CALL_READ, __func__) != HTCH_OK ||
-        htch__instance_readable(world, instance, &slot) != HTCH_OK) {
-        return (htch_instance){0};
-    }
-    const slot_ref parent = htch__parent_of(world, slot);
+    const slot_ref slot = htch__instance_read_slowly(world, instance, __func__);
+    const slot_ref parent = slot.page != NULL ? htch__parent_of(world, slot) : slot;
     return parent.page != NULL ? htch__slot_handle(parent) : (htch_instance){0};
 }
 
-static slot_ref find_branch(const htch_world *world, slot_ref slot, const char *name,
-                            size_t length) {
+static slot_ref find_prefab_child(const htch_world *world, slot_ref slot, const char *name,
+                                  size_t length) {
     slot_ref child = htch__first_child(world, slot);
     for (; child.page != NULL; child = htch__next_sibling(world, child)) {
-        if (htch__slot_has(child, SLOT_BRANCH) && htch__slot_is_live(child)) {
+        if (htch__slot_has(child, SLOT_PREFAB_CHILD) && htch__slot_is_live(child)) {
             const char *own = child.page->store->layout->name;
             if (strncmp(own, name, length) == 0 && own[length] == '\0') {
                 break;
@@ -147,15 +166,14 @@ static void explain_missing_child(const object_store *store, const char *name) {
 }
 
 htch_instance htch_get_child(htch_world *world, htch_instance instance, const char *name) {
-    slot_ref slot;
-    if (htch__world_check(world, CALL_READ, __func__) != HTCH_OK ||
-        htch__instance_readable(world, instance, &slot) != HTCH_OK) {
+    slot_ref slot = htch__instance_read_slowly(world, instance, __func__);
+    if (slot.page == NULL) {
         return (htch_instance){0};
     }
     const object_store *asked = slot.page->store;
     for (const char *rest = name; rest != NULL && slot.page != NULL;) {
         const size_t length = strcspn(rest, "/");
-        slot = find_branch(world, slot, rest, length);
+        slot = find_prefab_child(world, slot, rest, length);
         rest = rest[length] != '\0' ? rest + length + 1 : NULL;
     }
     if (name == NULL || slot.page == NULL) {
@@ -163,59 +181,4 @@ htch_instance htch_get_child(htch_world *world, htch_instance instance, const ch
         return (htch_instance){0};
     }
     return htch__slot_handle(slot);
-}
-
-static htch_status check_no_cycle(const htch_world *world, slot_ref slot, slot_ref parent) {
-    if (htch__is_within(world, parent, slot)) {
-        return FAILURE(HTCH_INVALID, "that parent would make a cycle: it is the instance or "
-                                     "one of its descendants; detach the descendant first");
-    }
-    return HTCH_OK;
-}
-
-static htch_status move(htch_world *world, slot_ref slot, slot_ref parent) {
-    htch_transform local = htch__global_transform(world, slot);
-    if (parent.page != NULL) {
-        const htch_transform global = local;
-        const transform_space space = htch__space_inside(world, parent);
-        if (!htch__space_to_local(&space, &global, &local)) {
-            return FAILURE(HTCH_INVALID,
-                           "the parent's scale is zero or its transform is not finite, so the "
-                           "instance could not keep its place; mend the parent's transform first");
-        }
-        if (!htch__hierarchy_prepare(world, slot) || !htch__hierarchy_prepare(world, parent)) {
-            return HTCH_NO_MEMORY;
-        }
-    }
-    htch__hierarchy_detach(world, slot);
-    if (parent.page != NULL) {
-        htch__hierarchy_attach(world, slot, parent);
-    }
-    *htch__slot_transform(slot) = local;
-    htch__observe_move(world, slot);
-    htch__teardown_catch(world, slot);
-    return HTCH_OK;
-}
-
-htch_status htch_set_parent(htch_world *world, htch_instance instance, htch_instance parent) {
-    slot_ref slot;
-    slot_ref above = {0};
-    htch_status status = htch__world_check(world, CALL_CHANGE, __func__);
-    if (status == HTCH_OK) {
-        status = htch__instance_live(world, instance, &slot);
-    }
-    if (status == HTCH_OK) {
-        status = htch__instance_check_local(slot, "reparent");
-    }
-    if (status == HTCH_OK && parent.id != 0) {
-        status = htch__instance_live(world, parent, &above);
-    }
-    if (status == HTCH_OK) {
-        status = check_no_cycle(world, slot, above);
-    }
-    /* A handle's low half is its slot, and that of "none" is NO_SLOT. */
-    if (status != HTCH_OK || htch__hierarchy_of(slot).parent == (uint32_t)parent.id) {
-        return status;
-    }
-    return move(world, slot, above);
 }

@@ -4,30 +4,28 @@
 
 #include "base/error.h"
 #include "base/limits.h"
-#include "world/pool/table.h"
 
-/* What htch_hook_sibling finds behind the event. */
-typedef struct hook_call {
-    htch_hook_event event;
-    const object_layout *layout;
-    uint8_t *object;
-} hook_call;
-
-typedef void (*hook_function)(const htch_hook_event *event, void *user);
-
-static hook_call begin_call(htch_world *world, slot_ref slot) {
-    return (hook_call){
-        .event = {.world = world, .pool = slot.page->store->pool->id},
-        .layout = slot.page->store->layout,
-        .object = htch__slot_object(slot),
-    };
+static const hook_entry *list_hooks(const object_layout *layout, bool is_spawn,
+                                    memory_arena *arena) {
+    hook_entry *hooks = htch__arena_alloc(arena, (layout->part_count + 1) * sizeof *hooks);
+    size_t count = 0;
+    for (uint32_t i = 0; hooks != NULL && i < layout->part_count; i++) {
+        const object_part *part = &layout->parts[is_spawn ? i : layout->part_count - 1 - i];
+        const htch_component_desc *desc = &part->type->desc;
+        const hook_entry hook = {is_spawn ? desc->on_spawn : desc->on_despawn, desc->user,
+                                 part->offset};
+        if (hook.call != NULL) {
+            hooks[count++] = hook;
+        }
+    }
+    return hooks;
 }
 
-static void call_hook(hook_call *call, const object_part *part, hook_function hook) {
-    if (hook != NULL) {
-        call->event.data = call->object + part->offset;
-        hook(&call->event, part->type->desc.user);
-    }
+bool htch__hooks_list(object_store *store, const object_layout *layout, memory_arena *arena) {
+    store->on_spawn = layout->has_on_spawn ? list_hooks(layout, true, arena) : NULL;
+    store->on_despawn = layout->has_on_despawn ? list_hooks(layout, false, arena) : NULL;
+    return layout->has_on_spawn == (store->on_spawn != NULL) &&
+           layout->has_on_despawn == (store->on_despawn != NULL);
 }
 
 void *htch_hook_sibling(const htch_hook_event *event, htch_component component) {
@@ -35,115 +33,93 @@ void *htch_hook_sibling(const htch_hook_event *event, htch_component component) 
         htch__error_set("htch_hook_sibling needs the event that the hook was given");
         return NULL;
     }
-    const hook_call *call = (const hook_call *)event;
-    const uint32_t offset = htch__layout_offset(call->layout, component);
-    return offset != NO_OFFSET ? call->object + offset : NULL;
+    const slot_ref slot = ((const hook_call *)event)->slot;
+    const uint32_t offset = htch__layout_offset(slot.page->store->layout, component);
+    return offset != NO_OFFSET ? htch__slot_object(slot) + offset : NULL;
 }
 
-static void destroy_parts(hook_call *call, uint32_t count) {
+/* --- on_create and on_destroy --- */
+
+static hook_call begin_resource_call(htch_world *world, slot_ref slot) {
+    return (hook_call){.event = {.world = world, .pool = slot.page->store->pool->id}, .slot = slot};
+}
+
+/* Points the event at one of the object's components, and returns that component's desc. */
+static const htch_component_desc *select_component(hook_call *call, uint32_t index) {
+    const object_part *part = &call->slot.page->store->layout->parts[index];
+    call->event.data = htch__slot_object(call->slot) + part->offset;
+    return &part->type->desc;
+}
+
+static void destroy_components(hook_call *call, uint32_t count) {
     for (uint32_t i = count; i-- > 0;) {
-        const object_part *part = &call->layout->parts[i];
-        call_hook(call, part, part->type->desc.on_destroy);
+        const htch_component_desc *desc = select_component(call, i);
+        if (desc->on_destroy != NULL) {
+            desc->on_destroy(&call->event, desc->user);
+        }
     }
 }
 
-static bool matches_template(const hook_call *call) {
-    for (uint32_t i = 0; i < call->layout->reset_count; i++) {
-        const byte_span span = call->layout->resets[i];
-        if (memcmp(call->object + span.offset, call->layout->template + span.offset, span.size) !=
-            0) {
+static bool matches_template(slot_ref slot) {
+    const object_layout *layout = slot.page->store->layout;
+    const uint8_t *object = htch__slot_object(slot);
+    for (uint32_t i = 0; i < layout->reset_count; i++) {
+        const byte_span span = layout->resets[i];
+        if (memcmp(object + span.offset, layout->template + span.offset, span.size) != 0) {
             return false;
         }
     }
     return true;
 }
 
-static COLD void undo_create(hook_call *call, uint32_t created, const object_part *culprit) {
-    htch__error_prepend("%s: on_create of component \"%s\" failed: ",
-                        htch__pool_at(call->event.world, call->event.pool)->key,
-                        culprit->type->desc.name);
+static COLD void undo_create(hook_call *call, uint32_t created, const char *culprit) {
+    htch__error_prepend(
+        "%s: on_create of component \"%s\" failed: ", call->slot.page->store->pool->key, culprit);
     saved_error error;
     htch__error_save(&error);
-    destroy_parts(call, created);
+    destroy_components(call, created);
     htch__error_restore(&error);
 }
 
-static bool create_part(hook_call *call, uint32_t index) {
-    const object_part *part = &call->layout->parts[index];
-    const htch_component_desc *desc = &part->type->desc;
+static bool create_component(hook_call *call, uint32_t index) {
+    const htch_component_desc *desc = select_component(call, index);
     if (desc->on_create == NULL) {
         return true;
     }
-    call->event.data = call->object + part->offset;
     htch__error_clear();
     if (!desc->on_create(&call->event, desc->user)) {
         htch__error_set("%s", htch__hook_failure_reason());
-        undo_create(call, index, part);
+        undo_create(call, index, desc->name);
         return false;
     }
-    if (!matches_template(call)) {
+    if (!matches_template(call->slot)) {
         htch__error_set("it wrote outside the kept fields, which every spawn resets; declare the "
                         "field with HTCH_KEPT_FIELD, or set it in on_spawn");
-        undo_create(call, index + 1, part);
+        undo_create(call, index + 1, desc->name);
         return false;
     }
     return true;
 }
 
 bool htch__hooks_create(htch_world *world, slot_ref slot) {
-    hook_call call = begin_call(world, slot);
+    hook_call call = begin_resource_call(world, slot);
     const call_scope outer = htch__gate_enter(world->gate, SCOPE_RESOURCE_HOOK);
     bool created = true;
-    for (uint32_t i = 0; i < call.layout->part_count && created; i++) {
-        created = create_part(&call, i);
+    for (uint32_t i = 0; i < slot.page->store->layout->part_count && created; i++) {
+        created = create_component(&call, i);
     }
     htch__gate_leave(world->gate, outer);
     return created;
 }
 
 void htch__hooks_destroy(htch_world *world, slot_ref slot) {
-    hook_call call = begin_call(world, slot);
+    hook_call call = begin_resource_call(world, slot);
     const call_scope outer = htch__gate_enter(world->gate, SCOPE_RESOURCE_HOOK);
-    destroy_parts(&call, call.layout->part_count);
+    destroy_components(&call, slot.page->store->layout->part_count);
     htch__gate_leave(world->gate, outer);
 }
 
-/* While the depth is above zero, despawns wait in the queue. */
-static call_scope enter_hook(htch_world *world) {
-    world->hook_depth++;
-    return htch__gate_enter(world->gate, SCOPE_CALLBACK);
-}
-
-static void leave_hook(htch_world *world, call_scope outer) {
-    htch__gate_leave(world->gate, outer);
-    world->hook_depth--;
-}
-
-void htch__hooks_spawn(htch_world *world, slot_ref slot) {
-    hook_call call = begin_call(world, slot);
-    call.event.instance = htch__slot_handle(slot);
-    const call_scope outer = enter_hook(world);
-    for (uint32_t i = 0; i < call.layout->part_count; i++) {
-        const object_part *part = &call.layout->parts[i];
-        call_hook(&call, part, part->type->desc.on_spawn);
-    }
-    leave_hook(world, outer);
-}
-
-void htch__hooks_despawn(htch_world *world, slot_ref slot) {
-    hook_call call = begin_call(world, slot);
-    call.event.instance = htch__slot_handle(slot);
-    call.event.reason = htch__slot_reason(slot);
-    const htch_reason outer_reason = world->ending_reason;
-    world->ending_reason = call.event.reason;
-    const call_scope outer = enter_hook(world);
-    for (uint32_t i = call.layout->part_count; i-- > 0;) {
-        const object_part *part = &call.layout->parts[i];
-        call_hook(&call, part, part->type->desc.on_despawn);
-    }
-    leave_hook(world, outer);
-    world->ending_reason = outer_reason;
-}
+/* --- init --- */
 
 void htch__hooks_init(htch_world *world, slot_ref slot, const htch_spawn_desc *desc, size_t index) {
     const htch_spawn_event event = {
@@ -152,9 +128,9 @@ void htch__hooks_init(htch_world *world, slot_ref slot, const htch_spawn_desc *d
         .instance = htch__slot_handle(slot),
         .index = index,
     };
-    const call_scope outer = enter_hook(world);
+    const call_scope outer = htch__hooks_enter(world);
     desc->init(&event, desc->user);
-    leave_hook(world, outer);
+    htch__hooks_leave(world, outer);
 }
 
 htch_status htch__hooks_check_depth(const htch_world *world) {

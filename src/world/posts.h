@@ -1,8 +1,8 @@
 /* Calls that other threads hand to the owning one. */
-#ifndef HTCH_WORLD_POST_H
-#define HTCH_WORLD_POST_H
+#ifndef HTCH_WORLD_POSTS_H
+#define HTCH_WORLD_POSTS_H
 
-#include "world/world.h"
+#include "world/state.h"
 
 htch_status htch__posts_init(post_queue *queue);
 void htch__posts_close(post_queue *queue);

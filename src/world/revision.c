@@ -3,20 +3,21 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "world/policy.h"
-#include "world/pool/links.h"
+#include "world/groups.h"
+#include "world/hooks.h"
+#include "world/timers.h"
 
-pool_revision *htch__revision_create(htch_world *world, pool_record *pool) {
-    pool_revision *revision = htch__pool_alloc(world, pool, sizeof *revision, DEFAULT_ALIGN);
+prefab_revision *htch__revision_create(htch_world *world, pool_record *pool) {
+    prefab_revision *revision = htch__pool_alloc(world, pool, sizeof *revision, DEFAULT_ALIGN);
     if (revision != NULL) {
-        *revision = (pool_revision){0};
+        *revision = (prefab_revision){0};
         htch__store_init(&revision->root, revision, pool, 0);
     }
     return revision;
 }
 
-static size_t children_size(const prefab_blueprint *blueprint) {
-    return (blueprint->node_count - 1) * sizeof(object_store);
+static size_t children_size(const prefab_revision *revision) {
+    return (htch__revision_nodes(revision) - 1) * sizeof(object_store);
 }
 
 static size_t used_asset_count(const prefab_blueprint *blueprint) {
@@ -29,46 +30,73 @@ static htch_asset used_asset(const prefab_blueprint *blueprint, size_t index) {
     return asset;
 }
 
-static htch_status add_children(htch_world *world, pool_revision *revision) {
+static bool add_children(htch_world *world, prefab_revision *revision) {
     const prefab_blueprint *blueprint = &revision->blueprint;
     pool_record *root = revision->root.pool;
-    revision->children = htch__pool_alloc(world, root, children_size(blueprint), DEFAULT_ALIGN);
-    if (revision->children == NULL) {
-        return HTCH_NO_MEMORY;
-    }
-    for (uint32_t node = 1; node < blueprint->node_count; node++) {
+    revision->children = htch__pool_alloc(world, root, children_size(revision), DEFAULT_ALIGN);
+    for (uint32_t node = 1; node < blueprint->node_count && revision->children != NULL; node++) {
         pool_record *pool = NULL;
         if (htch__pool_for_child(world, root, blueprint->nodes[node].path, &pool) != HTCH_OK) {
-            return HTCH_NO_MEMORY;
+            return false;
         }
         htch__store_init(htch__revision_store(revision, node), revision, pool, node);
     }
-    return HTCH_OK;
+    return revision->children != NULL;
 }
 
-static void free_blueprint(htch_world *world, pool_revision *revision) {
-    htch__pool_free(world, revision->root.pool, revision->children,
-                    children_size(&revision->blueprint));
+static bool prepare_hooks(htch_world *world, prefab_revision *revision) {
+    prefab_blueprint *blueprint = &revision->blueprint;
+    for (uint32_t node = 0; node < blueprint->node_count; node++) {
+        object_store *store = htch__revision_store(revision, node);
+        /* A despawn cannot fail, so the links of the queue of deaths must be there before it. */
+        const uint32_t sides = blueprint->nodes[node].has_on_despawn ? 1U << SIDE_LINK : 0;
+        if (!htch__hooks_list(store, &blueprint->nodes[node], &blueprint->arena) ||
+            !htch__slabs_add_sides(world, store, sides)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void plan_spawns(prefab_revision *revision) {
+    const prefab_blueprint *blueprint = &revision->blueprint;
+    revision->steps = htch__has_long_reset(&blueprint->nodes[0]) ? STEP_LONG_RESET : 0;
+    for (uint32_t node = 0; node < blueprint->node_count; node++) {
+        const object_layout *layout = &blueprint->nodes[node];
+        object_store *store = htch__revision_store(revision, node);
+        store->layout = layout;
+        store->stride = layout->stride;
+        store->template = layout->template;
+        revision->steps |= layout->has_on_spawn ? STEP_ON_SPAWN : 0;
+        revision->steps |= node > 0 ? STEP_CHILDREN : 0;
+        revision->child_timers += node > 0 && !isinf(layout->auto_despawn);
+    }
+}
+
+static void free_layout(htch_world *world, prefab_revision *revision) {
+    htch__pool_free(world, revision->root.pool, revision->children, children_size(revision));
     revision->children = NULL;
+    revision->root.on_spawn = NULL;
+    revision->root.on_despawn = NULL;
     htch__blueprint_free(&revision->blueprint);
 }
 
-htch_status htch__revision_set_layout(htch_world *world, pool_revision *revision,
-                                      prefab_blueprint *blueprint) {
-    pool_record *pool = revision->root.pool;
-    const htch_policy policy = htch__pool_policy(world, &blueprint->policy, &pool->own_policy);
-    revision->blueprint = *blueprint;
-    htch_status status = add_children(world, revision);
-    if (status == HTCH_OK) {
-        status = htch__revision_time_idleness(world, revision, htch__policy_shrinks(&policy));
-    }
+htch_status htch__revision_set_layout(htch_world *world, prefab_revision *revision,
+                                      held_prefab *held) {
+    prefab_blueprint *blueprint = &revision->blueprint;
+    const htch_status status = htch__links_build(held, blueprint);
     if (status != HTCH_OK) {
-        free_blueprint(world, revision);
         return status;
     }
-    for (uint32_t node = 0; node < blueprint->node_count; node++) {
-        htch__revision_store(revision, node)->layout = &blueprint->nodes[node];
+    pool_record *pool = revision->root.pool;
+    const htch_policy policy = htch__pool_policy(world, &blueprint->policy, &pool->own_policy);
+    if (!add_children(world, revision) || !prepare_hooks(world, revision) ||
+        !htch__revision_time_idleness(world, revision, htch__policy_shrinks(&policy)) ||
+        !htch__links_hold_for(held, revision)) {
+        free_layout(world, revision);
+        return HTCH_NO_MEMORY;
     }
+    plan_spawns(revision);
     /* A reload frees the prefab's old dependencies, which these objects still name. */
     for (size_t i = 0; i < used_asset_count(blueprint); i++) {
         htch__asset_hold(world->assets, used_asset(blueprint, i));
@@ -77,59 +105,48 @@ htch_status htch__revision_set_layout(htch_world *world, pool_revision *revision
     return HTCH_OK;
 }
 
-htch_status htch__revision_time_idleness(htch_world *world, pool_revision *revision, bool wanted) {
-    const uint32_t count = htch__revision_node_count(revision);
-    for (uint32_t node = 0; node < count; node++) {
-        if (htch__store_time_idleness(world, htch__revision_store(revision, node), wanted) ==
-            HTCH_OK) {
-            continue;
-        }
-        while (node-- > 0) {
-            (void)htch__store_time_idleness(world, htch__revision_store(revision, node), false);
-        }
-        return HTCH_NO_MEMORY;
-    }
-    return HTCH_OK;
-}
-
-void htch__revision_retire(htch_world *world, pool_revision *revision, drop_mode drop) {
-    revision->is_retired = true;
-    revision->drop = drop;
-    revision->root.despawns_plainly = false;
-    htch__revision_wake(world, revision);
-}
-
-void htch__revision_wake(htch_world *world, pool_revision *revision) {
-    if (!htch__list_is_linked(&revision->reapable_link)) {
-        htch__list_push(&world->reapable, &revision->reapable_link);
-    }
-}
-
-bool htch__revision_destroy_idle(htch_world *world, pool_revision *revision, update_work *work) {
-    for (uint32_t node = 0; node < htch__revision_node_count(revision); node++) {
-        object_store *store = htch__revision_store(revision, node);
-        while (htch__store_idle_count(store) > 0) {
-            if (!htch__work_allows(work, WORK_DESTROYING)) {
-                return false;
-            }
-            htch__store_destroy_oldest(world, store);
-        }
-    }
-    return true;
-}
-
-bool htch__revision_tidy(htch_world *world, pool_revision *revision, update_work *work) {
-    for (uint32_t node = 0; node < htch__revision_node_count(revision); node++) {
-        if (!htch__store_tidy(world, htch__revision_store(revision, node), work)) {
+bool htch__revision_time_idleness(htch_world *world, prefab_revision *revision, bool wanted) {
+    for (uint32_t node = 0; node < htch__revision_nodes(revision); node++) {
+        if (!htch__store_time_idleness(world, htch__revision_store(revision, node), wanted)) {
+            (void)htch__revision_time_idleness(world, revision, false);
             return false;
         }
     }
-    htch__wheel_shrink(&world->timers);
     return true;
 }
 
-static bool is_empty(pool_revision *revision) {
-    for (uint32_t node = 0; node < htch__revision_node_count(revision); node++) {
+/* --- Giving memory back --- */
+
+bool htch__revision_destroy_idle(htch_world *world, prefab_revision *revision,
+                                 time_budget *budget) {
+    for (uint32_t node = 0; node < htch__revision_nodes(revision); node++) {
+        object_store *store = htch__revision_store(revision, node);
+        while (store->idle_count > 0) {
+            htch__store_destroy_idle(world, store);
+            if (htch__budget_is_spent_soon(budget)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+bool htch__revision_tidy(htch_world *world, prefab_revision *revision, time_budget *budget) {
+    for (uint32_t node = 0; node < htch__revision_nodes(revision); node++) {
+        if (!htch__store_tidy(world, htch__revision_store(revision, node), budget)) {
+            return false;
+        }
+    }
+    /* A spawn further up the stack may have counted on the room that these would give up. */
+    if (world->hook_depth == 0) {
+        htch__timers_shrink(world);
+        htch__keyed_shrink(&world->groups, htch__group_note_place, world);
+    }
+    return true;
+}
+
+static bool is_empty(prefab_revision *revision) {
+    for (uint32_t node = 0; node < htch__revision_nodes(revision); node++) {
         if (htch__revision_store(revision, node)->used > 0) {
             return false;
         }
@@ -137,42 +154,43 @@ static bool is_empty(pool_revision *revision) {
     return true;
 }
 
-static void free_revision(htch_world *world, pool_revision *revision) {
+static void free_revision(htch_world *world, prefab_revision *revision) {
     pool_record *pool = revision->root.pool;
-    for (uint32_t node = 0; node < htch__revision_node_count(revision); node++) {
-        htch__store_free(world, htch__revision_store(revision, node));
+    for (uint32_t node = 0; node < htch__revision_nodes(revision); node++) {
+        htch__list_remove(&htch__revision_store(revision, node)->world_link);
+        htch__list_remove(&htch__revision_store(revision, node)->pool_link);
     }
-    if (htch__revision_is_loaded(revision)) {
-        for (size_t i = 0; i < used_asset_count(&revision->blueprint); i++) {
-            htch__asset_drop(world->assets, used_asset(&revision->blueprint, i), revision->drop);
-        }
-        htch__pool_remove_bytes(world, pool, revision->blueprint.arena.bytes);
-        free_blueprint(world, revision);
+    for (size_t i = 0; i < used_asset_count(&revision->blueprint); i++) {
+        htch__asset_drop(world->assets, used_asset(&revision->blueprint, i), revision->drop);
     }
-    htch__link_set_free(revision->links, revision->drop);
+    htch__pool_remove_bytes(world, pool, revision->blueprint.arena.bytes);
+    free_layout(world, revision);
+    htch__links_release_for(world, revision);
     if (revision->adds_weight) {
         htch__assets_note_release(world->assets);
     }
     htch__pool_free(world, pool, revision, sizeof *revision);
 }
 
-/* False if the budget ran out. A revision with instances left is woken again by each that ends. */
-static bool reap(htch_world *world, pool_revision *revision, update_work *work) {
-    if (!htch__revision_destroy_idle(world, revision, work) ||
-        !htch__revision_tidy(world, revision, work)) {
+/* False if the budget ran out. A revision with instances left comes back with each that ends. */
+static bool reap(htch_world *world, prefab_revision *revision, time_budget *budget) {
+    if (!htch__revision_destroy_idle(world, revision, budget) ||
+        !htch__revision_tidy(world, revision, budget)) {
         return false;
     }
-    htch__list_remove(&revision->reapable_link);
+    htch__list_remove(&revision->reap_link);
     if (is_empty(revision)) {
         free_revision(world, revision);
     }
-    return true;
+    return !htch__budget_is_spent_soon(budget);
 }
 
-void htch__revisions_reap(htch_world *world, update_work *work) {
+bool htch__revisions_reap(htch_world *world, time_budget *budget) {
+    const list_node *reapable = &world->work.reapable;
     bool has_time = true;
-    while (has_time && !htch__list_is_empty(&world->reapable)) {
-        has_time =
-            reap(world, CONTAINER_OF(world->reapable.next, pool_revision, reapable_link), work);
+    while (has_time && !htch__list_is_empty(reapable)) {
+        has_time = reap(world, CONTAINER_OF(reapable->next, prefab_revision, reap_link), budget);
     }
+    htch__links_collect(world);
+    return !htch__list_is_empty(reapable);
 }

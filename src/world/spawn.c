@@ -1,76 +1,839 @@
+/* A spawn has two halves. *Preparing* does all that can fail: it finds room, makes sure of every
+ * side array, timer and object, and then recycles. *Committing* cannot fail: the objects are reset
+ * and placed, and then their hooks run.
+ *
+ * In a warm pool there is seldom anything to prepare, so a spawn first asks whether it is ready,
+ * and if so commits at once with objects from the top of the idle stacks. A spawn with no steps at
+ * all is copy-only, and the public calls commit that one in line. */
 #include "world/spawn.h"
 
-#include <string.h>
-
 #include "base/error.h"
-#include "base/limits.h"
-#include "world/instance.h"
-#include "world/pool_load.h"
-#include "world/spawn_job.h"
+#include "world/despawn.h"
+#include "world/hierarchy.h"
+#include "world/hooks.h"
+#include "world/loading.h"
+#include "world/observers.h"
+#include "world/revision.h"
+#include "world/slot_list.h"
 #include "world/teardown.h"
 
-htch_status htch__spawn_check(htch_world *world, htch_pool pool, const htch_spawn_desc *desc,
-                              const char *function, pool_record **out) {
-    htch_status status = htch__world_check_request(world, function);
-    if (status == HTCH_OK) {
-        status = htch__pool_lookup_root(world, pool, out);
+/* A batch fetches this far ahead, which is enough for an object to arrive from memory. */
+#define PREFETCH_DISTANCE 32
+
+/* With any of these, game code runs before the instance becomes active. */
+#define STEPS_STAGED (STEP_INIT | STEP_STAY_INACTIVE | STEP_START_IN_TURN)
+
+typedef struct spawn_job {
+    htch_world *world;
+    object_store *store; /* of the roots */
+    const htch_spawn_desc *desc;
+    uint32_t steps;
+    uint32_t pending_root; /* the slot that an async spawn took earlier, or NO_SLOT */
+    double auto_despawn;   /* with STEP_TIMER */
+    size_t count;
+    htch_vec3 position;
+    const htch_vec3 *positions; /* If it is not NULL, each stands in for `position`. */
+    htch_instance *out;         /* or NULL */
+} spawn_job;
+
+static ALWAYS_INLINE spawn_job make_job(htch_world *world, object_store *store,
+                                        const htch_spawn_desc *desc, uint32_t steps) {
+    spawn_job job = {.world = world, .store = store, .desc = desc, .steps = steps, .count = 1};
+    if ((steps & STEP_TIMER) != 0) {
+        job.auto_despawn =
+            desc->auto_despawn != 0 ? desc->auto_despawn : store->pool->policy.auto_despawn;
+        job.steps &= job.auto_despawn < HTCH_FOREVER ? UINT32_MAX : ~(uint32_t)STEP_TIMER;
     }
+    return job;
+}
+
+static ALWAYS_INLINE uint32_t nodes_of(const spawn_job *job) {
+    return (job->steps & STEP_CHILDREN) != 0 ? job->store->revision->blueprint.node_count : 1;
+}
+
+static slot_ref parent_of(const spawn_job *job) {
+    const bool has_parent = (job->steps & STEP_PARENT) != 0;
+    return has_parent ? htch__slot_of(job->world, job->desc->parent) : (slot_ref){0};
+}
+
+/* --- Activating --- */
+
+static void announce(htch_world *world, const uint32_t *slots, size_t count) {
+    htch__observe_activation(world, slots, count);
+    for (size_t i = 0; i < count; i++) {
+        const slot_ref slot = htch__slot_at(world, slots[i]);
+        if (slot.page->store->on_spawn != NULL) {
+            htch__hooks_run(world, slot, slot.page->store->on_spawn, HTCH_REASON_NONE);
+        }
+    }
+}
+
+void htch__activate(htch_world *world, const uint32_t *slots, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const slot_ref slot = htch__slot_at(world, slots[i]);
+        htch__slot_set_state(slot, SLOT_ACTIVE);
+        htch__show_to_visits(world, slot);
+        if (htch__slot_has(slot, SLOT_TIMED)) {
+            htch__timer_activate(world, slot);
+        }
+    }
+    announce(world, slots, count);
+}
+
+/* It recurses only through children written in a prefab, whose depth is limited. */
+static size_t list_inactive(const htch_world *world, slot_ref slot, uint32_t *out) {
+    size_t count = 0;
+    for (slot_ref child = htch__first_child(world, slot); child.page != NULL;
+         child = htch__next_sibling(world, child)) {
+        if (htch__slot_has(child, SLOT_PREFAB_CHILD) && htch__slot_state(child) == SLOT_INACTIVE) {
+            count += list_inactive(world, child, out + count);
+        }
+    }
+    out[count] = htch__slot_index(slot);
+    return count + 1;
+}
+
+static htch_status activate_tree(htch_world *world, slot_ref root) {
+    const size_t most = htch__revision_nodes(root.page->store->revision);
+    slot_list list;
+    if (!htch__slot_list_init(&list, world->allocator, 2 * most)) {
+        return HTCH_NO_MEMORY;
+    }
+    const size_t count = list_inactive(world, root, list.slots);
+    /* When `init` activates its own instance, the spawn has pinned it already. */
+    uint32_t *pinned = list.slots + most;
+    size_t pinned_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const slot_ref slot = htch__slot_at(world, list.slots[i]);
+        if (!htch__slot_has(slot, SLOT_PINNED)) {
+            htch__slot_mark(slot, SLOT_PINNED);
+            pinned[pinned_count++] = list.slots[i];
+        }
+    }
+    htch__activate(world, list.slots, count);
+    for (size_t i = 0; i < pinned_count; i++) {
+        htch__unpin(world, htch__slot_at(world, pinned[i]));
+    }
+    htch__slot_list_free(&list, world->allocator);
+    htch__settle_deaths(world);
+    return HTCH_OK;
+}
+
+htch_status htch_activate(htch_world *world, htch_instance instance) {
+    slot_ref slot;
+    htch_status status = htch__world_check_request(world, __func__);
+    if (status == HTCH_OK) {
+        status = htch__instance_find(world, instance, NEED_LIVE, &slot);
+    }
+    if (status == HTCH_OK && htch__slot_state(slot) == SLOT_ACTIVE) {
+        status = FAILURE(HTCH_INVALID,
+                         "%s: the instance is active already; spawn it with `inactive` to "
+                         "activate it later",
+                         slot.page->store->pool->key);
+    }
+    if (status == HTCH_OK) {
+        status = htch__hooks_check_depth(world);
+    }
+    return status == HTCH_OK ? activate_tree(world, slot) : status;
+}
+
+/* --- Committing --- */
+
+static ALWAYS_INLINE void copy_both_ends(uint8_t *to, const uint8_t *from, size_t size,
+                                         size_t end) {
+    memcpy(to, from, end);
+    memcpy(to + size - end, from + size - end, end);
+}
+
+/* A call to memcpy would cost a third of the spawn, and every store shows. `size` is over 16. */
+static ALWAYS_INLINE void copy_bytes(uint8_t *to, const uint8_t *from, size_t size) {
+    if (size <= 64) {
+        if (size <= 32) {
+            copy_both_ends(to, from, size, 16);
+        } else {
+            copy_both_ends(to, from, size, 32);
+        }
+    } else if (size <= 96) {
+        copy_both_ends(to, from, size, 48);
+    } else if (size <= 128) {
+        copy_both_ends(to, from, size, 64);
+    } else {
+        copy_both_ends(to, from, size, LARGEST_SHORT_RESET / 2);
+    }
+}
+
+static NOINLINE void reset_around_kept_fields(const object_layout *layout, uint8_t *object) {
+    for (uint32_t i = 0; i < layout->reset_count; i++) {
+        const byte_span span = layout->resets[i];
+        memcpy(object + span.offset, layout->template + span.offset, span.size);
+    }
+}
+
+/* An object starts with its position, which is written only once. */
+static ALWAYS_INLINE void reset_object(slot_ref slot, bool is_long, htch_vec3 position) {
+    const object_store *store = slot.page->store;
+    const uint8_t *template = store->template;
+    const size_t rest = store->stride - sizeof position;
+    uint8_t *object = htch__slot_object(slot);
+    if (is_long) {
+        reset_around_kept_fields(store->layout, object);
+    } else {
+        copy_bytes(object + sizeof position, template + sizeof position, rest);
+    }
+    memcpy(object, &position, sizeof position);
+}
+
+static ALWAYS_INLINE htch_vec3 prefab_position(const object_store *store) {
+    return ((const htch_transform *)(const void *)store->template)->position;
+}
+
+/* Makes a slot live: the one that was reserved, or for NO_SLOT the top idle one. */
+static ALWAYS_INLINE slot_ref begin_life(htch_world *world, object_store *store, uint32_t reserved,
+                                         uint32_t steps) {
+    pool_record *pool = store->pool;
+    uint64_t kept = SLOT_GENERATION_MASK;
+    slot_ref slot;
+    if (reserved != NO_SLOT) {
+        slot = htch__slot_at(world, reserved);
+        kept |= SLOT_RELATED | SLOT_GROUPED;
+        pool->in_transition--;
+    } else {
+        slot = htch__store_pop(world, store);
+        pool->occupied++;
+    }
+    if (UNLIKELY(htch__pool_live(pool) > pool->peak)) {
+        pool->peak = htch__pool_live(pool);
+    }
+    uint64_t marks = (uint32_t)(++pool->spawned << SLOT_SERIAL_SHIFT);
+    marks |= (steps & STEPS_STAGED) != 0 ? SLOT_INACTIVE : SLOT_ACTIVE;
+    marks |= (steps & (STEPS_STAGED | STEP_ON_SPAWN)) != 0 ? SLOT_PINNED : 0;
+    *htch__slot_word(slot) = (*htch__slot_word(slot) & kept) | marks;
+    if ((steps & STEPS_STAGED) == 0) {
+        htch__show_to_visits(world, slot);
+    }
+    if ((steps & STEP_FIRST_USE) != 0 && reserved == NO_SLOT && pool->occupied == 1) {
+        htch__pool_became_occupied(world, pool);
+    }
+    if (UNLIKELY((steps & STEP_BE_REPLICA) != 0)) {
+        htch__slot_mark(slot, SLOT_REPLICA);
+        pool->replicas++;
+    }
+    return slot;
+}
+
+/* A child may miss its activation, if a hook ends its root first, so its timer waits for that. */
+static NOINLINE void time_child(htch_world *world, slot_ref child, uint32_t steps) {
+    const double delay = child.page->store->layout->auto_despawn;
+    if (isinf(delay) || (steps & STEP_BE_REPLICA) != 0) {
+        return;
+    }
+    if ((steps & STEPS_STAGED) != 0) {
+        htch__timer_park(world, child, delay);
+    } else {
+        htch__timer_start(world, child, delay);
+    }
+}
+
+/* `members` has the root's slot, and the children's too if those were reserved. */
+static NOINLINE void place_children(htch_world *world, slot_ref root, uint32_t *members,
+                                    bool are_reserved, uint32_t steps) {
+    const prefab_revision *revision = root.page->store->revision;
+    const uint32_t group = htch__slot_group(world, root);
+    htch__hierarchy_enter(root);
+    for (uint32_t node = 1; node < revision->blueprint.node_count; node++) {
+        object_store *store = &revision->children[node - 1];
+        const slot_ref child = begin_life(world, store, are_reserved ? members[node] : NO_SLOT,
+                                          steps | STEP_FIRST_USE);
+        members[node] = htch__slot_index(child);
+        htch__slot_mark(child, SLOT_RELATED | SLOT_PREFAB_CHILD);
+        htch__links_of(child)->first_child = NO_SLOT;
+        htch__hierarchy_append(world, child, members[store->layout->parent]);
+        if (group != 0) {
+            htch__group_join(world, child, group);
+        }
+        if (revision->child_timers > 0) {
+            time_child(world, child, steps);
+        }
+        reset_object(child, htch__has_long_reset(store->layout), prefab_position(store));
+    }
+}
+
+/* An async spawn takes these steps when it is asked for, so that it can be cancelled through its
+ * group or its parent. */
+static ALWAYS_INLINE void enlist(const spawn_job *job, slot_ref root) {
+    if ((job->steps & STEP_GROUP) != 0 && !htch__slot_has(root, SLOT_GROUPED)) {
+        htch__group_join(job->world, root, job->desc->group);
+    }
+    if ((job->steps & STEP_PARENT) != 0) {
+        htch__hierarchy_attach(job->world, root, parent_of(job));
+    }
+    if ((job->steps & STEP_SET_TTL) != 0 && job->desc->memory_release_ttl != 0) {
+        job->store->pool->spawn_ttl = job->desc->memory_release_ttl;
+    }
+}
+
+static ALWAYS_INLINE slot_ref place_root(const spawn_job *job, uint32_t reserved, size_t tree) {
+    htch_world *world = job->world;
+    const uint32_t steps = job->steps;
+    const slot_ref root = begin_life(world, job->store, reserved, steps);
+    if (job->out != NULL) {
+        job->out[tree] = htch__slot_handle(root);
+    }
+    if ((steps & (STEP_GROUP | STEP_PARENT | STEP_SET_TTL)) != 0) {
+        enlist(job, root);
+    }
+    if ((steps & STEP_KEEP_ORDER) != 0) {
+        htch__order_append(world, root);
+    }
+    /* The clock stands still during a call, so a timer set now counts from the activation. */
+    if ((steps & (STEP_TIMER | STEP_STAY_INACTIVE)) == STEP_TIMER) {
+        htch__timer_start(world, root, job->auto_despawn);
+    } else if ((steps & STEP_TIMER) != 0) {
+        htch__timer_park(world, root, job->auto_despawn);
+    }
+    const htch_vec3 position = job->positions != NULL ? job->positions[tree] : job->position;
+    const bool is_long = (steps & STEP_LONG_RESET) != 0;
+    if ((steps & STEP_ROTATE) != 0) {
+        reset_object(root, is_long, prefab_position(job->store));
+        htch__transform_place(htch__slot_transform(root), position, job->desc->rotation);
+    } else {
+        reset_object(root, is_long, htch__vec3_add(position, prefab_position(job->store)));
+    }
+    return root;
+}
+
+/* Runs a placed tree's `init` and hooks. `starting` has room for its slots. */
+static NOINLINE void start_tree(htch_world *world, const htch_spawn_desc *desc, uint32_t steps,
+                                const uint32_t *members, uint32_t *starting, size_t tree) {
+    const slot_ref root = htch__slot_at(world, members[0]);
+    const prefab_blueprint *blueprint = &root.page->store->revision->blueprint;
+    if ((steps & STEP_INIT) != 0 && htch__slot_is_live(root)) {
+        htch__hooks_init(world, root, desc, tree);
+    }
+    /* Earlier hooks may have ended, or activated, any part of the tree. */
+    const bool is_staged = (steps & STEPS_STAGED) != 0;
+    const bool starts = (steps & STEP_STAY_INACTIVE) == 0 && !htch__slot_is_dead(root);
+    size_t count = 0;
+    for (uint32_t i = 0; i < blueprint->node_count && starts; i++) {
+        const uint32_t member = members[blueprint->spawn_order[i]];
+        if (!is_staged || htch__slot_state(htch__slot_at(world, member)) == SLOT_INACTIVE) {
+            starting[count++] = member;
+        }
+    }
+    (is_staged ? htch__activate : announce)(world, starting, count);
+    for (uint32_t node = 0; node < blueprint->node_count; node++) {
+        htch__unpin(world, htch__slot_at(world, members[node]));
+    }
+}
+
+/* `members` has room for each tree's slots, and for one more tree's. If `are_reserved` it holds the
+ * slots already. Otherwise there is one tree, which takes idle objects. */
+static ALWAYS_INLINE void commit(const spawn_job *job, uint32_t *members, bool are_reserved) {
+    htch_world *world = job->world;
+    const size_t nodes = nodes_of(job);
+    slot_ref root = {0};
+    for (size_t tree = 0; tree < job->count; tree++) {
+        root = place_root(job, are_reserved ? members[tree * nodes] : job->pending_root, tree);
+        members[tree * nodes] = htch__slot_index(root);
+        if ((job->steps & STEP_CHILDREN) != 0) {
+            place_children(world, root, &members[tree * nodes], are_reserved, job->steps);
+        }
+    }
+    if ((job->steps & (STEPS_STAGED | STEP_ON_SPAWN)) == 0 && world->replicators == NULL) {
+        return;
+    }
+    if ((job->steps & (STEPS_STAGED | STEP_CHILDREN)) == 0 && world->replicators == NULL) {
+        /* This is one active object, and its on_spawn hooks are all that is left. */
+        htch__hooks_run(world, root, job->store->on_spawn, HTCH_REASON_NONE);
+        htch__unpin(world, root);
+    } else {
+        for (size_t tree = 0; tree < job->count; tree++) {
+            start_tree(world, job->desc, job->steps, &members[tree * nodes],
+                       &members[job->count * nodes], tree);
+        }
+    }
+    htch__settle_deaths(world);
+}
+
+/* The slot is reserved. */
+static ALWAYS_INLINE void leave_pending(const spawn_job *job, slot_ref slot) {
+    htch__slot_set_state(slot, SLOT_PENDING);
+    job->store->pool->pending++;
+    *job->out = htch__slot_handle(slot);
+    if ((job->steps & (STEP_GROUP | STEP_PARENT | STEP_SET_TTL)) != 0) {
+        enlist(job, slot);
+    }
+}
+
+/* --- Preparing --- */
+
+/* What a spawn has taken and been promised so far. */
+typedef struct reservation {
+    const spawn_job *job;
+    uint32_t nodes;
+    uint32_t *members; /* `nodes` for each tree; NO_SLOT until reserved */
+    uint32_t *victims;
+    size_t victim_count;
+    size_t reused_count; /* The first roots will be the objects of this many victims. */
+} reservation;
+
+static size_t timers_of(const spawn_job *job) {
+    const bool has_child_timers = (job->steps & (STEP_CHILDREN | STEP_BE_REPLICA)) == STEP_CHILDREN;
+    const size_t own = (job->steps & STEP_TIMER) != 0;
+    return job->count * (own + (has_child_timers ? job->store->revision->child_timers : 0));
+}
+
+static uint32_t steps_of_child(const object_store *store, uint32_t steps) {
+    return STEP_CHILDREN | (steps & STEP_GROUP) |
+           (isinf(store->layout->auto_despawn) ? 0 : STEP_TIMER);
+}
+
+static COLD htch_status full(const pool_record *pool) {
+    const char *advice = "despawn some, raise max, or set when_full to \"recycle\"";
+    if (htch__policy_recycles(&pool->policy)) {
+        advice = pool->is_recycling ? "a recycle of this pool is under way; spawn after it"
+                                    : "too few of them can be recycled just now; raise max";
+    }
+    return FAILURE(HTCH_FULL, "%s is full, with %u of at most %u objects in use: %s", pool->key,
+                   pool->occupied, pool->policy.max, advice);
+}
+
+static htch_status count_victims(const spawn_job *job, size_t *out) {
+    const pool_record *pool = job->store->pool;
+    if (job->pending_root != NO_SLOT) {
+        return HTCH_OK;
+    }
+    const size_t wanted = pool->occupied - pool->replicas + job->count;
+    const bool is_bound = (job->steps & STEP_BE_REPLICA) == 0 && htch__pool_is_loaded(pool);
+    if (!is_bound || wanted <= pool->policy.max) {
+        return htch__pool_check_size(pool, (uint64_t)pool->occupied + job->count);
+    }
+    *out = wanted - pool->policy.max;
+    if (!pool->is_ordered || pool->is_recycling || *out > htch__pool_live(pool)) {
+        return full(pool);
+    }
+    return htch__hooks_check_depth(job->world);
+}
+
+static bool prepare_stores(const spawn_job *job) {
+    const slot_ref parent = parent_of(job);
+    bool is_prepared =
+        htch__store_prepare(job->world, job->store, job->steps) &&
+        (parent.page == NULL || htch__store_prepare(job->world, parent.page->store, STEP_PARENT));
+    for (uint32_t node = 1; node < nodes_of(job) && is_prepared; node++) {
+        object_store *store = htch__revision_store(job->store->revision, node);
+        is_prepared = htch__store_prepare(job->world, store, steps_of_child(store, job->steps));
+    }
+    return is_prepared;
+}
+
+static htch_status reserve_objects(const reservation *taken) {
+    const spawn_job *job = taken->job;
+    htch_status status = HTCH_OK;
+    for (size_t i = 0; i < job->count * taken->nodes && status == HTCH_OK; i++) {
+        const uint32_t node = (uint32_t)(i % taken->nodes);
+        if (node == 0 && i < taken->reused_count * taken->nodes) {
+            continue;
+        }
+        slot_ref slot = htch__slot_or_none(job->world, taken->members[i]);
+        if (slot.page == NULL) {
+            status = htch__store_reserve(job->world,
+                                         htch__revision_store(job->store->revision, node), &slot);
+        }
+        if (status != HTCH_OK) {
+            break;
+        }
+        taken->members[i] = htch__slot_index(slot);
+        if (htch__slot_has(slot, SLOT_NO_OBJECT) && (job->steps & STEP_STAY_PENDING) == 0) {
+            status = htch__store_fill(job->world, slot);
+        }
+    }
+    return status;
+}
+
+/* It goes in reverse, so that the idle stacks end up as they were. */
+static void put_back(const reservation *taken) {
+    htch_world *world = taken->job->world;
+    for (size_t i = taken->job->count * taken->nodes; i-- > 0;) {
+        const slot_ref slot = htch__slot_or_none(world, taken->members[i]);
+        if (slot.page != NULL && htch__slot_state(slot) == SLOT_RESERVED) {
+            htch__slot_mark(slot, SLOT_KEEPS_OBJECT);
+            htch__store_reclaim(world, slot);
+        }
+    }
+}
+
+/* A victim's hooks run now, even inside another hook, because the spawn needs its object. That
+ * object is reserved again the moment that it becomes idle. */
+static htch_status recycle(const reservation *taken) {
+    const spawn_job *job = taken->job;
+    htch_world *world = job->world;
+    job->store->pool->is_recycling = true;
+    for (size_t i = 0, reused = 0; i < taken->victim_count; i++) {
+        const slot_ref victim = htch__slot_at(world, taken->victims[i]);
+        const bool is_reused = reused < taken->reused_count && htch__store_can_reuse(victim);
+        reused += is_reused;
+        htch__mark_dead(world, victim,
+                        htch__death_for(HTCH_REASON_RECYCLED) |
+                            (is_reused ? SLOT_KEEPS_OBJECT : 0));
+    }
+    for (size_t i = 0, reused = 0; i < taken->victim_count; i++) {
+        slot_ref victim = htch__slot_at(world, taken->victims[i]);
+        const bool is_reused = htch__slot_has(victim, SLOT_KEEPS_OBJECT);
+        htch__finish_death(world, victim);
+        if (is_reused) {
+            (void)htch__store_reserve(world, job->store, &victim);
+            taken->members[reused++ * taken->nodes] = htch__slot_index(victim);
+        }
+    }
+    htch__settle_deaths(world);
+    job->store->pool->is_recycling = false;
+    const slot_ref parent = parent_of(job);
+    if ((job->steps & STEP_PARENT) != 0 && (parent.page == NULL || htch__slot_is_dead(parent))) {
+        return FAILURE(HTCH_CANCELLED,
+                       "%s: the spawn was cancelled, because a recycled instance's hook ended its "
+                       "parent",
+                       job->store->pool->key);
+    }
+    return HTCH_OK;
+}
+
+/* The victims' hooks may spawn too, so the room for timers and groups is promised until they end.
+ */
+static htch_status reserve_lists_and_recycle(const reservation *taken) {
+    const spawn_job *job = taken->job;
+    htch_world *world = job->world;
+    const bool has_group = (job->steps & STEP_GROUP) != 0;
+    const size_t timers = timers_of(job);
+    if (!htch__wheel_reserve(&world->timers, timers) ||
+        (has_group && !htch__keyed_reserve(&world->groups, job->count * taken->nodes))) {
+        return HTCH_NO_MEMORY;
+    }
+    world->timers.promised += timers;
+    const htch_status status = taken->victim_count > 0 ? recycle(taken) : HTCH_OK;
+    world->timers.promised -= timers;
+    if (has_group) {
+        htch__keyed_unreserve(&world->groups, job->count * taken->nodes);
+    }
+    return status;
+}
+
+static htch_status prepare(reservation *taken) {
+    const spawn_job *job = taken->job;
+    const pool_record *pool = job->store->pool;
+    if (taken->victim_count > 0 && !htch__choose_victims(job->world, pool, parent_of(job),
+                                                         taken->victims, taken->victim_count)) {
+        return full(pool);
+    }
+    for (size_t i = 0; i < taken->victim_count && taken->reused_count < job->count; i++) {
+        taken->reused_count += htch__store_can_reuse(htch__slot_at(job->world, taken->victims[i]));
+    }
+    htch_status status = prepare_stores(job) ? reserve_objects(taken) : HTCH_NO_MEMORY;
+    if (status == HTCH_OK) {
+        status = reserve_lists_and_recycle(taken);
+    }
+    if (status != HTCH_OK) {
+        put_back(taken);
+    }
+    return status;
+}
+
+static htch_status prepare_and_commit(const spawn_job *job, size_t victim_count) {
+    reservation taken = {.job = job, .nodes = nodes_of(job), .victim_count = victim_count};
+    const size_t slots = (job->count + 1) * taken.nodes;
+    slot_list list;
+    if (!htch__slot_list_init(&list, job->world->allocator, slots + victim_count)) {
+        return HTCH_NO_MEMORY;
+    }
+    taken.members = memset(list.slots, 0, slots * sizeof(uint32_t));
+    taken.members[0] = job->pending_root;
+    taken.victims = list.slots + slots;
+    const htch_status status = prepare(&taken);
+    if (status == HTCH_OK && (job->steps & STEP_STAY_PENDING) != 0) {
+        leave_pending(job, htch__slot_at(job->world, taken.members[0]));
+    } else if (status == HTCH_OK) {
+        job->store->pool->pending -= job->pending_root != NO_SLOT;
+        commit(job, taken.members, true);
+    }
+    htch__slot_list_free(&list, job->world->allocator);
+    return status;
+}
+
+static NOINLINE htch_status spawn_with_preparation(spawn_job job) {
+    /* Hooks run before the commit, and might change the caller's desc. */
+    const htch_spawn_desc desc = *job.desc;
+    job.desc = &desc;
+    pool_record *pool = job.store->pool;
+    htch_status status = HTCH_OK;
+    if (htch__policy_recycles(&pool->policy) && !pool->is_ordered) {
+        status = htch__order_begin(job.world, pool);
+    }
+    size_t victim_count = 0;
+    if (status == HTCH_OK) {
+        status = count_victims(&job, &victim_count);
+    }
+    if (status == HTCH_OK) {
+        status = prepare_and_commit(&job, victim_count);
+    }
+    if (status != HTCH_OK && job.out != NULL) {
+        memset(job.out, 0, job.count * sizeof *job.out);
+    }
+    return status;
+}
+
+/* --- Seeing that there is nothing to prepare --- */
+
+static NOINLINE bool are_children_ready(const prefab_revision *revision, uint32_t steps) {
+    const uint32_t count = revision->blueprint.node_count - 1;
+    const uint32_t needed = STEP_CHILDREN | (steps & STEP_GROUP);
+    bool are_ready = 2 * (count + 1) <= SHORT_SLOT_LIST;
+    for (const object_store *store = revision->children;
+         are_ready && store < revision->children + count; store++) {
+        are_ready = store->idle_count > 0 && (needed & ~store->prepared_steps) == 0;
+    }
+    return are_ready;
+}
+
+/* Whether one tree has all that it needs, but perhaps for its root's object. */
+static ALWAYS_INLINE bool is_prepared(const spawn_job *job) {
+    const htch_world *world = job->world;
+    const uint32_t steps = job->steps;
+    if ((steps & ~job->store->prepared_steps) != 0) {
+        return false;
+    }
+    if ((steps & (STEP_TIMER | STEP_CHILDREN | STEP_GROUP | STEP_PARENT)) == 0) {
+        return true;
+    }
+    const prefab_revision *revision = job->store->revision;
+    const size_t timers = revision->child_timers + ((steps & STEP_TIMER) != 0);
+    return htch__wheel_has_room(&world->timers, timers) &&
+           ((steps & STEP_CHILDREN) == 0 || are_children_ready(revision, steps)) &&
+           ((steps & STEP_GROUP) == 0 || htch__keyed_has_room(&world->groups, nodes_of(job))) &&
+           ((steps & STEP_PARENT) == 0 ||
+            (parent_of(job).page->store->prepared_steps & STEP_PARENT) != 0);
+}
+
+/* Whether the root has an idle object, if need be from a victim whose death is quiet. */
+static ALWAYS_INLINE bool find_idle_root(const spawn_job *job) {
+    if (job->store->idle_count > 0) {
+        return true;
+    }
+    pool_record *pool = job->store->pool;
+    if ((job->steps & STEP_KEEP_ORDER) == 0 || pool->occupied < pool->policy.max ||
+        pool->oldest == NO_SLOT || pool->is_recycling || pool->occupied == 1) {
+        return false;
+    }
+    const slot_ref victim = htch__slot_at(job->world, pool->oldest);
+    if (!htch__can_end_quietly(victim, SLOT_LISTED) ||
+        htch__slot_index(victim) == (uint32_t)job->desc->parent.id) {
+        return false;
+    }
+    htch__end_quietly(job->world, victim, SLOT_LISTED);
+    pool->occupied--;
+    return true;
+}
+
+static ALWAYS_INLINE htch_status spawn_one(const spawn_job *job) {
+    if (UNLIKELY(!is_prepared(job) || !find_idle_root(job))) {
+        return spawn_with_preparation(*job);
+    }
+    uint32_t members[SHORT_SLOT_LIST];
+    commit(job, members, false);
+    return HTCH_OK;
+}
+
+/* --- Async spawns and replicas --- */
+
+htch_status htch__spawn_pending(htch_world *world, pool_record *pool, const htch_spawn_desc *desc,
+                                uint32_t steps, htch_instance *out) {
+    steps &= STEP_GROUP | STEP_PARENT | STEP_SET_TTL;
+    steps |= (pool->plan.steps & (STEP_KEEP_ORDER | STEP_FIND_ROOM)) | STEP_STAY_PENDING;
+    spawn_job job = make_job(world, &pool->revision->root, desc, steps);
+    job.out = out;
+    if (UNLIKELY(!is_prepared(&job) || !find_idle_root(&job))) {
+        return spawn_with_preparation(job);
+    }
+    leave_pending(&job, htch__store_reserve_idle(world, job.store));
+    return HTCH_OK;
+}
+
+htch_status htch__spawn_complete(htch_world *world, slot_ref root, const htch_spawn_desc *desc,
+                                 uint32_t steps) {
+    object_store *store = root.page->store;
+    steps &= ~(uint32_t)(STEP_PARENT | STEP_SET_TTL);
+    steps |= (store->pool->plan.steps & ~(uint32_t)STEPS_OF_PREFAB) | store->revision->steps;
+    spawn_job job = make_job(world, store, desc, steps);
+    job.position = desc->position;
+    job.pending_root = htch__slot_index(root);
+    if (UNLIKELY(!is_prepared(&job) || htch__slot_has(root, SLOT_NO_OBJECT))) {
+        return spawn_with_preparation(job);
+    }
+    uint32_t members[SHORT_SLOT_LIST];
+    store->pool->pending--;
+    commit(&job, members, false);
+    return HTCH_OK;
+}
+
+htch_status htch__spawn_replica(htch_world *world, pool_record *pool, htch_instance *out) {
+    htch__pool_ignore_max(world, pool);
+    const uint32_t steps = pool->revision->steps | STEP_STAY_INACTIVE | STEP_BE_REPLICA;
+    spawn_job job = make_job(world, pool->store, htch__desc_or_defaults(NULL), steps);
+    job.out = out;
+    return spawn_with_preparation(job);
+}
+
+/* --- The calls --- */
+
+htch_status htch__spawn_check(const htch_world *world, htch_pool pool, const htch_spawn_desc *desc,
+                              const char *function, pool_record **out) {
+    htch_status status = htch__pool_for_request(world, pool, function, out);
     if (status == HTCH_OK) {
         status = htch__check_time(desc->memory_release_ttl, "memory_release_ttl");
     }
     if (status == HTCH_OK) {
         status = htch__check_time(desc->auto_despawn, "auto_despawn");
     }
-    if (status == HTCH_OK && world->teardown_count > 0) {
+    if (status == HTCH_OK && (world->blockers & BLOCKER_TEARDOWN) != 0) {
         status = htch__teardown_check_spawn(world, *out, desc->group);
     }
     slot_ref parent;
     if (status == HTCH_OK && desc->parent.id != 0 &&
-        htch__instance_live_or_pending(world, desc->parent, &parent) != HTCH_OK) {
+        htch__instance_find(world, desc->parent, NEED_LIVE_OR_PENDING, &parent) != HTCH_OK) {
         status = FAILURE(HTCH_STALE, "%s: the spawn's parent has ended", (*out)->key);
     }
     return status;
 }
 
-static htch_status check_and_spawn(spawn_job *job, htch_pool id, const char *function) {
-    htch_world *world = job->world;
-    pool_record *pool = NULL;
-    const htch_status status = htch__spawn_check(world, id, &job->desc, function, &pool);
-    if (status != HTCH_OK) {
-        return status;
-    }
-    slot_ref parent;
-    if (job->desc.parent.id != 0 &&
-        htch__instance_live(world, job->desc.parent, &parent) != HTCH_OK) {
+static htch_status check_now(htch_world *world, pool_record *pool, const htch_spawn_desc *desc,
+                             size_t count) {
+    if (desc->parent.id != 0 && !htch__slot_is_live(htch__slot_of(world, desc->parent))) {
         return FAILURE(HTCH_NOT_LOADED,
-                       "%s: the spawn's parent is still pending; use "
-                       "htch_spawn_async, which waits for it",
+                       "%s: the spawn's parent is still pending; use htch_spawn_async, which waits "
+                       "for it",
                        pool->key);
     }
-    if (job->count > POOL_OBJECTS_MAX) {
-        return htch__pool_check_size(pool, job->count);
+    htch_status status = htch__pool_check_size(pool, count);
+    if (status == HTCH_OK && count > 0 && !htch__pool_is_loaded(pool)) {
+        status = htch__load_from_cache(world, pool);
     }
-    if (job->count == 0) {
-        return HTCH_OK;
-    }
-    const htch_status loaded =
-        htch__pool_is_loaded(pool) ? HTCH_OK : htch__load_from_cache(world, pool);
-    if (loaded != HTCH_OK) {
-        return loaded;
-    }
-    job->revision = pool->revision;
-    return htch__job_spawn(job);
+    return status == HTCH_OK && count > 0 ? htch__hooks_check_depth(world) : status;
 }
 
-htch_status htch__spawn_generally(htch_world *world, htch_pool pool, const htch_spawn_desc *desc,
-                                  size_t count, const htch_vec3 *positions, htch_instance *out,
-                                  const char *function) {
-    spawn_job job = {
-        .world = world, .desc = *desc, .count = count, .positions = positions, .out = out};
-    const htch_status status = check_and_spawn(&job, pool, function);
+/* Does all the checks of a synchronous spawn, and loads the pool from the cache if it must. */
+static NOINLINE htch_status check_slowly(htch_world *world, htch_pool id,
+                                         const htch_spawn_desc *desc, size_t count,
+                                         htch_instance *out, const char *function) {
+    pool_record *pool = NULL;
+    htch_status status = htch__spawn_check(world, id, desc, function, &pool);
+    if (status == HTCH_OK) {
+        status = check_now(world, pool, desc, count);
+    }
     /* A count past the limit is no array's length. */
     if (status != HTCH_OK && out != NULL && count <= POOL_OBJECTS_MAX) {
         memset(out, 0, count * sizeof *out);
     }
     return status;
+}
+
+static NOINLINE htch_status spawn_now(htch_world *world, htch_pool id, const htch_spawn_desc *desc,
+                                      htch_instance *out, uint32_t steps, const char *function,
+                                      float x, float y, float z) {
+    const pool_record *pool = htch__spawn_precheck(world, id, desc, steps);
+    if (UNLIKELY(pool == NULL)) {
+        const htch_status status = check_slowly(world, id, desc, 1, out, function);
+        if (status != HTCH_OK) {
+            return status;
+        }
+        pool = htch__pool_at(world, id);
+    }
+    spawn_job job = make_job(world, pool->plan.store, desc, steps | pool->plan.steps);
+    job.position = (htch_vec3){x, y, z};
+    job.out = out;
+    return spawn_one(&job);
+}
+
+/* This is the one place that chooses the copy-only case. It gives the store, or NULL. */
+static ALWAYS_INLINE object_store *copy_only_store(const htch_world *world, htch_pool pool,
+                                                   uint32_t steps, size_t count) {
+    if (steps != 0 || !htch__world_is_open(world, CALL_CHANGE) || world->blockers != 0 ||
+        pool.id - 1 >= world->pool_count) {
+        return NULL;
+    }
+    object_store *store = world->pools[pool.id - 1]->plan.copy_only;
+    return store != NULL && store->idle_count >= count ? store : NULL;
+}
+
+static ALWAYS_INLINE void spawn_copy(htch_world *world, object_store *store, htch_vec3 position,
+                                     htch_instance *out) {
+    const spawn_job job = {.world = world, .store = store, .position = position, .out = out};
+    (void)place_root(&job, NO_SLOT, 0);
+}
+
+htch_status htch_spawn_at(htch_world *world, htch_pool pool, htch_vec3 position,
+                          htch_instance *out) {
+    object_store *store = copy_only_store(world, pool, 0, 1);
+    if (store == NULL) {
+        return spawn_now(world, pool, htch__desc_or_defaults(NULL), out, 0, __func__, position.x,
+                         position.y, position.z);
+    }
+    spawn_copy(world, store, position, out);
+    return HTCH_OK;
+}
+
+htch_status htch_spawn(htch_world *world, htch_pool pool, const htch_spawn_desc *desc,
+                       htch_instance *out) {
+    desc = htch__desc_or_defaults(desc);
+    const uint32_t steps = htch__steps_of(desc);
+    object_store *store = copy_only_store(world, pool, steps, 1);
+    if (store == NULL) {
+        return spawn_now(world, pool, desc, out, steps, __func__, desc->position.x,
+                         desc->position.y, desc->position.z);
+    }
+    spawn_copy(world, store, desc->position, out);
+    return HTCH_OK;
+}
+
+/* Returns the idle slot under this one. */
+static ALWAYS_INLINE uint32_t prefetch_idle(const htch_world *world, uint32_t index) {
+    const slot_ref slot = htch__slot_at(world, index);
+    const uint8_t *object = htch__slot_object(slot);
+    const size_t stride = slot.page->store->stride;
+    PREFETCH(object);
+    PREFETCH(object + stride / 2);
+    PREFETCH(object + stride - 1);
+    return htch__slot_next(slot);
+}
+
+static void spawn_copies(const spawn_job *job) {
+    uint32_t ahead = job->store->idle_top;
+    for (size_t i = 0, fetched = 0; i < job->count; i++) {
+        for (; fetched < job->count && fetched <= i + PREFETCH_DISTANCE; fetched++) {
+            ahead = prefetch_idle(job->world, ahead);
+        }
+        spawn_copy(job->world, job->store,
+                   job->positions != NULL ? job->positions[i] : job->position,
+                   job->out != NULL ? &job->out[i] : NULL);
+    }
+}
+
+htch_status htch_spawn_many(htch_world *world, htch_pool pool, const htch_spawn_desc *desc,
+                            size_t count, const htch_vec3 *positions, htch_instance *out) {
+    desc = htch__desc_or_defaults(desc);
+    const htch_status status = check_slowly(world, pool, desc, count, out, __func__);
+    if (status != HTCH_OK || count == 0) {
+        return status;
+    }
+    const spawn_plan *plan = &htch__pool_at(world, pool)->plan;
+    uint32_t steps = htch__steps_of(desc) | plan->steps;
+    steps |= (steps & STEP_ON_SPAWN) != 0 ? STEP_START_IN_TURN : 0;
+    spawn_job job = make_job(world, plan->store, desc, steps);
+    job.count = count;
+    job.position = desc->position;
+    job.positions = positions;
+    job.out = out;
+    if (copy_only_store(world, pool, steps, count) == NULL) {
+        return spawn_with_preparation(job);
+    }
+    spawn_copies(&job);
+    return HTCH_OK;
 }

@@ -1,20 +1,78 @@
-/* What every spawn checks, and the synchronous spawn that takes no short cut. */
+/* The start of a life. Every kind of spawn is one routine, which takes the steps that the pool's
+ * plan and the call's desc ask for. */
 #ifndef HTCH_WORLD_SPAWN_H
 #define HTCH_WORLD_SPAWN_H
 
+#include <string.h>
+
+#include "base/limits.h"
 #include "world/pool/table.h"
 
-/* Checks the call, the pool, the desc and its parent, and that no teardown forbids the spawn. */
-htch_status htch__spawn_check(htch_world *world, htch_pool pool, const htch_spawn_desc *desc,
-                              const char *function, pool_record **out);
+/* Bits compare faster than numbers, and a negative zero only takes a needless step. Each field is
+ * read alone, because a wider read would wait for the caller's stores to finish. */
+static ALWAYS_INLINE uint32_t htch__float_bits(const float *number) {
+    uint32_t bits;
+    memcpy(&bits, number, sizeof bits);
+    return bits;
+}
 
-htch_status htch__spawn_generally(htch_world *world, htch_pool pool, const htch_spawn_desc *desc,
-                                  size_t count, const htch_vec3 *positions, htch_instance *out,
-                                  const char *function);
+static ALWAYS_INLINE uint64_t htch__double_bits(const double *number) {
+    uint64_t bits;
+    memcpy(&bits, number, sizeof bits);
+    return bits;
+}
+
+/* A spawn acts on a member of its desc only if the member's step is set here. */
+static ALWAYS_INLINE uint32_t htch__steps_of(const htch_spawn_desc *desc) {
+    const htch_quat *turn = &desc->rotation;
+    const uint32_t rotation = htch__float_bits(&turn->x) | htch__float_bits(&turn->y) |
+                              htch__float_bits(&turn->z) | htch__float_bits(&turn->w);
+    uint32_t steps = htch__double_bits(&desc->auto_despawn) != 0 ? STEP_TIMER : 0;
+    steps |= rotation != 0 ? STEP_ROTATE : 0;
+    steps |= desc->group != 0 ? STEP_GROUP : 0;
+    steps |= desc->parent.id != 0 ? STEP_PARENT : 0;
+    steps |= desc->init != NULL ? STEP_INIT : 0;
+    steps |= desc->inactive ? STEP_STAY_INACTIVE : 0;
+    return steps | (htch__double_bits(&desc->memory_release_ttl) != 0 ? STEP_SET_TTL : 0);
+}
 
 static inline const htch_spawn_desc *htch__desc_or_defaults(const htch_spawn_desc *desc) {
     static const htch_spawn_desc defaults = {0};
     return desc != NULL ? desc : &defaults;
 }
+
+/* Checks the call, the pool, the desc and its parent, and that no teardown forbids the spawn. */
+htch_status htch__spawn_check(const htch_world *world, htch_pool pool, const htch_spawn_desc *desc,
+                              const char *function, pool_record **out);
+
+/* Gives the pool if it is loaded and that check plainly could not fail, and else NULL. */
+static ALWAYS_INLINE pool_record *htch__spawn_precheck(const htch_world *world, htch_pool pool,
+                                                       const htch_spawn_desc *desc,
+                                                       uint32_t steps) {
+    if (!htch__world_is_open(world, CALL_CHANGE) || world->blockers != 0 ||
+        world->hook_depth >= HOOK_DEPTH_MAX || pool.id - 1 >= world->pool_count) {
+        return NULL;
+    }
+    const bool is_desc_fine = (steps & STEP_PARENT) == 0 &&
+                              ((steps & STEP_TIMER) == 0 || desc->auto_despawn >= 0) &&
+                              ((steps & STEP_SET_TTL) == 0 || desc->memory_release_ttl >= 0);
+    pool_record *record = world->pools[pool.id - 1];
+    return is_desc_fine && record->plan.store != NULL ? record : NULL;
+}
+
+/* These three are for calls that have been checked. `steps` are the desc's. */
+
+/* Takes a root's slot and leaves it pending. The pool may still be loading. */
+htch_status htch__spawn_pending(htch_world *world, pool_record *pool, const htch_spawn_desc *desc,
+                                uint32_t steps, htch_instance *out);
+/* Brings that slot alive. On failure it is still pending. */
+htch_status htch__spawn_complete(htch_world *world, slot_ref root, const htch_spawn_desc *desc,
+                                 uint32_t steps);
+/* Spawns an inactive tree that has no timers, ignores `max`, and that only a server may end. */
+htch_status htch__spawn_replica(htch_world *world, pool_record *pool, htch_instance *out);
+
+/* `slots` are inactive, pinned, and listed children first. All become active before any hook runs,
+ * and all get their on_spawn, even if an earlier hook ends them. */
+void htch__activate(htch_world *world, const uint32_t *slots, size_t count);
 
 #endif

@@ -1,67 +1,39 @@
 #include "world/timers.h"
 
-#include "world/despawn.h"
-#include "world/instance.h"
-#include "world/storage/slab.h"
+#include "world/storage/store.h"
 
-uint32_t *htch__timer_place(void *world, uint32_t slot) {
-    const htch_world *owner = world;
-    const slot_ref found = htch__slot_at(&owner->pages, slot);
-    return &found.page->timers[found.row];
-}
-
-void htch__timer_set(htch_world *world, slot_ref slot, double delay, bool waits_for_activation) {
+void htch__timer_park(htch_world *world, slot_ref slot, double delay) {
+    world->timers.promised++;
     htch__slot_mark(slot, SLOT_TIMED);
-    if (waits_for_activation) {
-        htch__wheel_park(&world->timers, htch__slot_index(slot), (uint64_t)htch__to_ticks(delay));
-    } else {
-        const uint64_t deadline = htch__clock_deadline(&world->clock, delay);
-        htch__wheel_add(&world->timers, htch__slot_index(slot), deadline);
-    }
+    *htch__slot_cell(slot, SIDE_LINK) = PARKED_TIMER;
+    htch__timer_set_deadline(slot, (uint64_t)htch__to_ticks(delay));
 }
 
 void htch__timer_activate(htch_world *world, slot_ref slot) {
-    const uint32_t place = slot.page->timers[slot.row];
-    if (htch__wheel_is_parked(&world->timers, place)) {
-        const uint64_t ticks = htch__wheel_parked_ticks(&world->timers, place);
-        htch__wheel_remove(&world->timers, place);
-        htch__timer_set(world, slot, (double)ticks / TICKS_PER_SECOND, false);
+    if (*htch__slot_cell(slot, SIDE_LINK) == PARKED_TIMER) {
+        world->timers.promised--;
+        htch__timer_start(world, slot, (double)htch__timer_deadline(slot) / TICKS_PER_SECOND);
     }
 }
 
-void htch__timer_cancel(htch_world *world, slot_ref slot) {
-    htch__wheel_remove(&world->timers, slot.page->timers[slot.row]);
-    htch__wheel_unreserve(&world->timers, 1);
-    htch__slot_unmark(slot, SLOT_TIMED);
+static void note_place(void *world, uint32_t index, uint32_t place) {
+    *htch__slot_cell(htch__slot_at(world, index), SIDE_LINK) = place;
 }
 
-void htch__timers_fire(htch_world *world) {
-    for (uint32_t owner; htch__wheel_pop(&world->timers, &owner);) {
-        const uint32_t upcoming = htch__wheel_upcoming(&world->timers);
-        if (upcoming != NO_SLOT) {
-            PREFETCH(htch__slot_word(htch__slot_at(&world->pages, upcoming)));
-        }
-        const slot_ref slot = htch__slot_at(&world->pages, owner);
-        htch__wheel_unreserve(&world->timers, 1);
-        htch__slot_unmark(slot, SLOT_TIMED);
-        htch__despawn(world, slot, HTCH_REASON_TIMER);
-    }
+void htch__timers_shrink(htch_world *world) {
+    htch__wheel_shrink(&world->timers, note_place, world);
 }
 
 static htch_status replace_timer(htch_world *world, slot_ref slot, double delay) {
-    if (isinf(delay)) {
-        if (htch__slot_has(slot, SLOT_TIMED)) {
-            htch__timer_cancel(world, slot);
-        }
-        return HTCH_OK;
-    }
     if (htch__slot_has(slot, SLOT_TIMED)) {
-        htch__wheel_remove(&world->timers, slot.page->timers[slot.row]);
-    } else if (!htch__slab_need_side(world, slot.page, SIDE_TIMERS) ||
-               !htch__wheel_reserve(&world->timers, 1)) {
+        htch__timer_cancel(world, slot);
+    } else if (!isinf(delay) && (!htch__store_prepare(world, slot.page->store, STEP_TIMER) ||
+                                 !htch__wheel_reserve(&world->timers, 1))) {
         return HTCH_NO_MEMORY;
     }
-    htch__timer_set(world, slot, delay, false);
+    if (!isinf(delay)) {
+        htch__timer_start(world, slot, delay);
+    }
     return HTCH_OK;
 }
 
@@ -72,10 +44,8 @@ htch_status htch_despawn_after(htch_world *world, htch_instance instance, double
         status = htch__check_time(delay, "delay");
     }
     if (status == HTCH_OK) {
-        status = htch__instance_live(world, instance, &slot);
-    }
-    if (status == HTCH_OK) {
-        status = htch__instance_check_local(slot, "set a timer on");
+        status =
+            htch__instance_change(world, instance, NEED_LIVE, "set a timer on", __func__, &slot);
     }
     return status == HTCH_OK ? replace_timer(world, slot, delay) : status;
 }
@@ -83,14 +53,13 @@ htch_status htch_despawn_after(htch_world *world, htch_instance instance, double
 double htch_get_time_left(htch_world *world, htch_instance instance) {
     slot_ref slot;
     if (htch__world_check(world, CALL_READ, __func__) != HTCH_OK ||
-        htch__instance_live(world, instance, &slot) != HTCH_OK) {
+        htch__instance_find(world, instance, NEED_LIVE, &slot) != HTCH_OK) {
         return 0;
     }
-    if (!htch__slot_has(slot, SLOT_TIMED) ||
-        htch__wheel_is_parked(&world->timers, slot.page->timers[slot.row])) {
+    if (!htch__slot_has(slot, SLOT_TIMED) || *htch__slot_cell(slot, SIDE_LINK) == PARKED_TIMER) {
         return HTCH_FOREVER;
     }
-    const uint64_t ticks =
-        htch__wheel_ticks_left(&world->timers, slot.page->timers[slot.row], world->clock.ticks);
-    return fmax((double)ticks - world->clock.fraction, 0) / TICKS_PER_SECOND;
+    const game_clock *clock = &world->clock;
+    const uint64_t ticks = htch__ticks_until(htch__timer_deadline(slot), clock->ticks);
+    return fmax((double)ticks - clock->fraction, 0) / TICKS_PER_SECOND;
 }

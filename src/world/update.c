@@ -1,72 +1,213 @@
-/* One frame of a world. Its cost follows the pools that have work, not the pools that exist. */
+/* An update's cost follows the pools that have work, not the pools that exist. Each kind of work
+ * has a list of such pools, and the scheduler gives each kind a fair share of the budget. */
+#include "world/update.h"
+
 #include "base/error.h"
+#include "base/memory.h"
+#include "world/despawn.h"
 #include "world/lifetime.h"
-#include "world/observer.h"
-#include "world/pool_load.h"
+#include "world/loading.h"
+#include "world/observers.h"
 #include "world/posts.h"
-#include "world/prewarm.h"
-#include "world/progress.h"
+#include "world/request_queue.h"
 #include "world/requests.h"
 #include "world/revision.h"
-#include "world/shed.h"
-#include "world/timers.h"
 
 #define NANOSECONDS_PER_SECOND 1e9
+/* A load or an open counts for this many prewarmed objects in the progress. */
+#define STEP_WEIGHT 16
+/* At least this many requests are kept for reuse, so that bursts of async spawns allocate nothing.
+ */
+#define FEWEST_SPARE_REQUESTS 256
 
-/* Returns whether the pool has more for a later update. One that is waiting for a load or a parent
- * is woken by that. */
-static bool serve_pool(htch_world *world, pool_record *pool, update_work *work) {
-    const uint64_t refusals = work->refusals;
-    htch__load_serve(world, pool, work);
-    /* Spawns come before prewarming, which an open then waits for. */
-    (void)htch__requests_serve(world, pool, work);
-    htch__prewarm_serve(world, pool, work);
-    const bool has_requests = htch__requests_serve(world, pool, work);
-    htch__trim_serve(world, pool, work);
-    return has_requests || work->refusals != refusals;
+/* --- Progress. The bar never goes back, though the amount of work is found out on the way --- */
+
+static uint64_t remaining_work(const htch_world *world, load_progress loads) {
+    const request_state *requests = &world->requests;
+    uint64_t work = loads.started - loads.finished + requests->load_count + requests->open_count;
+    work *= STEP_WEIGHT;
+    const list_node *pools = &world->work.prewarming;
+    for (list_node *node = pools->next; node != pools; node = node->next) {
+        work += htch__prewarm_remaining(CONTAINER_OF(node, pool_record, prewarm_link));
+    }
+    return work;
 }
 
-/* Pools that got no turn go first next time, so that a long queue in one cannot starve the rest. */
-static void serve_pools(htch_world *world, update_work *work) {
-    for (list_node *node; (node = htch__list_pop(&world->busy)) != NULL;) {
-        const uint64_t items = work->items;
-        world->serving = CONTAINER_OF(node, pool_record, busy_link);
-        if (serve_pool(world, world->serving, work)) {
-            /* Its own callbacks may have woken it again. */
-            htch__list_remove(node);
-            htch__list_push(work->items == items ? &world->starved : &world->served, node);
+double htch__progress_sample(htch_world *world) {
+    progress_meter *meter = &world->progress;
+    const load_progress loads = htch__assets_progress(world->assets);
+    const uint64_t made = (loads.finished + meter->steps_made) * STEP_WEIGHT + meter->objects_made;
+    const double done = (double)(made - meter->sampled);
+    const double remaining = (double)remaining_work(world, loads);
+    meter->sampled = made;
+    if (remaining == 0) {
+        meter->fraction = 0;
+        return 1;
+    }
+    /* What is left of the bar is shared among the work that was left. */
+    meter->fraction += (1 - meter->fraction) * done / (done + remaining);
+    meter->fraction = fmin(meter->fraction, nextafterf(1, 0));
+    return meter->fraction;
+}
+
+double htch_progress(htch_world *world) {
+    if (htch__world_check(world, CALL_READ, __func__) != HTCH_OK) {
+        return 0;
+    }
+    return htch__progress_sample(world);
+}
+
+/* --- The kinds of work --- */
+
+/* What is slow in one pool says nothing about the next, so the clock is read afresh for each. */
+static void begin_pool(time_budget *share) {
+    share->stride = 0;
+    share->skips_left = 0;
+}
+
+static bool serve_requests(htch_world *world, pool_record *pool, time_budget *share) {
+    const bool is_unbudgeted = htch__budget_is_unlimited(share);
+    if (pool->load.prefab != NULL && htch__load_serve(world, pool, is_unbudgeted) &&
+        pool->first_request == NULL) {
+        return !htch__budget_is_spent(share);
+    }
+    const bool is_done = htch__requests_complete(world, pool, share);
+    if (is_unbudgeted && pool->prewarm_goal > 0) {
+        /* Each open is finished before the next begins, so their order never depends on workers. */
+        (void)htch__pool_prewarm(world, pool, share);
+        return htch__requests_complete(world, pool, share);
+    }
+    return is_done;
+}
+
+/* A pool that runs out of time goes to the back, so that a long queue cannot starve the rest. */
+static bool run_requests(void *context, time_budget *share) {
+    htch_world *world = context;
+    for (list_node *node; (node = htch__list_pop(&world->work.requests)) != NULL;) {
+        begin_pool(share);
+        if (!serve_requests(world, CONTAINER_OF(node, pool_record, request_link), share)) {
+            htch__add_work(&world->work.requests, node);
+            return true;
         }
     }
-    world->serving = NULL;
-    htch__list_splice(&world->busy, &world->starved);
-    htch__list_splice(&world->busy, &world->served);
+    return false;
 }
 
-static void advance_clock(htch_world *world, double dt) {
-    htch__clock_advance(&world->clock, dt);
-    htch__wheel_advance(&world->timers, htch__clock_due(&world->clock));
-    htch__wheel_advance(&world->alarms, htch__clock_due(&world->clock));
+static void move_to_back(list_node *list, list_node *node) {
+    htch__list_remove(node);
+    htch__list_push(list, node);
+}
+
+/* A pool stays in the list while it is served, where the progress finds it. */
+static bool run_prewarming(void *context, time_budget *share) {
+    htch_world *world = context;
+    list_node *pools = &world->work.prewarming;
+    while (!htch__list_is_empty(pools)) {
+        pool_record *pool = CONTAINER_OF(pools->next, pool_record, prewarm_link);
+        const uint64_t made = world->progress.objects_made;
+        begin_pool(share);
+        if (!htch__pool_prewarm(world, pool, share)) {
+            move_to_back(pools, &pool->prewarm_link);
+            return true;
+        }
+        htch__list_remove(&pool->prewarm_link);
+        if (pool->first_request != NULL) {
+            htch__add_work(&world->work.requests, &pool->request_link);
+        }
+        if (share->spent && world->progress.objects_made != made) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool run_trimming(void *context, time_budget *share) {
+    htch_world *world = context;
+    list_node *pools = &world->work.trimming;
+    while (!htch__list_is_empty(pools)) {
+        pool_record *pool = CONTAINER_OF(pools->next, pool_record, trim_link);
+        begin_pool(share);
+        if (!htch__pool_trim(world, pool, share)) {
+            move_to_back(pools, &pool->trim_link);
+            return true;
+        }
+        htch__list_remove(&pool->trim_link);
+    }
+    return false;
+}
+
+static bool run_reaping(void *world, time_budget *share) {
+    return htch__revisions_reap(world, share);
+}
+
+/* A hook can add a replicator, in front, but cannot free one. */
+static bool run_messages(void *context, time_budget *share) {
+    const htch_world *world = context;
+    bool has_more = false;
+    for (replicator *at = world->replicators; at != NULL; at = at->next) {
+        if (at->callbacks->update != NULL) {
+            at->share = share;
+            at->has_had_item = false;
+            at->has_more = false;
+            at->callbacks->update(at->user);
+            has_more |= at->has_more;
+        }
+    }
+    return has_more;
+}
+
+typedef struct due_work {
+    htch_world *world;
+    list_node posts;
+} due_work;
+
+/* These are never put off. They come after the loads, whose results a post may count on. */
+static bool run_posts_and_alarms(void *context, time_budget *share) {
+    due_work *due = context;
+    (void)share;
+    htch__posts_run(due->world, &due->posts);
+    htch__alarms_ring(due->world);
+    return false;
+}
+
+/* An open that a prewarm has just finished completes in the same update. */
+static bool run_prewarming_and_opens(void *context, time_budget *share) {
+    const htch_world *world = context;
+    const bool had_requests = !htch__list_is_empty(&world->work.requests);
+    const bool has_more = run_prewarming(context, share);
+    return (!had_requests && !has_more && run_requests(context, share)) || has_more;
 }
 
 static void update(htch_world *world, double dt, bool is_unbudgeted) {
     time_budget budget = htch__assets_begin_update(world->assets, is_unbudgeted);
-    update_work work = {.budget = &budget};
-    list_node posts;
-    htch__posts_take(world, &posts);
-    world->update_mark = world->next_serial;
-    if (world->has_held_loads && !htch__work_is_unlimited(&work)) {
+    due_work due = {.world = world};
+    htch__posts_take(world, &due.posts);
+    request_state *requests = &world->requests;
+    const size_t asked = requests->count;
+    requests->update_mark = requests->next_serial;
+    htch__list_splice(&world->work.requests, &world->work.next_requests);
+    if (!htch__budget_is_unlimited(&budget)) {
         htch__load_wake_held(world);
     }
 
-    advance_clock(world, dt);
-    htch__timers_fire(world);
-    htch__assets_finish_loads(world->assets, &budget);
-    htch__posts_run(world, &posts);
-    htch__alarms_ring(world);
-    serve_pools(world, &work);
-    htch__observers_take_turns(world, &work);
-    htch__revisions_reap(world, &work);
-    htch__assets_collect(world->assets, &budget);
+    htch__clock_advance(&world->clock, dt);
+    htch__wheel_advance(&world->timers, htch__clock_due(&world->clock));
+    htch__wheel_advance(&world->alarms, htch__clock_due(&world->clock));
+    htch__despawn_due_timers(world);
+
+    const work_kind kinds[] = {
+        {htch__assets_run_loads, world->assets},
+        {run_posts_and_alarms, &due},
+        {run_requests, world},
+        {run_prewarming_and_opens, world},
+        {run_messages, world},
+        {run_trimming, world},
+        {run_reaping, world},
+        {htch__assets_run_freeing, world->assets},
+    };
+    (void)htch__schedule(&world->work.schedule, &budget, kinds, COUNT_OF(kinds));
+    htch__assets_end_update(world->assets);
+    htch__requests_free_spares(world, htch__max_size(asked, FEWEST_SPARE_REQUESTS));
     (void)htch__progress_sample(world);
 }
 
@@ -88,11 +229,19 @@ static double real_seconds(void) {
     return (double)uv_hrtime() / NANOSECONDS_PER_SECOND;
 }
 
+static bool is_any_client_waiting(const htch_world *world) {
+    const replicator *at = world->replicators;
+    while (at != NULL && !at->is_waiting) {
+        at = at->next;
+    }
+    return at != NULL;
+}
+
 static htch_status wait_until(htch_world *world, double deadline) {
     const uint64_t load_mark = htch__assets_mark(world->assets);
     for (;;) {
         update(world, 0, true);
-        if (world->awaited_count == 0 && !htch__observers_are_waiting(world) &&
+        if (world->requests.awaited_count == 0 && !is_any_client_waiting(world) &&
             htch__assets_has_completed(world->assets, load_mark)) {
             return HTCH_OK;
         }
@@ -100,7 +249,8 @@ static htch_status wait_until(htch_world *world, double deadline) {
         if (left <= 0) {
             return FAILURE(HTCH_TIMED_OUT, "htch_wait timed out with requests still loading");
         }
-        if (htch__list_is_empty(&world->busy)) {
+        if (htch__list_is_empty(&world->work.requests) &&
+            htch__list_is_empty(&world->work.next_requests)) {
             htch__assets_sleep(world->assets, left);
         }
     }
@@ -112,8 +262,8 @@ htch_status htch_wait(htch_world *world, double timeout) {
         status = htch__check_time(timeout, "timeout");
     }
     if (status == HTCH_OK) {
-        world->wait_mark = world->next_serial;
-        world->awaited_count = world->request_count;
+        world->requests.wait_mark = world->requests.next_serial;
+        world->requests.awaited_count = world->requests.count;
         status = wait_until(world, real_seconds() + timeout);
     }
     return status;

@@ -1,63 +1,122 @@
-#include "world/world.h"
-
+/* Making a world, and shutting it down in order. */
 #include "base/error.h"
 #include "base/memory.h"
 #include "world/lifetime.h"
-#include "world/policy.h"
-#include "world/pool_load.h"
+#include "world/loading.h"
+#include "world/observers.h"
 #include "world/posts.h"
-#include "world/progress.h"
+#include "world/request_queue.h"
 #include "world/requests.h"
-#include "world/timers.h"
+#include "world/revision.h"
+#include "world/teardown.h"
+#include "world/update.h"
 
-htch_status htch__world_check_slowly(const htch_world *world, call_kind kind,
-                                     const char *function) {
-    if (world == NULL) {
-        return FAILURE(HTCH_INVALID, "%s needs a world, not NULL; make one with htch_world_create",
-                       function);
+/* --- Shutdown goes a step at a time, so that several worlds can go through it abreast --- */
+
+static void refuse_requests(htch_world *world) {
+    world->blockers |= BLOCKER_CLOSING;
+    htch__posts_close(&world->posts);
+    htch__links_cancel_reloads(world);
+    for (uint32_t i = 0; i < world->pool_count; i++) {
+        htch__pool_end_load(world, world->pools[i]);
+        (void)htch__requests_fail(world, world->pools[i], HTCH_SHUT_DOWN, FAIL_ALL_LATER);
     }
-    if (world->gate == &world->own_gate) {
-        return FAILURE(HTCH_SHUT_DOWN,
-                       "%s: the world's asset manager is gone; only htch_world_destroy is left",
-                       function);
-    }
-    return htch__gate_check(world->gate, kind, function);
 }
 
-htch_status htch__world_check_request(const htch_world *world, const char *function) {
-    const htch_status status = htch__world_check(world, CALL_CHANGE, function);
-    if (status == HTCH_OK && (world->fast_path_blockers & BLOCKER_CLOSING) != 0) {
-        return FAILURE(HTCH_SHUT_DOWN, "%s: the world is shutting down", function);
+static void complete_requests(htch_world *world, time_budget *unlimited) {
+    list_node posts;
+    htch__posts_take(world, &posts);
+    htch__posts_run(world, &posts);
+    world->requests.update_mark = world->requests.next_serial;
+    for (uint32_t i = 0; i < world->pool_count; i++) {
+        (void)htch__requests_complete(world, world->pools[i], unlimited);
     }
-    return status;
 }
+
+static void destroy_objects(htch_world *world, time_budget *unlimited) {
+    for (uint32_t i = 0; i < world->pool_count; i++) {
+        htch__pool_unload(world, world->pools[i], DROP_AND_CACHE);
+    }
+    const list_node *reapable = &world->work.reapable;
+    for (list_node *node = reapable->next; node != reapable; node = node->next) {
+        prefab_revision *revision = CONTAINER_OF(node, prefab_revision, reap_link);
+        (void)htch__revision_destroy_idle(world, revision, unlimited);
+    }
+}
+
+static void detach(htch_world *world) {
+    for (; world->replicators != NULL; world->replicators = world->replicators->next) {
+        world->replicators->world = NULL;
+    }
+    world->assets = NULL;
+    world->gate = &world->own_gate;
+}
+
+static void shut_down(htch_world *world, shutdown_step step) {
+    time_budget unlimited = {.deadline = HTCH_FOREVER};
+    switch (step) {
+    case SHUTDOWN_REFUSE:
+        refuse_requests(world);
+        break;
+    case SHUTDOWN_COMPLETE_REQUESTS:
+        complete_requests(world, &unlimited);
+        break;
+    case SHUTDOWN_DESPAWN:
+        (void)htch__teardown_run(world, (teardown){TEARDOWN_ALL, 0, HTCH_REASON_SHUTDOWN});
+        break;
+    case SHUTDOWN_DESTROY_OBJECTS:
+        destroy_objects(world, &unlimited);
+        break;
+    case SHUTDOWN_DROP_REFERENCES:
+        (void)htch__revisions_reap(world, &unlimited);
+        break;
+    case SHUTDOWN_DETACH:
+        detach(world);
+        break;
+    }
+}
+
+/* --- What the asset manager tells its worlds --- */
 
 static htch_world *world_of(assets_subscriber *subscriber) {
     return CONTAINER_OF(subscriber, htch_world, subscriber);
 }
 
 static void on_shut_down(assets_subscriber *subscriber, shutdown_step step) {
-    htch__world_shut_down(world_of(subscriber), step);
+    shut_down(world_of(subscriber), step);
 }
 
 static htch_status on_try_reload(assets_subscriber *subscriber, htch_asset asset, const char *key) {
-    return htch__load_try_reload(world_of(subscriber), asset, key);
+    return htch__links_try_reload(world_of(subscriber), asset, key);
 }
 
 static void on_reloaded(assets_subscriber *subscriber, htch_asset asset, const char *key) {
-    (void)key;
-    htch__load_on_reload(world_of(subscriber), asset);
+    htch__load_on_reload(world_of(subscriber), asset, key);
 }
 
 static bool on_relieve(assets_subscriber *subscriber, time_budget *budget) {
-    return htch__release_early(world_of(subscriber), budget);
+    return htch__release_for_budget(world_of(subscriber), budget);
 }
 
-static void init_wheel(htch_world *world, timer_wheel *wheel,
-                       uint32_t *(*place_of)(void *, uint32_t)) {
-    wheel->allocator = world->allocator;
-    wheel->place_of = place_of;
-    wheel->context = world;
+/* --- The calls --- */
+
+static void init_containers(htch_world *world) {
+    world->pools_by_key.allocator = world->allocator;
+    world->links.by_key.allocator = world->allocator;
+    world->groups.chunks.allocator = world->allocator;
+    world->timers.chunks.allocator = world->allocator;
+    world->alarms.chunks.allocator = world->allocator;
+    htch__components_init(&world->components, world->allocator);
+    list_node *const lists[] = {
+        &world->stores,          &world->unused,
+        &world->links.suspects,  &world->links.trials,
+        &world->work.requests,   &world->work.next_requests,
+        &world->work.prewarming, &world->work.trimming,
+        &world->work.reapable,   &world->requests.held_loads,
+    };
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        htch__list_init(lists[i]);
+    }
 }
 
 static void init(htch_world *world, htch_assets *assets) {
@@ -72,18 +131,8 @@ static void init(htch_world *world, htch_assets *assets) {
         .reloaded = on_reloaded,
         .relieve = on_relieve,
     };
-    world->pools_by_key.allocator = world->allocator;
-    htch__components_init(&world->components, world->allocator);
-    htch__list_init(&world->stores);
-    htch__list_init(&world->busy);
-    htch__list_init(&world->starved);
-    htch__list_init(&world->served);
-    htch__list_init(&world->unused);
-    htch__list_init(&world->opening);
-    htch__list_init(&world->reapable);
-    htch__list_init(&world->spare_requests);
-    init_wheel(world, &world->timers, htch__timer_place);
-    init_wheel(world, &world->alarms, htch__alarm_place);
+    world->links.edits = 1;
+    init_containers(world);
     /* Loads that finished before this world are no part of its progress. */
     (void)htch__progress_sample(world);
     world->progress.fraction = 0;
@@ -136,11 +185,13 @@ htch_status htch_world_create(htch_assets *assets, const htch_world_desc *desc, 
 }
 
 static void free_world(htch_world *world) {
-    htch__requests_free_spares(world);
-    htch__wheel_free(&world->timers);
-    htch__wheel_free(&world->alarms);
+    htch__requests_free_spares(world, 0);
+    htch__table_free(&world->links.by_key);
+    htch__keyed_free(&world->groups);
+    htch__chunks_free(&world->timers.chunks);
+    htch__chunks_free(&world->alarms.chunks);
     htch__pools_free(world);
-    htch__page_table_free(&world->pages, world->allocator);
+    htch__page_table_free(world);
     htch__components_free(&world->components);
     htch__posts_free(&world->posts);
     htch__free(world->allocator, world, sizeof *world);
@@ -153,10 +204,10 @@ htch_status htch_world_destroy(htch_world *world) {
     }
     if (status == HTCH_OK) {
         for (shutdown_step step = SHUTDOWN_REFUSE; step < SHUTDOWN_DETACH; step++) {
-            htch__world_shut_down(world, step);
+            shut_down(world, step);
         }
         htch__assets_unsubscribe(world->assets, &world->subscriber);
-        htch__world_shut_down(world, SHUTDOWN_DETACH);
+        shut_down(world, SHUTDOWN_DETACH);
     }
     free_world(world);
     return HTCH_OK;

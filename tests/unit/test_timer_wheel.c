@@ -21,25 +21,28 @@ static uint64_t random_bits(uint32_t count) {
     return seed >> 1 >> (63 - count);
 }
 
-static uint32_t *place_of(void *context, uint32_t owner) {
+static void note_place(void *context, uint32_t owner, uint32_t place) {
     (void)context;
-    return &places[owner];
+    places[owner] = place;
 }
 
 static void start_at(uint64_t now) {
     test_allocator_init(&heap);
-    wheel = (timer_wheel){.allocator = &heap.allocator, .place_of = place_of};
+    wheel = (timer_wheel){.chunks.allocator = &heap.allocator};
     wheel.cursor = wheel.target = now;
     memset(is_set, 0, sizeof is_set);
 }
 
 static void set_timer(uint32_t owner, uint64_t deadline) {
     if (is_set[owner]) {
-        htch__wheel_remove(&wheel, places[owner]);
-    } else if (!htch__wheel_reserve(&wheel, 1)) {
+        const uint32_t place = places[owner];
+        places[htch__wheel_remove(&wheel, place)] = place;
+    } else if (htch__wheel_reserve(&wheel, 1)) {
+        wheel.promised++;
+    } else {
         ck_abort();
     }
-    htch__wheel_add(&wheel, owner, deadline);
+    places[owner] = htch__wheel_add(&wheel, owner, deadline);
     deadlines[owner] = deadline;
     is_set[owner] = true;
 }
@@ -48,21 +51,27 @@ static void set_timer(uint32_t owner, uint64_t deadline) {
 static void turn(uint64_t step) {
     const uint64_t from = wheel.target;
     const size_t calls = heap.calls;
+    uint64_t next_due = 0;
+    const bool has_timers = htch__wheel_next_due(&wheel, &next_due);
     htch__wheel_advance(&wheel, from + step);
     bool right = true;
     uint64_t last = 0;
-    for (uint32_t owner; htch__wheel_pop(&wheel, &owner);) {
+    for (uint32_t owner; (owner = htch__wheel_pop(&wheel)) != 0;) {
+        if (!htch__wheel_is_due(&wheel, deadlines[owner])) {
+            places[owner] = htch__wheel_refile(&wheel, owner, deadlines[owner]);
+            continue;
+        }
         const uint64_t when = deadlines[owner] - from;
         right &= is_set[owner] && when >= last && when <= step;
+        right &= has_timers && when >= next_due - from;
         last = when;
         is_set[owner] = false;
-        htch__wheel_unreserve(&wheel, 1);
+        wheel.promised--;
     }
     for (uint32_t owner = 0; owner < OWNERS; owner++) {
         const uint64_t when = deadlines[owner] - from;
         right &= !is_set[owner] ||
-                 (when > step &&
-                  htch__wheel_ticks_left(&wheel, places[owner], from + step) == when - step);
+                 (when > step && htch__ticks_until(deadlines[owner], from + step) == when - step);
     }
     ck_assert(right);
     ck_assert_uint_eq(heap.calls, calls);
@@ -75,29 +84,29 @@ START_TEST(timers_fire_in_order_at_every_scale) {
     for (uint32_t round = 0; round < 94; round++) {
         for (int i = 0; i < 2000; i++) {
             const uint64_t delay = random_bits((uint32_t)random_bits(16) % 47);
-            set_timer((uint32_t)random_bits(30) % OWNERS, wheel.target + delay);
+            set_timer(1 + (uint32_t)random_bits(30) % (OWNERS - 1), wheel.target + delay);
         }
         turn(random_bits(round % 47));
     }
     turn(TICKS_HORIZON);
-    ck_assert_uint_eq(wheel.reserved, 0);
-    htch__wheel_free(&wheel);
+    ck_assert_uint_eq(wheel.promised, 0);
+    htch__chunks_free(&wheel.chunks);
     ck_assert_uint_eq(heap.blocks, 0);
 }
 END_TEST
 
 START_TEST(shrinking_keeps_the_timers_that_remain) {
     start_at(0);
-    for (uint32_t owner = 0; owner < OWNERS; owner++) {
+    for (uint32_t owner = 1; owner < OWNERS; owner++) {
         set_timer(owner, 1 + (owner < OWNERS - 200 ? random_bits(10) : 5000 + random_bits(20)));
     }
     turn(2000);
     const size_t before = heap.bytes;
-    htch__wheel_shrink(&wheel);
+    htch__wheel_shrink(&wheel, note_place, NULL);
     ck_assert_uint_lt(heap.bytes, before / 8);
     turn(100000);
     turn(1U << 21);
-    htch__wheel_shrink(&wheel);
+    htch__wheel_shrink(&wheel, note_place, NULL);
     ck_assert_uint_eq(heap.blocks, 0);
 }
 END_TEST

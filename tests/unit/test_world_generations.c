@@ -1,13 +1,12 @@
 /* A slot's last generations. Four billion spawns take too long, so the test winds the count on. */
 #include "support/game.h"
-#include "world/storage/page_table.h"
-#include "world/world.h"
+#include "world/state.h"
 
 /* Leaves the one idle object a few lives short of 2^32, and returns its first handle. */
 static htch_instance age_an_object(htch_pool pool) {
     const htch_instance first = spawn(pool);
     despawn(first);
-    uint64_t *word = htch__slot_word(htch__slot_under(&game.world->pages, first));
+    uint64_t *word = htch__slot_word(htch__slot_at(game.world, (uint32_t)first.id));
     *word = (*word & ~SLOT_GENERATION_MASK) | (SLOT_LAST_GENERATION - (3 * SLOT_NEXT_GENERATION));
     return first;
 }

@@ -1,360 +1,776 @@
+/* A loaded pool holds every prefab that its links reach. Pools share one graph of these prefabs, so
+ * n pools that all reach one another cost no more than their n prefabs do.
+ *
+ * A prefab is *ready* once all that it reaches has loaded and fits the world's components, and a
+ * walk never needs to enter a ready one. Only a hot reload changes a ready prefab's links. When a
+ * key's source changes in any other way, its holders keep what they have and later loads get a new
+ * node, so one key can have several.
+ *
+ * Links may form cycles, which counting alone would never free. A prefab that loses a holder
+ * becomes a suspect, and htch__links_collect sees whether anything outside still leads to it. */
 #include "world/pool/links.h"
 
+#include <limits.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "base/memory.h"
 #include "files/key.h"
-#include "world/revision.h"
 
 /* A longer chain of links is cut short in a message. */
 #define MOST_LINKS_SHOWN 8
 
-typedef struct link_entry {
-    list_node link;
-    link_set *set;
-    const char *key;
-    htch_asset asset; /* held; none until it is loaded */
+/* One walk may run inside another, so a prefab has a place in each. */
+typedef enum walk_level {
+    OUTER_WALK,
+    INNER_WALK,
+} walk_level;
+
+typedef struct walk_place {
+    uint64_t walk;
+    held_prefab *next;
+    held_prefab *asker; /* The walk came here by its link number `asker_link`. */
+    uint32_t asker_link;
+} walk_place;
+
+struct held_prefab {
+    htch_world *world;
+    held_prefab *older;  /* of the same key */
+    htch_asset asset;    /* held; none until it arrives */
+    pool_record *pool;   /* set once it has been checked against the components */
+    held_prefab **links; /* by link index; NULL until they have been looked up */
+    uint32_t link_count;
+    uint32_t holders, linkers;
+    bool is_ready;
+    bool is_shared; /* Later loads may use it. */
+    bool is_for_reload;
+    uint64_t current_at; /* the stamp at which all that it reaches was last seen to be current */
+
     asset_waiter waiter;
-    pool_record *pool; /* once bound */
-    list_node linker_link;
-    bool is_in_order;
+    bool is_loading;
+    int priority;
+    list_node waiting_loads;
+    htch_status status;
+    char *error;
+    /* While `followed_at` is the graph's `edits`, this is one that it reaches and that was still
+     * loading, or NULL if all had arrived. */
+    held_prefab *awaited;
+    uint64_t followed_at;
 
-    const struct link_entry *asker; /* NULL for the pool's own prefab */
-    const char *file;               /* where the link is written */
-    text_place place;
-} link_entry;
+    struct reload_trial *trial;
+    list_node suspect_link;
+    drop_mode drop;
+    uint32_t suspect_linkers;
+    walk_place places[2];
+    const char *folded_key; /* follows `key` */
+    char key[];
+};
 
-static link_entry *entry_at(const list_node *node) {
-    return CONTAINER_OF(node, link_entry, link);
+/* A reload's new links, which are loaded and checked before the reload may go on. */
+typedef struct reload_trial {
+    prefab_load load; /* of a stand-in for `subject` that has those links */
+    held_prefab *subject;
+    list_node link;
+    bool has_passed;
+} reload_trial;
+
+static const prefab *document_of(const held_prefab *held) {
+    return htch__prefab_of(held->world->assets, held->asset);
 }
 
-static link_entry *find_entry(const link_set *set, const char *key) {
+htch_asset htch__links_asset(const held_prefab *held) {
+    return held->asset;
+}
+
+/* --- Walks. They go breadth first and in the order written, with no recursion and no memory --- */
+
+typedef struct link_walk {
+    walk_level level;
+    uint64_t id;
+    held_prefab *first, *last;
+} link_walk;
+
+static link_walk begin_walk(htch_world *world, walk_level level) {
+    return (link_walk){.level = level, .id = ++world->links.walks};
+}
+
+static bool has_visited(const link_walk *walk, const held_prefab *held) {
+    return held->places[walk->level].walk == walk->id;
+}
+
+/* Returns whether the prefab is new to the walk. */
+static bool visit(link_walk *walk, held_prefab *held, held_prefab *asker, uint32_t asker_link) {
+    if (has_visited(walk, held)) {
+        return false;
+    }
+    held->places[walk->level] = (walk_place){walk->id, NULL, asker, asker_link};
+    *(walk->last != NULL ? &walk->last->places[walk->level].next : &walk->first) = held;
+    walk->last = held;
+    return true;
+}
+
+static void visit_links(link_walk *walk, held_prefab *held, bool (*wanted)(const held_prefab *)) {
+    for (uint32_t i = 0; i < held->link_count; i++) {
+        if (wanted(held->links[i])) {
+            visit(walk, held->links[i], held, i);
+        }
+    }
+}
+
+static held_prefab *next_in(const link_walk *walk, const held_prefab *held) {
+    return held->places[walk->level].next;
+}
+
+/* Adds to the last error the links by which the outer walk came to `held`. */
+static void append_askers(const held_prefab *held) {
+    for (int shown = 0; held->places[OUTER_WALK].asker != NULL; shown++) {
+        const walk_place *place = &held->places[OUTER_WALK];
+        held = place->asker;
+        if (shown < MOST_LINKS_SHOWN) {
+            const value *link = document_of(held)->links[place->asker_link];
+            const text_place at = htch__value_place(link);
+            htch__error_append("; linked from %s:%u:%u", htch__value_file(link), at.line,
+                               at.column);
+            if (strcmp(htch__value_file(link), held->key) != 0) {
+                htch__error_append(", for %s", held->key);
+            }
+        } else if (held->places[OUTER_WALK].asker == NULL) {
+            htch__error_append("; and so on, from %s", held->key);
+        }
+    }
+}
+
+/* --- Finding a key's prefab --- */
+
+static uint64_t current_stamp(const htch_world *world) {
+    return htch__assets_changes(world->assets) + world->links.edits;
+}
+
+static bool is_any(const held_prefab *held) {
+    return held != NULL;
+}
+
+/* Whether a load that started from nothing would get this prefab and all that it reaches. If not,
+ * none of them is shared again. */
+static bool is_current(held_prefab *start) {
+    const uint64_t stamp = current_stamp(start->world);
+    link_walk walk = begin_walk(start->world, INNER_WALK);
+    visit(&walk, start, NULL, 0);
+    bool all_are = true;
+    for (held_prefab *held = start; held != NULL && all_are; held = next_in(&walk, held)) {
+        if (held->current_at != stamp) {
+            all_are =
+                held->is_shared && held->status == HTCH_OK &&
+                (held->asset.id == 0 || htch__asset_is_current(held->world->assets, held->asset));
+            visit_links(&walk, held, is_any);
+        }
+    }
+    for (held_prefab *held = start; held != NULL; held = next_in(&walk, held)) {
+        if (all_are) {
+            held->current_at = stamp;
+        } else if (held->current_at != stamp) {
+            held->is_shared = false;
+        }
+    }
+    return all_are;
+}
+
+static size_t size_of(const char *key, const char *folded) {
+    return sizeof(held_prefab) + strlen(key) + 1 + strlen(folded) + 1;
+}
+
+static void on_arrival(asset_waiter *waiter, htch_status status, const char *error,
+                       htch_asset asset);
+
+static held_prefab *create(htch_world *world, const char *key, const char *folded) {
+    held_prefab *held = htch__calloc(world->allocator, 1, size_of(key, folded));
+    if (held != NULL) {
+        const size_t key_size = strlen(key) + 1;
+        memcpy(held->key, key, key_size);
+        held->folded_key = memcpy(held->key + key_size, folded, strlen(folded) + 1);
+        held->world = world;
+        held->current_at = current_stamp(world);
+        held->waiter.on_done = on_arrival;
+        held->priority = INT_MIN;
+        htch__list_init(&held->waiting_loads);
+    }
+    return held;
+}
+
+static held_prefab *newest_of(const htch_world *world, const char *key) {
     folded_key folded;
     htch__key_fold(key, &folded);
-    return htch__table_get(&set->by_key, folded.text);
+    return htch__table_get(&world->links.by_key, folded.text);
 }
 
-static void append_askers(const link_entry *entry) {
-    for (int shown = 0; entry->asker != NULL; entry = entry->asker, shown++) {
-        if (shown == MOST_LINKS_SHOWN) {
-            htch__error_append("; and so on, from %s", entry->set->pool->key);
-            return;
+/* A reload takes any prefab that is ready, even a stale one, and shares no other with an ordinary
+ * load. A request for a stale prefab may be waiting for that very reload. */
+static bool suits(held_prefab *held, bool is_for_reload) {
+    if (held->is_ready && is_for_reload) {
+        return true;
+    }
+    return held->is_shared && (held->is_ready || held->is_for_reload == is_for_reload) &&
+           is_current(held);
+}
+
+/* Gives NULL when out of memory. The caller must hold the result or link to it. */
+static held_prefab *find_or_add(htch_world *world, const char *key, bool is_for_reload) {
+    folded_key folded;
+    htch__key_fold(key, &folded);
+    held_prefab *newest = htch__table_get(&world->links.by_key, folded.text);
+    for (held_prefab *held = newest; held != NULL; held = held->older) {
+        if (suits(held, is_for_reload)) {
+            return held;
         }
-        htch__error_append("; linked from %s:%u:%u", entry->file, entry->place.line,
-                           entry->place.column);
-        if (strcmp(entry->file, entry->asker->key) != 0) {
-            htch__error_append(", for %s", entry->asker->key);
+    }
+    held_prefab *held = create(world, key, folded.text);
+    if (held == NULL || !htch__table_set(&world->links.by_key, held->folded_key, held)) {
+        htch__free(world->allocator, held, size_of(key, folded.text));
+        return NULL;
+    }
+    held->older = newest;
+    held->is_shared = true;
+    held->is_for_reload = is_for_reload;
+    return held;
+}
+
+/* --- Letting go --- */
+
+static void suspect(held_prefab *held, drop_mode drop) {
+    if (held->holders == 0 && !htch__list_is_linked(&held->suspect_link)) {
+        held->drop = drop;
+        htch__list_push(&held->world->links.suspects, &held->suspect_link);
+    }
+}
+
+void htch__links_release(held_prefab *held, drop_mode drop) {
+    held->holders--;
+    suspect(held, drop);
+}
+
+/* The array has one spare place, so that a prefab with no links has an array too. */
+static size_t links_size(uint32_t count) {
+    return ((size_t)count + 1) * sizeof(held_prefab *);
+}
+
+static void drop_links(held_prefab *held, uint32_t made) {
+    for (uint32_t i = 0; i < made; i++) {
+        held->links[i]->linkers--;
+        suspect(held->links[i], DROP_AND_CACHE);
+    }
+    htch__free(held->world->allocator, held->links, links_size(held->link_count));
+    held->links = NULL;
+    held->link_count = 0;
+}
+
+static void stop_loading(held_prefab *held) {
+    htch_world *world = held->world;
+    htch__assets_cancel(world->assets, &held->waiter);
+    held->is_loading = false;
+    held->followed_at = 0;
+    for (list_node *node; (node = htch__list_pop(&held->waiting_loads)) != NULL;) {
+        prefab_load *load = CONTAINER_OF(node, prefab_load, waiting_link);
+        if (load->pool != NULL) {
+            htch__add_work(&world->work.requests, &load->pool->request_link);
+        } else {
+            htch__assets_resume_reload(world->assets, load->prefab->asset);
         }
     }
 }
 
-/* Keeps the last error as the set's, with the links that led to `entry`. */
-static void fail(link_set *set, htch_status status, const link_entry *entry) {
-    if (set->status == HTCH_OK) {
-        if (entry != NULL) {
-            append_askers(entry);
+static void unlist(held_prefab *held) {
+    string_table *table = &held->world->links.by_key;
+    held_prefab *newer = htch__table_get(table, held->folded_key);
+    if (newer == held && held->older != NULL) {
+        (void)htch__table_set(table, held->older->folded_key, held->older);
+    } else if (newer == held) {
+        htch__table_remove(table, held->folded_key);
+    }
+    for (; newer != NULL; newer = newer->older) {
+        newer->older = newer->older == held ? held->older : newer->older;
+    }
+}
+
+static void destroy(held_prefab *held) {
+    htch_world *world = held->world;
+    stop_loading(held);
+    unlist(held);
+    if (held->asset.id != 0) {
+        htch__asset_drop(world->assets, held->asset, held->drop);
+    }
+    htch__string_free(world->allocator, held->error);
+    htch__free(world->allocator, held->links, links_size(held->link_count));
+    htch__free(world->allocator, held, size_of(held->key, held->folded_key));
+}
+
+static bool is_unheld(const held_prefab *held) {
+    return held->holders == 0;
+}
+
+/* Lists the suspects and the unheld prefabs that they reach, and counts the links among them. */
+static link_walk list_suspects(htch_world *world) {
+    link_walk walk = begin_walk(world, OUTER_WALK);
+    for (list_node *node; (node = htch__list_pop(&world->links.suspects)) != NULL;) {
+        held_prefab *held = CONTAINER_OF(node, held_prefab, suspect_link);
+        if (is_unheld(held)) {
+            visit(&walk, held, NULL, 0);
         }
-        set->status = status;
-        set->error = htch__arena_copy(&set->arena, htch_last_error());
+    }
+    for (held_prefab *held = walk.first; held != NULL; held = next_in(&walk, held)) {
+        for (uint32_t i = 0; i < held->link_count; i++) {
+            held_prefab *link = held->links[i];
+            if (is_unheld(link) && visit(&walk, link, held, i)) {
+                link->drop = held->drop;
+            }
+            link->suspect_linkers += is_unheld(link);
+        }
+    }
+    return walk;
+}
+
+/* Lists those that something else links to, and all that they reach. */
+static link_walk list_survivors(htch_world *world, const link_walk *suspects) {
+    link_walk walk = begin_walk(world, INNER_WALK);
+    for (held_prefab *held = suspects->first; held != NULL; held = next_in(suspects, held)) {
+        if (held->linkers > held->suspect_linkers) {
+            visit(&walk, held, NULL, 0);
+        }
+        held->suspect_linkers = 0;
+    }
+    for (held_prefab *held = walk.first; held != NULL; held = next_in(&walk, held)) {
+        visit_links(&walk, held, is_unheld);
+    }
+    return walk;
+}
+
+static void free_unreachable(htch_world *world) {
+    const link_walk suspects = list_suspects(world);
+    const link_walk survivors = list_survivors(world, &suspects);
+    for (held_prefab *held = suspects.first; held != NULL; held = next_in(&suspects, held)) {
+        for (uint32_t i = 0; i < held->link_count && !has_visited(&survivors, held); i++) {
+            held->links[i]->linkers--;
+        }
+    }
+    for (held_prefab *held = suspects.first, *next; held != NULL; held = next) {
+        next = next_in(&suspects, held);
+        if (!has_visited(&survivors, held)) {
+            destroy(held);
+        }
     }
 }
 
-/* The pool has one. */
-static const link_entry *latest_linker(const pool_record *pool) {
-    return CONTAINER_OF(pool->linkers.previous, link_entry, linker_link);
+/* --- Following links --- */
+
+/* Keeps the last error as the prefab's. */
+static void fail(held_prefab *held, htch_status status) {
+    /* HTCH_NOT_LOADED would pass for a load that is still under way. */
+    held->status = status != HTCH_NOT_LOADED ? status : HTCH_IO_ERROR;
+    held->error = htch__string_copy(held->world->allocator, htch_last_error());
+    held->world->links.edits++;
 }
 
-bool htch__pool_holds_prefab(const pool_record *pool) {
-    return htch__pool_is_loaded(pool) || !htch__list_is_empty(&pool->linkers);
+static void look_up_links(held_prefab *held) {
+    const prefab *document = document_of(held);
+    if (document == NULL) {
+        fail(held, FAILURE(HTCH_BAD_DATA,
+                           "%s is not a prefab: a pool's key ends in .prefab or .prefab.json",
+                           held->key));
+        return;
+    }
+    held_prefab **links = htch__alloc(held->world->allocator, links_size(document->link_count));
+    uint32_t made = 0;
+    for (; links != NULL && made < document->link_count; made++) {
+        const char *key = document->links[made]->reference.key;
+        links[made] = find_or_add(held->world, key, held->is_for_reload);
+        if (links[made] == NULL) {
+            break;
+        }
+        links[made]->linkers++;
+    }
+    held->links = links;
+    held->link_count = document->link_count;
+    if (links == NULL || made < document->link_count) {
+        drop_links(held, made);
+        fail(held, HTCH_NO_MEMORY);
+    }
 }
 
-/* All come from one set that has the pool's prefab, and therefore all that its links reach. */
-static htch_asset held_prefab(const link_set *set, const char *folded) {
-    const pool_record *pool = set->pool;
-    if (set->source != FROM_HELD_OR_CACHE || !htch__pool_holds_prefab(pool)) {
-        return (htch_asset){0};
+/* With no `load`, only the cache is asked. */
+static void obtain(held_prefab *held, prefab_load *load) {
+    htch_assets *assets = held->world->assets;
+    held->asset = htch__assets_find(assets, held->key);
+    if (held->asset.id != 0) {
+        htch__asset_hold(assets, held->asset);
+        stop_loading(held);
+    } else if (load != NULL && held->is_loading) {
+        htch__assets_raise_priority(assets, &held->waiter, held->priority);
+    } else if (load != NULL) {
+        held->waiter.preload = load->prefab != NULL ? &load->preload : NULL;
+        const htch_status status =
+            htch__assets_request(assets, held->key, held->priority, &held->waiter);
+        held->waiter.preload = NULL;
+        held->is_loading = status == HTCH_OK;
+        if (status != HTCH_OK) {
+            fail(held, status);
+        }
     }
-    const link_set *holder =
-        htch__pool_is_loaded(pool) ? pool->revision->links : latest_linker(pool)->set;
-    const link_entry *held = htch__table_get(&holder->by_key, folded);
-    return held != NULL ? held->asset : (htch_asset){0};
 }
 
-static void on_loaded(asset_waiter *waiter, htch_status status, const char *error,
-                      htch_asset asset);
+/* Whether an earlier walk has left nothing to do from here. `*missing` gets what it waits for. */
+static bool was_followed(held_prefab *held, const prefab_load *load, held_prefab **missing) {
+    const uint64_t edits = held->world->links.edits;
+    if (held->followed_at != edits || held->awaited == NULL) {
+        return held->followed_at == edits;
+    }
+    /* What it waited for may have arrived, and be waiting for links of its own. */
+    while (!held->awaited->is_loading && held->awaited->followed_at == edits &&
+           held->awaited->awaited != NULL) {
+        held->awaited = held->awaited->awaited;
+    }
+    if (load == NULL || load->priority > held->priority || !held->awaited->is_loading) {
+        return false;
+    }
+    *missing = held->awaited;
+    return true;
+}
 
-static htch_status obtain(link_entry *entry, const char *folded) {
-    link_set *set = entry->set;
-    htch_assets *assets = set->world->assets;
-    entry->asset = held_prefab(set, folded);
-    if (entry->asset.id == 0) {
-        entry->asset = htch__assets_find(assets, entry->key);
+static bool is_unready(const held_prefab *held) {
+    return !held->is_ready;
+}
+
+/* Does what can be done for one prefab, and returns what it is seen to wait for, if anything. */
+static held_prefab *advance(link_walk *walk, held_prefab *held, prefab_load *load) {
+    held_prefab *missing = NULL;
+    if (was_followed(held, load, &missing)) {
+        return missing;
     }
-    if (entry->asset.id != 0) {
-        htch__asset_hold(assets, entry->asset);
-        return HTCH_OK;
+    if (load != NULL && load->priority > held->priority) {
+        held->priority = load->priority;
     }
-    if (!set->may_load) {
-        return FAILURE(HTCH_NOT_LOADED,
-                       "%s is not loaded; use htch_spawn_async, or htch_pool_open and wait for it",
-                       entry->key);
+    if (held->asset.id == 0 && held->status == HTCH_OK) {
+        obtain(held, load);
     }
-    entry->waiter.on_done = on_loaded;
-    const htch_status status =
-        htch__assets_request(assets, entry->key, set->priority, &entry->waiter);
-    set->waiting += status == HTCH_OK;
+    if (held->asset.id != 0 && held->links == NULL && held->status == HTCH_OK) {
+        look_up_links(held);
+    }
+    visit_links(walk, held, is_unready);
+    return held->asset.id == 0 ? held : NULL;
+}
+
+static htch_status explain_missing(const held_prefab *held) {
+    if (held->status != HTCH_OK) {
+        htch__error_set("%s", held->error != NULL ? held->error : "out of memory");
+    } else {
+        htch__error_set("%s is not loaded; use htch_spawn_async, or htch_pool_open and wait for it",
+                        held->key);
+    }
+    append_askers(held);
+    return held->status != HTCH_OK ? held->status : HTCH_NOT_LOADED;
+}
+
+static void note_followed(held_prefab *held, held_prefab *awaited) {
+    held->awaited = awaited;
+    held->followed_at = held->world->links.edits;
+}
+
+/* This is the one walker of links. It takes from the cache, or with a `load` requests, all that
+ * `start` reaches. After HTCH_NOT_LOADED with a load, `start->awaited` is what to wait for. */
+static htch_status follow(held_prefab *start, prefab_load *load) {
+    link_walk walk = begin_walk(start->world, OUTER_WALK);
+    visit(&walk, start, NULL, 0);
+    held_prefab *awaited = NULL;
+    held_prefab *waiting = NULL;
+    for (held_prefab *held = start; held != NULL; held = next_in(&walk, held)) {
+        held_prefab *missing = advance(&walk, held, load);
+        if (held->status != HTCH_OK || (missing != NULL && load == NULL)) {
+            return explain_missing(held);
+        }
+        awaited = missing != NULL ? missing : awaited;
+        waiting = missing != NULL ? held : waiting;
+    }
+    for (held_prefab *held = start; held != NULL && awaited == NULL; held = next_in(&walk, held)) {
+        note_followed(held, NULL);
+    }
+    for (; waiting != NULL; waiting = waiting->places[OUTER_WALK].asker) {
+        note_followed(waiting, awaited);
+    }
+    return awaited != NULL ? HTCH_NOT_LOADED : HTCH_OK;
+}
+
+static void on_arrival(asset_waiter *waiter, htch_status status, const char *error,
+                       htch_asset asset) {
+    held_prefab *held = CONTAINER_OF(waiter, held_prefab, waiter);
+    stop_loading(held);
+    if (status == HTCH_OK) {
+        held->asset = asset;
+        (void)follow(held, &(prefab_load){.priority = held->priority});
+    } else {
+        fail(held, FAILURE(status, "%s", error));
+    }
+}
+
+/* --- Loads --- */
+
+htch_status htch__links_follow(prefab_load *load) {
+    const htch_status status = follow(load->prefab, load);
+    htch__list_remove(&load->waiting_link);
+    if (status == HTCH_NOT_LOADED) {
+        htch__list_push(&load->prefab->awaited->waiting_loads, &load->waiting_link);
+    }
     return status;
 }
 
-static void add_entry(link_set *set, const char *key, const link_entry *asker, const value *link) {
-    folded_key folded;
-    htch__key_fold(key, &folded);
-    if (htch__table_get(&set->by_key, folded.text) != NULL) {
-        return;
+bool htch__links_begin_load(htch_world *world, prefab_load *load, const char *key, int priority) {
+    held_prefab *newest = newest_of(world, key);
+    if (newest != NULL && newest->is_loading && newest->current_at != current_stamp(world)) {
+        /* The read that is under way may be of a source that has been replaced since. */
+        newest->is_shared = false;
     }
-    link_entry *entry = htch__arena_alloc(&set->arena, sizeof *entry);
-    const char *table_key = htch__arena_copy(&set->arena, folded.text);
-    const char *own_key = htch__arena_copy(&set->arena, key);
-    const char *file = link != NULL ? htch__arena_copy(&set->arena, htch__value_file(link)) : "";
-    if (entry == NULL || table_key == NULL || own_key == NULL || file == NULL ||
-        !htch__table_set(&set->by_key, table_key, entry)) {
-        fail(set, HTCH_NO_MEMORY, NULL);
-        return;
+    load->prefab = find_or_add(world, key, false);
+    if (load->prefab != NULL) {
+        load->prefab->holders++;
+        load->priority = priority;
     }
-    *entry = (link_entry){.set = set, .key = own_key, .asker = asker, .file = file};
-    entry->place = link != NULL ? htch__value_place(link) : (text_place){0};
-    htch__list_push(&set->entries, &entry->link);
-    const htch_status status = obtain(entry, table_key);
-    if (status != HTCH_OK) {
-        fail(set, status, entry);
-    }
+    return load->prefab != NULL;
 }
 
-static void follow_links(link_set *set, const link_entry *entry) {
-    if (entry->asset.id == 0) {
-        return;
-    }
-    const prefab *document = htch__prefab_of(set->world->assets, entry->asset);
-    if (document == NULL) {
-        htch__error_set("%s is not a prefab: a pool's key ends in .prefab or .prefab.json",
-                        entry->key);
-        fail(set, HTCH_BAD_DATA, entry);
-        return;
-    }
-    for (uint32_t i = 0; i < document->link_count && set->status == HTCH_OK; i++) {
-        add_entry(set, document->links[i]->reference.key, entry, document->links[i]);
-    }
+void htch__links_end_load(htch_world *world, prefab_load *load) {
+    htch__list_remove(&load->waiting_link);
+    htch__assets_end_preload(world->assets, &load->preload);
+    htch__links_release(load->prefab, DROP_AND_CACHE);
+    load->prefab = NULL;
+    /* A queued read that nobody wants any more must not happen. */
+    free_unreachable(world);
 }
 
-/* The list grows as it is walked, so a chain of any length needs no recursion. */
-static void follow_links_after(link_set *set, const list_node *done) {
-    for (list_node *node = done->next; node != &set->entries && set->status == HTCH_OK;
-         node = node->next) {
-        follow_links(set, entry_at(node));
-    }
-}
-
-static void on_loaded(asset_waiter *waiter, htch_status status, const char *error,
-                      htch_asset asset) {
-    link_entry *entry = CONTAINER_OF(waiter, link_entry, waiter);
-    link_set *set = entry->set;
-    set->waiting--;
-    if (status == HTCH_OK) {
-        const list_node *last = set->entries.previous;
-        entry->asset = asset;
-        follow_links(set, entry);
-        follow_links_after(set, last);
-    } else {
-        htch__error_set("%s", error);
-        fail(set, status, entry);
-    }
-    if (htch__link_set_has_arrived(set)) {
-        htch__pool_wake(set->world, set->pool);
-    }
-}
-
-void htch__link_set_refresh(link_set *set) {
-    follow_links_after(set, &set->entries);
-}
-
-static htch_status start(const link_set *settings, link_set **out) {
-    memory_arena arena = {.allocator = settings->world->allocator};
-    link_set *set = htch__arena_alloc(&arena, sizeof *set);
-    *out = set;
-    if (set == NULL) {
+htch_status htch__links_hold_loaded(htch_world *world, const char *key, held_prefab **out) {
+    held_prefab *held = find_or_add(world, key, false);
+    if (held == NULL) {
         return HTCH_NO_MEMORY;
     }
-    *set = *settings;
-    set->arena = arena;
-    set->by_key.allocator = arena.allocator;
-    htch__list_init(&set->entries);
-    add_entry(set, set->pool->key, NULL, NULL);
-    htch__link_set_refresh(set);
+    htch_status status = follow(held, NULL);
+    if (status != HTCH_OK) {
+        suspect(held, DROP_AND_CACHE);
+        free_unreachable(world);
+        held = status == HTCH_NOT_LOADED ? newest_of(world, key) : NULL;
+        while (held != NULL && !(held->is_ready && held->linkers > 0)) {
+            held = held->older;
+        }
+    }
+    if (held == NULL) {
+        return status;
+    }
+    held->holders++;
+    *out = held;
     return HTCH_OK;
 }
 
-htch_status htch__link_set_failure(const link_set *set) {
-    return FAILURE(set->status, "%s", set->error != NULL ? set->error : "out of memory");
-}
+/* --- Blueprints --- */
 
-htch_status htch__link_set_gather(htch_world *world, pool_record *pool, link_source source,
-                                  link_set **out) {
-    htch_status status = start(&(link_set){.world = world, .pool = pool, .source = source}, out);
-    if (status == HTCH_OK && (*out)->status != HTCH_OK) {
-        status = htch__link_set_failure(*out);
-        htch__link_set_free(*out, DROP_AND_CACHE);
-        *out = NULL;
-    }
-    return status;
-}
-
-htch_status htch__link_set_load(htch_world *world, pool_record *pool, link_source source,
-                                int priority, link_set **out) {
-    const link_set settings = {
-        .world = world, .pool = pool, .source = source, .may_load = true, .priority = priority};
-    return start(&settings, out);
-}
-
-void htch__link_set_raise_priority(link_set *set, int priority) {
-    if (priority <= set->priority) {
-        return;
-    }
-    set->priority = priority;
-    for (list_node *node = set->entries.next; node != &set->entries; node = node->next) {
-        htch__assets_raise_priority(set->world->assets, &entry_at(node)->waiter, priority);
-    }
-}
-
-static htch_status build(const link_entry *entry, const link_target *links, prefab_blueprint *out) {
-    const htch_world *world = entry->set->world;
+/* With no `targets`, it only checks the prefab against the world's components. */
+static htch_status build(const held_prefab *held, const link_target *targets,
+                         prefab_blueprint *out) {
+    const htch_world *world = held->world;
     const blueprint_source source = {
         .assets = world->assets,
-        .prefab = entry->asset,
-        .links = links,
+        .prefab = held->asset,
+        .links = targets,
         .components = &world->components,
         .ignore_unknown_components = world->ignore_unknown_components,
     };
     const htch_status status = htch__blueprint_build(&source, out);
     if (status != HTCH_OK) {
-        htch__assets_blame_mount(world->assets, entry->asset);
-        htch__error_append("; in the prefab %s", entry->key);
-        append_askers(entry);
+        htch__assets_blame_mount(world->assets, held->asset);
+        htch__error_append("; in the prefab %s", held->key);
+        append_askers(held);
     }
     return status;
 }
 
-static htch_status try_build(const link_entry *entry) {
-    prefab_blueprint trial;
-    const htch_status status = build(entry, NULL, &trial);
-    if (status == HTCH_OK) {
+/* Pools get their ids here, in the order written, whatever order the workers finished in. */
+static htch_status check(held_prefab *held, bool needs_trial_build) {
+    pool_record *pool = NULL;
+    htch_status status = htch__pool_for_key(held->world, held->key, &pool);
+    prefab_blueprint trial = {0};
+    if (status == HTCH_OK && needs_trial_build) {
+        status = build(held, NULL, &trial);
         htch__blueprint_free(&trial);
     }
+    held->pool = status == HTCH_OK ? pool : NULL;
     return status;
 }
 
-htch_status htch__link_set_try(const link_set *set) {
-    htch_status status = HTCH_OK;
-    for (list_node *node = set->entries.next; node != &set->entries && status == HTCH_OK;
-         node = node->next) {
-        status = try_build(entry_at(node));
-    }
-    return status;
-}
-
-/* Entries come in the order that workers finish, which must not decide the ids of pools. */
-static void order_as_written(link_set *set) {
-    list_node *last = set->entries.next;
-    entry_at(last)->is_in_order = true;
-    for (const list_node *done = &set->entries; done != last; done = done->next) {
-        const prefab *document = htch__prefab_of(set->world->assets, entry_at(done->next)->asset);
-        for (uint32_t i = 0; i < document->link_count; i++) {
-            link_entry *entry = find_entry(set, document->links[i]->reference.key);
-            if (!entry->is_in_order) {
-                entry->is_in_order = true;
-                htch__list_remove(&entry->link);
-                htch__list_push(last->next, &entry->link);
-                last = &entry->link;
-            }
-        }
-    }
-}
-
-static htch_status bind_link(link_entry *entry) {
-    htch_world *world = entry->set->world;
-    pool_record *pool = NULL;
-    htch_status status = htch__pool_for_key(world, entry->key, &pool);
-    if (status != HTCH_OK) {
-        return status;
-    }
-    if (htch__list_is_empty(&pool->linkers) || latest_linker(pool)->asset.id != entry->asset.id) {
-        status = try_build(entry);
-    }
-    if (status == HTCH_OK) {
-        htch__list_push(&pool->linkers, &entry->linker_link);
-        entry->pool = pool;
-    }
-    return status;
-}
-
-htch_status htch__link_set_bind(link_set *set) {
-    if (set->status != HTCH_OK) {
-        return htch__link_set_failure(set);
-    }
-    order_as_written(set);
-    entry_at(set->entries.next)->pool = set->pool;
-    htch_status status = HTCH_OK;
-    for (list_node *node = set->entries.next->next; node != &set->entries && status == HTCH_OK;
-         node = node->next) {
-        status = bind_link(entry_at(node));
-    }
-    return status;
-}
-
-htch_status htch__link_set_build(link_set *set, prefab_blueprint *out) {
-    const link_entry *own = entry_at(set->entries.next);
-    const prefab *document = htch__prefab_of(set->world->assets, own->asset);
-    link_target *targets = htch__arena_alloc(&set->arena, document->link_count * sizeof *targets);
+static htch_status build_with_links(const held_prefab *held, prefab_blueprint *out) {
+    const htch_allocator *allocator = held->world->allocator;
+    link_target *targets = htch__calloc(allocator, held->link_count, sizeof *targets);
     if (targets == NULL) {
         return HTCH_NO_MEMORY;
     }
-    for (uint32_t i = 0; i < document->link_count; i++) {
-        const link_entry *entry = find_entry(set, document->links[i]->reference.key);
-        targets[i] = (link_target){.pool = entry->pool->id, .asset = entry->asset};
+    for (uint32_t i = 0; i < held->link_count; i++) {
+        targets[i] = (link_target){held->links[i]->pool->id, held->links[i]->asset};
     }
-    return build(own, targets, out);
+    const htch_status status = build(held, targets, out);
+    htch__free(allocator, targets, held->link_count * sizeof *targets);
+    return status;
 }
 
-htch_asset htch__link_set_own_prefab(const link_set *set) {
-    return entry_at(set->entries.next)->asset;
+htch_status htch__links_build(held_prefab *held, prefab_blueprint *out) {
+    link_walk walk = begin_walk(held->world, OUTER_WALK);
+    visit(&walk, held, NULL, 0);
+    htch_status status = HTCH_OK;
+    for (held_prefab *at = held; at != NULL && status == HTCH_OK; at = next_in(&walk, at)) {
+        status = at->pool == NULL ? check(at, at != held) : HTCH_OK;
+        visit_links(&walk, at, is_unready);
+    }
+    if (status == HTCH_OK) {
+        status = build_with_links(held, out);
+    }
+    for (held_prefab *at = held; at != NULL && status == HTCH_OK; at = next_in(&walk, at)) {
+        at->is_ready = true;
+    }
+    held->pool = held->is_ready ? held->pool : NULL;
+    return status;
 }
 
-bool htch__link_set_holds(const link_set *set, htch_asset asset) {
-    for (list_node *node = set->entries.next; node != &set->entries; node = node->next) {
-        if (entry_at(node)->asset.id == asset.id) {
-            return true;
+bool htch__links_hold_for(held_prefab *held, prefab_revision *revision) {
+    revision->held =
+        htch__pool_alloc(held->world, held->pool, links_size(held->link_count), DEFAULT_ALIGN);
+    if (revision->held == NULL) {
+        return false;
+    }
+    revision->held_count = held->link_count + 1;
+    for (uint32_t i = 0; i < revision->held_count; i++) {
+        revision->held[i] = i == 0 ? held : held->links[i - 1];
+        revision->held[i]->holders++;
+        revision->held[i]->linkers += i > 0;
+    }
+    return true;
+}
+
+void htch__links_release_for(htch_world *world, prefab_revision *revision) {
+    for (uint32_t i = 0; i < revision->held_count; i++) {
+        revision->held[i]->linkers -= i > 0;
+        htch__links_release(revision->held[i], revision->drop);
+    }
+    htch__pool_free(world, revision->root.pool, revision->held,
+                    revision->held_count * sizeof(held_prefab *));
+    revision->held = NULL;
+    revision->held_count = 0;
+}
+
+/* --- Hot reload --- */
+
+static void end_trial(reload_trial *trial) {
+    htch_world *world = trial->subject->world;
+    trial->subject->trial = NULL;
+    htch__list_remove(&trial->link);
+    htch__links_release(trial->subject, DROP_AND_CACHE);
+    htch__list_remove(&trial->load.waiting_link);
+    htch__assets_end_preload(world->assets, &trial->load.preload);
+    htch__links_release(trial->load.prefab, DROP_AND_CACHE);
+    htch__free(world->allocator, trial, sizeof *trial);
+}
+
+static bool begin_trial(held_prefab *subject) {
+    htch_world *world = subject->world;
+    reload_trial *trial = htch__calloc(world->allocator, 1, sizeof *trial);
+    held_prefab *stand_in = trial != NULL ? create(world, subject->key, subject->folded_key) : NULL;
+    if (stand_in == NULL) {
+        htch__free(world->allocator, trial, sizeof *trial);
+        return false;
+    }
+    htch__asset_hold(world->assets, subject->asset);
+    stand_in->asset = subject->asset;
+    stand_in->is_for_reload = true;
+    stand_in->holders++;
+    subject->holders++;
+    subject->trial = trial;
+    *trial = (reload_trial){.load.prefab = stand_in, .subject = subject};
+    htch__list_push(&world->links.trials, &trial->link);
+    return true;
+}
+
+/* The file may have been saved again while the trial's links were loading. */
+static bool has_links_of_document(const held_prefab *stand_in) {
+    const prefab *document = document_of(stand_in);
+    bool is_same = stand_in->links != NULL && stand_in->link_count == document->link_count;
+    for (uint32_t i = 0; i < stand_in->link_count && is_same; i++) {
+        folded_key folded;
+        htch__key_fold(document->links[i]->reference.key, &folded);
+        is_same = strcmp(folded.text, stand_in->links[i]->folded_key) == 0;
+    }
+    return is_same;
+}
+
+static htch_status try_reload(held_prefab *subject) {
+    if (subject->trial != NULL && !has_links_of_document(subject->trial->load.prefab)) {
+        end_trial(subject->trial);
+    }
+    if (subject->trial == NULL && !begin_trial(subject)) {
+        return HTCH_NO_MEMORY;
+    }
+    reload_trial *trial = subject->trial;
+    htch_status status = htch__links_follow(&trial->load);
+    if (status == HTCH_OK) {
+        prefab_blueprint blueprint = {0};
+        status = htch__links_build(trial->load.prefab, &blueprint);
+        htch__blueprint_free(&blueprint);
+    }
+    trial->has_passed = status == HTCH_OK;
+    if (status != HTCH_OK && status != HTCH_NOT_LOADED) {
+        end_trial(trial);
+    }
+    return status;
+}
+
+htch_status htch__links_try_reload(htch_world *world, htch_asset asset, const char *key) {
+    htch_status status = HTCH_OK;
+    for (held_prefab *held = newest_of(world, key); held != NULL && status == HTCH_OK;
+         held = held->older) {
+        if (held->asset.id == asset.id && held->is_ready) {
+            status = try_reload(held);
         }
     }
-    return false;
+    return status;
 }
 
-static void let_go(link_entry *entry, drop_mode drop) {
-    htch_assets *assets = entry->set->world->assets;
-    htch__assets_cancel(assets, &entry->waiter);
-    htch__list_remove(&entry->linker_link);
-    if (entry->asset.id != 0) {
-        htch__asset_drop(assets, entry->asset, drop);
+void htch__links_reloaded(htch_world *world, htch_asset asset, const char *key) {
+    for (held_prefab *held = newest_of(world, key); held != NULL; held = held->older) {
+        if (held->asset.id != asset.id) {
+            continue;
+        }
+        world->links.edits++;
+        drop_links(held, held->link_count);
+        if (held->trial != NULL) {
+            held_prefab *stand_in = held->trial->load.prefab;
+            held->links = stand_in->links;
+            held->link_count = stand_in->link_count;
+            stand_in->links = NULL;
+            stand_in->link_count = 0;
+            end_trial(held->trial);
+        } else {
+            held->pool = NULL;
+        }
     }
 }
 
-void htch__link_set_free(link_set *set, drop_mode drop) {
-    if (set == NULL) {
-        return;
+static void end_trials(htch_world *world, bool only_passed) {
+    const list_node *trials = &world->links.trials;
+    for (list_node *node = trials->next; node != trials;) {
+        reload_trial *trial = CONTAINER_OF(node, reload_trial, link);
+        node = node->next;
+        if (trial->has_passed || !only_passed) {
+            end_trial(trial);
+        }
     }
-    for (list_node *node = set->entries.next; node != &set->entries; node = node->next) {
-        let_go(entry_at(node), drop);
-    }
-    htch__table_free(&set->by_key);
-    memory_arena arena = set->arena;
-    htch__arena_free(&arena);
+    free_unreachable(world);
+}
+
+/* A trial that has passed and is still here belongs to a reload that another world held up. */
+void htch__links_collect(htch_world *world) {
+    end_trials(world, true);
+}
+
+void htch__links_cancel_reloads(htch_world *world) {
+    end_trials(world, false);
 }

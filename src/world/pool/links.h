@@ -1,63 +1,41 @@
-/* A prefab and every prefab that its links reach, as one flat set. Links may form cycles; the
- * references that a set holds never do. */
-#ifndef HTCH_WORLD_LINK_SET_H
-#define HTCH_WORLD_LINK_SET_H
+/* The prefabs that a world holds, and the links among them. */
+#ifndef HTCH_WORLD_POOL_LINKS_H
+#define HTCH_WORLD_POOL_LINKS_H
 
 #include "world/pool/table.h"
 
-/* Where a set gets a prefab from. */
-typedef enum link_source {
-    FROM_CACHE,         /* only what is loaded */
-    FROM_HELD_OR_CACHE, /* first what the world holds, even if the key's source has changed */
-} link_source;
+typedef struct held_prefab held_prefab;
 
-typedef struct link_set {
-    htch_world *world;
-    pool_record *pool;
-    link_source source;
-    list_node entries; /* the pool's own prefab is the first */
-    string_table by_key;
-    memory_arena arena; /* holds this struct too */
+/* --- Loading a pool's prefab and all that its links reach --- */
 
-    bool may_load;
-    int priority;
-    size_t waiting;
-    htch_status status; /* of the first failure */
-    const char *error;
-} link_set;
+/* Starts a load of a clean key. False when out of memory. */
+bool htch__links_begin_load(htch_world *world, prefab_load *load, const char *key, int priority);
+/* Takes the load as far as it can go. HTCH_NOT_LOADED means that the pool will get work in an
+ * update when there is more to see; any other failure is the load's own. */
+htch_status htch__links_follow(prefab_load *load);
+void htch__links_end_load(htch_world *world, prefab_load *load);
 
-/* Whether some set holds the pool's prefab: its own, or that of a pool that links to it. */
-bool htch__pool_holds_prefab(const pool_record *pool);
+/* Holds a key's prefab if it and its links are in the cache, or if a loaded pool links to it. */
+htch_status htch__links_hold_loaded(htch_world *world, const char *key, held_prefab **out);
+void htch__links_release(held_prefab *held, drop_mode drop);
 
-/* Both hold what is loaded. For the rest, the first fails with HTCH_NOT_LOADED; the second loads
- * it, and wakes the pool when the set has arrived. */
-htch_status htch__link_set_gather(htch_world *world, pool_record *pool, link_source source,
-                                  link_set **out);
-htch_status htch__link_set_load(htch_world *world, pool_record *pool, link_source source,
-                                int priority, link_set **out);
-void htch__link_set_raise_priority(link_set *set, int priority);
-/* Follows the links again, since a prefab may have been reloaded after it arrived. */
-void htch__link_set_refresh(link_set *set);
+/* --- Revisions --- */
 
-static inline bool htch__link_set_has_arrived(const link_set *set) {
-    return set->waiting == 0 || set->status != HTCH_OK;
-}
+/* Builds the blueprint of a prefab whose links have all arrived. It also checks each prefab that
+ * they reach against the world's components, so that a spawn on any link will work. */
+htch_status htch__links_build(held_prefab *held, prefab_blueprint *out);
+/* Makes a revision hold that prefab and what it links to now, whatever a reload makes of it. */
+bool htch__links_hold_for(held_prefab *held, prefab_revision *revision);
+void htch__links_release_for(htch_world *world, prefab_revision *revision);
+htch_asset htch__links_asset(const held_prefab *held);
 
-/* Returns the status of a set that has failed, and makes its message the last error. */
-htch_status htch__link_set_failure(const link_set *set);
+/* Lets go of the prefabs that nothing but other such prefabs link to. */
+void htch__links_collect(htch_world *world);
 
-/* Whether the world's components fit every prefab of a gathered set. */
-htch_status htch__link_set_try(const link_set *set);
-/* Checks every linked prefab against the world's components, so that a spawn on a link works, and
- * keeps it for its pool. Or gives the set's failure. */
-htch_status htch__link_set_bind(link_set *set);
-/* Builds the blueprint of the pool's own prefab, in a set that is bound. */
-htch_status htch__link_set_build(link_set *set, prefab_blueprint *out);
+/* --- Hot reload. These follow assets_subscriber --- */
 
-htch_asset htch__link_set_own_prefab(const link_set *set);
-bool htch__link_set_holds(const link_set *set, htch_asset asset);
-
-/* `set` may be NULL. */
-void htch__link_set_free(link_set *set, drop_mode drop);
+htch_status htch__links_try_reload(htch_world *world, htch_asset asset, const char *key);
+void htch__links_reloaded(htch_world *world, htch_asset asset, const char *key);
+void htch__links_cancel_reloads(htch_world *world);
 
 #endif

@@ -7,9 +7,6 @@
 #include "base/memory.h"
 #include "files/key.h"
 #include "os/allocator.h"
-#include "world/lifetime.h"
-#include "world/policy.h"
-#include "world/revision.h"
 
 htch_status htch__pool_lookup(const htch_world *world, htch_pool pool, pool_record **out) {
     *out = htch__pool_at(world, pool);
@@ -27,6 +24,24 @@ htch_status htch__pool_lookup_root(const htch_world *world, htch_pool pool, pool
                        (*out)->key, (*out)->root->key);
     }
     return status;
+}
+
+htch_status htch__pool_for_change(const htch_world *world, htch_pool pool, const char *function,
+                                  pool_record **out) {
+    const htch_status status = htch__world_check(world, CALL_CHANGE, function);
+    return status == HTCH_OK ? htch__pool_lookup_root(world, pool, out) : status;
+}
+
+htch_status htch__pool_for_request(const htch_world *world, htch_pool pool, const char *function,
+                                   pool_record **out) {
+    const htch_status status = htch__world_check_request(world, function);
+    return status == HTCH_OK ? htch__pool_lookup_root(world, pool, out) : status;
+}
+
+htch_policy htch__pool_policy(const htch_world *world, const policy_layer *file,
+                              const policy_layer *own) {
+    const policy_layer *const layers[] = {&world->policy, file, own};
+    return htch__policy_resolve(layers, COUNT_OF(layers));
 }
 
 static void free_record(htch_world *world, pool_record *pool) {
@@ -67,8 +82,8 @@ static htch_status find_or_add(htch_world *world, const char *key, const char *f
     pool->root = root != NULL ? root : pool;
     pool->policy = htch__pool_policy(world, &pool->file_policy, &pool->own_policy);
     htch__list_init(&pool->stores);
-    htch__list_init(&pool->requests);
-    htch__list_init(&pool->linkers);
+    pool->load.pool = pool;
+    world->alarms.promised += root == NULL;
     world->pools[world->pool_count++] = pool;
     pool->id.id = world->pool_count;
     (void)htch__table_set(&world->pools_by_key, pool->folded_key, pool);
@@ -155,60 +170,12 @@ const char *htch_pool_key(htch_world *world, htch_pool pool) {
     return record->key;
 }
 
-uint32_t htch__pool_idle_count(const pool_record *pool) {
-    uint32_t count = 0;
-    for (list_node *node = pool->stores.next; node != &pool->stores; node = node->next) {
-        const object_store *store = CONTAINER_OF(node, object_store, pool_link);
-        count += store->revision->is_retired ? 0 : htch__store_idle_count(store);
-    }
-    return count;
-}
-
-uint32_t htch__pool_excess(const pool_record *pool) {
-    const uint32_t objects = htch__pool_occupied(pool) + htch__pool_idle_count(pool);
-    return objects > pool->policy.max && !pool->ignores_max ? objects - pool->policy.max : 0;
-}
-
 htch_status htch__pool_check_size(const pool_record *pool, uint64_t objects) {
     if (objects > POOL_OBJECTS_MAX) {
         return FAILURE(HTCH_TOO_LARGE, "%s: a pool holds at most %u objects", pool->key,
                        POOL_OBJECTS_MAX);
     }
     return HTCH_OK;
-}
-
-/* A child's pool has an id whether or not the prefab has such a child. */
-static bool is_in_loaded_revision(const pool_record *pool) {
-    pool_revision *revision = pool->root->revision;
-    if (!htch__pool_is_loaded(pool->root)) {
-        return false;
-    }
-    for (uint32_t node = 0; node < revision->blueprint.node_count; node++) {
-        if (htch__revision_store(revision, node)->pool == pool) {
-            return true;
-        }
-    }
-    return false;
-}
-
-htch_pool_stats htch_pool_get_stats(htch_world *world, htch_pool pool) {
-    pool_record *record = NULL;
-    if (htch__world_check(world, CALL_READ, __func__) != HTCH_OK ||
-        htch__pool_lookup(world, pool, &record) != HTCH_OK) {
-        return (htch_pool_stats){.release_in = HTCH_FOREVER};
-    }
-    return (htch_pool_stats){
-        .loaded = is_in_loaded_revision(record),
-        .live = record->live,
-        .idle = htch__pool_idle_count(record),
-        .pending = record->pending,
-        .peak = record->peak,
-        .release_in = htch__pool_release_in(world, record->root),
-        .spawned = record->spawned,
-        .created = record->created,
-        .destroyed = record->destroyed,
-        .bytes = record->bytes,
-    };
 }
 
 void htch__pool_add_bytes(htch_world *world, pool_record *pool, size_t bytes) {

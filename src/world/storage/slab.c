@@ -1,7 +1,6 @@
 #include "world/storage/slab.h"
 
 #include "base/error.h"
-#include "base/limits.h"
 #include "base/memory.h"
 #include "base/sanitizer.h"
 #include "os/allocator.h"
@@ -10,22 +9,135 @@
 
 #define FEWEST_ROWS 4
 #define MOST_ROWS ((size_t)256 * PAGE_ROWS)
-/* Two huge pages. */
+/* This is two huge pages. */
 #define MOST_OBJECT_BYTES ((size_t)4 << 20)
 /* A large store grows by this fraction, so that little is spare and one survivor pins little. */
 #define GROWTH_DIVISOR 8
-#define CACHE_LINE 64
+/* A slot's index has to fit beside the state in another slot's word. */
+#define MOST_PAGES (((size_t)1 << (32 - SLOT_NEXT_SHIFT)) / PAGE_ROWS)
 
 static const size_t side_sizes[SIDE_COUNT] = {
-    [SIDE_TIMERS] = sizeof(uint32_t),
-    [SIDE_GROUPS] = sizeof(uint32_t),
-    [SIDE_HIERARCHY] = sizeof(hierarchy_links),
-    [SIDE_ORDER] = sizeof(order_links),
+    [SIDE_LINK] = sizeof(uint32_t),     [SIDE_DEADLINE] = sizeof(packed_ticks),
+    [SIDE_GROUP] = sizeof(uint32_t),    [SIDE_HIERARCHY] = sizeof(hierarchy_links),
+    [SIDE_ORDER] = sizeof(order_links), [SIDE_IDLE_SINCE] = sizeof(double),
 };
+
+/* --- The page table --- */
+
+/* It has no rows and is never written, so a look-up needs no test for a missing page. */
+static slot_page vacant_page;
+
+static htch_status reserve_page_numbers(htch_world *world, uint32_t count) {
+    page_table *table = &world->pages;
+    if (count <= table->vacant_count) {
+        return HTCH_OK;
+    }
+    const size_t needed = htch__max_size(table->count, 1) + count - table->vacant_count;
+    if (needed > MOST_PAGES) {
+        return FAILURE(HTCH_TOO_LARGE, "the world has run out of handles");
+    }
+    page_entry *entries =
+        htch__grow(world->allocator, table->entries, &table->capacity, needed, sizeof *entries);
+    if (entries == NULL) {
+        return HTCH_NO_MEMORY;
+    }
+    table->entries = entries;
+    if (table->count == 0) {
+        entries[table->count++] = (page_entry){.page = &vacant_page};
+    }
+    return HTCH_OK;
+}
+
+/* Gives the page its number, and returns the generation that its slots start at. */
+static uint64_t enter_page(page_table *table, slot_page *page) {
+    uint32_t number = table->first_vacant;
+    if (number != 0) {
+        table->first_vacant = table->entries[number].next_vacant;
+        table->vacant_count--;
+    } else {
+        number = (uint32_t)table->count++;
+        table->entries[number].generation_floor = 1;
+    }
+    table->entries[number].page = page;
+    page->first_slot = number * PAGE_ROWS;
+    return table->entries[number].generation_floor * SLOT_NEXT_GENERATION;
+}
+
+static void remove_page(page_table *table, const slot_page *page) {
+    const uint32_t number = page->first_slot / PAGE_ROWS;
+    page_entry *entry = &table->entries[number];
+    entry->page = &vacant_page;
+    /* An empty slot's generation is one that it has not given out yet. */
+    for (uint32_t row = 0; row < page->rows; row++) {
+        const uint32_t generation = (uint32_t)(page->words[row] / SLOT_NEXT_GENERATION);
+        if (generation > entry->generation_floor) {
+            entry->generation_floor = generation;
+        }
+    }
+    if (entry->generation_floor < UINT32_MAX) {
+        entry->next_vacant = table->first_vacant;
+        table->first_vacant = number;
+        table->vacant_count++;
+    }
+}
+
+void htch__page_table_free(htch_world *world) {
+    htch__free(world->allocator, world->pages.entries, world->pages.capacity * sizeof(page_entry));
+}
+
+/* --- Side arrays. A slab's pages share one block for each --- */
+
+static bool add_sides(htch_world *world, slot_slab *slab, uint32_t sides) {
+    for (uint32_t side = 0; side < SIDE_COUNT; side++) {
+        if ((sides >> side & 1) == 0 || slab->pages->sides[side] != NULL) {
+            continue;
+        }
+        const size_t size = side_sizes[side];
+        uint8_t *array =
+            htch__pool_alloc(world, slab->pages->store->pool, slab->rows * size, DEFAULT_ALIGN);
+        if (array == NULL) {
+            return false;
+        }
+        for (uint32_t i = 0; i < slab->page_count; i++) {
+            slab->pages[i].sides[side] = array + size * PAGE_ROWS * i;
+        }
+    }
+    return true;
+}
+
+static void remove_side(htch_world *world, slot_slab *slab, side_array side) {
+    htch__pool_free(world, slab->pages->store->pool, slab->pages->sides[side],
+                    slab->rows * side_sizes[side]);
+    for (uint32_t i = 0; i < slab->page_count; i++) {
+        slab->pages[i].sides[side] = NULL;
+    }
+}
+
+bool htch__slabs_add_sides(htch_world *world, object_store *store, uint32_t sides) {
+    if ((sides & ~store->sides) == 0) {
+        return true;
+    }
+    for (list_node *node = store->slabs.next; node != &store->slabs; node = node->next) {
+        if (!add_sides(world, CONTAINER_OF(node, slot_slab, link), sides)) {
+            return false;
+        }
+    }
+    store->sides |= sides;
+    return true;
+}
+
+void htch__slabs_remove_side(htch_world *world, object_store *store, side_array side) {
+    for (list_node *node = store->slabs.next; node != &store->slabs; node = node->next) {
+        remove_side(world, CONTAINER_OF(node, slot_slab, link), side);
+    }
+    store->sides &= ~(1U << side);
+}
+
+/* --- Slabs --- */
 
 /* One block holds the slab, its pages and their words. */
 static size_t pages_offset(void) {
-    return htch__align_up(sizeof(slot_slab), CACHE_LINE);
+    return htch__align_up(sizeof(slot_slab), _Alignof(slot_page));
 }
 
 static size_t header_size(uint32_t page_count, uint32_t rows) {
@@ -33,7 +145,7 @@ static size_t header_size(uint32_t page_count, uint32_t rows) {
 }
 
 static size_t objects_size(const object_store *store, uint32_t rows) {
-    return (size_t)rows * store->layout->stride;
+    return (size_t)rows * store->stride;
 }
 
 static uint32_t next_rows(const object_store *store) {
@@ -47,9 +159,14 @@ static uint32_t next_rows(const object_store *store) {
         rows = htch__min_size(rows, max - store->rows);
     }
     if (store->layout != NULL) {
-        rows = htch__min_size(rows, htch__max_size(MOST_OBJECT_BYTES / store->layout->stride, 1));
+        rows = htch__min_size(rows, htch__max_size(MOST_OBJECT_BYTES / store->stride, 1));
     }
     return (uint32_t)htch__min_size(rows, MOST_ROWS);
+}
+
+static void push_empty(slot_ref slot, uint64_t generation) {
+    *htch__slot_word(slot) = generation | slot.page->first_empty << SLOT_NEXT_SHIFT | SLOT_EMPTY;
+    slot.page->first_empty = htch__slot_index(slot);
 }
 
 static void init_page(htch_world *world, object_store *store, slot_slab *slab, uint32_t index) {
@@ -62,23 +179,48 @@ static void init_page(htch_world *world, object_store *store, slot_slab *slab, u
         .rows = (uint16_t)htch__min_size(slab->rows - first_row, PAGE_ROWS),
         .slab = slab,
     };
-    for (uint32_t row = 0; row < page->rows; row++) {
-        htch__set_add(&page->empty, row);
+    const uint64_t generation = enter_page(&world->pages, page);
+    for (uint32_t row = page->rows; row-- > 0;) {
+        push_empty((slot_ref){page, row}, generation);
     }
-    htch__page_table_enter(&world->pages, page);
     htch__list_push(&store->roomy_pages, &page->roomy_link);
+}
+
+static void wake_page(htch_world *world, slot_page *page) {
+    if (page->is_dormant) {
+        page->is_dormant = false;
+        htch__pool_add_bytes(world, page->store->pool, objects_size(page->store, page->rows));
+    }
+}
+
+static void free_slab(htch_world *world, slot_slab *slab) {
+    object_store *store = slab->pages->store;
+    for (uint32_t i = 0; i < slab->page_count; i++) {
+        wake_page(world, &slab->pages[i]);
+        htch__list_remove(&slab->pages[i].roomy_link);
+        remove_page(&world->pages, &slab->pages[i]);
+    }
+    if (slab->pages->objects != NULL) {
+        htch__unpoison(slab->pages->objects, objects_size(store, slab->rows));
+        htch__pool_free(world, store->pool, slab->pages->objects, objects_size(store, slab->rows));
+    }
+    for (side_array side = 0; side < SIDE_COUNT; side++) {
+        remove_side(world, slab, side);
+    }
+    store->rows -= slab->rows;
+    htch__list_remove(&slab->link);
+    htch__pool_free(world, store->pool, slab, header_size(slab->page_count, slab->rows));
 }
 
 static htch_status add_slab(htch_world *world, object_store *store) {
     const uint32_t rows = next_rows(store);
     const uint32_t page_count = (rows + PAGE_ROWS - 1) / PAGE_ROWS;
-    const htch_status status =
-        htch__page_table_reserve(&world->pages, world->allocator, page_count);
+    const htch_status status = reserve_page_numbers(world, page_count);
     if (status != HTCH_OK) {
         return status;
     }
     slot_slab *slab =
-        htch__pool_alloc(world, store->pool, header_size(page_count, rows), CACHE_LINE);
+        htch__pool_alloc(world, store->pool, header_size(page_count, rows), _Alignof(slot_page));
     if (slab == NULL) {
         return HTCH_NO_MEMORY;
     }
@@ -89,18 +231,15 @@ static htch_status add_slab(htch_world *world, object_store *store) {
     }
     store->rows += rows;
     htch__list_push(&store->slabs, &slab->link);
+    if (!add_sides(world, slab, store->sides)) {
+        free_slab(world, slab);
+        return HTCH_NO_MEMORY;
+    }
     if (!htch__list_is_linked(&store->world_link)) {
         htch__list_push(&world->stores, &store->world_link);
         htch__list_push(&store->pool->stores, &store->pool_link);
     }
     return HTCH_OK;
-}
-
-static void wake_page(htch_world *world, slot_page *page) {
-    if (page->is_dormant) {
-        page->is_dormant = false;
-        htch__pool_add_bytes(world, page->store->pool, objects_size(page->store, page->rows));
-    }
 }
 
 htch_status htch__slab_take_row(htch_world *world, object_store *store, slot_ref *out) {
@@ -112,9 +251,10 @@ htch_status htch__slab_take_row(htch_world *world, object_store *store, slot_ref
         return status;
     }
     slot_page *page = CONTAINER_OF(store->roomy_pages.next, slot_page, roomy_link);
-    *out = (slot_ref){page, htch__set_next(&page->empty, 0)};
-    htch__set_remove(&page->empty, out->row);
-    if (htch__set_is_empty(&page->empty)) {
+    *out = (slot_ref){page, page->first_empty % PAGE_ROWS};
+    page->first_empty = htch__slot_next(*out);
+    *htch__slot_word(*out) = htch__slot_generation(*out) | SLOT_NO_OBJECT | SLOT_RESERVED;
+    if (page->first_empty == NO_SLOT) {
         htch__list_remove(&page->roomy_link);
     }
     wake_page(world, page);
@@ -126,96 +266,43 @@ htch_status htch__slab_take_row(htch_world *world, object_store *store, slot_ref
 
 void htch__slab_return_row(slot_ref slot) {
     slot_page *page = slot.page;
-    htch__slot_reset(slot, SLOT_EMPTY);
     page->used--;
     page->slab->used--;
     page->store->used--;
-    if (*htch__slot_word(slot) != SLOT_LAST_GENERATION) {
-        htch__set_add(&page->empty, slot.row);
-        if (!htch__list_is_linked(&page->roomy_link)) {
-            htch__list_push(&page->store->roomy_pages, &page->roomy_link);
-        }
+    if (htch__slot_generation(slot) == SLOT_LAST_GENERATION) {
+        *htch__slot_word(slot) = SLOT_LAST_GENERATION | SLOT_EMPTY;
+        return;
+    }
+    push_empty(slot, htch__slot_generation(slot));
+    if (!htch__list_is_linked(&page->roomy_link)) {
+        htch__list_push(&page->store->roomy_pages, &page->roomy_link);
     }
 }
 
 bool htch__slab_need_objects(htch_world *world, slot_page *page) {
-    slot_slab *slab = page->slab;
-    if (slab->objects != NULL) {
+    if (page->objects != NULL) {
         return true;
     }
     const object_store *store = page->store;
-    /* A despawn cannot fail, so the queue's links must be there before it. */
-    if (store->layout->has_on_despawn && !htch__slab_need_side(world, page, SIDE_TIMERS)) {
-        return false;
-    }
+    const slot_slab *slab = page->slab;
     const size_t size = objects_size(store, slab->rows);
     const size_t align = htch__max_size(store->layout->align, DEFAULT_ALIGN);
-    slab->objects = htch__pool_alloc(world, store->pool, size, align);
-    if (slab->objects == NULL) {
+    uint8_t *objects = htch__pool_alloc(world, store->pool, size, align);
+    if (objects == NULL) {
         return false;
     }
-    htch__poison(slab->objects, size);
+    htch__poison(objects, size);
     for (uint32_t i = 0; i < slab->page_count; i++) {
-        slab->pages[i].objects = slab->objects + objects_size(store, i * PAGE_ROWS);
+        slab->pages[i].objects = objects + objects_size(store, i * PAGE_ROWS);
     }
     return true;
-}
-
-static void point_at_side(slot_page *page, side_array side, void *rows) {
-    switch (side) {
-    case SIDE_TIMERS:
-        page->timers = rows;
-        break;
-    case SIDE_GROUPS:
-        page->groups = rows;
-        break;
-    case SIDE_HIERARCHY:
-        page->hierarchy = rows;
-        break;
-    default:
-        page->order = rows;
-        break;
-    }
-}
-
-bool htch__slab_add_side(htch_world *world, slot_page *page, side_array side) {
-    slot_slab *slab = page->slab;
-    uint8_t *array =
-        htch__pool_alloc(world, page->store->pool, slab->rows * side_sizes[side], DEFAULT_ALIGN);
-    if (array == NULL) {
-        return false;
-    }
-    slab->sides[side] = array;
-    for (uint32_t i = 0; i < slab->page_count; i++) {
-        point_at_side(&slab->pages[i], side, array + side_sizes[side] * PAGE_ROWS * i);
-    }
-    return true;
-}
-
-static void free_slab(htch_world *world, slot_slab *slab) {
-    object_store *store = slab->pages[0].store;
-    for (uint32_t i = 0; i < slab->page_count; i++) {
-        wake_page(world, &slab->pages[i]);
-        htch__list_remove(&slab->pages[i].roomy_link);
-        htch__page_table_remove(&world->pages, &slab->pages[i]);
-    }
-    if (slab->objects != NULL) {
-        htch__unpoison(slab->objects, objects_size(store, slab->rows));
-        htch__pool_free(world, store->pool, slab->objects, objects_size(store, slab->rows));
-    }
-    for (size_t side = 0; side < SIDE_COUNT; side++) {
-        htch__pool_free(world, store->pool, slab->sides[side], slab->rows * side_sizes[side]);
-    }
-    store->rows -= slab->rows;
-    htch__list_remove(&slab->link);
-    htch__pool_free(world, store->pool, slab, header_size(slab->page_count, slab->rows));
 }
 
 void htch__slabs_allow_huge_pages(const htch_world *world, const object_store *store) {
     for (list_node *node = store->slabs.next; node != &store->slabs; node = node->next) {
         const slot_slab *slab = CONTAINER_OF(node, slot_slab, link);
-        htch__allow_huge_pages(world->allocator, slab->objects, objects_size(store, slab->rows),
-                               true);
+        htch__allow_huge_pages(world->allocator, slab->pages->objects,
+                               objects_size(store, slab->rows), true);
     }
 }
 
@@ -236,7 +323,7 @@ void htch__slab_tidy(htch_world *world, slot_slab *slab) {
     const bool may_discard = world->allocator->alloc == htch__default_allocator()->alloc;
     if (slab->used == 0) {
         free_slab(world, slab);
-    } else if (may_discard && slab->objects != NULL) {
+    } else if (may_discard && slab->pages->objects != NULL) {
         rest_empty_pages(world, slab);
     }
 }

@@ -3,144 +3,140 @@
 #include <string.h>
 
 #include "base/limits.h"
-#include "base/memory.h"
-#include "base/sanitizer.h"
 #include "world/hooks.h"
-#include "world/lifetime.h"
-#include "world/revision.h"
-#include "world/storage/slab.h"
 
-void htch__store_init(object_store *store, pool_revision *revision, pool_record *pool,
+void htch__store_init(object_store *store, prefab_revision *revision, pool_record *pool,
                       uint32_t node) {
     *store = (object_store){.revision = revision, .pool = pool, .node = node};
     htch__list_init(&store->slabs);
     htch__list_init(&store->roomy_pages);
 }
 
-/* --- The idle stack. It has room for every object, so a despawn never allocates --- */
-
-static void free_idle_arrays(htch_world *world, const object_store *store) {
-    htch__pool_free(world, store->pool, store->idle, store->idle_capacity * sizeof(uint32_t));
-    htch__pool_free(world, store->pool, store->idle_since, store->idle_capacity * sizeof(double));
+/* A slot that has relatives may have to wait in the queue of deaths, which needs its link. */
+static uint32_t sides_for(uint32_t steps) {
+    uint32_t sides = 0;
+    sides |= (steps & STEP_TIMER) != 0 ? 1U << SIDE_LINK | 1U << SIDE_DEADLINE : 0;
+    sides |= (steps & STEP_GROUP) != 0 ? 1U << SIDE_GROUP : 0;
+    sides |=
+        (steps & (STEP_PARENT | STEP_CHILDREN)) != 0 ? 1U << SIDE_LINK | 1U << SIDE_HIERARCHY : 0;
+    sides |= (steps & STEP_KEEP_ORDER) != 0 ? 1U << SIDE_ORDER : 0;
+    return sides;
 }
 
-/* Moves the stack to the start of these arrays, which may be its own. */
-static void move_idle(object_store *store, uint32_t *idle, double *since) {
-    const size_t count = htch__store_idle_count(store);
-    if (count > 0) {
-        memmove(idle, store->idle_bottom, count * sizeof *idle);
+bool htch__store_prepare(htch_world *world, object_store *store, uint32_t steps) {
+    if ((steps & ~store->prepared_steps) == 0) {
+        return true;
     }
-    if (count > 0 && since != NULL) {
-        memmove(since, store->idle_since + (store->idle_bottom - store->idle),
-                count * sizeof *since);
-    }
-    store->idle_bottom = idle;
-    store->idle_top = idle + count;
-}
-
-static bool resize_idle(htch_world *world, object_store *store, size_t capacity) {
-    uint32_t *idle = htch__pool_alloc(world, store->pool, capacity * sizeof *idle, DEFAULT_ALIGN);
-    if (idle == NULL) {
+    if (!htch__slabs_add_sides(world, store, sides_for(steps))) {
         return false;
     }
-    double *since = NULL;
-    if (store->idle_since != NULL) {
-        since = htch__pool_alloc(world, store->pool, capacity * sizeof *since, DEFAULT_ALIGN);
-        if (since == NULL) {
-            htch__pool_free(world, store->pool, idle, capacity * sizeof *idle);
-            return false;
-        }
-    }
-    move_idle(store, idle, since);
-    free_idle_arrays(world, store);
-    store->idle = idle;
-    store->idle_since = since;
-    store->idle_capacity = capacity;
+    /* Room has to be found anew each time. */
+    store->prepared_steps |= steps & ~(uint32_t)STEP_FIND_ROOM;
     return true;
 }
 
-static bool reserve_idle(htch_world *world, object_store *store) {
-    if (store->objects < store->idle_capacity) {
-        const size_t creep = (size_t)(store->idle_bottom - store->idle);
-        if (creep + store->objects >= store->idle_capacity) {
-            move_idle(store, store->idle, store->idle_since);
-        }
+/* --- The age of idle objects. In a pool that shrinks, the stack is also linked upwards --- */
+
+static bool times_idleness(const object_store *store) {
+    return (store->sides >> SIDE_IDLE_SINCE & 1) != 0;
+}
+
+static void note_idle_time(htch_world *world, slot_ref slot) {
+    double *idle_since = slot.page->sides[SIDE_IDLE_SINCE];
+    idle_since[slot.row] = htch__clock_seconds(&world->clock);
+}
+
+bool htch__store_time_idleness(htch_world *world, object_store *store, bool wanted) {
+    if (!wanted) {
+        htch__slabs_remove_side(world, store, SIDE_IDLE_SINCE);
+    }
+    if (!wanted || times_idleness(store)) {
         return true;
     }
-    const size_t grown = store->idle_capacity + store->idle_capacity / 8;
-    const size_t needed = htch__max_size(store->rows, store->expected_rows);
-    return resize_idle(world, store, htch__max_size(grown, needed));
-}
-
-htch_status htch__store_time_idleness(htch_world *world, object_store *store, bool wanted) {
-    const size_t size = store->idle_capacity * sizeof(double);
-    if (!wanted) {
-        htch__pool_free(world, store->pool, store->idle_since, size);
-        store->idle_since = NULL;
-    } else if (store->idle_since == NULL) {
-        store->idle_since = htch__pool_alloc(world, store->pool, size, DEFAULT_ALIGN);
-        if (store->idle_since == NULL) {
-            return HTCH_NO_MEMORY;
-        }
-        store->despawns_plainly = false;
-        for (size_t i = 0; i < store->idle_capacity; i++) {
-            store->idle_since[i] = htch__clock_seconds(&world->clock);
-        }
+    if (!htch__slabs_add_sides(world, store, 1U << SIDE_LINK | 1U << SIDE_IDLE_SINCE)) {
+        return false;
     }
-    return HTCH_OK;
+    uint32_t above = NO_SLOT;
+    for (uint32_t i = 0, index = store->idle_top; i < store->idle_count; i++) {
+        const slot_ref slot = htch__slot_at(world, index);
+        note_idle_time(world, slot);
+        *htch__slot_cell(slot, SIDE_LINK) = above;
+        above = index;
+        index = htch__slot_next(slot);
+    }
+    store->idle_bottom = above;
+    return true;
 }
 
-static void push_idle(const htch_world *world, slot_ref slot) {
+static void push_idle(htch_world *world, slot_ref slot) {
     object_store *store = slot.page->store;
-    htch__slot_reset(slot, SLOT_IDLE);
-    htch__poison(htch__slot_object(slot), store->layout->stride);
-    if (store->idle_since != NULL) {
-        store->idle_since[store->idle_top - store->idle] = htch__clock_seconds(&world->clock);
+    if (times_idleness(store)) {
+        note_idle_time(world, slot);
+        uint32_t *from_below =
+            store->idle_count > 0
+                ? htch__slot_cell(htch__slot_at(world, store->idle_top), SIDE_LINK)
+                : &store->idle_bottom;
+        *from_below = htch__slot_index(slot);
     }
-    *store->idle_top++ = htch__slot_index(slot);
+    htch__store_push(slot, htch__slot_generation(slot));
 }
 
 /* --- Objects --- */
 
 static void destroy_object(htch_world *world, slot_ref slot) {
     object_store *store = slot.page->store;
-    htch__slot_reset(slot, SLOT_TAKEN);
+    *htch__slot_word(slot) = htch__slot_generation(slot) | SLOT_RESERVED;
     if (store->layout->has_on_destroy) {
-        htch__unpoison(htch__slot_object(slot), store->layout->stride);
+        htch__unpoison(htch__slot_object(slot), store->stride);
         htch__hooks_destroy(world, slot);
     }
-    htch__poison(htch__slot_object(slot), store->layout->stride);
+    htch__poison(htch__slot_object(slot), store->stride);
     store->objects--;
     store->pool->destroyed++;
     htch__slab_return_row(slot);
+}
+
+void htch__store_destroy_idle(htch_world *world, object_store *store) {
+    slot_ref slot;
+    if (times_idleness(store)) {
+        /* The stack ends by its count, so the slot above needs no new link downwards. */
+        slot = htch__slot_at(world, store->idle_bottom);
+        store->idle_bottom = *htch__slot_cell(slot, SIDE_LINK);
+        store->idle_count--;
+    } else {
+        slot = htch__store_pop(world, store);
+    }
+    destroy_object(world, slot);
+    htch__pool_recount(world, store->pool);
 }
 
 /* An older revision's idle objects wait for an update, but must not take a pool past its `max`. */
 static void destroy_one_retired(htch_world *world, const pool_record *pool) {
     store_walk walk = htch__stores_of(world, pool);
     for (object_store *store; (store = htch__next_store(&walk)) != NULL;) {
-        if (store->revision->is_retired && htch__store_has_idle(store)) {
-            htch__store_destroy_oldest(world, store);
+        if (store->revision->is_retired && store->idle_count > 0) {
+            htch__store_destroy_idle(world, store);
             return;
         }
     }
 }
 
-static htch_status create_object(htch_world *world, slot_ref slot) {
+htch_status htch__store_fill(htch_world *world, slot_ref slot) {
     object_store *store = slot.page->store;
-    if (!htch__slab_need_objects(world, slot.page) || !reserve_idle(world, store)) {
+    if (!htch__slab_need_objects(world, slot.page)) {
         return HTCH_NO_MEMORY;
     }
     if (store->pool->root->policy.max < POOL_OBJECTS_MAX) {
         destroy_one_retired(world, store->pool);
     }
     uint8_t *object = htch__slot_object(slot);
-    htch__unpoison(object, store->layout->stride);
-    memcpy(object, store->layout->template, store->layout->stride);
+    htch__unpoison(object, store->stride);
+    memcpy(object, store->template, store->stride);
     if (store->layout->has_on_create && !htch__hooks_create(world, slot)) {
-        htch__poison(object, store->layout->stride);
+        htch__poison(object, store->stride);
         return HTCH_HOOK_FAILED;
     }
+    htch__slot_unmark(slot, SLOT_NO_OBJECT);
     store->objects++;
     store->pool->created++;
     return HTCH_OK;
@@ -152,68 +148,35 @@ htch_status htch__store_add_idle(htch_world *world, object_store *store) {
     if (status != HTCH_OK) {
         return status;
     }
-    status = create_object(world, slot);
+    status = htch__store_fill(world, slot);
     if (status == HTCH_OK) {
         push_idle(world, slot);
+        htch__pool_recount(world, store->pool);
     } else {
         htch__slab_return_row(slot);
     }
     return status;
 }
 
-void htch__store_destroy_oldest(htch_world *world, object_store *store) {
-    destroy_object(world, htch__slot_at(&world->pages, *store->idle_bottom++));
-}
+/* --- Reserving and reclaiming --- */
 
-/* --- Taking and giving back --- */
-
-htch_status htch__store_take(htch_world *world, object_store *store, slot_ref *out) {
-    if (htch__store_has_idle(store)) {
-        *out = htch__slot_at(&world->pages, *--store->idle_top);
-        htch__slot_reset(*out, SLOT_TAKEN);
-        htch__unpoison(htch__slot_object(*out), store->layout->stride);
-    } else {
-        const htch_status status = htch__slab_take_row(world, store, out);
-        if (status != HTCH_OK) {
-            return status;
-        }
-        htch__slot_reset(*out, SLOT_TAKEN);
-        htch__slot_mark(*out, SLOT_NO_OBJECT);
+htch_status htch__store_reserve(htch_world *world, object_store *store, slot_ref *out) {
+    if (store->idle_count > 0) {
+        *out = htch__store_reserve_idle(world, store);
+        return HTCH_OK;
     }
-    store->pool->in_transition++;
-    store->pool->root->children_out += store->node != 0;
-    return HTCH_OK;
-}
-
-htch_status htch__store_fill(htch_world *world, slot_ref slot) {
-    const htch_status status = create_object(world, slot);
+    const htch_status status = htch__slab_take_row(world, store, out);
     if (status == HTCH_OK) {
-        htch__slot_unmark(slot, SLOT_NO_OBJECT);
+        store->pool->in_transition++;
+        htch__pool_occupy(world, store->pool);
     }
     return status;
-}
-
-static void note_return(htch_world *world, object_store *store) {
-    store->pool->in_transition--;
-    store->pool->root->children_out -= store->node != 0;
-    if (store->revision->is_retired) {
-        htch__revision_wake(world, store->revision);
-    }
-}
-
-void htch__store_put_back(htch_world *world, slot_ref slot) {
-    if (htch__slot_has(slot, SLOT_NO_OBJECT)) {
-        htch__slab_return_row(slot);
-    } else {
-        push_idle(world, slot);
-    }
-    note_return(world, slot.page->store);
 }
 
 bool htch__store_can_reuse(slot_ref slot) {
     const object_store *store = slot.page->store;
     const bool is_unused = htch__slot_is_dead(slot) && htch__slot_has(slot, SLOT_CANCELLED);
-    return !store->revision->is_retired && !htch__word_is_last_life(*htch__slot_word(slot)) &&
+    return !store->revision->is_retired && !htch__is_last_life(*htch__slot_word(slot)) &&
            (is_unused || !store->pool->root->policy.single_use);
 }
 
@@ -221,24 +184,23 @@ bool htch__store_can_reuse(slot_ref slot) {
 static bool has_enough(const object_store *store) {
     const pool_record *root = store->pool->root;
     if (store->node != 0) {
-        return !root->ignores_max && htch__store_idle_count(store) >= root->policy.max;
+        return !root->ignores_max && store->idle_count >= root->policy.max;
     }
     return root->is_over_max && htch__pool_excess(root) > 0;
 }
 
-/* Small slabs stay, or a pool of single-use objects would allocate one on every spawn. */
-static void note_emptied_slab(htch_world *world, slot_ref slot) {
-    if (slot.page->slab->used == 0 && slot.page->slab->rows >= PAGE_ROWS) {
-        pool_record *root = slot.page->store->pool->root;
-        root->needs_tidying = true;
-        htch__pool_wake(world, root);
+static bool object_stays(slot_ref slot) {
+    if (htch__slot_has(slot, SLOT_KEEPS_OBJECT)) {
+        return !htch__is_last_life(*htch__slot_word(slot));
     }
+    return !htch__slot_has(slot, SLOT_DISCARDS_OBJECT) && htch__store_can_reuse(slot) &&
+           !has_enough(slot.page->store);
 }
 
-void htch__store_reclaim(htch_world *world, slot_ref slot) {
+void htch__store_reclaim_slowly(htch_world *world, slot_ref slot) {
     object_store *store = slot.page->store;
-    const bool stays =
-        htch__store_can_reuse(slot) && !htch__slot_has(slot, SLOT_DISCARDED) && !has_enough(store);
+    pool_record *root = store->pool->root;
+    const bool stays = object_stays(slot);
     *htch__slot_word(slot) += SLOT_NEXT_GENERATION;
     if (htch__slot_has(slot, SLOT_NO_OBJECT)) {
         htch__slab_return_row(slot);
@@ -246,34 +208,32 @@ void htch__store_reclaim(htch_world *world, slot_ref slot) {
         push_idle(world, slot);
     } else {
         destroy_object(world, slot);
-        note_emptied_slab(world, slot);
     }
-    note_return(world, store);
-    htch__pool_note_use(world, store->pool->root);
+    /* Small slabs stay, or a pool of single-use objects would allocate one on every spawn. */
+    if (slot.page->slab->used == 0 && slot.page->slab->rows >= PAGE_ROWS) {
+        htch__pool_request_tidying(world, root);
+    }
+    store->pool->in_transition--;
+    htch__pool_vacate(world, store->pool);
+    htch__pool_recount(world, root);
+    if (store->revision->is_retired) {
+        htch__add_work(&world->work.reapable, &store->revision->reap_link);
+        if (root->awaits_refill) {
+            htch__pool_request_prewarm(world, root);
+        }
+    }
 }
 
-/* --- Memory --- */
-
-bool htch__store_tidy(htch_world *world, object_store *store, update_work *work) {
+bool htch__store_tidy(htch_world *world, object_store *store, time_budget *budget) {
     for (list_node *node = store->slabs.previous; node != &store->slabs;) {
         slot_slab *slab = CONTAINER_OF(node, slot_slab, link);
         node = node->previous;
-        if (slab->used == 0 && !htch__work_allows(work, WORK_FREEING)) {
+        const bool is_freed = slab->used == 0;
+        htch__slab_tidy(world, slab);
+        if (is_freed && htch__budget_is_spent(budget) && node != &store->slabs) {
             return false;
         }
-        htch__slab_tidy(world, slab);
     }
     store->expected_rows = 0;
-    const bool is_done = store->revision->is_retired && store->used == 0;
-    if (store->idle_capacity / 2 > store->rows && !is_done) {
-        /* Without memory for a smaller stack, the large one still serves. */
-        (void)resize_idle(world, store, store->rows);
-    }
     return true;
-}
-
-void htch__store_free(htch_world *world, object_store *store) {
-    free_idle_arrays(world, store);
-    htch__list_remove(&store->world_link);
-    htch__list_remove(&store->pool_link);
 }

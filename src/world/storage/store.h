@@ -1,75 +1,89 @@
-/* The objects of one layout: the slabs that hold them, and the stack of idle ones. */
-#ifndef HTCH_WORLD_STOCK_H
-#define HTCH_WORLD_STOCK_H
+/* An object store creates and destroys the objects of one layout, and keeps the stack of idle ones.
+ * That stack is threaded through the slots' words, so a despawn never allocates. */
+#ifndef HTCH_WORLD_STORAGE_STORE_H
+#define HTCH_WORLD_STORAGE_STORE_H
 
-#include "world/work.h"
-#include "world/world.h"
+#include "base/sanitizer.h"
+#include "world/pool/status.h"
+#include "world/storage/slab.h"
 
-typedef struct object_store {
-    /* Slot indexes. The oldest leave from the bottom, so the stack creeps up its array. */
-    uint32_t *idle_top, *idle_bottom;
-    const object_layout *layout; /* NULL while the prefab loads */
-    struct pool_record *pool;
-    bool despawns_plainly; /* a despawn only has to push the object */
-
-    struct pool_revision *revision;
-    uint32_t node;
-    uint32_t objects; /* that exist */
-    uint32_t used;    /* slots that are not empty */
-    uint32_t rows;    /* slots in all */
-    uint32_t expected_rows;
-
-    uint32_t *idle;
-    double *idle_since; /* beside `idle`, in a pool that shrinks */
-    size_t idle_capacity;
-
-    list_node slabs;
-    list_node roomy_pages;
-    list_node world_link, pool_link;
-} object_store;
-
-void htch__store_init(object_store *store, struct pool_revision *revision, struct pool_record *pool,
+void htch__store_init(object_store *store, prefab_revision *revision, pool_record *pool,
                       uint32_t node);
-/* It has no slabs left. */
-void htch__store_free(htch_world *world, object_store *store);
+/* Makes sure of the side arrays that these spawn steps need. False when out of memory. */
+bool htch__store_prepare(htch_world *world, object_store *store, uint32_t steps);
 
-static inline uint32_t htch__store_idle_count(const object_store *store) {
-    return store->idle != NULL ? (uint32_t)(store->idle_top - store->idle_bottom) : 0;
+/* --- The short way in and out. Each leaves the pool's own count to the caller --- */
+
+/* Takes the top idle object. Its word is left for the caller to write. */
+static ALWAYS_INLINE slot_ref htch__store_pop(const htch_world *world, object_store *store) {
+    const slot_ref slot = htch__slot_at(world, store->idle_top);
+    store->idle_top = htch__slot_next(slot);
+    store->idle_count--;
+    htch__unpoison(htch__slot_object(slot), store->stride);
+    return slot;
 }
 
-static inline bool htch__store_has_idle(const object_store *store) {
-    return store->idle_top != store->idle_bottom;
+static ALWAYS_INLINE void htch__store_push(slot_ref slot, uint64_t generation) {
+    object_store *store = slot.page->store;
+    *htch__slot_word(slot) = generation | store->idle_top << SLOT_NEXT_SHIFT | SLOT_IDLE;
+    store->idle_top = htch__slot_index(slot);
+    store->idle_count++;
+    htch__poison(htch__slot_object(slot), store->stride);
 }
 
-static inline uint8_t *htch__slot_object(slot_ref slot) {
-    return slot.page->objects + (size_t)slot.row * slot.page->store->layout->stride;
+static ALWAYS_INLINE void htch__pool_occupy(htch_world *world, pool_record *pool) {
+    if (UNLIKELY(pool->occupied++ == 0)) {
+        htch__pool_became_occupied(world, pool);
+    }
 }
 
-static inline htch_transform *htch__slot_transform(slot_ref slot) {
-    return (void *)htch__slot_object(slot);
+static ALWAYS_INLINE void htch__pool_vacate(htch_world *world, pool_record *pool) {
+    if (UNLIKELY(--pool->occupied == 0)) {
+        htch__pool_became_vacant(world, pool);
+    }
 }
 
-/* Takes the last idle object, or else an empty slot, which is SLOT_NO_OBJECT. */
-htch_status htch__store_take(htch_world *world, object_store *store, slot_ref *out);
-/* Creates the object of a taken or pending slot that is bare. */
+/* --- Reserving and reclaiming --- */
+
+static ALWAYS_INLINE slot_ref htch__store_reserve_idle(htch_world *world, object_store *store) {
+    const slot_ref slot = htch__store_pop(world, store);
+    *htch__slot_word(slot) = htch__slot_generation(slot) | SLOT_RESERVED;
+    store->pool->in_transition++;
+    htch__pool_occupy(world, store->pool);
+    return slot;
+}
+
+/* Reserves the top idle object, or else an empty slot, which is SLOT_NO_OBJECT. */
+htch_status htch__store_reserve(htch_world *world, object_store *store, slot_ref *out);
+/* Creates the object of a reserved or pending slot that has none. */
 htch_status htch__store_fill(htch_world *world, slot_ref slot);
-/* Undoes a take. The slot's handle was never given out. */
-void htch__store_put_back(htch_world *world, slot_ref slot);
 /* Whether the object of a life that ends now could serve another. */
 bool htch__store_can_reuse(slot_ref slot);
-/* Ends a dead slot's generation, and makes its object idle or destroys it. */
-void htch__store_reclaim(htch_world *world, slot_ref slot);
+void htch__store_reclaim_slowly(htch_world *world, slot_ref slot);
 
-htch_status htch__store_add_idle(htch_world *world, object_store *store);
-void htch__store_destroy_oldest(htch_world *world, object_store *store);
-
-/* Starts or stops noting when each object became idle. Only starting can fail. */
-htch_status htch__store_time_idleness(htch_world *world, object_store *store, bool wanted);
-static inline double htch__store_oldest_idle_since(const object_store *store) {
-    return store->idle_since[store->idle_bottom - store->idle];
+/* Ends the generation of a dead or reserved slot, and makes its object idle or destroys it. */
+static ALWAYS_INLINE void htch__store_reclaim(htch_world *world, slot_ref slot) {
+    const uint64_t word = *htch__slot_word(slot);
+    const object_store *store = slot.page->store;
+    if (UNLIKELY((word & (SLOT_NO_OBJECT | SLOT_DISCARDS_OBJECT)) != 0 ||
+                 store->idle_count >= store->idle_limit || htch__is_last_life(word))) {
+        htch__store_reclaim_slowly(world, slot);
+        return;
+    }
+    store->pool->in_transition--;
+    htch__store_push(slot, (word & SLOT_GENERATION_MASK) + SLOT_NEXT_GENERATION);
+    htch__pool_vacate(world, store->pool);
 }
 
+/* --- Idle objects --- */
+
+htch_status htch__store_add_idle(htch_world *world, object_store *store);
+/* Destroys the one that has been idle longest, if the store keeps track of that, and else any. */
+void htch__store_destroy_idle(htch_world *world, object_store *store);
+/* Starts or stops noting when each object became idle. Only starting can fail. */
+bool htch__store_time_idleness(htch_world *world, object_store *store, bool wanted);
+
 /* Gives back the memory of empty slabs and pages. False if the budget ran out first. */
-bool htch__store_tidy(htch_world *world, object_store *store, update_work *work);
+bool htch__store_tidy(htch_world *world, object_store *store, time_budget *budget);
 
 #endif

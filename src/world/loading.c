@@ -1,0 +1,122 @@
+#include "world/loading.h"
+
+#include "base/error.h"
+#include "world/request_queue.h"
+#include "world/revision.h"
+
+/* --- The order of opens ---
+ * Workers finish in any order. With no budget, opened pools take their turn all the same, so that
+ * ids, handles and hooks come out alike on every run. */
+
+static void queue_opening(htch_world *world, pool_record *pool, bool for_open) {
+    if (pool->open_turn.queue != NULL) {
+        htch__queue_set_priority(&pool->open_turn, pool->load.priority);
+    } else if (for_open) {
+        const work_rank rank = {.priority = pool->load.priority};
+        htch__queue_push(&world->requests.opening, &pool->open_turn, rank);
+    }
+}
+
+void htch__load_wake_held(htch_world *world) {
+    for (list_node *node; (node = htch__list_pop(&world->requests.held_loads)) != NULL;) {
+        pool_record *pool = CONTAINER_OF(node, pool_record, held_link);
+        htch__add_work(&world->work.requests, &pool->request_link);
+    }
+}
+
+/* --- Starting --- */
+
+/* A failure that no update has told yet belongs to the earlier requests. A new one tries again. */
+static void drop_failed_load(htch_world *world, pool_record *pool) {
+    const htch_status status = htch__links_follow(&pool->load);
+    if (status != HTCH_OK && status != HTCH_NOT_LOADED) {
+        (void)htch__requests_fail(world, pool, status, FAIL_ALL_LATER);
+        htch__pool_end_load(world, pool);
+    }
+}
+
+htch_status htch__load_begin(htch_world *world, pool_record *pool, int priority, bool for_open) {
+    prefab_load *load = &pool->load;
+    if (load->prefab != NULL) {
+        drop_failed_load(world, pool);
+    }
+    if (pool->revision == NULL) {
+        pool->revision = htch__revision_create(world, pool);
+    }
+    if (pool->revision != NULL && load->prefab == NULL) {
+        world->requests.load_count += htch__links_begin_load(world, load, pool->key, priority);
+    }
+    if (load->prefab == NULL) {
+        return HTCH_NO_MEMORY;
+    }
+    load->priority = priority > load->priority ? priority : load->priority;
+    (void)htch__links_follow(load);
+    htch__add_work(&world->work.requests, &pool->request_link);
+    queue_opening(world, pool, for_open);
+    return HTCH_OK;
+}
+
+/* --- Finishing --- */
+
+/* The revision that pending spawns have their slots in gets the layout. It runs no game code. */
+static htch_status install(htch_world *world, pool_record *pool, held_prefab *held) {
+    const bool is_waiting = pool->revision != NULL && !htch__pool_is_loaded(pool);
+    prefab_revision *revision = is_waiting ? pool->revision : htch__revision_create(world, pool);
+    if (revision == NULL) {
+        return HTCH_NO_MEMORY;
+    }
+    const htch_status status = htch__revision_set_layout(world, revision, held);
+    if (status == HTCH_OK) {
+        htch__pool_set_revision(world, pool, revision);
+    } else if (!is_waiting) {
+        htch__revision_retire(world, revision, DROP_AND_FREE);
+    }
+    if (status == HTCH_OK && is_waiting) {
+        htch__pool_end_load(world, pool);
+        htch__requests_admit(world, pool);
+        htch__add_work(&world->work.requests, &pool->request_link);
+    }
+    return status;
+}
+
+htch_status htch__load_from_cache(htch_world *world, pool_record *pool) {
+    held_prefab *held = NULL;
+    htch_status status = htch__links_hold_loaded(world, pool->key, &held);
+    if (status == HTCH_OK) {
+        status = install(world, pool, held);
+        htch__links_release(held, DROP_AND_CACHE);
+    }
+    return status;
+}
+
+bool htch__load_serve(htch_world *world, pool_record *pool, bool is_unbudgeted) {
+    if (is_unbudgeted && pool->open_turn.queue != NULL && htch__first_opening(world) != pool) {
+        htch__add_work(&world->requests.held_loads, &pool->held_link);
+        return false;
+    }
+    htch_status status = htch__links_follow(&pool->load);
+    if (status == HTCH_NOT_LOADED) {
+        return false;
+    }
+    if (status == HTCH_OK) {
+        status = install(world, pool, pool->load.prefab);
+    }
+    if (status != HTCH_OK) {
+        (void)htch__requests_fail(world, pool, status, FAIL_ALL);
+        htch__pool_end_load(world, pool);
+    }
+    return true;
+}
+
+void htch__load_on_reload(htch_world *world, htch_asset asset, const char *key) {
+    htch__links_reloaded(world, asset, key);
+    pool_record *pool = htch__pool_find(world, key);
+    if (pool == NULL || !htch__pool_is_loaded(pool)) {
+        return;
+    }
+    held_prefab *held = pool->revision->held[0];
+    if (htch__links_asset(held).id == asset.id && install(world, pool, held) != HTCH_OK) {
+        htch__assets_log(world->assets, HTCH_LOG_ERROR, "%s; the pool of %s keeps its old version",
+                         htch_last_error(), pool->key);
+    }
+}

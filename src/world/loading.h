@@ -1,0 +1,19 @@
+/* Takes a pool from unloaded to loaded, and from one revision of its prefab to the next. */
+#ifndef HTCH_WORLD_LOADING_H
+#define HTCH_WORLD_LOADING_H
+
+#include "world/state.h"
+
+/* Makes sure that an unloaded pool is loading, and has a revision for pending slots. If nothing
+ * then comes to use the pool, htch__pool_recount drops the load. */
+htch_status htch__load_begin(htch_world *world, pool_record *pool, int priority, bool for_open);
+/* Loads an unloaded pool now, from what the cache has. */
+htch_status htch__load_from_cache(htch_world *world, pool_record *pool);
+/* In an update, finishes a load whose prefabs have arrived. Returns whether it did. */
+bool htch__load_serve(htch_world *world, pool_record *pool, bool is_unbudgeted);
+/* Lets the loads go on that an update with no budget made wait their turn. */
+void htch__load_wake_held(htch_world *world);
+
+void htch__load_on_reload(htch_world *world, htch_asset asset, const char *key);
+
+#endif

@@ -1,0 +1,69 @@
+#include "world/state.h"
+
+#include "base/error.h"
+
+htch_status htch__world_check_slowly(const htch_world *world, call_kind kind,
+                                     const char *function) {
+    if (world == NULL) {
+        return FAILURE(HTCH_INVALID, "%s needs a world, not NULL; make one with htch_world_create",
+                       function);
+    }
+    if (world->gate == &world->own_gate) {
+        return FAILURE(HTCH_SHUT_DOWN,
+                       "%s: the world's asset manager is gone; only htch_world_destroy is left",
+                       function);
+    }
+    return htch__gate_check(world->gate, kind, function);
+}
+
+htch_status htch__world_check_request(const htch_world *world, const char *function) {
+    const htch_status status = htch__world_check(world, CALL_CHANGE, function);
+    if (status == HTCH_OK && (world->blockers & BLOCKER_CLOSING) != 0) {
+        return FAILURE(HTCH_SHUT_DOWN, "%s: the world is shutting down", function);
+    }
+    return status;
+}
+
+static bool meets(slot_ref slot, instance_need need) {
+    if (need == NEED_READABLE) {
+        return htch__slot_is_readable(slot);
+    }
+    return need == NEED_LIVE ? htch__slot_is_live(slot) : !htch__slot_is_dead(slot);
+}
+
+/* Asking after an ended instance is routine, so these messages are cheap to make. */
+htch_status htch__instance_find(const htch_world *world, htch_instance instance, instance_need need,
+                                slot_ref *out) {
+    *out = htch__slot_of(world, instance);
+    if (out->page != NULL && meets(*out, need)) {
+        return HTCH_OK;
+    }
+    if (out->page != NULL && htch__slot_state(*out) == SLOT_PENDING) {
+        htch__error_set_text("the instance is still pending; wait for its on_complete");
+        return HTCH_NOT_LOADED;
+    }
+    htch__error_set_text("the handle is stale: its instance has ended, or never was");
+    return HTCH_STALE;
+}
+
+slot_ref htch__instance_read_slowly(const htch_world *world, htch_instance instance,
+                                    const char *function) {
+    slot_ref slot;
+    const bool can_read = htch__world_check(world, CALL_READ, function) == HTCH_OK &&
+                          htch__instance_find(world, instance, NEED_READABLE, &slot) == HTCH_OK;
+    return can_read ? slot : (slot_ref){0};
+}
+
+htch_status htch__instance_change(const htch_world *world, htch_instance instance,
+                                  instance_need need, const char *deed, const char *function,
+                                  slot_ref *out) {
+    htch_status status = htch__world_check(world, CALL_CHANGE, function);
+    if (status == HTCH_OK) {
+        status = htch__instance_find(world, instance, need, out);
+    }
+    if (status == HTCH_OK && htch__slot_has(*out, SLOT_REPLICA)) {
+        return FAILURE(HTCH_INVALID, "%s: a client cannot %s a replica; do it on the server",
+                       out->page->store->pool->key, deed);
+    }
+    return status;
+}
