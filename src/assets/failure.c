@@ -179,3 +179,13 @@ htch_status htch__failure_explain(const asset_entry *entry) {
     }
     return failure->status;
 }
+
+htch_status htch__assets_expect_file(htch_assets *assets, const char *key) {
+    file_source *source = NULL;
+    const htch_status status = htch__files_resolve(assets->files, key, &source);
+    htch__source_release(source);
+    if (status == HTCH_NOT_FOUND) {
+        htch__failure_explain_missing(assets, assets->prefab_kind, key);
+    }
+    return status;
+}

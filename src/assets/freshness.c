@@ -355,16 +355,21 @@ bool htch__asset_is_current(htch_assets *assets, htch_asset asset) {
     htch__assets_lock(assets);
     while (htch__check_files_of(entry)) {
     }
-    const bool is_current = htch__entry_is_current(entry);
+    const bool is_current = htch__entry_is_current(entry) && !htch__entry_is_reloading(entry);
     htch__assets_unlock(assets);
     return is_current;
 }
 
-uint64_t htch__assets_changes(htch_assets *assets) {
+bool htch__asset_is_reloading(htch_assets *assets, htch_asset asset) {
+    const asset_entry *entry = htch__cache_entry(assets, asset);
     htch__assets_lock(assets);
-    const uint64_t changes = assets->reloads.changes;
+    const bool is_reloading = entry != NULL && htch__entry_is_reloading(entry);
     htch__assets_unlock(assets);
-    return changes;
+    return is_reloading;
+}
+
+uint64_t htch__assets_changes(htch_assets *assets) {
+    return atomic_load(&assets->reloads.changes);
 }
 
 /* --- Checking on a worker --- */

@@ -99,6 +99,7 @@ static void init_containers(htch_assets *assets) {
     assets->requests.handles.allocator = assets->allocator;
     assets->reloads.advance = htch__reload_advance;
     assets->update_count = 1;
+    atomic_init(&assets->reloads.changes, 0);
     atomic_init(&assets->loader.files_read, 0);
 }
 

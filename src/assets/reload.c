@@ -125,6 +125,13 @@ static void report_lost_file(asset_entry *entry) {
         end_reload(entry, false);
         return;
     }
+    /* With `watch` alone the file may be about to come back, as when a branch is checked out. */
+    const list_node *subscribers = &entry->assets->subscribers;
+    for (list_node *node = subscribers->next;
+         entry->assets->reloads.is_refreshing && node != subscribers; node = node->next) {
+        assets_subscriber *subscriber = CONTAINER_OF(node, assets_subscriber, link);
+        subscriber->lost(subscriber, entry->handle, entry->key);
+    }
     htch__error_set("%s: its file has gone", entry->key);
     give_up(entry, HTCH_LOG_WARNING);
 }

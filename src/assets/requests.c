@@ -230,10 +230,6 @@ void htch__requests_shut_down(htch_assets *assets) {
 
 /* --- For waits and progress --- */
 
-uint64_t htch__assets_mark(const htch_assets *assets) {
-    return assets->requests.next_serial;
-}
-
 /* Reloads count too, so that a wait after a put or a mount sees what that changed. */
 bool htch__assets_has_completed(htch_assets *assets, uint64_t mark) {
     const list_node *outstanding = &assets->requests.outstanding;

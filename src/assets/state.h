@@ -93,7 +93,8 @@ typedef struct reload_state {
     list_node parked; /* reloads that wait for a subscriber */
     size_t pending;   /* reloads, and the check of files while it is active */
     bool is_refreshing, is_checking;
-    uint64_t changes;     /* rises when an entry may have become outdated, or current again */
+    /* Rises when an entry may have become outdated, or current again. It is read with no lock. */
+    atomic_uint_least64_t changes;
     uint64_t retry_count; /* how often `failed` was retried */
     work_item check_work;
     void (*advance)(work_item *item); /* takes a reload a step further, on the owning thread */
@@ -125,7 +126,9 @@ struct htch_assets {
     handle_table asset_handles;
     file_source *described_file; /* behind the last htch_file_info */
     work_schedule schedule;
-    double update_time; /* when the present update began */
+    double update_time;   /* when the present update began */
+    double wait_deadline; /* by uv_hrtime, in seconds */
+    bool is_waiting;      /* the present update is a wait's */
     request_state requests;
 
     uv_mutex_t lock;

@@ -33,6 +33,8 @@ typedef struct assets_subscriber {
     /* New data stands behind `asset`. Called before the game's on_reload, while the old data is
      * still there. It may request, hold and drop assets, and log. */
     void (*reloaded)(struct assets_subscriber *self, htch_asset asset, const char *key);
+    /* A refresh has found that the file of `asset` has gone. It runs no game code. */
+    void (*lost)(struct assets_subscriber *self, htch_asset asset, const char *key);
     /* Over the memory budget with no unheld asset left: start to release one pool. Returns false if
      * it has none to give. `budget` bounds the work, and the manager asks again while it is over.
      */
@@ -75,9 +77,14 @@ typedef enum drop_mode {
 /* Runs no game code and cannot fail. */
 void htch__asset_drop(htch_assets *assets, htch_asset asset, drop_mode mode);
 
-/* Whether a new request for its key would still get this asset. A game's call may look files up
- * here, so ask again only when htch__assets_changes has risen. */
+/* Whether a new request for its key would get this asset as it is now. A game's call may look files
+ * up here, so ask again only when htch__assets_changes has risen. */
 bool htch__asset_is_current(htch_assets *assets, htch_asset asset);
+/* Whether a request for it would wait for a new version. */
+bool htch__asset_is_reloading(htch_assets *assets, htch_asset asset);
+/* HTCH_NOT_FOUND, with the whole message, unless a prefab's clean key has a file. It looks that up.
+ */
+htch_status htch__assets_expect_file(htch_assets *assets, const char *key);
 /* Rises whenever an asset may have ceased to be current. */
 uint64_t htch__assets_changes(htch_assets *assets);
 
@@ -122,8 +129,9 @@ void htch__assets_end_update(htch_assets *assets);
 /* Frees what was dropped to be freed, with no budget: for a release outside any update. */
 void htch__assets_free_dropped(htch_assets *assets);
 
-/* A mark stands for the game's load requests made so far. */
-uint64_t htch__assets_mark(const htch_assets *assets);
+/* Returns a mark that stands for the game's load requests made so far. The wait's unbudgeted
+ * updates stop finishing loads once it is well past its timeout. */
+uint64_t htch__assets_begin_wait(htch_assets *assets, double timeout);
 bool htch__assets_has_completed(htch_assets *assets, uint64_t mark);
 /* Sleeps until an update has something to do, or for `timeout`. Never runs the host's loop. */
 void htch__assets_sleep(htch_assets *assets, double timeout);

@@ -13,6 +13,9 @@
 /* How soon on_read is asked again about a read that it holds, if nothing else calls for an update.
  */
 #define HELD_READ_SECONDS 0.01
+/* A wait may go this far past its timeout, so that one with a timeout of 0 finishes what is ready.
+ */
+#define WAIT_GRACE_SECONDS 0.25
 /* So much news is taken between two readings of the clock. */
 #define NEWS_PER_ITEM 64
 
@@ -33,6 +36,7 @@ time_budget htch__assets_begin_update(htch_assets *assets, bool unbudgeted) {
     htch__workers_clear_unfinished(assets->workers);
     htch__assets_unlock(assets);
     assets->update_time = htch__assets_now(assets);
+    assets->is_waiting = unbudgeted;
     return (time_budget){
         .now = read_clock,
         .context = assets,
@@ -76,6 +80,16 @@ static bool finish_one(htch_assets *assets) {
     return true;
 }
 
+static double real_seconds(void) {
+    return (double)uv_hrtime() * 1e-9;
+}
+
+/* Workers can feed an update with no budget for as long as they have files. */
+static bool is_wait_overdue(const htch_assets *assets) {
+    return assets->is_waiting && !isinf(assets->wait_deadline) &&
+           real_seconds() > assets->wait_deadline;
+}
+
 bool htch__assets_run_loads(void *context, time_budget *share) {
     htch_assets *assets = context;
     bool has_more = true;
@@ -84,7 +98,7 @@ bool htch__assets_run_loads(void *context, time_budget *share) {
         has_more = take_some_news(assets);
         has_more = finish_one(assets) || has_more;
         htch__assets_unlock(assets);
-    } while (has_more && !htch__budget_is_spent(share));
+    } while (has_more && !htch__budget_is_spent(share) && !is_wait_overdue(assets));
     return has_more;
 }
 
@@ -142,6 +156,11 @@ double htch__assets_next_due(htch_assets *assets) {
 
 /* --- Waits and blocking loads --- */
 
+uint64_t htch__assets_begin_wait(htch_assets *assets, double timeout) {
+    assets->wait_deadline = real_seconds() + timeout + WAIT_GRACE_SECONDS;
+    return assets->requests.next_serial;
+}
+
 void htch__assets_sleep(htch_assets *assets, double timeout) {
     htch__assets_lock(assets);
     const double until_work = seconds_until_work(assets);
@@ -158,7 +177,7 @@ htch_status htch_assets_wait(htch_assets *assets, double timeout) {
     if (isnan(timeout) || timeout < 0) {
         return FAILURE(HTCH_INVALID, "%s: `timeout` must be seconds or HTCH_FOREVER", __func__);
     }
-    const uint64_t mark = htch__assets_mark(assets);
+    const uint64_t mark = htch__assets_begin_wait(assets, timeout);
     const uint64_t start = uv_hrtime();
     for (update(assets, true); !htch__assets_has_completed(assets, mark); update(assets, true)) {
         const double left = timeout - (double)(uv_hrtime() - start) * 1e-9;

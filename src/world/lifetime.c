@@ -126,7 +126,7 @@ static htch_status grow(htch_world *world, pool_record *pool, uint32_t count) {
 htch_status htch_pool_grow(htch_world *world, htch_pool pool, uint32_t count) {
     pool_record *record = NULL;
     htch_status status = htch__pool_for_request(world, pool, __func__, &record);
-    if (status == HTCH_OK && !htch__pool_is_loaded(record)) {
+    if (status == HTCH_OK) {
         status = htch__load_from_cache(world, record);
     }
     return status == HTCH_OK ? grow(world, record, count) : status;

@@ -79,15 +79,55 @@ static htch_status install(htch_world *world, pool_record *pool, held_prefab *he
     return status;
 }
 
+/* --- A loaded pool whose source has changed --- */
+
+static bool wants_fresh_prefab(const pool_record *pool) {
+    return htch__pool_is_loaded(pool) && !htch__pool_is_in_use(pool) &&
+           !htch__links_are_current(pool->revision->held[0]);
+}
+
+/* A pool that is linked to must go on spawning, whatever has become of its file. */
+static htch_status check_file(htch_world *world, pool_record *pool) {
+    if (!pool->is_file_gone || htch__links_is_linked_to(pool->revision->held[0])) {
+        return HTCH_OK;
+    }
+    const htch_status status = htch__assets_expect_file(world->assets, pool->key);
+    htch__pool_set_file_gone(pool, status != HTCH_OK);
+    return status;
+}
+
+htch_status htch__load_check_source(htch_world *world, pool_record *pool) {
+    const bool must_stay = pool->is_file_gone && htch__links_is_linked_to(pool->revision->held[0]);
+    if (!must_stay && wants_fresh_prefab(pool)) {
+        htch__pool_unload(world, pool, DROP_AND_CACHE);
+    }
+    return check_file(world, pool);
+}
+
 htch_status htch__load_from_cache(htch_world *world, pool_record *pool) {
+    htch_status status = check_file(world, pool);
+    if (status != HTCH_OK || (htch__pool_is_loaded(pool) && !wants_fresh_prefab(pool))) {
+        return status;
+    }
     held_prefab *held = NULL;
-    htch_status status = htch__links_hold_loaded(world, pool->key, &held);
+    status = htch__links_hold_loaded(world, pool->key, &held);
     if (status == HTCH_OK) {
-        status = install(world, pool, held);
+        const bool has_it = htch__pool_is_loaded(pool) && pool->revision->held[0] == held;
+        status = has_it ? HTCH_OK : install(world, pool, held);
         htch__links_release(held, DROP_AND_CACHE);
     }
     return status;
 }
+
+void htch__load_on_lost(htch_world *world, htch_asset asset, const char *key) {
+    pool_record *pool = htch__pool_find(world, key);
+    if (pool != NULL && htch__pool_is_loaded(pool) &&
+        htch__links_asset(pool->revision->held[0]).id == asset.id) {
+        htch__pool_set_file_gone(pool, true);
+    }
+}
+
+/* --- In updates --- */
 
 bool htch__load_serve(htch_world *world, pool_record *pool, bool is_unbudgeted) {
     if (is_unbudgeted && pool->open_turn.queue != NULL && htch__first_opening(world) != pool) {

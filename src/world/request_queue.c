@@ -34,6 +34,11 @@ static void drop_error(htch_world *world, shared_error *error) {
     }
 }
 
+void htch__request_fail(htch_world *world, pool_request *request, htch_status status) {
+    request->status = status;
+    request->error = share_last_error(world);
+}
+
 void htch__request_explain(htch_world *world, const pool_record *pool, pool_request *request) {
     if (request->status == HTCH_CANCELLED) {
         htch__error_set("%s: the request was cancelled", pool->key);

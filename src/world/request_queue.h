@@ -79,6 +79,8 @@ static inline bool htch__request_was_withdrawn(const htch_world *world, const po
                                           : htch__request_slot(world, request).page == NULL;
 }
 
+/* A request that was just queued will fail, with the last error as its message. */
+void htch__request_fail(htch_world *world, pool_request *request, htch_status status);
 /* Makes the last error say why the request has failed, and lets go of its shared error. */
 void htch__request_explain(htch_world *world, const pool_record *pool, pool_request *request);
 

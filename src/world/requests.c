@@ -42,19 +42,36 @@ static ALWAYS_INLINE htch_status request_spawn(htch_world *world, pool_record *p
     return status;
 }
 
+/* A lost file fails the completion, as it does when the pool loads. Only a pool that recycles fails
+ * the call, since reserving a slot there could end a live instance. */
+static NOINLINE htch_status request_spawn_with_checks(htch_world *world, htch_pool id,
+                                                      const htch_spawn_desc *desc, uint32_t steps,
+                                                      htch_instance *out) {
+    pool_record *pool = NULL;
+    htch_status status = htch__spawn_check(world, id, desc, "htch_spawn_async", &pool);
+    if (status != HTCH_OK) {
+        return status;
+    }
+    const htch_status source = htch__load_check_source(world, pool);
+    if (source != HTCH_OK && htch__policy_recycles(&pool->policy)) {
+        return source;
+    }
+    status = request_spawn(world, pool, desc, steps, out);
+    if (status == HTCH_OK && source != HTCH_OK) {
+        htch__request_fail(world, pool->last_request, source);
+    }
+    return status;
+}
+
 htch_status htch_spawn_async(htch_world *world, htch_pool pool, const htch_spawn_desc *desc,
                              htch_instance *out) {
     desc = htch__desc_or_defaults(desc);
     const uint32_t steps = htch__steps_of(desc);
     pool_record *record = htch__spawn_precheck(world, pool, desc, steps);
-    htch_status status = HTCH_OK;
-    if (UNLIKELY(record == NULL)) {
-        status = htch__spawn_check(world, pool, desc, __func__, &record);
-    }
     htch_instance instance = {0};
-    if (status == HTCH_OK) {
-        status = request_spawn(world, record, desc, steps, &instance);
-    }
+    const htch_status status = UNLIKELY(record == NULL)
+                                   ? request_spawn_with_checks(world, pool, desc, steps, &instance)
+                                   : request_spawn(world, record, desc, steps, &instance);
     if (out != NULL) {
         *out = instance;
     }
@@ -66,6 +83,7 @@ static htch_status request_open(htch_world *world, pool_record *pool, const htch
     if (request == NULL) {
         return HTCH_NO_MEMORY;
     }
+    const htch_status source = htch__load_check_source(world, pool);
     if (!htch__pool_is_loaded(pool) &&
         htch__load_begin(world, pool, desc->priority, true) != HTCH_OK) {
         htch__request_free(world, request);
@@ -74,6 +92,9 @@ static htch_status request_open(htch_world *world, pool_record *pool, const htch
     }
     request->open = *desc;
     htch__request_queue(world, pool, request, (htch_instance){0});
+    if (source != HTCH_OK) {
+        htch__request_fail(world, request, source);
+    }
     world->requests.open_count++;
     htch__pool_add_open(world, pool, desc->prewarm);
     return HTCH_OK;

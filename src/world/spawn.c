@@ -713,7 +713,7 @@ static htch_status check_now(htch_world *world, pool_record *pool, const htch_sp
                        pool->key);
     }
     htch_status status = htch__pool_check_size(pool, count);
-    if (status == HTCH_OK && count > 0 && !htch__pool_is_loaded(pool)) {
+    if (status == HTCH_OK && count > 0) {
         status = htch__load_from_cache(world, pool);
     }
     return status == HTCH_OK && count > 0 ? htch__hooks_check_depth(world) : status;

@@ -57,7 +57,7 @@ static ALWAYS_INLINE pool_record *htch__spawn_precheck(const htch_world *world, 
                               ((steps & STEP_TIMER) == 0 || desc->auto_despawn >= 0) &&
                               ((steps & STEP_SET_TTL) == 0 || desc->memory_release_ttl >= 0);
     pool_record *record = world->pools[pool.id - 1];
-    return is_desc_fine && record->plan.store != NULL ? record : NULL;
+    return is_desc_fine && record->plan.unchecked != NULL ? record : NULL;
 }
 
 /* These three are for calls that have been checked. `steps` are the desc's. */

@@ -100,7 +100,8 @@ typedef struct prefab_revision {
 
 /* What every spawn from a pool has in common. It follows from the pool's state. */
 typedef struct spawn_plan {
-    object_store *copy_only; /* the same as `store` if there are no steps, else NULL */
+    object_store *copy_only; /* the same as `unchecked` if there are no steps, else NULL */
+    object_store *unchecked; /* the same as `store`, or NULL if its source must be checked first */
     object_store *store;     /* NULL unless it is a prefab's own pool, and loaded */
     uint32_t steps;
 } spawn_plan;
@@ -142,7 +143,8 @@ typedef struct pool_record {
     /* The rest is used only in a root. */
     htch_policy policy; /* as it acts, but for `spawn_ttl` */
     policy_layer file_policy, own_policy;
-    double spawn_ttl; /* 0 until a spawn supplies one */
+    double spawn_ttl;  /* 0 until a spawn supplies one */
+    bool is_file_gone; /* A refresh found no file for its prefab. */
     bool is_over_max, ignores_max, is_ordered, is_recycling;
 
     prefab_revision *revision; /* It has no blueprint while the pool first loads. */

@@ -238,7 +238,7 @@ static bool is_any_client_waiting(const htch_world *world) {
 }
 
 static htch_status wait_until(htch_world *world, double deadline) {
-    const uint64_t load_mark = htch__assets_mark(world->assets);
+    const uint64_t load_mark = htch__assets_begin_wait(world->assets, deadline - real_seconds());
     for (;;) {
         update(world, 0, true);
         if (world->requests.awaited_count == 0 && !is_any_client_waiting(world) &&

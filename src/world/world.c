@@ -94,6 +94,10 @@ static void on_reloaded(assets_subscriber *subscriber, htch_asset asset, const c
     htch__load_on_reload(world_of(subscriber), asset, key);
 }
 
+static void on_lost(assets_subscriber *subscriber, htch_asset asset, const char *key) {
+    htch__load_on_lost(world_of(subscriber), asset, key);
+}
+
 static bool on_relieve(assets_subscriber *subscriber, time_budget *budget) {
     return htch__release_for_budget(world_of(subscriber), budget);
 }
@@ -129,6 +133,7 @@ static void init(htch_world *world, htch_assets *assets) {
         .shut_down = on_shut_down,
         .try_reload = on_try_reload,
         .reloaded = on_reloaded,
+        .lost = on_lost,
         .relieve = on_relieve,
     };
     world->links.edits = 1;

@@ -185,6 +185,23 @@ START_TEST(a_blocking_load_finishes_only_what_it_needs) {
 }
 END_TEST
 
+static void upload_slowly(const char *what) {
+    if (strcmp(what, "load") == 0) {
+        uv_sleep(10);
+    }
+}
+
+/* [G10] The results would keep one update busy for seconds. */
+START_TEST(a_wait_times_out_while_results_keep_coming) {
+    start_with_one_worker(false);
+    decode_background(300, "");
+    fixture_await_decodes(300);
+    fixture.on_event = upload_slowly;
+    assert_status(htch_assets_wait(fixture.assets, 0.01), HTCH_TIMED_OUT);
+    ck_assert_uint_lt(fixture.loads, 30);
+}
+END_TEST
+
 /* --- Memory --- */
 
 static size_t completions, peak_bytes, peak_alive;
@@ -305,6 +322,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, decoded_loads_finish_in_order_of_priority);
     tcase_add_test(tests, cache_hits_complete_in_order_of_priority);
     tcase_add_test(tests, a_blocking_load_finishes_only_what_it_needs);
+    tcase_add_test(tests, a_wait_times_out_while_results_keep_coming);
     tcase_add_test(tests, freeing_keeps_pace_with_loading);
     tcase_add_test(tests, use_beyond_the_budget_is_logged_once_with_the_largest);
     tcase_add_loop_test(tests, extra_memory_counts_in_the_stats_and_the_budget, 0, 2);

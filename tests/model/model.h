@@ -96,7 +96,8 @@ typedef struct family {
     double unused_since, release_at;
     double shortest_trim; /* of the intervals that have applied since then */
     bool is_being_read, awaits_reload, over_max;
-    bool has_leftovers;        /* objects of a released pool or an old version await their end */
+    bool has_other_source; /* than the one that it was loaded from, as far as puts and mounts say */
+    bool has_leftovers;    /* objects of a released pool or an old version await their end */
     uint64_t create_failed_in; /* an update's number */
     uint32_t create_failures, failed_spawns;
     struct {

@@ -87,7 +87,7 @@ void call_open(void) {
         return;
     }
     family *owner = any_observed_family();
-    if (!may_start_read(owner)) {
+    if (may_load_afresh(owner) || !may_start_read(owner)) {
         return;
     }
     const htch_open_desc desc = {
@@ -137,7 +137,8 @@ void call_grow(void) {
     /* How far max rises while objects are in passing is more than the contract says. */
     const bool is_unclear =
         (!owner->loaded || policy_of(owner).max != HTCH_UNLIMITED) && objects_in_passing(owner) > 0;
-    if (before.idle > model.profile.crowd || model.shutting_down || is_unclear) {
+    if (before.idle > model.profile.crowd || model.shutting_down || is_unclear ||
+        may_load_afresh(owner)) {
         return;
     }
     CALL("grow %s by %u", owner->key, count);

@@ -110,6 +110,7 @@ static void on_loaded_changed(family *owner, bool loaded) {
         owner->prewarm_goal = 0;
     }
     owner->asked = NULL;
+    owner->has_other_source = false;
     owner->unused = false;
     owner->may_release = false;
     owner->step.touched = true;

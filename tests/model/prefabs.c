@@ -224,8 +224,18 @@ void pool_was_reloaded(family *owner) {
     }
 }
 
-/* Just before the change. [A2] Without `watch`, a loaded pool keeps its version. */
+/* [U9] */
+bool may_load_afresh(family *owner) {
+    if (model.shutting_down || !owner->has_other_source) {
+        return false;
+    }
+    const htch_pool_stats stats = htch_pool_get_stats(model.world, owner->pools[0].id);
+    return stats.loaded && stats.live + stats.pending == 0;
+}
+
+/* Just before the change. [A2] Without `watch`, a pool that is in use keeps its version. */
 static void expect_reload(family *owner) {
+    owner->has_other_source = !model.profile.watch && owner->loaded;
     owner->awaits_reload = model.profile.watch && htch_is_loaded(model.assets, owner->key);
     model.reloads_due += owner->awaits_reload;
 }

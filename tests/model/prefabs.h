@@ -22,6 +22,8 @@ void prefabs_free(void);
 bool may_start_read(family *owner);
 void finish_reads(void);
 void pool_was_reloaded(family *owner);
+/* Whether a request might have the pool load afresh, which the model leaves to other tests. */
+bool may_load_afresh(family *owner);
 void call_put(void);
 void call_mount(void);
 

@@ -123,6 +123,9 @@ static void spawn(spawning *call, spawn_kind kind) {
     static const char *const names[] = {"spawn", "spawn_at", "spawn_many", "spawn_async"};
     family *owner = call->family;
     const htch_spawn_desc *desc = &call->desc;
+    if (may_load_afresh(owner)) {
+        return;
+    }
     CALL("%s %s x%u, parent %" PRIx64 ", group %u, timer %g, ttl %g%s%s", names[kind], owner->key,
          call->count, desc->parent.id, desc->group, desc->auto_despawn, desc->memory_release_ttl,
          desc->inactive ? ", inactive" : "", desc->rotation.z != 0 ? ", turned" : "");

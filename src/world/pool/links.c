@@ -175,6 +175,19 @@ static bool is_current(held_prefab *start) {
     return all_are;
 }
 
+bool htch__links_are_current(held_prefab *held) {
+    return held->current_at == current_stamp(held->world) || is_current(held);
+}
+
+bool htch__links_is_linked_to(const held_prefab *held) {
+    uint32_t own_links = 0;
+    for (uint32_t i = 0; i < held->link_count; i++) {
+        own_links += held->links[i] == held;
+    }
+    /* Each of those counts once for the prefab, and once for its pool's revision. */
+    return held->linkers > 2 * own_links;
+}
+
 static size_t size_of(const char *key, const char *folded) {
     return sizeof(held_prefab) + strlen(key) + 1 + strlen(folded) + 1;
 }
@@ -398,7 +411,10 @@ static void look_up_links(held_prefab *held) {
 /* With no `load`, only the cache is asked. */
 static void obtain(held_prefab *held, prefab_load *load) {
     htch_assets *assets = held->world->assets;
-    held->asset = htch__assets_find(assets, held->key);
+    const htch_asset cached = htch__assets_find(assets, held->key);
+    const bool waits =
+        load != NULL && !held->is_for_reload && htch__asset_is_reloading(assets, cached);
+    held->asset = waits ? (htch_asset){0} : cached;
     if (held->asset.id != 0) {
         htch__asset_hold(assets, held->asset);
         stop_loading(held);

@@ -28,6 +28,10 @@ htch_status htch__links_build(held_prefab *held, prefab_blueprint *out);
 bool htch__links_hold_for(held_prefab *held, prefab_revision *revision);
 void htch__links_release_for(htch_world *world, prefab_revision *revision);
 htch_asset htch__links_asset(const held_prefab *held);
+/* Whether a load that started from nothing would get this prefab and all that it reaches. */
+bool htch__links_are_current(held_prefab *held);
+/* Whether another prefab that the world holds links to it. */
+bool htch__links_is_linked_to(const held_prefab *held);
 
 /* Lets go of the prefabs that nothing but other such prefabs link to. */
 void htch__links_collect(htch_world *world);

@@ -41,7 +41,9 @@ static void make_plan(pool_record *pool) {
     pool->plan = (spawn_plan){.store = pool->store};
     if (pool->store != NULL) {
         pool->plan.steps = steps_of_pool(pool) | pool->revision->steps;
-        pool->plan.copy_only = pool->plan.steps == 0 ? pool->store : NULL;
+        pool->plan.unchecked =
+            htch__pool_is_in_use(pool) && !pool->is_file_gone ? pool->store : NULL;
+        pool->plan.copy_only = pool->plan.steps == 0 ? pool->plan.unchecked : NULL;
         set_idle_limit(pool->store, pool->is_over_max ? 0 : UINT32_MAX);
     }
 }
@@ -187,6 +189,7 @@ static void drop_revision(htch_world *world, pool_record *pool, drop_mode drop) 
     pool->revision = NULL;
     pool->prewarm_goal = 0;
     pool->awaits_refill = false;
+    pool->is_file_gone = false;
     pool->ignores_max = false;
 }
 
@@ -293,6 +296,11 @@ void htch__pool_set_ordered(pool_record *pool) {
     make_plan(pool);
 }
 
+void htch__pool_set_file_gone(pool_record *pool, bool is_gone) {
+    pool->is_file_gone = is_gone;
+    make_plan(pool);
+}
+
 void htch__pool_ignore_max(htch_world *world, pool_record *pool) {
     if (!pool->ignores_max) {
         pool->ignores_max = true;
@@ -305,6 +313,7 @@ void htch__pool_set_revision(htch_world *world, pool_record *pool, prefab_revisi
         htch__revision_retire(world, pool->revision, DROP_AND_FREE);
     }
     pool->revision = revision;
+    pool->is_file_gone = false;
     for (uint32_t node = 0; node < htch__revision_nodes(revision); node++) {
         object_store *store = htch__revision_store(revision, node);
         store->pool->store = store;

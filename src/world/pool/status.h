@@ -26,6 +26,8 @@ void htch__pool_set_policy(htch_world *world, pool_record *pool, const policy_la
 /* From now on the pool keeps the order of its spawns, or ignores its `max` for a server's sake. */
 void htch__pool_set_ordered(pool_record *pool);
 void htch__pool_ignore_max(htch_world *world, pool_record *pool);
+/* A refresh has found no file for its prefab, or a request has found one again. */
+void htch__pool_set_file_gone(pool_record *pool, bool is_gone);
 /* Makes a revision that has a blueprint the current one, and retires any other. */
 void htch__pool_set_revision(htch_world *world, pool_record *pool, prefab_revision *revision);
 /* The pool stops being loaded, or loading, now. Its objects and assets follow in updates. */
