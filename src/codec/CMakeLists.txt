@@ -12,7 +12,6 @@ target_sources(hatchery_objects PRIVATE
     image/stb.c
     image/tga.c
     image/webp.c
-    json/json_mistakes.c
     json/json_parse.c
     json/json_write.c
     json/number.c
@@ -24,7 +23,6 @@ target_sources(hatchery_objects PRIVATE
     sheet/sheet_json.c
     sheet/sheet_select.c
     sheet/sheet_xml.c
-    text/placeholder.c
     text/text.c
     text/unicode.c
 )

@@ -8,18 +8,12 @@ target_sources(hatchery_objects PRIVATE
     file_system.c
     file_watch.c
     folder.c
-    folder_listing.c
-    foreign_archive.c
     key.c
     mount.c
-    news.c
     pattern.c
-    physfs_state.c
     source.c
     storage.c
     volume.c
-    zip/directory.c
-    zip/entry.c
-    zip/locate.c
+    zip/reader.c
     zip/writer.c
 )

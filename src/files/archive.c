@@ -3,12 +3,12 @@
 #include <string.h>
 #include <uv.h>
 
+#include "base/endian.h"
 #include "base/error.h"
 #include "base/list.h"
 #include "base/memory.h"
 #include "files/archive_format.h"
 #include "files/archiver.h"
-#include "files/foreign_archive.h"
 #include "files/zip/reader.h"
 
 typedef struct archive_volume {
@@ -62,6 +62,15 @@ static htch_status walk_files(file_volume *volume, const volume_walk *walk) {
     return HTCH_OK;
 }
 
+static void destroy_archive(file_volume *volume) {
+    archive_volume *archive = archive_of(volume);
+    htch__index_free(&archive->index);
+    htch__storage_close(&archive->storage);
+    htch__free(volume->context->allocator, archive, sizeof *archive);
+}
+
+/* --- Zips --- */
+
 static int examine_entry(file_volume *volume, const char *path, file_facts *out) {
     archive_index *index = &archive_of(volume)->index;
     const archive_entry *entry = htch__index_find_path(index, path);
@@ -101,6 +110,127 @@ static htch_status read_entry(served_file *file, void *bytes, size_t size) {
     return explain_damage(file, htch__zip_read_entry(storage, file, bytes, size));
 }
 
+/* --- Archives that PhysicsFS's archivers, or the host's, read: 7z, PAK, WAD, ISO and more --- */
+
+#define ISO_SECTOR 2048
+#define ISO_EXTENT_OFFSET 2
+#define ISO_NAME_OFFSET 33
+
+/* Paths, each ended by a NUL, in the order found. Looking into a folder adds to the end. */
+typedef struct path_queue {
+    byte_buffer paths;
+    const char *folder;
+    size_t count;
+    bool has_dot;
+} path_queue;
+
+/* Every folder of an ISO starts with the records "." and "..". PhysicsFS 3.0.2 ignores them, but
+ * first takes one that points to its own sector for a loop. So it is shown another sector. */
+static void hide_iso_dot(const archive_storage *storage, uint64_t offset, uint8_t *bytes,
+                         size_t size) {
+    if (size != sizeof(uint32_t) || htch__read_le32(bytes) != offset / ISO_SECTOR ||
+        offset < ISO_EXTENT_OFFSET) {
+        return;
+    }
+    const uint64_t start = offset - ISO_EXTENT_OFFSET;
+    uint8_t record[ISO_NAME_OFFSET + 1];
+    if (htch__storage_holds(storage, start, sizeof record) &&
+        htch__storage_read(storage, start, record, sizeof record) == HTCH_OK &&
+        record[ISO_NAME_OFFSET - 1] == 1 && record[ISO_NAME_OFFSET] <= 1) {
+        htch__write_le32(bytes, 0);
+    }
+}
+
+static htch_status read_foreign(const archive_storage *storage, uint64_t offset, void *bytes,
+                                size_t size, bool lists_iso) {
+    const htch_status status = htch__storage_read(storage, offset, bytes, size);
+    if (status == HTCH_OK && lists_iso) {
+        hide_iso_dot(storage, offset, bytes, size);
+    }
+    return status;
+}
+
+static PHYSFS_EnumerateCallbackResult enqueue(void *user, const char *asked, const char *name) {
+    (void)asked;
+    path_queue *queue = user;
+    const bool is_name = name[0] != '\0' && strcmp(name, ".") != 0 && strcmp(name, "..") != 0;
+    queue->has_dot = queue->has_dot || strcmp(name, ".") == 0;
+    const char *slash = queue->folder[0] != '\0' ? "/" : "";
+    if (is_name && strlen(queue->folder) + strlen(slash) + strlen(name) <= KEY_MAX) {
+        htch__buffer_format(&queue->paths, "%s%s%s", queue->folder, slash, name);
+        htch__buffer_append(&queue->paths, "", 1);
+        queue->count++;
+    }
+    return PHYSFS_ENUM_OK;
+}
+
+static htch_status look_into(const file_volume *volume, path_queue *queue, const char *folder) {
+    physfs_path path;
+    htch__physfs_path(&volume->physfs, folder, &path);
+    queue->folder = folder;
+    htch__physfs_clear_failure();
+    if (!PHYSFS_enumerate(path.text, enqueue, queue)) {
+        return htch__physfs_failure();
+    }
+    if (queue->paths.failed) {
+        return htch__no_memory();
+    }
+    if (queue->has_dot) {
+        return FAILURE(HTCH_UNSUPPORTED,
+                       "its names hold \"./\", which PhysicsFS cannot open: pack it again from "
+                       "\"*\" rather than \".\", or as a zip");
+    }
+    const htch_limits *limits = &volume->context->limits;
+    return queue->count > limits->archive_entries ? htch__too_many_entries(limits) : HTCH_OK;
+}
+
+static htch_status index_path(archive_index *index, path_queue *queue, const char *name) {
+    physfs_path path;
+    htch__physfs_path(&index->volume->physfs, name, &path);
+    PHYSFS_Stat facts = {.filetype = PHYSFS_FILETYPE_REGULAR};
+    const bool is_examined = PHYSFS_stat(path.text, &facts);
+    if (is_examined && facts.filetype == PHYSFS_FILETYPE_DIRECTORY) {
+        return look_into(index->volume, queue, name);
+    }
+    const archive_entry entry = {
+        .size = facts.filesize > 0 ? (uint64_t)facts.filesize : 0,
+        .is_link = facts.filetype == PHYSFS_FILETYPE_SYMLINK,
+        .is_unopenable = !is_examined,
+        .stored_name = htch__arena_copy(&index->arena, name),
+    };
+    return entry.stored_name != NULL ? htch__index_add(index, name, strlen(name), &entry)
+                                     : HTCH_NO_MEMORY;
+}
+
+static htch_status index_foreign(served_file *whole, archive_index *index, const char *extension) {
+    file_volume *volume = whole->volume;
+    volume->unpacks_on_open = strcmp(extension, "7z") == 0;
+    htch_status status = volume->unpacks_on_open ? htch__archiver_mount(volume) : HTCH_OK;
+    if (status == HTCH_OK) {
+        status = htch__physfs_mount(&volume->physfs, &whole->io, extension);
+    }
+    if (status != HTCH_OK) {
+        /* Of the formats told by content, only 7z has parts that PhysicsFS does not support. */
+        const bool is_whole_7z = volume->unpacks_on_open && whole->size > 32;
+        if (status == HTCH_BAD_DATA || (status == HTCH_UNSUPPORTED && !is_whole_7z)) {
+            return FAILURE(HTCH_BAD_DATA, "the %s archive is damaged or cut short", extension);
+        }
+        return status;
+    }
+    path_queue queue = {.paths = {.allocator = volume->context->allocator}};
+    status = look_into(volume, &queue, "");
+    for (size_t next = 0; status == HTCH_OK && next < queue.paths.size;) {
+        /* A copy, because the queue moves as it grows. */
+        char name[KEY_MAX + 1];
+        const size_t size = strlen((const char *)queue.paths.bytes + next) + 1;
+        memcpy(name, queue.paths.bytes + next, size);
+        next += size;
+        status = index_path(index, &queue, name);
+    }
+    htch__buffer_free(&queue.paths);
+    return status;
+}
+
 static htch_status open_whole(served_file *file) {
     file->size = archive_of(file->volume)->storage.size;
     return HTCH_OK;
@@ -109,18 +239,11 @@ static htch_status open_whole(served_file *file) {
 static htch_status read_whole(served_file *file, void *bytes, size_t size) {
     const archive_volume *archive = archive_of(file->volume);
     const bool is_listing = file == &archive->whole;
-    const htch_status status = htch__foreign_read(&archive->storage, file->position, bytes, size,
-                                                  is_listing && archive->is_iso);
+    const htch_status status =
+        read_foreign(&archive->storage, file->position, bytes, size, is_listing && archive->is_iso);
     /* Most of these formats have no checksum that would notice a changed file. */
     return status == HTCH_OK && !is_listing ? htch__storage_check_unchanged(&archive->storage)
                                             : status;
-}
-
-static void destroy_archive(file_volume *volume) {
-    archive_volume *archive = archive_of(volume);
-    htch__index_free(&archive->index);
-    htch__storage_close(&archive->storage);
-    htch__free(volume->context->allocator, archive, sizeof *archive);
 }
 
 static htch_status mount_foreign(archive_volume *archive, const char *extension) {
@@ -136,8 +259,10 @@ static htch_status mount_foreign(archive_volume *archive, const char *extension)
     /* Otherwise an overwriting in the same tick of the clock would leave no trace. */
     htch__file_let_settle(&archive->storage.facts);
     htch__served_file_init(&archive->whole, &archive->volume, "");
-    return htch__foreign_mount(&archive->whole, &archive->index, extension);
+    return index_foreign(&archive->whole, &archive->index, extension);
 }
+
+/* --- Opening --- */
 
 /* The last hope for a file that is not a zip is an archiver that the host has registered. */
 static htch_status mount_unknown(archive_volume *archive, const char *extension) {

@@ -1,12 +1,12 @@
 #include "files/archive_format.h"
 
+#include <physfs.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "codec/text/placeholder.h"
-#include "files/physfs_state.h"
+#include "codec/text/text.h"
 
 #define HEAD_SIZE 512
 #define ISO_MARK_OFFSET 32769

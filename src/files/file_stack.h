@@ -2,6 +2,8 @@
 #ifndef HTCH_FILES_FILE_STACK_H
 #define HTCH_FILES_FILE_STACK_H
 
+#include <uv.h>
+
 #include "base/table.h"
 #include "files/file_system.h"
 #include "files/mount.h"
@@ -11,6 +13,16 @@ typedef struct put_file {
     file_source *source;
     char folded[];
 } put_file;
+
+/* Any thread may add and take. What there is no room for becomes news of every key. */
+typedef struct news_queue {
+    uv_mutex_t lock;
+    byte_buffer items; /* each is its kind in one byte, its text and a NUL */
+    size_t taken;      /* bytes of them */
+    atomic_bool has_news;
+    void (*notify)(void *context);
+    void *context;
+} news_queue;
 
 /* The lock is held to look files up, and to change the puts, the list of mounts or a mount's
  * volume. Nothing is opened or watched under it. The watcher's thread reopens mounts, so the owner
@@ -38,6 +50,8 @@ static inline file_mount *htch__next_mount(const file_system *files, const file_
  * `*current` is set to the mount, or to NULL for a put. The caller holds the lock. */
 htch_status htch__files_walk(const file_system *files, const volume_walk *walk,
                              const file_mount **current);
+
+void htch__news_add(news_queue *queue, news_kind kind, const char *text);
 
 /* The watcher is paused. Both do nothing without one. */
 htch_status htch__watch_mount(file_system *files, file_mount *mount);

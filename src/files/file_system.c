@@ -28,20 +28,20 @@ htch_status htch__files_create(const htch_allocator *allocator, const htch_limit
     *files = (file_system){
         .context = {.allocator = allocator, .limits = *limits},
         .puts = {.allocator = allocator},
+        .news.items.allocator = allocator,
         .look = 1,
         .search_time = -HTCH_FOREVER,
     };
     htch__list_init(&files->mounts);
     const bool has_lock = uv_mutex_init(&files->lock) == 0;
-    const bool has_news = has_lock && htch__news_init(&files->news, allocator);
-    const htch_status status =
-        has_news ? htch__physfs_acquire(htch__archiver()) : htch__no_memory();
+    const bool has_news = has_lock && uv_mutex_init(&files->news.lock) == 0;
+    const htch_status status = has_news ? htch__physfs_acquire() : htch__no_memory();
     if (status == HTCH_OK) {
         *out = files;
         return HTCH_OK;
     }
     if (has_news) {
-        htch__news_free(&files->news);
+        uv_mutex_destroy(&files->news.lock);
     }
     if (has_lock) {
         uv_mutex_destroy(&files->lock);
@@ -69,7 +69,8 @@ void htch__files_destroy(file_system *files) {
     for (list_node *node; (node = htch__list_pop(&files->mounts)) != NULL;) {
         htch__mount_destroy(CONTAINER_OF(node, file_mount, link));
     }
-    htch__news_free(&files->news);
+    htch__buffer_free(&files->news.items);
+    uv_mutex_destroy(&files->news.lock);
     uv_mutex_destroy(&files->lock);
     htch__free(files->context.allocator, files, sizeof *files);
     htch__physfs_release();

@@ -5,7 +5,7 @@
 
 #include <hatchery/assets.h>
 
-#include "files/news.h"
+#include "base/error.h"
 #include "files/source.h"
 
 typedef struct file_system file_system;
@@ -58,6 +58,19 @@ bool htch__files_keys_of_mount(file_system *files, const char *path, size_t most
  * leads to another folder. A mount keeps its origin, and a zip's unchanged files keep their
  * version. One that cannot be opened stays as it was, which is news once for each state of it. */
 void htch__files_reopen(file_system *files);
+
+/* What a file system has to tell its owner: keys that may have changed, and lines to log. */
+typedef enum news_kind {
+    NEWS_FILE,   /* the folded key of one file */
+    NEWS_FOLDER, /* a folded prefix that ends in a slash, or "" for every key */
+    NEWS_WARNING,
+    NEWS_ERROR,
+} news_kind;
+
+typedef struct file_news {
+    news_kind kind;
+    char text[ERROR_CAPACITY];
+} file_news;
 
 /* Starts hot reload, before anything is mounted: changes on the disk become news, and mounts are
  * reopened, on another thread. `notify` runs on any thread, and must not mount or unmount. */

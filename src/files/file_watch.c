@@ -3,6 +3,55 @@
 
 #include <string.h>
 
+#define QUEUED_BYTES_MAX ((size_t)16 << 20)
+#define KEPT_BYTES ((size_t)8 << 10)
+
+void htch__news_add(news_queue *queue, news_kind kind, const char *text) {
+    const size_t size = strlen(text) + 1;
+    uv_mutex_lock(&queue->lock);
+    queue->items.failed = queue->items.failed || queue->items.size > QUEUED_BYTES_MAX;
+    uint8_t *item = htch__buffer_extend(&queue->items, 1 + size);
+    if (item != NULL) {
+        item[0] = (uint8_t)kind;
+        memcpy(item + 1, text, size);
+    }
+    queue->has_news = true;
+    uv_mutex_unlock(&queue->lock);
+    if (queue->notify != NULL) {
+        queue->notify(queue->context);
+    }
+}
+
+bool htch__files_take_news(file_system *files, file_news *out) {
+    news_queue *queue = &files->news;
+    if (!queue->has_news) {
+        return false;
+    }
+    uv_mutex_lock(&queue->lock);
+    const bool has_item = queue->taken < queue->items.size;
+    const bool has_news = queue->has_news;
+    const uint8_t *item = has_item ? queue->items.bytes + queue->taken : NULL;
+    const char *text = has_item ? (const char *)item + 1 : "";
+    out->kind = has_item ? (news_kind)item[0] : NEWS_FOLDER;
+    memcpy(out->text, text, strlen(text) + 1);
+    queue->taken += strlen(text) + 2;
+    if (!has_item || (queue->taken == queue->items.size && !queue->items.failed)) {
+        if (queue->items.capacity > KEPT_BYTES * 4) {
+            htch__buffer_free(&queue->items);
+        }
+        queue->items.size = 0;
+        queue->items.failed = false;
+        queue->taken = 0;
+        queue->has_news = false;
+    }
+    uv_mutex_unlock(&queue->lock);
+    return has_news;
+}
+
+bool htch__files_have_news(const file_system *files) {
+    return files->news.has_news;
+}
+
 static void tell(file_system *files, news_kind kind, const char *folded) {
     files->look++;
     htch__news_add(&files->news, kind, folded);
@@ -81,9 +130,13 @@ static void on_refusal(void *context) {
 }
 
 htch_status htch__files_watch(file_system *files, void (*notify)(void *context), void *context) {
-    if (!htch__news_listen(&files->news, notify, context)) {
+    /* Room is kept for some news, so that a lack of memory can be told of too. */
+    if (htch__buffer_extend(&files->news.items, KEPT_BYTES) == NULL) {
         return htch__no_memory();
     }
+    files->news.items.size = 0;
+    files->news.notify = notify;
+    files->news.context = context;
     const watcher_desc desc = {files->context.allocator, wants, on_change, on_refusal, files};
     return htch__watcher_create(&desc, &files->watcher);
 }
@@ -134,14 +187,6 @@ htch_status htch__files_follow_links(file_system *files, bool follows) {
     files->look++;
     files->changes++;
     return status;
-}
-
-bool htch__files_have_news(const file_system *files) {
-    return files->news.has_news;
-}
-
-bool htch__files_take_news(file_system *files, file_news *out) {
-    return htch__news_take(&files->news, out);
 }
 
 bool htch__files_is_being_written(file_system *files, const file_source *source) {

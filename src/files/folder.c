@@ -6,16 +6,36 @@
 #include <string.h>
 #include <uv.h>
 
+#include "base/arena.h"
 #include "base/error.h"
 #include "base/list.h"
 #include "base/memory.h"
+#include "base/table.h"
 #include "files/archiver.h"
-#include "files/folder_listing.h"
 
 /* A folder that has changed is read again, to notice new twins, if look-ups have paid for its
  * names. A large folder that keeps changing thus costs a constant amount for each hit. */
 #define NAMES_PER_LOOK_UP 32
 #define NAMES_SAVED_MAX 16384
+
+typedef struct folder_entry {
+    const char *name;              /* as on the disk */
+    struct folder_entry *twin;     /* the next whose name folds alike */
+    struct folder_listing *inside; /* once it has been entered */
+    path_kind kind;                /* when it was listed, if that is known */
+} folder_entry;
+
+/* Listings form a tree, so that of a folder which has gone ends with its name. */
+typedef struct folder_listing {
+    file_volume *volume;
+    const struct folder_listing *above;
+    string_table entries; /* by folded name */
+    memory_arena arena;
+    uint64_t folder_id, stamp;
+    uint64_t look;      /* during which it was last known to be current */
+    bool is_trusted;    /* it was read after the folder had settled at that stamp */
+    bool has_backslash; /* in some name, which therefore folds to several */
+} folder_listing;
 
 typedef struct folder_volume {
     file_volume volume;
@@ -42,6 +62,117 @@ typedef struct folder_walk {
     clean_key path; /* scratch */
     folded_key folded;
 } folder_walk;
+
+/* --- Listings --- */
+
+static void init_listing(folder_listing *listing, file_volume *volume,
+                         const folder_listing *above) {
+    const htch_allocator *allocator = volume->context->allocator;
+    *listing = (folder_listing){.volume = volume,
+                                .above = above,
+                                .entries = {.allocator = allocator},
+                                .arena = {.allocator = allocator}};
+}
+
+static folder_entry *entry_named(folder_entry *first, const char *name) {
+    while (first != NULL && strcmp(first->name, name) != 0) {
+        first = first->twin;
+    }
+    return first;
+}
+
+/* Frees a listing, but first gives `heir` the listings inside those names that it has too. */
+static void free_listing(folder_listing *listing, const folder_listing *heir) {
+    size_t cursor = 0;
+    for (const table_entry *slot; (slot = htch__table_next(&listing->entries, &cursor)) != NULL;) {
+        for (const folder_entry *old = slot->value; old != NULL; old = old->twin) {
+            folder_entry *kept =
+                heir != NULL && old->inside != NULL
+                    ? entry_named(htch__table_get(&heir->entries, slot->key), old->name)
+                    : NULL;
+            if (kept != NULL && kept->kind != PATH_FILE) {
+                kept->inside = old->inside;
+            } else if (old->inside != NULL) {
+                free_listing(old->inside, NULL);
+                htch__free(listing->arena.allocator, old->inside, sizeof *old->inside);
+            }
+        }
+    }
+    htch__table_free(&listing->entries);
+    htch__arena_free(&listing->arena);
+}
+
+static void clear_listing(folder_listing *listing) {
+    free_listing(listing, NULL);
+    init_listing(listing, listing->volume, listing->above);
+}
+
+/* The listing inside an entry, which may be empty or old. NULL when out of memory. */
+static folder_listing *enter_listing(const folder_listing *listing, folder_entry *entry) {
+    if (entry->inside == NULL) {
+        entry->inside = htch__alloc(listing->arena.allocator, sizeof *entry->inside);
+        if (entry->inside != NULL) {
+            init_listing(entry->inside, listing->volume, listing);
+        }
+    }
+    return entry->inside;
+}
+
+static bool is_current(const folder_listing *listing, const file_facts *folder) {
+    return listing->is_trusted && listing->stamp == folder->stamp;
+}
+
+/* Ignores a name that no key can spell. False when out of memory. */
+static bool add_name(const char *name, path_kind kind, void *user) {
+    folder_listing *listing = user;
+    const size_t length = strlen(name);
+    clean_key clean;
+    const htch_status status = htch__spell_path(listing->arena.allocator, name, length, true,
+                                                &clean, &listing->volume->doubt);
+    if (status != HTCH_OK) {
+        return status == HTCH_NOT_FOUND;
+    }
+    folded_key folded;
+    htch__path_fold(clean.text, clean.length, &folded);
+    folder_entry *first = htch__table_get(&listing->entries, folded.text);
+    if (entry_named(first, name) != NULL) {
+        return true;
+    }
+    folder_entry *entry = htch__arena_alloc(&listing->arena, sizeof *entry);
+    const char *own_name = htch__arena_string(&listing->arena, name, length);
+    if (entry == NULL || own_name == NULL) {
+        return false;
+    }
+    *entry = (folder_entry){.name = own_name, .twin = first, .kind = kind};
+    listing->has_backslash = listing->has_backslash || strchr(name, '\\') != NULL;
+    const char *key = strcmp(name, folded.text) == 0
+                          ? own_name
+                          : htch__arena_string(&listing->arena, folded.text, folded.length);
+    return key != NULL && htch__table_set(&listing->entries, key, entry);
+}
+
+/* Reads the folder at `path` afresh. One that has gone is empty. */
+static htch_status read_listing(folder_listing *listing, const char *path,
+                                const file_facts *folder) {
+    folder_listing old = *listing;
+    init_listing(listing, old.volume, old.above);
+    listing->folder_id = folder->id;
+    listing->stamp = folder->stamp;
+    /* Asked first: a change during the reading must not be able to keep the stamp. */
+    listing->is_trusted = htch__file_has_settled(folder);
+    const int error = htch__folder_read(path, add_name, listing);
+    free_listing(&old, listing);
+    if (error == 0) {
+        return HTCH_OK;
+    }
+    clear_listing(listing);
+    if (error == UV_ECANCELED) {
+        return HTCH_NO_MEMORY;
+    }
+    return htch__file_is_missing(error) ? HTCH_OK : htch__file_failure(error, "list its folder");
+}
+
+/* --- Finding a file --- */
 
 static folder_volume *folder_of(const file_volume *volume) {
     return CONTAINER_OF(volume, folder_volume, volume);
@@ -169,7 +300,7 @@ static htch_status search_place(folder_search *search, const folder_listing *hol
         return HTCH_OK; /* a folder where a file is wanted, or the other way round */
     }
     if (facts.kind == PATH_FOLDER) {
-        folder_listing *inside = htch__listing_enter(holder, entry);
+        folder_listing *inside = enter_listing(holder, entry);
         return inside != NULL ? search_folder(search, inside, &facts, rest + 1) : HTCH_NO_MEMORY;
     }
     return add_match(search, &facts, facts.kind == PATH_FILE ? HTCH_OK : not_a_file());
@@ -206,11 +337,10 @@ static htch_status learn_name(folder_volume *folder, folder_listing *listing, si
     char *place = place_of(folder);
     file_facts facts;
     if (go_to(folder, length, path, strcspn(path, "/")) && htch__link_examine(place, &facts) == 0) {
-        return htch__listing_add(listing, place + length + 1, facts.kind) ? HTCH_OK
-                                                                          : HTCH_NO_MEMORY;
+        return add_name(place + length + 1, facts.kind, listing) ? HTCH_OK : HTCH_NO_MEMORY;
     }
     place[length] = '\0';
-    return outdated != NULL ? htch__listing_read(listing, place, outdated) : HTCH_NOT_FOUND;
+    return outdated != NULL ? read_listing(listing, place, outdated) : HTCH_NOT_FOUND;
 }
 
 /* Searches the folder at the present place for `path`. Finding nothing is HTCH_OK. `facts` is NULL
@@ -220,11 +350,11 @@ static htch_status search_folder(folder_search *search, folder_listing *listing,
     folder_volume *folder = search->folder;
     const size_t length = strlen(place_of(folder));
     htch_status status = HTCH_OK;
-    bool is_outdated = facts != NULL && !htch__listing_is_current(listing, facts);
+    bool is_outdated = facts != NULL && !is_current(listing, facts);
     folder->credit = htch__min_size(folder->credit + NAMES_PER_LOOK_UP, NAMES_SAVED_MAX);
     if (is_outdated && folder->credit >= listing->entries.count) {
         folder->credit -= listing->entries.count;
-        status = htch__listing_read(listing, place_of(folder), facts);
+        status = read_listing(listing, place_of(folder), facts);
         is_outdated = false;
     }
     if (status == HTCH_OK) {
@@ -263,6 +393,8 @@ static htch_status find_file(file_volume *volume, const file_query *query, found
     }
     return status == HTCH_OK && search.matches == 0 ? HTCH_NOT_FOUND : status;
 }
+
+/* --- Walking --- */
 
 /* HTCH_NOT_FOUND if the walk is not to enter the place. */
 static htch_status visit_place(folder_walk *walk, path_kind kind, bool is_loop) {
@@ -315,7 +447,7 @@ static htch_status walk_entry(folder_walk *walk, const folder_listing *holder, s
     if (status != HTCH_OK) {
         return status == HTCH_NOT_FOUND ? HTCH_OK : status;
     }
-    folder_listing *inside = htch__listing_enter(holder, entry);
+    folder_listing *inside = enter_listing(holder, entry);
     return inside != NULL ? walk_folder(walk, inside, &facts) : HTCH_NO_MEMORY;
 }
 
@@ -324,8 +456,8 @@ static htch_status walk_folder(folder_walk *walk, folder_listing *listing,
                                const file_facts *facts) {
     const size_t length = strlen(place_of(walk->folder));
     htch_status status = HTCH_OK;
-    if (!htch__listing_is_current(listing, facts)) {
-        status = htch__listing_read(listing, place_of(walk->folder), facts);
+    if (!is_current(listing, facts)) {
+        status = read_listing(listing, place_of(walk->folder), facts);
     }
     if (status == HTCH_IO_ERROR) {
         htch__error_prepend("%s/: ", inner_path(walk->folder));
@@ -350,6 +482,8 @@ static htch_status walk_files(file_volume *volume, const volume_walk *request) {
     }
     return walk_folder(&walk, &walk.folder->top, &facts);
 }
+
+/* --- Reading --- */
 
 /* What follows is for any thread, so it uses neither the place nor the listings. */
 static byte_buffer disk_path(const file_volume *volume, const char *inner) {
@@ -397,7 +531,7 @@ static htch_status read_file(served_file *file, void *bytes, size_t size) {
 
 static void destroy_folder(file_volume *volume) {
     folder_volume *folder = folder_of(volume);
-    htch__listing_free(&folder->top);
+    clear_listing(&folder->top);
     htch__buffer_free(&folder->place);
     htch__free(volume->context->allocator, folder, sizeof *folder);
 }
@@ -421,7 +555,7 @@ htch_status htch__folder_open(const volume_context *context, const char *name, c
     folder->credit = NAMES_SAVED_MAX;
     folder->volume.is_folder = true;
     const htch_status status = htch__volume_init(*out, &methods, context, name, path);
-    htch__listing_init(&folder->top, *out, NULL);
+    init_listing(&folder->top, *out, NULL);
     if (status != HTCH_OK) {
         return status;
     }

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "codec/text/unicode.h"
+#include "files/archiver.h"
 
 htch_status htch__volume_init(file_volume *volume, const volume_methods *methods,
                               const volume_context *context, const char *name, const char *path) {

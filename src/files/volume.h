@@ -3,14 +3,22 @@
 #ifndef HTCH_FILES_VOLUME_H
 #define HTCH_FILES_VOLUME_H
 
+#include <physfs.h>
 #include <stdatomic.h>
 
 #include "base/suggest.h"
 #include "files/key.h"
-#include "files/physfs_state.h"
 #include "os/file.h"
 
 typedef struct file_volume file_volume;
+
+#define PHYSFS_NAME_CAPACITY 96
+
+typedef struct physfs_mount {
+    char point[PHYSFS_NAME_CAPACITY];
+    /* Of our archiver there, and of another one in front of it. Empty while it is not mounted. */
+    char own_name[PHYSFS_NAME_CAPACITY], foreign_name[PHYSFS_NAME_CAPACITY];
+} physfs_mount;
 
 /* What the volumes of one file system share. */
 typedef struct volume_context {

@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "codec/image/cooked.h"
 #include "codec/image/image_job.h"
-#include "codec/text/placeholder.h"
+#include "codec/text/text.h"
 
 #define SVG_SEARCH_LENGTH 1024
 

@@ -7,11 +7,11 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/memory.h"
-#include "codec/json/json_mistakes.h"
 #include "codec/text/unicode.h"
 
 /* A list of up to this many items is gathered on the stack. */
 #define SHORT_LIST 16
+#define QUOTED_MAX 40
 
 typedef struct json_parser {
     memory_arena *arena;
@@ -29,21 +29,123 @@ static char peek(const json_parser *parser) {
     return (char)(parser->at < parser->end ? *parser->at : '\0');
 }
 
-static size_t offset_of(const json_parser *parser, const char *at) {
-    return (size_t)(at - parser->source->text);
-}
-
 static text_place current_place(const json_parser *parser) {
     return (text_place){parser->line, (uint32_t)(parser->at - parser->line_start) + 1};
 }
 
-static htch_status unexpected(const json_parser *parser, const char *expected) {
-    return htch__json_unexpected(parser->source, offset_of(parser, parser->at), expected);
+/* --- Words for the mistakes that people make --- */
+
+static htch_status fail_at(const json_parser *parser, const char *at, htch_status status) {
+    return htch__text_fail_at(parser->source, (size_t)(at - parser->source->text), status);
 }
 
-static htch_status refuse(const json_parser *parser, const char *token, const char *before,
+static bool is_one_of(char character, const char *set) {
+    return character != '\0' && strchr(set, character) != NULL;
+}
+
+/* A token is a string, one mark of punctuation, or else a word. */
+static size_t token_length(const char *text, const char *end) {
+    const size_t left = (size_t)(end - text);
+    size_t length = 1;
+    if (text[0] == '"') {
+        while (length < left && !is_one_of(text[length], "\"\r\n")) {
+            length += text[length] == '\\' ? 2 : 1;
+        }
+        return length < left ? length + (text[length] == '"') : left;
+    }
+    while (!is_one_of(text[0], "{}[],:") && length < left &&
+           !is_one_of(text[length], "{}[],:\" \t\r\n/")) {
+        length++;
+    }
+    return length;
+}
+
+/* Fails on the token at `text`, which is quoted between `before` and `after`. */
+static htch_status refuse(const json_parser *parser, const char *text, const char *before,
                           const char *after) {
-    return htch__json_refuse(parser->source, offset_of(parser, token), before, after);
+    const size_t length = token_length(text, parser->end);
+    const size_t shown = htch__utf8_valid_length(text, htch__min_size(length, QUOTED_MAX));
+    const char *quote = text[0] == '"' ? "" : "'";
+    htch__error_set("%s%s%.*s%s%s%s", before, quote, (int)shown, text, shown < length ? "..." : "",
+                    quote, after);
+    return fail_at(parser, text, HTCH_BAD_DATA);
+}
+
+static bool is_curly_quote(uint32_t character) {
+    return (character >= 0x2018 && character <= 0x201F) || character == 0xAB || character == 0xBB;
+}
+
+static bool is_invisible(uint32_t character) {
+    return htch__is_control(character) || character == 0xA0 || character == 0x3000 ||
+           character == 0xFEFF || character == 0x2060 ||
+           (character >= 0x2000 && character <= 0x200F);
+}
+
+static const char *advice_for_word(const char *word, size_t length) {
+    if (length >= 3 && memcmp(word, "```", 3) == 0) {
+        return "delete this Markdown fence";
+    }
+    if (word[0] == '\'' || word[0] == '`') {
+        return "JSON has no single quotes; use double quotes (\")";
+    }
+    if (word[0] == '#') {
+        return "a comment starts with //, and a colour needs double quotes";
+    }
+    if (length >= 7 && memcmp(word, "<<<<<<<", 7) == 0) {
+        return "resolve this merge conflict";
+    }
+    if (is_one_of(word[0], "+-.0123456789")) {
+        return "write a number like 12, -0.5 or 1e3";
+    }
+    return "keys and text need double quotes, and the only bare words are true, false and null";
+}
+
+static htch_status refuse_word(const json_parser *parser, size_t length) {
+    for (const char *at = parser->at; at < parser->at + length;) {
+        uint32_t character = 0;
+        const size_t used = htch__utf8_decode(at, (size_t)(parser->end - at), &character);
+        if (is_curly_quote(character) || is_invisible(character)) {
+            htch__error_set(is_curly_quote(character)
+                                ? "a curly quote (U+%04X), as word processors write; use straight "
+                                  "double quotes (\")"
+                                : "an invisible character (U+%04X); delete it",
+                            (unsigned)character);
+            return fail_at(parser, at, HTCH_BAD_DATA);
+        }
+        at += used;
+    }
+    const htch_status status = refuse(parser, parser->at, "unexpected ", ": ");
+    htch__error_append("%s", advice_for_word(parser->at, length));
+    return status;
+}
+
+static bool is_valid_word(const char *text, size_t length) {
+    value_number number;
+    return htch__number_read(text, length, &number) == length ||
+           (length == 4 && (memcmp(text, "true", 4) == 0 || memcmp(text, "null", 4) == 0)) ||
+           (length == 5 && memcmp(text, "false", 5) == 0);
+}
+
+/* Fails on the token at hand, where the grammar wanted `expected`, such as "':'". */
+static NOINLINE htch_status unexpected(const json_parser *parser, const char *expected) {
+    const char *text = parser->at;
+    if (text == parser->end) {
+        htch__error_set("unexpected end of file: it is cut short, or a closing bracket is missing");
+        return fail_at(parser, text, HTCH_BAD_DATA);
+    }
+    if (parser->end - text >= 2 && memcmp(text, "/*", 2) == 0) {
+        htch__error_set("this comment has no closing */");
+        return fail_at(parser, text, HTCH_BAD_DATA);
+    }
+    const size_t length = token_length(text, parser->end);
+    if (!is_one_of(text[0], "{}[],:\"") && !is_valid_word(text, length)) {
+        return refuse_word(parser, length);
+    }
+    const bool wants_close = strcmp(expected, "']'") == 0 || strcmp(expected, "'}'") == 0;
+    const bool lacks_comma = wants_close && !is_one_of(text[0], "]}");
+    htch__error_set("%s expected at ", expected);
+    return refuse(parser, text, htch_last_error(),
+                  lacks_comma ? "; is a comma missing before it?" : "");
 }
 
 /* --- Blanks --- */
@@ -192,7 +294,7 @@ static htch_status skip_unusual_string(json_parser *parser) {
     }
     if (!is_closed) {
         htch__error_set("this string has no closing quote (\") on its line");
-        return htch__text_fail_at(parser->source, offset_of(parser, token), HTCH_BAD_DATA);
+        return fail_at(parser, token, HTCH_BAD_DATA);
     }
     return HTCH_OK;
 }
@@ -355,7 +457,7 @@ static htch_status parse_items(json_parser *parser, char close, value *out) {
 static NOINLINE htch_status parse_list(json_parser *parser, value *out) {
     if (++parser->depth > JSON_DEPTH_MAX) {
         htch__error_set("the nesting is deeper than the limit of %d", JSON_DEPTH_MAX);
-        return htch__text_fail_at(parser->source, offset_of(parser, parser->at), HTCH_TOO_LARGE);
+        return fail_at(parser, parser->at, HTCH_TOO_LARGE);
     }
     const bool is_object = *parser->at++ == '{';
     out->kind = is_object ? VALUE_OBJECT : VALUE_ARRAY;

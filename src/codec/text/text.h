@@ -18,6 +18,9 @@ typedef struct source_text {
     text_place last_place; /* what it found */
 } source_text;
 
+/* HTCH_BAD_DATA, with the cure, for what stands where an asset should be after a checkout, download
+ * or save went wrong: an empty or zeroed file, a Git LFS pointer or a web page. */
+htch_status htch__refuse_placeholder(const void *bytes, size_t size);
 /* HTCH_TOO_LARGE past the limit for a JSON or XML file, and HTCH_BAD_DATA for a placeholder. */
 htch_status htch__text_check(const char *file, const void *bytes, size_t size, size_t max_size);
 

@@ -1,5 +1,4 @@
-/* Reading a zip: find its directory (locate.c), index it (directory.c), then read entries
- * (entry.c). Only the directory is believed, since local headers are often blank or wrong. */
+/* Reading a zip. Only its directory is believed, since local headers are often blank or wrong. */
 #ifndef HTCH_FILES_ZIP_READER_H
 #define HTCH_FILES_ZIP_READER_H
 
