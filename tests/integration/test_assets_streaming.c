@@ -194,9 +194,9 @@ static void upload_slowly(const char *what) {
 /* [G10] The results would keep one update busy for seconds. */
 START_TEST(a_wait_times_out_while_results_keep_coming) {
     start_with_one_worker(false);
+    fixture.on_event = upload_slowly;
     decode_background(300, "");
     fixture_await_decodes(300);
-    fixture.on_event = upload_slowly;
     assert_status(htch_assets_wait(fixture.assets, 0.01), HTCH_TIMED_OUT);
     ck_assert_uint_lt(fixture.loads, 30);
 }
