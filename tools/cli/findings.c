@@ -50,8 +50,8 @@ static void report(reporter *out, const finding *found) {
         if (out->all->tool->json) {
             print_in_json(found);
         }
-        out->counts.errors += found->level == SEVERITY_ERROR;
-        out->counts.warnings += found->level == SEVERITY_WARNING;
+        out->counts.errors += found->level == LEVEL_ERROR;
+        out->counts.warnings += found->level == LEVEL_WARNING;
     }
     htch__buffer_free(&identity);
     htch__buffer_free(&place);
@@ -93,7 +93,7 @@ static void take_place(htch_assets *assets, finding *found, byte_buffer *file) {
 
 static void report_bad_file(reporter *out, const node *bad) {
     finding found = {
-        .level = SEVERITY_ERROR,
+        .level = LEVEL_ERROR,
         .file = bad->key,
         .subject = "",
         .status = bad->status,
@@ -145,13 +145,13 @@ static void examine_reference(reporter *out, const edge *reference) {
     byte_buffer message = new_text();
     if (error != NULL && !is_reported_at_target(out->all, reference)) {
         htch__buffer_format(&message, "broken reference: %s", error);
-        found.level = SEVERITY_ERROR;
+        found.level = LEVEL_ERROR;
         found.status = reference->error != NULL ? reference->status : target->status;
     } else if (!is_spelt_alike(reference->key, target->key)) {
         htch__buffer_format(&message,
                             "\"%s\" differs in letter case or normal form from its file, \"%s\"",
                             reference->key, target->key);
-        found.level = SEVERITY_WARNING;
+        found.level = LEVEL_WARNING;
     } else {
         return;
     }
@@ -166,8 +166,8 @@ static void report_warnings(reporter *out, const node *loaded) {
     htch__buffer_append(&file, loaded->key, (size_t)(key_fragment(loaded->key) - loaded->key));
     for (size_t i = 0; i < loaded->warnings.count; i++) {
         const char *message = loaded->warnings.items[i];
-        report(out, &(finding){SEVERITY_WARNING, chars_of(&file), .subject = message,
-                               .message = message});
+        report(out,
+               &(finding){LEVEL_WARNING, chars_of(&file), .subject = message, .message = message});
     }
     htch__buffer_free(&file);
 }

@@ -48,7 +48,7 @@ static bool is_about_own_budget(const char *message) {
 static void log_message(htch_log_level level, const char *message, void *user) {
     (void)user;
     if (level != HTCH_LOG_INFO && !is_about_own_budget(message)) {
-        print_diagnostic("hatchery", level == HTCH_LOG_ERROR ? SEVERITY_ERROR : SEVERITY_WARNING,
+        print_diagnostic("hatchery", level == HTCH_LOG_ERROR ? LEVEL_ERROR : LEVEL_WARNING,
                          message);
     }
 }

@@ -23,7 +23,7 @@ static bool wants_color(void) {
 }
 
 const char *severity_name(severity level) {
-    return level == SEVERITY_ERROR ? "error" : "warning";
+    return level == LEVEL_ERROR ? "error" : "warning";
 }
 
 void print_line(const char *format, ...) {
@@ -45,7 +45,7 @@ void print_diagnostic(const char *place, severity level, const char *message) {
     byte_buffer line = new_text();
     text_add_escaped(&line, place);
     if (wants_color()) {
-        const char *color = level == SEVERITY_ERROR ? "31" : "33";
+        const char *color = level == LEVEL_ERROR ? "31" : "33";
         htch__buffer_format(&line, ": \033[1;%sm%s:\033[0m ", color, severity_name(level));
     } else {
         htch__buffer_format(&line, ": %s: ", severity_name(level));
@@ -67,14 +67,14 @@ PRINTF_LIKE(2, 0) static void print_own(severity level, const char *format, va_l
 void print_error(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    print_own(SEVERITY_ERROR, format, arguments);
+    print_own(LEVEL_ERROR, format, arguments);
     va_end(arguments);
 }
 
 void print_warning(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    print_own(SEVERITY_WARNING, format, arguments);
+    print_own(LEVEL_WARNING, format, arguments);
     va_end(arguments);
 }
 

@@ -7,8 +7,8 @@
 #include "text.h"
 
 typedef enum severity {
-    SEVERITY_ERROR,
-    SEVERITY_WARNING,
+    LEVEL_ERROR,
+    LEVEL_WARNING,
 } severity;
 
 const char *severity_name(severity level);
