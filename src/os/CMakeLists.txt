@@ -5,10 +5,10 @@ target_sources(hatchery_objects PRIVATE
     guarded_allocator.c
     loop_driver.c
     new_file.c
-    pages.c
+    pages_posix.c
     watch_roots.c
     watcher.c
-    standard_streams.c
+    standard_streams_posix.c
     work_queue.c
     workers.c
 )

@@ -43,7 +43,7 @@ if(BUILD_SHARED_LIBS)
         codec/json/value.c
         codec/text/unicode.c
         files/key.c
-        os/standard_streams.c
+        os/standard_streams_posix.c
     )
     list(TRANSFORM shared_sources PREPEND ${PROJECT_SOURCE_DIR}/src/)
     target_sources(hatchery_tool PRIVATE no_errors.c ${shared_sources})
