@@ -2,8 +2,15 @@
 #ifndef HTCH_BASE_COMPILER_H
 #define HTCH_BASE_COMPILER_H
 
+/* To MinGW's GCC, plain `printf` means Microsoft's old one, which has no %zu. */
+#if defined(__MINGW32__) && !defined(__clang__)
+#define PRINTF_DIALECT gnu_printf
+#else
+#define PRINTF_DIALECT printf
+#endif
+
 #if defined(__GNUC__)
-#define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
+#define PRINTF_LIKE(text, first) __attribute__((format(PRINTF_DIALECT, text, first)))
 #define NOINLINE __attribute__((noinline))
 #define COLD __attribute__((cold, noinline))
 #define ALWAYS_INLINE __attribute__((always_inline)) inline

@@ -336,7 +336,8 @@ static htch_status learn_name(folder_volume *folder, folder_listing *listing, si
                               const char *path, const file_facts *outdated) {
     char *place = place_of(folder);
     file_facts facts;
-    if (go_to(folder, length, path, strcspn(path, "/")) && htch__link_examine(place, &facts) == 0) {
+    if (go_to(folder, length, path, strcspn(path, "/")) && htch__link_examine(place, &facts) == 0 &&
+        htch__name_is_exact(place)) {
         return add_name(place + length + 1, facts.kind, listing) ? HTCH_OK : HTCH_NO_MEMORY;
     }
     place[length] = '\0';

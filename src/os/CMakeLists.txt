@@ -1,14 +1,21 @@
+set(platform posix)
+if(WIN32)
+    set(platform windows)
+endif()
+
 target_sources(hatchery_objects PRIVATE
     allocator.c
     block_cache.c
     file.c
+    file_writer_${platform}.c
     guarded_allocator.c
     loop_driver.c
     new_file.c
-    pages_posix.c
+    pages_${platform}.c
+    path_${platform}.c
+    standard_streams_${platform}.c
     watch_roots.c
     watcher.c
-    standard_streams_posix.c
     work_queue.c
     workers.c
 )

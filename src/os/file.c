@@ -1,6 +1,6 @@
 #include "os/file.h"
 
-#include <string.h>
+#include <math.h>
 #include <sys/stat.h>
 #include <uv.h>
 
@@ -15,13 +15,8 @@
 #define FINE_TICK 0.02
 #define COARSE_TICK 2.1
 
-#if defined(_WIN32)
-#define SEPARATORS "/\\"
-#define HAS_DRIVES true
-#else
-#define SEPARATORS "/"
-#define HAS_DRIVES false
-#endif
+/* On Windows, libuv lists a link to a folder as a folder, and has no flag against opening links. */
+#define KNOWS_LINKS (UV_FS_O_NOFOLLOW != 0)
 
 bool htch__file_is_missing(int error) {
     return error == UV_ENOENT || error == UV_ENOTDIR || error == UV_ENAMETOOLONG;
@@ -77,14 +72,22 @@ static int take_facts(uv_fs_t *request, int result, file_facts *out) {
     return result;
 }
 
-int htch__file_examine(const char *path, file_facts *out) {
+static int examine(const char *path, bool follows_link, file_facts *out) {
+    system_path system = htch__system_path(path);
     uv_fs_t request;
-    return take_facts(&request, uv_fs_stat(NULL, &request, path, NULL), out);
+    const int result = follows_link ? uv_fs_stat(NULL, &request, system.text, NULL)
+                                    : uv_fs_lstat(NULL, &request, system.text, NULL);
+    const int error = take_facts(&request, result, out);
+    htch__system_path_free(&system);
+    return error;
+}
+
+int htch__file_examine(const char *path, file_facts *out) {
+    return examine(path, true, out);
 }
 
 int htch__link_examine(const char *path, file_facts *out) {
-    uv_fs_t request;
-    return take_facts(&request, uv_fs_lstat(NULL, &request, path, NULL), out);
+    return examine(path, false, out);
 }
 
 int htch__descriptor_examine(int descriptor, file_facts *out) {
@@ -108,57 +111,40 @@ void htch__file_let_settle(const file_facts *facts) {
     }
 }
 
-void htch__real_path_append(byte_buffer *out, const char *path) {
+static int open_path(const char *path, int flags, int *descriptor) {
+    system_path system = htch__system_path(path);
     uv_fs_t request;
-    const int result = uv_fs_realpath(NULL, &request, path, NULL);
-    htch__buffer_text(out, result == 0 ? request.ptr : path);
+    const int opened = uv_fs_open(NULL, &request, system.text, flags, 0666, NULL);
     uv_fs_req_cleanup(&request);
+    htch__system_path_free(&system);
+    *descriptor = opened >= 0 ? opened : NO_DESCRIPTOR;
+    return opened >= 0 ? 0 : opened;
 }
 
-static bool is_separator(char letter) {
-    return letter != '\0' && strchr(SEPARATORS, letter) != NULL;
-}
-
-static bool is_drive_mark(char letter) {
-    return HAS_DRIVES && letter == ':';
-}
-
-void htch__use_slashes(char *path) {
-    for (; *path != '\0'; path++) {
-        if (is_separator(*path)) {
-            *path = '/';
-        }
-    }
-}
-
-void htch__absolute_path_append(byte_buffer *out, const char *path) {
-    if (!is_separator(path[0]) && (path[0] == '\0' || !is_drive_mark(path[1]))) {
-        htch__real_path_append(out, ".");
-        htch__buffer_text(out, "/");
-    }
-    htch__buffer_text(out, path);
-}
-
-size_t htch__folder_length(const char *path) {
-    size_t length = strlen(path);
-    while (length > 0 && !is_separator(path[length - 1]) && !is_drive_mark(path[length - 1])) {
-        length--;
-    }
-    return length;
+static bool is_link(const char *path) {
+    file_facts facts;
+    return htch__link_examine(path, &facts) == 0 && facts.kind == PATH_LINK;
 }
 
 int htch__file_open(const char *path, bool follows_link, int *descriptor, file_facts *facts) {
     const int flags = UV_FS_O_RDONLY | UV_FS_O_NONBLOCK | (follows_link ? 0 : UV_FS_O_NOFOLLOW);
-    uv_fs_t request;
-    const int opened = uv_fs_open(NULL, &request, path, flags, 0, NULL);
-    uv_fs_req_cleanup(&request);
-    *descriptor = opened >= 0 ? opened : NO_DESCRIPTOR;
+    *descriptor = NO_DESCRIPTOR;
     *facts = (file_facts){0};
-    const int error = opened >= 0 ? htch__descriptor_examine(opened, facts) : opened;
+    if (!KNOWS_LINKS && !follows_link && is_link(path)) {
+        return UV_ELOOP;
+    }
+    int error = open_path(path, flags, descriptor);
+    if (error == 0) {
+        error = htch__descriptor_examine(*descriptor, facts);
+    }
     if (error != 0) {
         (void)htch__file_close(descriptor);
     }
     return error;
+}
+
+int htch__file_create(const char *path, int *descriptor) {
+    return open_path(path, UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_EXCL, descriptor);
 }
 
 static uv_buf_t next_part(const void *bytes, size_t done, size_t size) {
@@ -207,12 +193,32 @@ int htch__file_close(int *descriptor) {
     return error;
 }
 
+int htch__file_rename(const char *from, const char *to) {
+    system_path source = htch__system_path(from);
+    system_path target = htch__system_path(to);
+    uv_fs_t request;
+    const int error = uv_fs_rename(NULL, &request, source.text, target.text, NULL);
+    uv_fs_req_cleanup(&request);
+    htch__system_path_free(&source);
+    htch__system_path_free(&target);
+    return error;
+}
+
+int htch__file_delete(const char *path) {
+    system_path system = htch__system_path(path);
+    uv_fs_t request;
+    const int error = uv_fs_unlink(NULL, &request, system.text, NULL);
+    uv_fs_req_cleanup(&request);
+    htch__system_path_free(&system);
+    return error;
+}
+
 static path_kind kind_of_entry(const uv_dirent_t *entry) {
     switch (entry->type) {
     case UV_DIRENT_FILE:
         return PATH_FILE;
     case UV_DIRENT_DIR:
-        return PATH_FOLDER;
+        return KNOWS_LINKS ? PATH_FOLDER : PATH_UNKNOWN;
     default:
         return PATH_UNKNOWN;
     }
@@ -220,10 +226,12 @@ static path_kind kind_of_entry(const uv_dirent_t *entry) {
 
 int htch__folder_read(const char *path, bool (*visit)(const char *name, path_kind kind, void *user),
                       void *user) {
+    system_path system = htch__system_path(path);
     uv_fs_t request;
-    int result = uv_fs_opendir(NULL, &request, path, NULL);
+    int result = uv_fs_opendir(NULL, &request, system.text, NULL);
     uv_dir_t *folder = request.ptr;
     uv_fs_req_cleanup(&request);
+    htch__system_path_free(&system);
     if (result < 0) {
         return result;
     }

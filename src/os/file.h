@@ -5,7 +5,7 @@
 
 #include <hatchery/base.h>
 
-#include "base/buffer.h"
+#include "os/path.h"
 
 #define NO_DESCRIPTOR (-1)
 
@@ -41,22 +41,19 @@ bool htch__file_has_settled(const file_facts *facts);
 /* Sleeps until it has settled, if that takes no more than a few hundredths of a second. */
 void htch__file_let_settle(const file_facts *facts);
 
-/* Appends the absolute path, without links; or `path` itself, if it has none. */
-void htch__real_path_append(byte_buffer *out, const char *path);
-/* Appends a path that means the same after the working directory changes. Links stay in it. */
-void htch__absolute_path_append(byte_buffer *out, const char *path);
-/* Turns whatever this system takes to stand between two names of a path into `/`. */
-void htch__use_slashes(char *path);
-/* The length of the folder in `path`, with its last separator. */
-size_t htch__folder_length(const char *path);
-
 /* Opens for reading. It never waits, even on a pipe. */
 int htch__file_open(const char *path, bool follows_link, int *descriptor, file_facts *facts);
+/* Opens a new file for writing. UV_EEXIST if the path is taken. */
+int htch__file_create(const char *path, int *descriptor);
 /* Reads all `size` bytes, or gives UV_EOF. Threads may share the descriptor. */
 int htch__file_read(int descriptor, uint64_t offset, void *bytes, size_t size);
 int htch__file_write(int descriptor, const void *bytes, size_t size);
 /* Closes it, if it is open, and sets it to NO_DESCRIPTOR. */
 int htch__file_close(int *descriptor);
+
+/* Replaces a file at `to`. Windows gives UV_EPERM if some program has that one open. */
+int htch__file_rename(const char *from, const char *to);
+int htch__file_delete(const char *path);
 
 /* Gives each name in a folder, until `visit` returns false, which is UV_ECANCELED. The kind may be
  * PATH_UNKNOWN. */

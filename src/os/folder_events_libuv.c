@@ -1,5 +1,6 @@
 /* Folder events from libuv, on a loop of their own. Windows and macOS watch a whole tree with one
- * handle. None of these systems says when a writer has closed a file. */
+ * handle. None of these systems says when a writer has closed a file. Windows may also report a
+ * read, which costs a look at the file and no more: only a file that differs is loaded again. */
 #include "os/folder_events.h"
 
 #include <uv.h>
@@ -14,6 +15,7 @@
 typedef struct folder_watch {
     uv_fs_event_t handle;
     list_node link;
+    uint64_t folder_id;
     bool is_tree;
     char path[];
 } folder_watch;
@@ -128,10 +130,16 @@ static void take_event(folder_events *events, const char *path, int kinds) {
 
 static void on_event(uv_fs_event_t *handle, const char *name, int kinds, int error) {
     folder_events *events = handle->loop->data;
-    const folder_watch *watch = handle->data;
+    folder_watch *watch = handle->data;
+    /* Windows repeats either of these without end once the watched folder has been deleted, and
+     * its name cannot be used again until the watch has ended. */
+    if (error != 0 || (name != NULL && name[0] == '\\')) {
+        close_watch(watch);
+        name = NULL;
+    }
     byte_buffer path = {.allocator = events->allocator};
     htch__buffer_format(&path, "%s/%s", watch->path, name != NULL ? name : "");
-    if (error != 0 || name == NULL || path.failed) {
+    if (name == NULL || path.failed) {
         events->sink("", EVENT_LOST, events->user);
     } else {
         char *text = (char *)path.bytes;
@@ -152,20 +160,43 @@ static folder_watch *find_watch(folder_events *events, const char *path) {
     return NULL;
 }
 
+static int start_watch(folder_watch *watch, const char *folder) {
+    system_path system = htch__system_path(folder);
+    const int error = uv_fs_event_start(&watch->handle, on_event, system.text,
+                                        watch->is_tree ? UV_FS_EVENT_RECURSIVE : 0);
+    htch__system_path_free(&system);
+    return error;
+}
+
 int htch__events_watch(folder_events *events, const char *path, bool wants_tree) {
+    /* The folder of C:/game.zip is named "C:" here, which alone means that drive's working
+     * directory. */
+    const char drive[] = {path[0], ':', '/', '\0'};
+    const char *folder = strlen(path) == 2 && path[1] == ':' ? drive : path;
+    file_facts facts;
+    int error = htch__file_examine(folder, &facts);
+    if (error != 0) {
+        return error;
+    }
     folder_watch *old = find_watch(events, path);
+    const bool is_tree =
+        htch__events_cover_trees() && (wants_tree || (old != NULL && old->is_tree));
+    /* Starting afresh would drop the events that have not been read yet. */
+    if (old != NULL && old->folder_id == facts.id && old->is_tree == is_tree) {
+        return 0;
+    }
     const size_t size = strlen(path) + 1;
     folder_watch *watch = htch__calloc(events->allocator, 1, sizeof *watch + size);
     if (watch == NULL) {
         return UV_ENOMEM;
     }
     memcpy(watch->path, path, size);
-    watch->is_tree = htch__events_cover_trees() && (wants_tree || (old != NULL && old->is_tree));
+    watch->folder_id = facts.id;
+    watch->is_tree = is_tree;
     (void)uv_fs_event_init(&events->loop, &watch->handle);
     watch->handle.data = watch;
     htch__list_push(&events->watches, &watch->link);
-    const unsigned flags = watch->is_tree ? UV_FS_EVENT_RECURSIVE : 0;
-    const int error = uv_fs_event_start(&watch->handle, on_event, path, flags);
+    error = start_watch(watch, folder);
     /* The old watch may be of a folder that has since been deleted. It ends after the new one has
      * started, which leaves no gap. */
     folder_watch *spare = error == 0 ? old : watch;

@@ -7,6 +7,7 @@
 #include "os/file.h"
 
 #define PENDING_MAX ((size_t)128 << 10)
+#define OWNER_MAY_WRITE 0200
 
 static htch_status check(int error, const char *action) {
     if (error >= 0) {
@@ -51,18 +52,13 @@ htch_status htch__new_file_open(new_file *file, const htch_allocator *allocator,
     if (status != HTCH_OK) {
         return status;
     }
-    const int flags = UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_EXCL;
-    uv_fs_t request;
-    const int opened = finish(
-        &request, uv_fs_open(NULL, &request, text_of(&file->temporary_path), flags, 0666, NULL));
-    if (opened >= 0) {
-        file->descriptor = opened;
-        file->is_temporary = true;
-        if (exists) {
-            (void)finish(&request, uv_fs_fchmod(NULL, &request, opened, old.mode, NULL));
-        }
+    const int error = htch__file_create(text_of(&file->temporary_path), &file->descriptor);
+    file->is_temporary = error == 0;
+    if (error == 0 && exists) {
+        uv_fs_t request;
+        (void)finish(&request, uv_fs_fchmod(NULL, &request, file->descriptor, old.mode, NULL));
     }
-    return check(opened, "create a file in its folder");
+    return check(error, "create a file in its folder");
 }
 
 static int write_pending(new_file *file) {
@@ -81,6 +77,36 @@ htch_status htch__new_file_write(new_file *file, const void *bytes, size_t size)
     return check(error != 0 ? error : htch__file_write(file->descriptor, bytes, size), "write");
 }
 
+/* Windows will not rename over a file that is open, but it lets that file be renamed and deleted,
+ * and its reader reads on. The name that it takes is none that an interrupted pack cleans up. */
+static int replace_by_moving_aside(const htch_allocator *allocator, const char *from,
+                                   const char *to) {
+    byte_buffer aside = {.allocator = allocator};
+    htch__buffer_format(&aside, "%.*s.hatchery-old-%" PRIx64 ".tmp", (int)htch__folder_length(to),
+                        to, uv_hrtime());
+    int error = aside.failed ? UV_ENOMEM : htch__file_rename(to, text_of(&aside));
+    if (error == 0) {
+        error = htch__file_rename(from, to);
+        if (error == 0) {
+            (void)htch__file_delete(text_of(&aside));
+        } else {
+            (void)htch__file_rename(text_of(&aside), to);
+        }
+    }
+    htch__buffer_free(&aside);
+    return error;
+}
+
+int htch__file_replace(const htch_allocator *allocator, const char *from, const char *to) {
+    const int error = htch__file_rename(from, to);
+    file_facts old;
+    if (error == UV_EPERM && htch__file_examine(to, &old) == 0 && old.kind == PATH_FILE &&
+        (old.mode & OWNER_MAY_WRITE) != 0) {
+        return replace_by_moving_aside(allocator, from, to);
+    }
+    return error;
+}
+
 htch_status htch__new_file_commit(new_file *file) {
     uv_fs_t request;
     int error = write_pending(file);
@@ -93,17 +119,19 @@ htch_status htch__new_file_commit(new_file *file) {
     if (error != 0) {
         return check(error, "write");
     }
-    error = finish(&request, uv_fs_rename(NULL, &request, text_of(&file->temporary_path),
-                                          text_of(&file->path), NULL));
+    error = htch__file_replace(file->path.allocator, text_of(&file->temporary_path),
+                               text_of(&file->path));
     file->is_temporary = error != 0;
+    if (error == UV_EBUSY) {
+        return FAILURE(HTCH_IO_ERROR, "cannot replace it: another program has it open, or locked");
+    }
     return check(error, "replace it");
 }
 
 void htch__new_file_close(new_file *file) {
     (void)htch__file_close(&file->descriptor);
     if (file->is_temporary) {
-        uv_fs_t request;
-        (void)finish(&request, uv_fs_unlink(NULL, &request, text_of(&file->temporary_path), NULL));
+        (void)htch__file_delete(text_of(&file->temporary_path));
         file->is_temporary = false;
     }
     htch__buffer_free(&file->path);

@@ -24,4 +24,7 @@ htch_status htch__new_file_commit(new_file *file);
 /* Deletes the file, unless it was committed. */
 void htch__new_file_close(new_file *file);
 
+/* Renames a file over another, even one that is mounted. Gives 0 or a libuv error. */
+int htch__file_replace(const htch_allocator *allocator, const char *from, const char *to);
+
 #endif

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* What every platform's mapping is aligned to, at least. */
 #define PAGES_ALIGN 4096
@@ -25,8 +26,16 @@ void *htch__pages_map_for_writing(size_t size, size_t used);
 /* Whether a mapping may get huge pages from now on, as a large one may at first. */
 void htch__pages_allow_huge(void *memory, size_t size, bool is_allowed);
 void htch__pages_unmap(void *memory, size_t size);
+void htch__whole_pages_discard(void *memory, size_t size);
+
 /* Gives back the whole pages inside a block of either kind. It stays usable, with any contents. */
-void htch__pages_discard(void *memory, size_t size);
+static inline void htch__pages_discard(void *memory, size_t size) {
+    const size_t page = htch__page_size();
+    const size_t lead = (page - (uintptr_t)memory % page) % page;
+    if (size >= lead + page) {
+        htch__whole_pages_discard((uint8_t *)memory + lead, (size - lead) / page * page);
+    }
+}
 
 /* The C library's heap, with any alignment. */
 void *htch__heap_alloc(size_t size, size_t align);

@@ -1,62 +1,17 @@
 #include "os/pages.h"
 
 #include <stdint.h>
-
-#include "base/memory.h"
-
-static void discard_pages(void *memory, size_t size);
-
-void htch__pages_discard(void *memory, size_t size) {
-    const size_t page = htch__page_size();
-    const size_t lead = (page - (uintptr_t)memory % page) % page;
-    if (size >= lead + page) {
-        discard_pages((uint8_t *)memory + lead, (size - lead) / page * page);
-    }
-}
-
-#if defined(_WIN32)
-
-#include <malloc.h>
-#include <windows.h>
-
-size_t htch__page_size(void) {
-    SYSTEM_INFO system;
-    GetSystemInfo(&system);
-    return system.dwPageSize;
-}
-
-static void discard_pages(void *memory, size_t size) {
-    VirtualAlloc(memory, size, MEM_RESET, PAGE_READWRITE);
-}
-
-void *htch__pages_map(size_t size) {
-    return VirtualAlloc(NULL, size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
-}
-
-void htch__pages_unmap(void *memory, size_t size) {
-    (void)size;
-    VirtualFree(memory, 0, MEM_RELEASE);
-}
-
-void *htch__heap_alloc(size_t size, size_t align) {
-    return _aligned_malloc(size, align);
-}
-
-void htch__heap_free(void *memory) {
-    _aligned_free(memory);
-}
-
-#else
-
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+#include "base/memory.h"
 
 size_t htch__page_size(void) {
     return (size_t)sysconf(_SC_PAGESIZE);
 }
 
-static void discard_pages(void *memory, size_t size) {
+void htch__whole_pages_discard(void *memory, size_t size) {
     madvise(memory, size, MADV_DONTNEED);
 }
 
@@ -101,7 +56,7 @@ void *htch__pages_map(size_t size) {
 
 void htch__pages_unmap(void *memory, size_t size) {
     /* munmap holds a lock that stalls every thread's page faults; this empties the range first. */
-    discard_pages(memory, size);
+    htch__whole_pages_discard(memory, size);
     munmap(memory, size);
 }
 
@@ -116,8 +71,6 @@ void *htch__heap_alloc(size_t size, size_t align) {
 void htch__heap_free(void *memory) {
     free(memory);
 }
-
-#endif
 
 #if defined(MADV_HUGEPAGE)
 

@@ -1,14 +1,5 @@
 #include "os/standard_streams.h"
 
-#if defined(_WIN32)
-
-/* Handles have no fixed numbers here. */
-htch_status htch__reserve_standard_streams(void) {
-    return HTCH_OK;
-}
-
-#else
-
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -36,5 +27,3 @@ htch_status htch__reserve_standard_streams(void) {
     }
     return HTCH_OK;
 }
-
-#endif

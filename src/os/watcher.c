@@ -12,15 +12,15 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "os/file.h"
+#include "os/file_writer.h"
 #include "os/watch_roots.h"
 
 /* All in milliseconds. */
 #define QUIET 100
 #define NEARLY_QUIET 50
 #define LONGEST_DELAY 1000 /* for a file that is saved again and again */
-#define IDLE_WRITER                                                                                \
-    3000 /* a writer that keeps a file open, but has stopped, is taken to be done                  \
-          */
+/* A writer that keeps a file open, but has stopped, is taken to be done. */
+#define IDLE_WRITER 3000
 #define TICK 20
 #define POLL_INTERVAL 500
 
@@ -95,10 +95,12 @@ static void on_event(const char *path, folder_event event, void *user) {
 }
 
 static bool is_due(const pending_change *change, uint64_t now, uint64_t quiet) {
-    if (change->has_writer) {
-        return now - change->last_time >= IDLE_WRITER;
+    const uint64_t rest = now - change->last_time;
+    if (rest >= IDLE_WRITER) {
+        return true;
     }
-    return now - change->last_time >= quiet || now - change->first_time >= LONGEST_DELAY;
+    return !change->has_writer && (rest >= quiet || now - change->first_time >= LONGEST_DELAY) &&
+           !htch__file_has_writer(change->path);
 }
 
 static void report_due_changes(file_watcher *watcher, uint64_t now) {
@@ -186,8 +188,10 @@ bool htch__watcher_sees_writer(file_watcher *watcher, const char *path) {
         htch__use_slashes((char *)real.bytes);
         uv_mutex_lock(&watcher->lock);
         const pending_change *change = htch__table_get(&watcher->by_path, (char *)real.bytes);
-        has_writer = change != NULL && change->has_writer;
+        const bool will_be_reported = change != NULL;
+        has_writer = will_be_reported && change->has_writer;
         uv_mutex_unlock(&watcher->lock);
+        has_writer = has_writer || (will_be_reported && htch__file_has_writer(path));
     }
     htch__buffer_free(&real);
     return has_writer;

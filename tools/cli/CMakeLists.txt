@@ -30,6 +30,13 @@ target_compile_options(hatchery_tool PRIVATE ${HATCHERY_STRICT_WARNINGS})
 pkg_check_modules(HATCHERY_UV REQUIRED IMPORTED_TARGET libuv)
 target_link_libraries(hatchery_tool PRIVATE hatchery PkgConfig::HATCHERY_UV $<$<BOOL:${UNIX}>:m>)
 
+set(platform posix)
+if(WIN32)
+    set(platform windows)
+endif()
+target_sources(hatchery_tool PRIVATE ${PROJECT_SOURCE_DIR}/src/os/program_${platform}.c)
+target_link_options(hatchery_tool PRIVATE $<$<BOOL:${MINGW}>:-municode>)
+
 # The tool shares the library's containers, UTF-8, JSON writer and key rules. A static library has
 # them to link. A shared one exports only its public API, so they are compiled once more, hidden.
 target_include_directories(hatchery_tool PRIVATE ${PROJECT_SOURCE_DIR}/src)
@@ -43,7 +50,9 @@ if(BUILD_SHARED_LIBS)
         codec/json/value.c
         codec/text/unicode.c
         files/key.c
-        os/standard_streams_posix.c
+        os/file.c
+        os/path_${platform}.c
+        os/standard_streams_${platform}.c
     )
     list(TRANSFORM shared_sources PREPEND ${PROJECT_SOURCE_DIR}/src/)
     target_sources(hatchery_tool PRIVATE no_errors.c ${shared_sources})

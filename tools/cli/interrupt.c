@@ -7,6 +7,7 @@
 #include <string.h>
 #include <uv.h>
 
+#include "os/file.h"
 #include "os/new_file.h"
 #include "text.h"
 
@@ -22,46 +23,32 @@ struct interrupt_guard {
 
 /* Where the output is a link, the temporary file lies beside the file behind it. */
 static byte_buffer folder_of(const char *output) {
-    uv_fs_t request;
-    const char *path = uv_fs_realpath(NULL, &request, output, NULL) == 0 ? request.ptr : output;
-    size_t length = strlen(path);
-    while (length > 0 && path[length - 1] != '/' && path[length - 1] != '\\') {
-        length--;
-    }
     byte_buffer folder = new_text();
-    htch__buffer_append(&folder, length > 0 ? path : "./", length > 0 ? length : 2);
-    uv_fs_req_cleanup(&request);
+    byte_buffer real = new_text();
+    htch__real_path_append(&real, output);
+    const size_t length = htch__folder_length(chars_of(&real));
+    htch__buffer_append(&folder, length > 0 ? chars_of(&real) : "./", length > 0 ? length : 2);
+    htch__buffer_free(&real);
     return folder;
 }
 
-static void remove_file(const char *folder, const char *name) {
-    byte_buffer path = new_text();
-    htch__buffer_format(&path, "%s%s", folder, name);
-    uv_fs_t request;
-    (void)uv_fs_unlink(NULL, &request, chars_of(&path), NULL);
-    uv_fs_req_cleanup(&request);
-    htch__buffer_free(&path);
-}
-
-static void remove_temporary_files(const char *folder) {
-    byte_buffer prefix = new_text();
-    htch__buffer_format(&prefix, TEMPORARY_FILE_PREFIX, (int)uv_os_getpid());
-    uv_fs_t listing;
-    if (uv_fs_scandir(NULL, &listing, folder, 0, NULL) >= 0) {
-        for (uv_dirent_t entry; uv_fs_scandir_next(&listing, &entry) == 0;) {
-            if (strncmp(entry.name, chars_of(&prefix), prefix.size) == 0) {
-                remove_file(folder, entry.name);
-            }
-        }
+static bool remove_if_temporary(const char *name, path_kind kind, void *folder) {
+    (void)kind;
+    byte_buffer text = new_text();
+    htch__buffer_format(&text, TEMPORARY_FILE_PREFIX, (int)uv_os_getpid());
+    if (strncmp(name, chars_of(&text), text.size) == 0) {
+        text.size = 0;
+        htch__buffer_format(&text, "%s%s", chars_of(folder), name);
+        (void)htch__file_delete(chars_of(&text));
     }
-    uv_fs_req_cleanup(&listing);
-    htch__buffer_free(&prefix);
+    htch__buffer_free(&text);
+    return true;
 }
 
 /* Dying of the signal, and not by an exit, tells a shell to stop its script too. */
 static void on_signal(uv_signal_t *watcher, int number) {
-    const interrupt_guard *guard = watcher->loop->data;
-    remove_temporary_files(chars_of(&guard->folder));
+    interrupt_guard *guard = watcher->loop->data;
+    (void)htch__folder_read(chars_of(&guard->folder), remove_if_temporary, &guard->folder);
     (void)uv_signal_stop(watcher);
     (void)raise(number);
     _Exit(EXIT_FAILURE);
@@ -82,7 +69,12 @@ static void run_loop(void *loop) {
 
 /* A signal that the tool was started to ignore, as under nohup, stays ignored. */
 static void watch_signal(uv_loop_t *loop, uv_signal_t *watcher, int number) {
-    if (signal(number, SIG_IGN) != SIG_IGN && uv_signal_init(loop, watcher) == 0) {
+    if (signal(number, SIG_IGN) == SIG_IGN) {
+        return;
+    }
+    /* On Windows the C library would otherwise swallow Ctrl+C before libuv saw it. */
+    (void)signal(number, SIG_DFL);
+    if (uv_signal_init(loop, watcher) == 0) {
         (void)uv_signal_start(watcher, on_signal, number);
     }
 }

@@ -1,11 +1,11 @@
 /* The command-line tool. It reaches the asset manager and worlds through the public API alone. */
 #include <errno.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "arguments.h"
+#include "os/program.h"
 #include "os/standard_streams.h"
 #include "terminal.h"
 
@@ -28,11 +28,7 @@ static int suggest_help(const command *topic) {
     return EXIT_USAGE;
 }
 
-int main(int argc, char **argv) {
-#if defined(SIGXFSZ)
-    /* A limit on file size then fails the write, and pack can remove its temporary file. */
-    (void)signal(SIGXFSZ, SIG_IGN);
-#endif
+int program_main(int argc, char **argv) {
     if (htch__reserve_standard_streams() != HTCH_OK) {
         print_error("a standard stream is closed, and nothing can take its place");
         return EXIT_FAILURE;

@@ -5,28 +5,21 @@
 #include "interrupt.h"
 #include "json.h"
 #include "keys.h"
+#include "os/file.h"
 #include "pack_plan.h"
 #include "terminal.h"
 
 /* --- The output must not take the place of anything that the pack still needs --- */
 
-static bool examine(const char *path, uv_stat_t *out) {
-    uv_fs_t call;
-    const bool exists = uv_fs_stat(NULL, &call, path, NULL) == 0;
-    *out = call.statbuf;
-    uv_fs_req_cleanup(&call);
-    return exists;
+static bool is_at(const file_facts *file, const char *path) {
+    file_facts found;
+    return htch__file_examine(path, &found) == 0 && found.id == file->id;
 }
 
-static bool is_at(const uv_stat_t *file, const char *path) {
-    uv_stat_t found;
-    return examine(path, &found) && found.st_dev == file->st_dev && found.st_ino == file->st_ino;
-}
-
-static bool is_loose_file_of(const session *tool, const uv_stat_t *output, const char *key) {
+static bool is_loose_file_of(const session *tool, const file_facts *output, const char *key) {
     htch_file_info file;
     if (htch_file_get_info(tool->assets, key, &file) != HTCH_OK || file.mount == NULL ||
-        file.size != output->st_size) {
+        file.size != output->size) {
         return false;
     }
     byte_buffer path = new_text();
@@ -45,7 +38,7 @@ static void refuse_output(session *tool, const char *why, const char *key) {
 }
 
 /* htch_pack refuses other inputs itself, but it takes any "*.zip" for an earlier pack. */
-static void check_needed_files(session *tool, const pack_plan *plan, const uv_stat_t *output) {
+static void check_needed_files(session *tool, const pack_plan *plan, const file_facts *output) {
     for (size_t i = 0; i < plan->needed.count && tool->failures == 0; i++) {
         if (is_loose_file_of(tool, output, plan->needed.items[i])) {
             refuse_output(tool, "would destroy the input", plan->needed.items[i]);
@@ -73,8 +66,8 @@ static void check_mounted_archive(session *tool, const pack_plan *plan, const ch
 
 static void check_output(session *tool, const pack_plan *plan) {
     const request *asked = tool->request;
-    uv_stat_t output;
-    if (!examine(asked->output, &output)) {
+    file_facts output;
+    if (htch__file_examine(asked->output, &output) != 0) {
         return;
     }
     check_needed_files(tool, plan, &output);
@@ -117,8 +110,8 @@ static void add_leftovers(byte_buffer *line, const pack_plan *plan) {
 
 static void print_summary(const session *tool, const pack_plan *plan) {
     const char *path = tool->request->output;
-    uv_stat_t output;
-    const uint64_t size = examine(path, &output) ? output.st_size : 0;
+    file_facts output;
+    const uint64_t size = htch__file_examine(path, &output) == 0 ? output.size : 0;
     if (!tool->json) {
         print_line("wrote %s (%s)", path, format_size(size).chars);
         return;

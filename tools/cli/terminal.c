@@ -5,6 +5,8 @@
 #include <string.h>
 #include <uv.h>
 
+#include "os/program.h"
+
 #define STDERR_DESCRIPTOR 2
 #define BAR_WIDTH 30
 #define REDRAW_NANOSECONDS 50000000
@@ -19,7 +21,7 @@ static bool wants_color(void) {
     const char *no_color = getenv("NO_COLOR");
     const char *terminal = getenv("TERM");
     const bool is_dumb = terminal != NULL && strcmp(terminal, "dumb") == 0;
-    return (no_color == NULL || no_color[0] == '\0') && !is_dumb && stderr_is_terminal();
+    return (no_color == NULL || no_color[0] == '\0') && !is_dumb && program_can_show_color();
 }
 
 const char *severity_name(severity level) {
@@ -51,9 +53,10 @@ void print_diagnostic(const char *place, severity level, const char *message) {
         htch__buffer_format(&line, ": %s: ", severity_name(level));
     }
     text_add_escaped(&line, message);
+    htch__buffer_text(&line, "\n");
     progress_hide();
     (void)fflush(stdout); /* both may go to one file */
-    (void)fprintf(stderr, "%s\n", chars_of(&line));
+    (void)fputs(chars_of(&line), stderr);
     htch__buffer_free(&line);
 }
 
