@@ -10,6 +10,11 @@ add_library(hatchery_for_tests STATIC $<TARGET_OBJECTS:hatchery_objects>)
 target_link_libraries(hatchery_for_tests PUBLIC hatchery_private)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+if(WIN32)
+    list(FILTER support_sources EXCLUDE REGEX "_posix\\.c$")
+else()
+    list(FILTER support_sources EXCLUDE REGEX "_windows\\.c$")
+endif()
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC hatchery_for_tests PkgConfig::HATCHERY_CHECK)
@@ -60,6 +65,13 @@ foreach(source IN LISTS test_sources)
     target_link_libraries(${name} PRIVATE test_support)
     hatchery_add_test(${name} ${name})
 endforeach()
+
+# These have their own build of some sources, in which a call to libuv goes to the test.
+set(os ${PROJECT_SOURCE_DIR}/src/os)
+target_sources(test_file_faults PRIVATE ${os}/file.c)
+target_compile_definitions(test_file_faults PRIVATE uv_fs_read=faulty_read)
+target_sources(test_assets_faults PRIVATE ${os}/watcher.c ${os}/workers.c)
+target_compile_definitions(test_assets_faults PRIVATE uv_thread_create=faulty_thread_create)
 
 if(BUILD_SHARED_LIBS)
     # It loads the shared library as a second copy.

@@ -49,5 +49,5 @@ long await_output(const char *path, const char *part) {
 }
 
 void interrupt(tool_process demo) {
-    ck_assert_int_eq(kill(demo.id, SIGTERM), 0);
+    ck_assert_int_eq(uv_kill(demo.id, SIGTERM), 0);
 }

@@ -70,7 +70,7 @@ END_TEST
 static void save_star(const char *text) {
     write_json("draft", "%s", text);
     const char *path = scratch_path("mod/shooter/effects/star.prefab");
-    ck_assert_int_eq(rename(scratch_path("draft"), path), 0);
+    ck_assert_int_eq(scratch_rename(scratch_path("draft"), path), 0);
 }
 
 /* [A9] */

@@ -59,7 +59,7 @@ START_TEST(a_refresh_reloads_a_superseded_asset_and_a_replaced_archive) {
 
     assert_ok(htch_unput(fixture.assets, "A.TXT"));
     assert_status(htch_unput(fixture.assets, "a.txt"), HTCH_NOT_FOUND);
-    ck_assert_int_eq(rename(zip_of_text("new.zip", "a.txt", "rebuilt"), path), 0);
+    ck_assert_int_eq(scratch_rename(zip_of_text("new.zip", "a.txt", "rebuilt"), path), 0);
     refresh_and_wait();
     ck_assert_str_eq(fixture_text(first), "rebuilt");
     ck_assert_str_eq(fixture_text(second), "rebuilt");
@@ -73,7 +73,7 @@ START_TEST(a_refresh_keeps_the_old_version_of_a_broken_or_deleted_file) {
     const htch_asset asset = fixture_load("a.note");
     scratch_write_text("game/a.note", "now bad");
     refresh_and_wait();
-    ck_assert_int_eq(remove(path), 0);
+    ck_assert_int_eq(scratch_remove(path), 0);
     refresh_and_wait();
     ck_assert_uint_eq(fixture.logs, 2);
     ck_assert_str_eq(fixture_text(asset), "old");

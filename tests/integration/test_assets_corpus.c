@@ -6,6 +6,7 @@
 #include "support/assets_fixture.h"
 #include "support/picture.h"
 #include "support/scratch.h"
+#include "support/text.h"
 
 #define COLUMNS_MAX 16
 
@@ -15,14 +16,14 @@ typedef struct table {
 } table;
 
 static bool next_row(table *rows) {
-    char *line = strsep(&rows->rest, "\n");
+    char *line = cut_at(&rows->rest, '\n');
     if (line == NULL || line[0] == '\0') {
         free(rows->text);
         return false;
     }
     line[strcspn(line, "\r")] = '\0';
     for (size_t i = 0; i < COLUMNS_MAX; i++) {
-        rows->cells[i] = line != NULL ? strsep(&line, "\t") : "";
+        rows->cells[i] = line != NULL ? cut_at(&line, '\t') : "";
     }
     return true;
 }

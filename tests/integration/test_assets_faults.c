@@ -11,8 +11,8 @@
 
 static size_t threads_left = SIZE_MAX;
 
-/* Stands in for libuv's own, which the library would otherwise link to. */
-int uv_thread_create(uv_thread_t *tid, uv_thread_cb entry, void *arg) {
+/* Stands in for uv_thread_create, for the library in this program. */
+int faulty_thread_create(uv_thread_t *tid, uv_thread_cb entry, void *arg) {
     if (threads_left == 0) {
         return UV_EAGAIN;
     }
@@ -29,6 +29,7 @@ START_TEST(a_thread_that_cannot_start_fails_create) {
         assert_mentions(htch_last_error(), "cannot start");
         ck_assert_ptr_null(fixture.assets);
     }
+    threads_left = SIZE_MAX;
 }
 END_TEST
 

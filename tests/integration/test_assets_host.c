@@ -124,7 +124,8 @@ START_TEST(hot_reload_works_from_the_loop_alone) {
     uv_timer_t keep_alive;
     uv_timer_init(&loop, &keep_alive);
     uv_timer_start(&keep_alive, close_once_reloaded, 10, 10);
-    ck_assert_int_eq(rename(scratch_write_text("a.txt", "newer"), scratch_path("game/a.txt")), 0);
+    ck_assert_int_eq(
+        scratch_rename(scratch_write_text("a.txt", "newer"), scratch_path("game/a.txt")), 0);
     ck_assert_int_eq(uv_run(&loop, UV_RUN_DEFAULT), 0);
     ck_assert_str_eq(fixture_text(asset), "newer");
     stop_and_close_loop();

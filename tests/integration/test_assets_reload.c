@@ -41,7 +41,8 @@ START_TEST(the_new_asset_takes_the_old_ones_place) {
     fixture.on_event = see_both_versions;
 
     fixture_write_image("new.png", 2, 2, 2);
-    ck_assert_int_eq(rename(scratch_path("new.png"), scratch_path("game/deep/down/a.png")), 0);
+    ck_assert_int_eq(scratch_rename(scratch_path("new.png"), scratch_path("game/deep/down/a.png")),
+                     0);
     fixture_update_until(&fixture.reloads, 1);
     assert_traced("load:deep/down/a.png reload:deep/down/a.png unload:deep/down/a.png");
     ck_assert_ptr_eq(htch_asset_frames(fixture.assets, texture, NULL)->texture, address);
@@ -59,7 +60,7 @@ START_TEST(edits_are_seen_in_new_folders_and_after_saves_by_rename) {
     const char *const texts[] = {"second", "the third", "and a fourth"};
     for (size_t i = 0; i < 3; i++) {
         const char *saved = scratch_write_text("game/new/newer/a.tmp", texts[i]);
-        ck_assert_int_eq(rename(saved, scratch_path("game/new/newer/a.txt")), 0);
+        ck_assert_int_eq(scratch_rename(saved, scratch_path("game/new/newer/a.txt")), 0);
         update_until_text(asset, texts[i]);
     }
     scratch_write_text("game/new/newer/a.txt", "in place");
@@ -121,7 +122,7 @@ START_TEST(a_deleted_file_keeps_its_asset_until_it_comes_back) {
     watch_folder();
     const char *path = scratch_write_text("game/a.txt", "old");
     const htch_asset asset = fixture_load("a.txt");
-    ck_assert_int_eq(remove(path), 0);
+    ck_assert_int_eq(scratch_remove(path), 0);
     fixture_update_until(&fixture.logs, 1);
     assert_mentions(fixture.log, "warning: a.txt: its file has gone");
     ck_assert_str_eq(fixture_text(asset), "old");
@@ -138,7 +139,7 @@ START_TEST(a_mounted_folder_can_be_deleted_and_made_again) {
     const char *folder = scratch_path("build/game");
     assert_ok(htch_mount(fixture.assets, folder, NULL));
     const htch_asset asset = fixture_load("a.txt");
-    ck_assert(remove(path) == 0 && remove(folder) == 0);
+    ck_assert(scratch_remove(path) == 0 && scratch_remove(folder) == 0);
     while (strstr(fixture.log, "has gone") == NULL) {
         fixture_update_until(&fixture.logs, fixture.logs + 1);
     }
@@ -160,7 +161,7 @@ START_TEST(a_replaced_archive_reloads_what_changed_in_it) {
     assert_ok(htch_mount(fixture.assets, path, NULL));
     const htch_asset asset = fixture_load("a.note");
     fixture_load("same.note");
-    ck_assert_int_eq(rename(save_archive("new.zip", "two"), path), 0);
+    ck_assert_int_eq(scratch_rename(save_archive("new.zip", "two"), path), 0);
     update_until_text(asset, "two");
 
     scratch_write_text("game.zip", "PK\3\4 and no more");

@@ -1,19 +1,23 @@
 /* The manual's C and C++ blocks are excerpts of compiled files, and its names exist. */
 #include <ctype.h>
-#include <glob.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include <hatchery/assets.h>
+
 #include "support/check_main.h"
 #include "support/scratch.h"
+#include "support/text.h"
 
 #define ROOT HATCHERY_SOURCE_DIR "/"
+#define MOST_FILES 2000
 #define FENCE "\n```"
 #define GAP "\n/* ... */\n"
 
 typedef struct file_set {
-    glob_t paths;
-    char **texts;
+    char *paths[MOST_FILES];
+    char *texts[MOST_FILES];
     size_t count;
 } file_set;
 
@@ -36,35 +40,44 @@ static char *squeeze(const char *text) {
     return lines;
 }
 
+static bool add_file(const char *key, void *user) {
+    file_set *set = user;
+    ck_assert_uint_lt(set->count, MOST_FILES);
+    char path[4096];
+    (void)snprintf(path, sizeof path, ROOT "%s", key);
+    char *text = read_whole_file(path, NULL);
+    set->paths[set->count] = copy_of_start(path, strlen(path));
+    set->texts[set->count++] = squeeze(text);
+    free(text);
+    return true;
+}
+
 static void read_files(file_set *set, const char *const *patterns) {
+    htch_assets *assets = NULL;
+    assert_ok(htch_assets_create(NULL, &assets));
+    assert_ok(htch_mount(assets, ROOT, NULL));
     for (size_t i = 0; patterns[i] != NULL; i++) {
-        const int result = glob(patterns[i], i > 0 ? GLOB_APPEND : 0, NULL, &set->paths);
-        ck_assert_msg(result == 0, "nothing matches %s", patterns[i]);
+        const size_t count = set->count;
+        assert_ok(htch_list(assets, patterns[i], add_file, set));
+        ck_assert_msg(set->count > count, "nothing matches %s", patterns[i]);
     }
-    set->count = set->paths.gl_pathc;
-    set->texts = calloc(set->count, sizeof *set->texts);
-    ck_assert_ptr_nonnull(set->texts);
-    for (size_t i = 0; i < set->count; i++) {
-        char *text = read_whole_file(set->paths.gl_pathv[i], NULL);
-        set->texts[i] = squeeze(text);
-        free(text);
-    }
+    assert_ok(htch_assets_destroy(assets));
 }
 
 static void free_files(file_set *set) {
     for (size_t i = 0; i < set->count; i++) {
+        free(set->paths[i]);
         free(set->texts[i]);
     }
-    free(set->texts);
-    globfree(&set->paths);
+    set->count = 0;
 }
 
 static void start(void) {
-    read_files(&pages, (const char *const[]){ROOT "README.md", ROOT "docs/*.md", NULL});
-    read_files(&headers, (const char *const[]){ROOT "include/hatchery/*.h", NULL});
-    read_files(&sources, (const char *const[]){ROOT "examples/*.[ch]", ROOT "examples/*.cpp",
-                                               ROOT "include/hatchery/*.h", ROOT "tests/*/*.c",
-                                               ROOT "tools/*/*.[ch]", NULL});
+    read_files(&pages, (const char *const[]){"README.md", "docs/*.md", NULL});
+    read_files(&headers, (const char *const[]){"include/hatchery/*.h", NULL});
+    read_files(&sources, (const char *const[]){"examples/*.c", "examples/*.h", "examples/*.cpp",
+                                               "include/hatchery/*.h", "tests/*/*.c", "tools/*/*.c",
+                                               "tools/*/*.h", NULL});
 }
 
 static void stop(void) {
@@ -77,7 +90,7 @@ static void stop(void) {
 static bool is_excerpt(const char *block, const char *source) {
     while (source != NULL && block != NULL) {
         const char *gap = strstr(block, GAP);
-        char *part = strndup(block, gap != NULL ? (size_t)(gap + 1 - block) : strlen(block));
+        char *part = copy_of_start(block, gap != NULL ? (size_t)(gap + 1 - block) : strlen(block));
         source = strstr(source, part);
         if (source != NULL) {
             source += strlen(part) - 1;
@@ -115,7 +128,7 @@ static void check_blocks(const char *path, const char *page) {
         ck_assert_msg(last != NULL, "%s: a code block has no end", path);
         ck_assert_msg(first != language, "%s: a code block names no language:%.80s", path, first);
 
-        char *block = strndup(first, last + 1 - first);
+        char *block = copy_of_start(first, last + 1 - first);
         ck_assert_msg(!is_c_or_cpp(language) || is_compiled(block),
                       "%s: this is not an excerpt of a compiled file:%.600s", path, block);
         free(block);
@@ -166,15 +179,15 @@ END_TEST
 
 START_TEST(every_code_block_is_compiled) {
     for (size_t i = 0; i < pages.count; i++) {
-        check_blocks(pages.paths.gl_pathv[i], pages.texts[i]);
+        check_blocks(pages.paths[i], pages.texts[i]);
     }
 }
 END_TEST
 
 START_TEST(every_name_exists) {
     for (size_t i = 0; i < pages.count; i++) {
-        check_names(pages.paths.gl_pathv[i], pages.texts[i], "htch_");
-        check_names(pages.paths.gl_pathv[i], pages.texts[i], "HTCH_");
+        check_names(pages.paths[i], pages.texts[i], "htch_");
+        check_names(pages.paths[i], pages.texts[i], "HTCH_");
     }
 }
 END_TEST

@@ -62,7 +62,7 @@ START_TEST(a_source_is_chosen_when_it_is_asked_for) {
     const htch_load_desc load = {.on_complete = keep_asset, .user = &old};
     assert_ok(htch_load_async(assets, "a", &load, NULL));
     assert_ok(htch_unmount(assets, mod));
-    ck_assert_int_eq(remove(mod), 0);
+    ck_assert_int_eq(scratch_remove(mod), 0);
     assert_ok(htch_assets_wait(assets, HTCH_FOREVER));
     assert_key_holds(assets, "a", "base");
     assert_ok(htch_put(assets, "a", "put", 3));

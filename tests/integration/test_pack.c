@@ -1,10 +1,12 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <uv.h>
+#if !defined(_WIN32)
 #include <sys/resource.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#endif
 
+#include "os/file.h"
 #include "support/load_checks.h"
 #include "support/scratch.h"
 #include "support/test_allocator.h"
@@ -60,16 +62,20 @@ END_TEST
 
 START_TEST(packs_onto_a_mounted_archive) {
     zip_of_text("out/game.zip", "older", "older");
-    ck_assert_int_eq(chmod(output, 0640), 0);
+    uv_fs_t request;
+    ck_assert_int_eq(uv_fs_chmod(NULL, &request, output, 0640, NULL), 0);
+    uv_fs_req_cleanup(&request);
+    file_facts before;
+    ck_assert_int_eq(htch__file_examine(output, &before), 0);
     assert_ok(htch_mount(assets, output, NULL));
-    ck_assert_int_eq(symlink(output, scratch_path("link.zip")), 0);
-    assert_ok(htch_pack(assets, scratch_path("link.zip"), NULL));
+    const char *path = scratch_link(output, "link.zip") ? scratch_path("link.zip") : output;
+    assert_ok(htch_pack(assets, path, NULL));
     assert_key_holds(assets, "older", "older");
     mount_output();
     assert_keys_listed(assets, "packed/*", "packed/a packed/older packed/é");
-    struct stat facts;
-    ck_assert_int_eq(stat(output, &facts), 0);
-    ck_assert_uint_eq(facts.st_mode & 0777, 0640);
+    file_facts after;
+    ck_assert_int_eq(htch__file_examine(output, &after), 0);
+    ck_assert_int_eq(after.mode, before.mode);
 }
 END_TEST
 
@@ -121,10 +127,11 @@ START_TEST(refuses_a_bad_call) {
     assert_status(htch_pack(assets, output, &(htch_pack_desc){.key_count = 1}), HTCH_INVALID);
     assert_status(htch_pack(assets, scratch_path("out"), NULL), HTCH_IO_ERROR);
     assert_mentions(htch_last_error(), "folder");
-    ck_assert_int_eq(mkfifo(scratch_path("pipe"), 0600), 0);
-    assert_status(htch_pack(assets, scratch_path("pipe"), NULL), HTCH_IO_ERROR);
+    if (scratch_pipe("pipe")) {
+        assert_status(htch_pack(assets, scratch_path("pipe"), NULL), HTCH_IO_ERROR);
+    }
     const char *orphan = scratch_path("gone/game.zip");
-    ck_assert_int_eq(rmdir(scratch_path("gone")), 0);
+    ck_assert_int_eq(scratch_remove(scratch_path("gone")), 0);
     assert_status(htch_pack(assets, orphan, NULL), HTCH_IO_ERROR);
     assert_mentions(htch_last_error(), orphan);
 }
@@ -132,6 +139,9 @@ END_TEST
 
 /* A limit on the size of files fails writes as a full disk does: in an entry, or at the end. */
 START_TEST(a_full_disk_leaves_the_old_pack) {
+#if defined(_WIN32)
+    skip_for_lack_of("limit on the size of files");
+#else
     static uint32_t noise[100000];
     const size_t count = _i == 0 ? sizeof noise / sizeof noise[0] : 20000;
     for (size_t i = 1; i < count; i++) {
@@ -146,6 +156,7 @@ START_TEST(a_full_disk_leaves_the_old_pack) {
     assert_status(status, HTCH_IO_ERROR);
     assert_mentions(htch_last_error(), "game.zip: cannot write");
     assert_output_untouched();
+#endif
 }
 END_TEST
 

@@ -1,11 +1,12 @@
 /* Asset managers beside each other, and beside a host that uses PhysicsFS itself. */
 #include <physfs.h>
-#include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 #include <uv.h>
+#if !defined(_WIN32)
+#include <pwd.h>
+#endif
 
 #include "support/load_checks.h"
 #include "support/scratch.h"
@@ -85,7 +86,9 @@ END_TEST
 
 /* [G7] [A3] The host's setting for links is neither changed nor obeyed. */
 START_TEST(a_host_may_permit_links) {
-    ck_assert_int_eq(symlink(scratch_write_text("secret", "s"), scratch_path("game/link")), 0);
+    if (!scratch_link(scratch_write_text("secret", "s"), "game/link")) {
+        return;
+    }
     ck_assert(PHYSFS_init(NULL) && PHYSFS_mount(scratch_path("game"), NULL, 1));
     PHYSFS_permitSymbolicLinks(1);
     htch_assets *assets = manager_of(scratch_path("game"));
@@ -294,6 +297,7 @@ END_TEST
 
 static bool is_user_unknown;
 
+#if !defined(_WIN32)
 /* Takes the place of the C library's own, for PhysicsFS in this program. */
 struct passwd *getpwuid(uid_t uid) {
     static char home[] = "/";
@@ -301,6 +305,7 @@ struct passwd *getpwuid(uid_t uid) {
     user.pw_uid = uid;
     return is_user_unknown ? NULL : &user;
 }
+#endif
 
 /* [G7] As in a container that runs under a number which names no user. */
 START_TEST(a_user_needs_no_home_folder) {
@@ -340,7 +345,12 @@ START_TEST(a_second_copy_of_the_library_shares_physfs) {
 END_TEST
 #endif
 
+static void end_physfs(void) {
+    (void)PHYSFS_deinit();
+}
+
 void add_tests(TCase *tests) {
+    tcase_add_checked_fixture(tests, NULL, end_physfs);
     tcase_add_test(tests, managers_share_physfs);
     tcase_add_loop_test(tests, a_host_is_undisturbed, 0, 2);
     tcase_add_test(tests, a_host_may_permit_links);

@@ -15,11 +15,16 @@ static const char *keys_in(const char *archive) {
     return output_column(EXPECT_EXIT(0, "ls", "-m", archive, "--json"), "key");
 }
 
-static bool have_same_bytes(const char *path, const char *other) {
-    const tool_setting cmp = {.program = "cmp"};
-    const int status = RUN_WITH(cmp, path, other)->status;
-    ck_assert(status == 0 || status == 1);
-    return status == 0;
+/* `other` is a whole path. */
+static bool have_same_bytes(const char *name, const char *other) {
+    size_t size = 0;
+    size_t other_size = 0;
+    void *bytes = read_whole_file(scratch_path(name), &size);
+    void *other_bytes = read_whole_file(other, &other_size);
+    const bool is_same = size == other_size && memcmp(bytes, other_bytes, size) == 0;
+    free(bytes);
+    free(other_bytes);
+    return is_same;
 }
 
 START_TEST(it_packs_all_that_the_keys_reach) {
@@ -29,8 +34,7 @@ START_TEST(it_packs_all_that_the_keys_reach) {
                      "effects/trail.prefab textures/burst.json textures/burst.png "
                      "textures/fireball.png textures/smoke.png");
     EXPECT_EXIT(0, "check", "-m", "out.zip");
-    const tool_setting unzip = {.program = "unzip"};
-    ck_assert_int_eq(RUN_WITH(unzip, "-t", "out.zip")->status, 0);
+    assert_unzip_accepts("out.zip");
 }
 END_TEST
 
@@ -55,7 +59,7 @@ START_TEST(a_broken_reference_fails_unless_none_is_followed) {
     const tool_result *result = EXPECT_EXIT(1, "pack", "-m", "mod", "-o", "out.zip");
     assert_mentions(result->err, "a.prefab:1:10: error");
     assert_mentions(result->err, "--no-follow");
-    ck_assert(have_same_bytes("out.zip", "old"));
+    ck_assert(have_same_bytes("out.zip", scratch_path("old")));
 
     EXPECT_EXIT(0, "pack", "-m", "mod", "-o", "out.zip", "--no-follow");
     ck_assert_str_eq(keys_in("out.zip"), "a.prefab");
@@ -63,13 +67,16 @@ START_TEST(a_broken_reference_fails_unless_none_is_followed) {
 END_TEST
 
 START_TEST(a_full_disk_leaves_the_old_file_and_no_other) {
+    if (windows_lacks("limit on the size of files")) {
+        return;
+    }
     scratch_write_text("out/game.zip", "the old file");
     scratch_write_text("old", "the old file");
     const tool_setting small_disk = {.largest_file = 4096};
     const tool_result *result = RUN_WITH(small_disk, "pack", GAME, "-o", "out/game.zip", "--json");
     ck_assert_int_eq(result->status, 1);
     ck_assert_str_eq(output_column(result, "status"), "io_error");
-    ck_assert(have_same_bytes("out/game.zip", "old"));
+    ck_assert(have_same_bytes("out/game.zip", scratch_path("old")));
     ck_assert_str_eq(keys_in("out"), "game.zip");
 }
 END_TEST
@@ -138,6 +145,9 @@ static void write_slow_mount(void) {
 
 START_TEST(an_interrupted_pack_leaves_the_old_file_and_no_other) {
     static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+    if (windows_lacks("signals to send to one process")) {
+        return;
+    }
     (void)signal(signals[_i],
                  SIG_DFL); /* the tool would inherit it as ignored from a background job */
     write_slow_mount();

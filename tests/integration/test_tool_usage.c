@@ -3,7 +3,9 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#if !defined(_WIN32)
 #include <unistd.h>
+#endif
 
 #include "support/tool.h"
 #include "support/zip_builder.h"
@@ -102,6 +104,9 @@ START_TEST(a_missing_key_fails_and_the_nearest_is_named) {
 END_TEST
 
 START_TEST(a_failed_write_to_stdout_is_an_error) {
+    if (windows_lacks("/dev/full")) {
+        return;
+    }
     const tool_setting full_disk = {.out_path = "/dev/full"};
     const tool_result *result =
         RUN_WITH(full_disk, commands[_i][0], GAME, FIREBALL, commands[_i][1]);
@@ -115,26 +120,46 @@ static void assert_harmless(const char *output) {
     ck_assert_ptr_null(strstr(output, "\302\233"));
 }
 
+/* Windows has neither control characters in names, nor arguments that are not text. */
+#if defined(_WIN32)
+#define ODD "\177\302\233"
+#define NOT_TEXT ""
+#else
+#define ODD "\033"
+#define NOT_TEXT "\377"
+#endif
+#define ODD_ZIP "odd" ODD NOT_TEXT ".zip"
+
 START_TEST(control_characters_never_come_out_raw) {
     const char *key = "a\033[2J\a\r\177\302\233\"&.prefab";
     zip_builder zip = {0};
     zip_add_text(&zip, key, "{\"components\": {\"\\u001b\\u007f\\u009b\": {}}}");
-    zip_save(&zip, "odd\033\377.zip");
+    zip_save(&zip, ODD_ZIP);
     const char *name = commands[_i][0];
-    const char *extra = strcmp(name, "pack") == 0 ? "-oout\033.zip" : "--";
-    const char *const keys[] = {key, "missing\033\a\177\302\233.prefab", "bad\377\033.prefab"};
+    const char *extra = strcmp(name, "pack") == 0 ? "-oout" ODD ".zip" : "--";
+    const char *const keys[] = {key, "missing\033\a\177\302\233.prefab",
+                                "bad" NOT_TEXT "\033.prefab"};
     for (size_t i = 0; i < 3; i++) {
-        const tool_result *result = EXPECT_EXIT(i > 0, name, "-modd\033\377.zip", extra, keys[i]);
+        const tool_result *result = EXPECT_EXIT(i > 0, name, "-m", ODD_ZIP, extra, keys[i]);
         assert_harmless(result->out);
         assert_harmless(result->err);
-        result = EXPECT_EXIT(i > 0, name, "-modd\033\377.zip", "--json", extra, keys[i]);
+        result = EXPECT_EXIT(i > 0, name, "-m", ODD_ZIP, "--json", extra, keys[i]);
         assert_harmless(result->out);
         ck_assert_uint_gt(json_array_size(output_lines(result)), 0);
     }
-    ck_assert_str_eq(output_column(EXPECT_EXIT(0, "ls", "-modd\033\377.zip", "--json"), "key"),
-                     key);
+    ck_assert_str_eq(output_column(EXPECT_EXIT(0, "ls", "-m", ODD_ZIP, "--json"), "key"), key);
 }
 END_TEST
+
+#if defined(_WIN32)
+
+START_TEST(only_a_terminal_gets_a_bar_and_colour) {
+    assert_harmless(EXPECT_EXIT(1, "load", GAME, "missing.png")->err);
+    skip_for_lack_of("terminal that a path opens");
+}
+END_TEST
+
+#else
 
 /* What a failing load writes to a terminal on stderr. */
 static const char *terminal_output(void) {
@@ -164,6 +189,8 @@ START_TEST(only_a_terminal_gets_a_bar_and_colour) {
     ck_assert_ptr_null(strchr(plain, '\033'));
 }
 END_TEST
+
+#endif
 
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, each_command_has_help_with_an_example, 0, COMMAND_COUNT);

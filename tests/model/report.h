@@ -7,11 +7,7 @@
 
 #include <hatchery/base.h>
 
-#if defined(__GNUC__)
-#define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
-#else
-#define PRINTF_LIKE(text, first)
-#endif
+#include "base/compiler.h"
 
 /* A set of statuses, reasons or components. */
 #define BIT(n) (1U << (n))

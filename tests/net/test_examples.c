@@ -19,7 +19,13 @@ START_TEST(the_client_sees_the_servers_fireballs) {
     (void)snprintf(port, sizeof port, "%ld", await_output(server.out_path, "listening on port "));
     const tool_process client = start(CLIENT_PROGRAM, HATCHERY_GAME_ZIP, port);
     (void)await_output(client.out_path, "burns out");
-    ck_assert_int_eq(kill(server.id, SIGINT), 0);
+    if (windows_lacks("signals to send to one process")) {
+        ck_assert(uv_kill(client.id, SIGKILL) == 0 && uv_kill(server.id, SIGKILL) == 0);
+        assert_mentions(finish_process(client)->out, ", 80) with speed 600");
+        ck_assert_str_eq(finish_process(server)->err, "");
+        return;
+    }
+    ck_assert_int_eq(uv_kill(server.id, SIGINT), 0);
     ck_assert_str_eq(expect_exit(server, 0)->err, "");
 
     const tool_result *seen = expect_exit(client, 0);

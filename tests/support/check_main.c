@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "support/scratch.h"
+
 /* Only a guard against a hang: no test measures speed. */
 #define TIMEOUT_SECONDS 180
 
@@ -44,10 +46,14 @@ int main(int argc, char **argv) {
     Suite *suite = suite_create(argc > 0 ? argv[0] : "hatchery");
     TCase *tests = tcase_create("all");
     tcase_set_timeout(tests, TIMEOUT_SECONDS);
+    SRunner *runner = srunner_create(suite);
+    /* Without fork, as on Windows, all tests share one process. */
+    if (srunner_fork_status(runner) == CK_NOFORK) {
+        tcase_add_checked_fixture(tests, scratch_start_afresh, NULL);
+    }
     add_tests(tests);
     suite_add_tcase(suite, tests);
 
-    SRunner *runner = srunner_create(suite);
     srunner_run_all(runner, CK_ENV);
     const int failed = srunner_ntests_failed(runner);
     srunner_free(runner);

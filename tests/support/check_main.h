@@ -6,6 +6,8 @@
 
 #include <hatchery/base.h>
 
+#include "support/skip.h"
+
 void add_tests(TCase *tests);
 
 /* Checks a status, and shows the library's message if it is another. */

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "os/pages.h"
+
 /* Stands just before each block. */
 typedef struct block_header {
     void *start;
@@ -27,8 +29,8 @@ static void *test_alloc(size_t size, size_t align, void *user) {
         return NULL;
     }
     const size_t lead = align > sizeof(block_header) ? align : sizeof(block_header);
-    void *start = NULL;
-    if (posix_memalign(&start, lead, lead + size) != 0) {
+    void *start = htch__heap_alloc(lead + size, lead);
+    if (start == NULL) {
         return NULL;
     }
     uint8_t *memory = (uint8_t *)start + lead;
@@ -50,7 +52,7 @@ static void test_free(void *memory, size_t size, void *user) {
     }
     heap->blocks--;
     heap->bytes -= size;
-    free(header.start);
+    htch__heap_free(header.start);
 }
 
 void test_allocator_init(test_allocator *heap) {

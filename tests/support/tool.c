@@ -1,45 +1,19 @@
 #include "support/tool.h"
 
-#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
+#include "base/buffer.h"
+#include "os/allocator.h"
+#include "support/process.h"
 #include "support/text.h"
 
 #define MOST_ARGUMENTS 32
-#define EXIT_NOT_STARTED 127
 
 static tool_result latest;
 static json_t *latest_lines;
-
-static bool redirect(int descriptor, const char *path) {
-    const int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY, 0666);
-    return file >= 0 && dup2(file, descriptor) >= 0 && close(file) == 0;
-}
-
-/* A sanitizer's own status is 1, which would pass for a failed asset. */
-static bool set_sanitizer_status(const char *variable) {
-    const char *options = getenv(variable);
-    char longer[4096];
-    (void)snprintf(longer, sizeof longer, "%s:exitcode=99", options != NULL ? options : "");
-    return setenv(variable, longer, 1) == 0;
-}
-
-static void become_program(tool_setting setting, const char *folder, char *const *argv) {
-    const struct rlimit limit = {setting.largest_file, setting.largest_file};
-    if (chdir(folder) == 0 && redirect(STDOUT_FILENO, setting.out_path) &&
-        redirect(STDERR_FILENO, setting.err_path) && set_sanitizer_status("ASAN_OPTIONS") &&
-        set_sanitizer_status("LSAN_OPTIONS") && set_sanitizer_status("UBSAN_OPTIONS") &&
-        (setting.largest_file == 0 || setrlimit(RLIMIT_FSIZE, &limit) == 0)) {
-        execvp(argv[0], argv);
-    }
-    _exit(EXIT_NOT_STARTED);
-}
 
 static const char *new_output_file(void) {
     static unsigned count;
@@ -59,32 +33,27 @@ tool_process start_with(tool_setting setting, const char *const *arguments) {
     const char *err_path = new_output_file();
     setting.out_path = setting.out_path != NULL ? setting.out_path : out_path;
     setting.err_path = setting.err_path != NULL ? setting.err_path : err_path;
-    const char *folder = scratch_path("");
-
-    const pid_t child = fork();
-    if (child == 0) {
-        become_program(setting, folder, argv);
-    }
-    ck_assert_int_gt(child, 0);
-    return (tool_process){child, out_path, err_path};
+    return (tool_process){process_start(setting, scratch_path(""), argv), out_path, err_path};
 }
 
 const tool_result *finish_process(tool_process process) {
-    int status = 0;
-    struct rusage usage;
-    ck_assert(wait4(process.id, &status, 0, &usage) == process.id);
-
     free(latest.out);
     free(latest.err);
     json_decref(latest_lines);
     latest_lines = NULL;
-    latest = (tool_result){
-        .status = WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status),
-        .out = read_whole_file(process.out_path, NULL),
-        .err = read_whole_file(process.err_path, NULL),
-        .peak_bytes = (size_t)usage.ru_maxrss * 1024,
-    };
+    latest = process_wait(process.id);
+    latest.out = read_whole_file(process.out_path, NULL);
+    latest.err = read_whole_file(process.err_path, NULL);
     return &latest;
+}
+
+void assert_unzip_accepts(const char *path) {
+#if defined(_WIN32)
+    (void)path;
+    skip_for_lack_of("unzip");
+#else
+    ck_assert_int_eq(RUN_WITH((tool_setting){.program = "unzip"}, "-tq", path)->status, 0);
+#endif
 }
 
 const tool_result *run_with(tool_setting setting, const char *const *arguments) {
@@ -113,25 +82,26 @@ const json_t *output_lines(const tool_result *result) {
 }
 
 const char *output_column(const tool_result *result, const char *name) {
-    static char *column;
-    size_t size = 0;
-    free(column);
-    FILE *stream = open_memstream(&column, &size);
-    ck_assert_ptr_nonnull(stream);
+    static byte_buffer column;
+    column.allocator = htch__default_allocator();
+    column.size = 0;
+    htch__buffer_format(&column, "%s", "");
     const json_t *lines = output_lines(result);
     for (size_t i = 0; i < json_array_size(lines); i++) {
         const json_t *member = json_object_get(json_array_get(lines, i), name);
-        (void)fputs(i > 0 ? " " : "", stream);
+        htch__buffer_text(&column, i > 0 ? " " : "");
         if (member == NULL || json_is_string(member)) {
-            (void)fputs(member != NULL ? json_string_value(member) : "-", stream);
+            htch__buffer_text(&column, member != NULL ? json_string_value(member) : "-");
         } else if (json_is_number(member)) {
-            (void)fprintf(stream, "%.12g", json_number_value(member));
+            htch__buffer_format(&column, "%.12g", json_number_value(member));
         } else {
-            json_dumpf(member, stream, JSON_ENCODE_ANY | JSON_COMPACT);
+            char *json = json_dumps(member, JSON_ENCODE_ANY | JSON_COMPACT);
+            htch__buffer_text(&column, json);
+            free(json);
         }
     }
-    ck_assert_int_eq(fclose(stream), 0);
-    return column;
+    ck_assert(!column.failed);
+    return (const char *)column.bytes;
 }
 
 void write_json(const char *name, const char *format, ...) {

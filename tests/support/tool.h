@@ -3,7 +3,7 @@
 #define HTCH_SUPPORT_TOOL_H
 
 #include <jansson.h>
-#include <sys/types.h>
+#include <uv.h>
 
 #include "support/check_main.h"
 #include "support/scratch.h"
@@ -24,7 +24,7 @@ typedef struct tool_setting {
 
 /* A program that runs beside the test. The paths are of what it has written so far. */
 typedef struct tool_process {
-    pid_t id;
+    uv_pid_t id;
     const char *out_path, *err_path;
 } tool_process;
 
@@ -39,6 +39,9 @@ const tool_result *run_with(tool_setting setting, const char *const *arguments);
 /* Runs the tool, checks its exit status and returns the result. */
 #define EXPECT_EXIT(status, ...) check_exit(RUN_TOOL(__VA_ARGS__), (status), __FILE__, __LINE__)
 const tool_result *check_exit(const tool_result *result, int status, const char *file, int line);
+
+/* Has another reader test a zip. */
+void assert_unzip_accepts(const char *path);
 
 /* Each line of stdout, which must be a JSON object, in an array that is good until the next run. */
 const json_t *output_lines(const tool_result *result);

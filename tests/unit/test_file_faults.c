@@ -1,10 +1,14 @@
 /* Reads that fail or come short, archives that change under a mount, and no descriptors or memory.
  */
+#undef uv_fs_read /* the library calls faulty_read, and that calls libuv */
+
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <unistd.h>
 #include <uv.h>
+#if !defined(_WIN32)
+#include <sys/resource.h>
+#endif
 
 #include "base/limits.h"
 #include "support/files_fixture.h"
@@ -19,16 +23,21 @@ static struct {
     bool are_short;
 } reads;
 
-/* Takes the place of libuv's own, for the library in this program. */
-int uv_fs_read(uv_loop_t *loop, uv_fs_t *req, uv_file file, const uv_buf_t bufs[],
-               unsigned int nbufs, int64_t offset, uv_fs_cb cb) {
+/* Takes the place of uv_fs_read, for the library in this program. */
+int faulty_read(uv_loop_t *loop, uv_fs_t *req, uv_file file, const uv_buf_t bufs[],
+                unsigned int nbufs, int64_t offset, uv_fs_cb cb) {
     ck_assert(loop == NULL && cb == NULL && nbufs == 1);
     memset(req, 0, sizeof *req);
     if (++reads.count == reads.failing) {
         return reads.result;
     }
     const size_t size = reads.are_short && bufs[0].len > 3 ? 3 : bufs[0].len;
-    return (int)pread(file, bufs[0].base, size, offset);
+    const uv_buf_t part = uv_buf_init(bufs[0].base, (unsigned)size);
+    return uv_fs_read(NULL, req, file, &part, 1, offset, NULL);
+}
+
+static void read_as_usual(void) {
+    memset(&reads, 0, sizeof reads);
 }
 
 static const char *sample_path(int number) {
@@ -81,9 +90,9 @@ END_TEST
 START_TEST(reads_an_archive_that_was_replaced_or_deleted) {
     const char *path = zip_of_text("game.zip", "a", TEXT);
     assert_ok(mount_path(path));
-    ck_assert_int_eq(rename(zip_of_text("next.zip", "a", "other"), path), 0);
+    ck_assert_int_eq(scratch_rename(zip_of_text("next.zip", "a", "other"), path), 0);
     assert_reads("a", TEXT);
-    ck_assert_int_eq(remove(path), 0);
+    ck_assert_int_eq(scratch_remove(path), 0);
     assert_reads("a", TEXT);
 }
 END_TEST
@@ -94,10 +103,36 @@ START_TEST(refuses_an_archive_that_was_overwritten_or_cut) {
     assert_ok(mount_path(path));
     zip_of_text("game.zip", "a", "abcdef");
     assert_refuses("a", HTCH_BAD_DATA, "overwritten");
-    ck_assert_int_eq(truncate(path, 32), 0);
+    void *bytes = read_whole_file(path, NULL);
+    scratch_write("game.zip", bytes, 32);
+    free(bytes);
     assert_refuses("a", HTCH_IO_ERROR, "cut short");
 }
 END_TEST
+
+#if defined(_WIN32)
+
+START_TEST(survives_running_out_of_descriptors) {
+    skip_for_lack_of("limit on descriptors to lower");
+}
+END_TEST
+
+static bool is_open(const char *path) {
+    /* Windows turns this away if the file is open anywhere. */
+    HANDLE file = CreateFileA(path, GENERIC_READ, 0, NULL, OPEN_EXISTING, 0, NULL);
+    return file == INVALID_HANDLE_VALUE || !CloseHandle(file);
+}
+
+START_TEST(leaks_no_descriptor) {
+    const char *path = sample_path(_i);
+    const char *junk = scratch_write_text("junk", "junk");
+    assert_ok(mount_and_read(path));
+    assert_status(mount_path(junk), HTCH_BAD_DATA);
+    ck_assert(!is_open(_i == 0 ? scratch_path("game/A.txt") : path) && !is_open(junk));
+}
+END_TEST
+
+#else
 
 static rlim_t allow_descriptors(rlim_t count) {
     struct rlimit limit;
@@ -134,6 +169,8 @@ START_TEST(leaks_no_descriptor) {
     allow_descriptors(usual);
 }
 END_TEST
+
+#endif
 
 static bool count_file(const file_listing *file, void *count) {
     (void)file;
@@ -182,6 +219,7 @@ END_TEST
 
 void add_tests(TCase *tests) {
     use_files(tests);
+    tcase_add_checked_fixture(tests, read_as_usual, NULL);
     tcase_add_loop_test(tests, goes_on_after_a_short_or_interrupted_read, 0, 3);
     tcase_add_loop_test(tests, reports_each_read_that_fails, 0, 3);
     tcase_add_test(tests, reads_an_archive_that_was_replaced_or_deleted);

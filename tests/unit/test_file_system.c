@@ -142,7 +142,7 @@ static void replace_base(const char *changing) {
     zip_add_text(&zip, "changing", changing);
     zip_add_text(&zip, "steady", "steady");
     zip_add_text(&zip, "hidden", "base");
-    ck_assert_int_eq(rename(zip_save(&zip, "next.zip"), scratch_path("base.zip")), 0);
+    ck_assert_int_eq(scratch_rename(zip_save(&zip, "next.zip"), scratch_path("base.zip")), 0);
 }
 
 /* [A9] A replaced archive takes its old place, and a broken one is reported once. */
@@ -156,7 +156,8 @@ START_TEST(reopens_a_replaced_archive) {
     reopen_into(&reports);
     ck_assert_uint_eq(htch__files_changes(files), 2);
 
-    ck_assert_int_eq(rename(scratch_write_text("half", "PK\3\4"), scratch_path("base.zip")), 0);
+    ck_assert_int_eq(scratch_rename(scratch_write_text("half", "PK\3\4"), scratch_path("base.zip")),
+                     0);
     reopen_into(&reports);
     assert_mentions((const char *)reports.bytes, "cut short");
     htch__buffer_free(&reports);

@@ -46,7 +46,7 @@ static void await_a_later_write(void) {
 }
 
 static void move(const char *from, const char *to) {
-    ck_assert_int_eq(rename(scratch_path(from), scratch_path(to)), 0);
+    ck_assert_int_eq(scratch_rename(scratch_path(from), scratch_path(to)), 0);
 }
 
 START_TEST(a_change_is_news_of_its_key_alone) {
@@ -185,19 +185,21 @@ START_TEST(what_followed_links_lead_to_is_watched) {
 }
 END_TEST
 
-#if defined(__linux__)
-#include <sys/resource.h>
-#include <sys/stat.h>
+#if defined(__linux__) || defined(_WIN32)
 
 /* Over an old file, and as a new one. */
 START_TEST(a_file_is_news_only_once_its_writer_has_closed_it) {
     watch_game();
     const char *key = _i == 0 ? "a.txt" : "b.txt";
-    FILE *file = fopen(scratch_path(_i == 0 ? "game/a.txt" : "game/b.txt"), "w");
+    const char *path = scratch_path(_i == 0 ? "game/a.txt" : "game/b.txt");
+    FILE *file = fopen(path, "w");
     ck_assert_ptr_nonnull(file);
     await_a_later_write();
     ck_assert_str_eq(other_news, "");
-    ck_assert(fputs("half", file) >= 0 && fflush(file) == 0 && fchmod(fileno(file), 0600) == 0);
+    ck_assert(fputs("half", file) >= 0 && fflush(file) == 0);
+    uv_fs_t request;
+    ck_assert_int_eq(uv_fs_chmod(NULL, &request, path, 0600, NULL), 0);
+    uv_fs_req_cleanup(&request);
     await_a_later_write();
     ck_assert_str_eq(other_news, "");
     file_source *source = NULL;
@@ -212,6 +214,11 @@ START_TEST(a_file_is_news_only_once_its_writer_has_closed_it) {
     htch__source_release(source);
 }
 END_TEST
+
+#endif
+
+#if defined(__linux__)
+#include <sys/resource.h>
 
 /* The writing began before the folder could be watched. */
 START_TEST(a_writer_in_a_new_folder_is_known) {
@@ -277,8 +284,10 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, an_archive_comes_back_with_its_folder);
     tcase_add_loop_test(tests, a_mounted_link_can_be_pointed_elsewhere, 0, 4);
     tcase_add_test(tests, what_followed_links_lead_to_is_watched);
-#if defined(__linux__)
+#if defined(__linux__) || defined(_WIN32)
     tcase_add_loop_test(tests, a_file_is_news_only_once_its_writer_has_closed_it, 0, 2);
+#endif
+#if defined(__linux__)
     tcase_add_test(tests, a_writer_in_a_new_folder_is_known);
     tcase_add_test(tests, few_descriptors_give_a_status);
 #endif

@@ -1,12 +1,19 @@
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 #include <uv.h>
 
 #include "base/limits.h"
 #include "os/file.h"
 #include "support/files_fixture.h"
+
+/* On Windows no name holds a backslash or a colon. */
+#if defined(_WIN32)
+#define CLICK_FILE "game/sfx/ui/Click1.wav"
+#define COLON ""
+#else
+#define CLICK_FILE "game/sfx\\ui\\Click:1.wav"
+#define COLON ":"
+#endif
 
 static void mount_game(void) {
     assert_ok(mount_path(scratch_path("game/")));
@@ -15,25 +22,30 @@ static void mount_game(void) {
 /* Twins cannot be made where the disk itself ignores case. */
 static bool disk_tells_case(void) {
     scratch_write_text("probe", "");
-    return access(scratch_path("PROBE"), F_OK) != 0;
+    file_facts facts;
+    const bool tells_case = htch__file_examine(scratch_path("PROBE"), &facts) != 0;
+    if (!tells_case) {
+        skip_for_lack_of("names that differ only in case");
+    }
+    return tells_case;
 }
 
 /* [A3] Keys ignore case and normal form, and listings have the file's own spelling. */
 START_TEST(finds_any_spelling) {
     scratch_write_text("game/Gfx/Cafe\xCC\x81.png", "a");
-    scratch_write_text("game/sfx\\ui\\Click:1.wav", "b");
+    scratch_write_text(CLICK_FILE, "b");
     scratch_write_text("game/.git/HEAD", "litter");
     scratch_write_text("game/Gfx/Thumbs.db", "litter");
     scratch_write_text("game/.hatchery-7-1f.tmp", "litter");
     scratch_write_text("game/empty", "");
     mount_game();
     assert_reads("gfx\\CAF\xC3\x89.PNG", "a");
-    assert_reads("SFX/ui/click:1.wav", "b");
+    assert_reads("SFX/ui/click" COLON "1.wav", "b");
     assert_reads("empty", "");
     assert_reads("gfx/thumbs.db", "litter");
     assert_refuses("gfx", HTCH_NOT_FOUND, "is a folder");
     assert_refuses("empty/a", HTCH_NOT_FOUND, "not found");
-    assert_lists(NULL, "Gfx/Cafe\xCC\x81.png empty sfx/ui/Click:1.wav");
+    assert_lists(NULL, "Gfx/Cafe\xCC\x81.png empty sfx/ui/Click" COLON "1.wav");
     assert_lists("gfx/*", "Gfx/Cafe\xCC\x81.png");
     assert_lists("EMPTY", "empty");
     assert_lists(".git/HEAD", "");
@@ -42,7 +54,14 @@ END_TEST
 
 /* Such a name must not drop out of a pack unnoticed. Some disks cannot hold one. */
 START_TEST(reads_names_that_are_not_utf8) {
-    if (mkdir(scratch_path("game/Été/caf\x82"), 0700) != 0) {
+    if (windows_lacks("names that are not Unicode")) {
+        return;
+    }
+    uv_fs_t request;
+    const int error = uv_fs_mkdir(NULL, &request, scratch_path("game/Été/caf\x82"), 0700, NULL);
+    uv_fs_req_cleanup(&request);
+    if (error != 0) {
+        skip_for_lack_of("names that are not Unicode");
         return;
     }
     scratch_write_text("game/Été/caf\x82/men\x81", "a");
@@ -79,7 +98,7 @@ START_TEST(refuses_twins) {
     const char *twin = scratch_write_text("game/Gfx/A", "3");
     assert_refuses("gfx/a", HTCH_BAD_DATA, "\"Gfx/A\" and \"gfx/a\"");
     assert_lists(NULL, "Gfx/A Gfx/b");
-    ck_assert_int_eq(remove(twin), 0);
+    ck_assert_int_eq(scratch_remove(twin), 0);
     assert_reads("gfx/a", "1");
 }
 END_TEST
@@ -88,18 +107,21 @@ END_TEST
 START_TEST(refuses_links_and_pipes) {
     const char *secret = scratch_write_text("outside/secret", "no");
     scratch_write_text("game/a", "a");
-    ck_assert_int_eq(symlink(secret, scratch_path("game/file")), 0);
-    ck_assert_int_eq(symlink(scratch_path("outside"), scratch_path("game/folder")), 0);
-    ck_assert_int_eq(symlink(".", scratch_path("game/loop")), 0);
-    ck_assert_int_eq(symlink("game", scratch_path("shortcut")), 0);
-    ck_assert_int_eq(mkfifo(scratch_path("game/pipe"), 0600), 0);
+    if (!scratch_link(secret, "game/file") ||
+        !scratch_link(scratch_path("outside"), "game/folder") || !scratch_link(".", "game/loop") ||
+        !scratch_link("game", "shortcut")) {
+        return;
+    }
+    const bool has_pipe = scratch_pipe("game/pipe");
     assert_ok(mount_path(scratch_path("shortcut")));
     assert_refuses("file", HTCH_UNSUPPORTED, "symbolic link");
     assert_refuses("folder/secret", HTCH_UNSUPPORTED, "symbolic link");
-    assert_refuses("pipe", HTCH_UNSUPPORTED, "pipe");
     assert_lists(NULL, "a");
     assert_lists("file", "");
-    assert_status(mount_path(scratch_path("game/pipe")), HTCH_UNSUPPORTED);
+    if (has_pipe) {
+        assert_refuses("pipe", HTCH_UNSUPPORTED, "pipe");
+        assert_status(mount_path(scratch_path("game/pipe")), HTCH_UNSUPPORTED);
+    }
 }
 END_TEST
 
@@ -112,13 +134,15 @@ START_TEST(checks_again_when_it_reads) {
     file_bytes file;
     scratch_write_text("game/a", "longer");
     assert_status(htch__source_read(source, SIZE_MAX, &file), HTCH_TOO_LARGE);
-    ck_assert_int_eq(remove(path), 0);
+    ck_assert_int_eq(scratch_remove(path), 0);
     assert_status(htch__source_read(source, SIZE_MAX, &file), HTCH_NOT_FOUND);
-    ck_assert_int_eq(mkfifo(path, 0600), 0);
-    assert_status(htch__source_read(source, SIZE_MAX, &file), HTCH_UNSUPPORTED);
-    ck_assert_int_eq(remove(path), 0);
-    ck_assert_int_eq(symlink(scratch_write_text("secret", "no"), path), 0);
-    assert_status(htch__source_read(source, SIZE_MAX, &file), HTCH_UNSUPPORTED);
+    if (scratch_pipe("game/a")) {
+        assert_status(htch__source_read(source, SIZE_MAX, &file), HTCH_UNSUPPORTED);
+        ck_assert_int_eq(scratch_remove(path), 0);
+    }
+    if (scratch_link(scratch_write_text("secret", "no"), "game/a")) {
+        assert_status(htch__source_read(source, SIZE_MAX, &file), HTCH_UNSUPPORTED);
+    }
     htch__source_release(source);
 }
 END_TEST
@@ -132,7 +156,7 @@ START_TEST(follows_the_disk) {
         assert_reads("new/a", "base");
         const char *path = scratch_write_text(i % 2 == 0 ? "game/New/A" : "game/New/a", "loose");
         assert_reads("new/a", "loose");
-        ck_assert_int_eq(remove(path), 0);
+        ck_assert_int_eq(scratch_remove(path), 0);
     }
 }
 END_TEST
@@ -177,7 +201,7 @@ START_TEST(tells_versions_apart) {
     mount_game();
     const source_identity first = identity_of("a");
     ck_assert(htch__identity_equals(identity_of("A"), first));
-    ck_assert_int_eq(rename(scratch_write_text("saved", "two"), scratch_path("game/a")), 0);
+    ck_assert_int_eq(scratch_rename(scratch_write_text("saved", "two"), scratch_path("game/a")), 0);
     ck_assert_uint_eq(identity_of("a").origin, first.origin);
     ck_assert_uint_ne(identity_of("a").version, first.version);
 }
@@ -185,12 +209,12 @@ END_TEST
 
 START_TEST(outlives_the_working_directory_and_its_own_folder) {
     const char *path = scratch_write_text("game/a", "a");
-    ck_assert_int_eq(chdir(scratch_path("")), 0);
+    ck_assert_int_eq(uv_chdir(scratch_path("")), 0);
     assert_ok(mount_path("game"));
-    ck_assert_int_eq(chdir("/"), 0);
+    ck_assert_int_eq(uv_chdir("/"), 0);
     assert_reads("a", "a");
-    ck_assert_int_eq(remove(path), 0);
-    ck_assert_int_eq(rmdir(scratch_path("game")), 0);
+    ck_assert_int_eq(scratch_remove(path), 0);
+    ck_assert_int_eq(scratch_remove(scratch_path("game")), 0);
     assert_refuses("a", HTCH_NOT_FOUND, "\"game\"");
     assert_lists(NULL, "");
     scratch_write_text("game/a", "again");
@@ -272,7 +296,7 @@ START_TEST(forgets_the_listings_of_folders_that_have_gone) {
     for (int i = 1; i <= 200; i++) {
         const char *old = scratch_path(name);
         (void)snprintf(name, sizeof name, "game/%d", i);
-        ck_assert_int_eq(rename(old, scratch_path(name)), 0);
+        ck_assert_int_eq(scratch_rename(old, scratch_path(name)), 0);
         char key[32];
         (void)snprintf(key, sizeof key, "%d/deep/a", i);
         assert_reads(key, "a");

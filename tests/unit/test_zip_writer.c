@@ -22,8 +22,7 @@ static void add_text(const char *name, const char *text, bool may_deflate) {
 static bool finish_zip(void) {
     assert_ok(htch__zip_writer_finish(&writer));
     htch__zip_writer_close(&writer);
-    const tool_setting unzip = {.program = "unzip"};
-    ck_assert_int_eq(RUN_WITH(unzip, "-tq", "out.zip")->status, 0);
+    assert_unzip_accepts("out.zip");
     assert_ok(mount_path(scratch_path("out.zip")));
     size_t size = 0;
     uint8_t *bytes = read_whole_file(scratch_path("out.zip"), &size);

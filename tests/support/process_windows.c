@@ -1,0 +1,70 @@
+#include "support/process.h"
+
+#include <psapi.h>
+#include <stdlib.h>
+
+#include "os/file.h"
+
+#define POLL_MILLISECONDS 5
+
+static uv_loop_t *loop_of_children(void) {
+    static uv_loop_t loop;
+    static bool is_ready;
+    ck_assert(is_ready || uv_loop_init(&loop) == 0);
+    is_ready = true;
+    return &loop;
+}
+
+static uv_stdio_container_t stream_to(const char *path) {
+    uv_fs_t request;
+    const int file = uv_fs_open(NULL, &request, path, UV_FS_O_WRONLY | UV_FS_O_CREAT, 0666, NULL);
+    uv_fs_req_cleanup(&request);
+    ck_assert_msg(file >= 0, "cannot write %s", path);
+    return (uv_stdio_container_t){.flags = UV_INHERIT_FD, .data.fd = file};
+}
+
+uv_pid_t process_start(tool_setting setting, const char *folder, char **argv) {
+    ck_assert_msg(setting.largest_file == 0, "Windows has no limit on the size of files");
+    uv_stdio_container_t streams[] = {
+        {.flags = UV_IGNORE}, stream_to(setting.out_path), stream_to(setting.err_path)};
+    const uv_process_options_t options = {
+        .file = argv[0], .args = argv, .cwd = folder, .stdio = streams, .stdio_count = 3};
+    uv_process_t *child = calloc(1, sizeof *child);
+    ck_assert_ptr_nonnull(child);
+    const int error = uv_spawn(loop_of_children(), child, &options);
+    ck_assert_msg(error == 0, "cannot start %s: %s", argv[0], uv_strerror(error));
+    (void)htch__file_close(&streams[1].data.fd);
+    (void)htch__file_close(&streams[2].data.fd);
+    return child->pid;
+}
+
+static void free_child(uv_handle_t *child) {
+    free(child);
+}
+
+static void close_if_it_is(uv_handle_t *child, void *id) {
+    if (((uv_process_t *)child)->pid == *(uv_pid_t *)id && !uv_is_closing(child)) {
+        uv_close(child, free_child);
+    }
+}
+
+/* libuv's handle keeps the id from being used again. Wine tells a peak only while there is a
+ * process, so it is asked all along. */
+tool_result process_wait(uv_pid_t id) {
+    HANDLE child = OpenProcess(SYNCHRONIZE | PROCESS_QUERY_INFORMATION, FALSE, (DWORD)id);
+    ck_assert_ptr_nonnull(child);
+    tool_result result = {0};
+    do {
+        PROCESS_MEMORY_COUNTERS memory = {0};
+        (void)GetProcessMemoryInfo(child, &memory, sizeof memory);
+        if (memory.PeakWorkingSetSize > result.peak_bytes) {
+            result.peak_bytes = memory.PeakWorkingSetSize;
+        }
+    } while (WaitForSingleObject(child, POLL_MILLISECONDS) == WAIT_TIMEOUT);
+    DWORD status = 0;
+    ck_assert(GetExitCodeProcess(child, &status) && CloseHandle(child));
+    result.status = (int)status;
+    uv_walk(loop_of_children(), close_if_it_is, &id);
+    (void)uv_run(loop_of_children(), UV_RUN_NOWAIT);
+    return result;
+}

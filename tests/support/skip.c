@@ -1,0 +1,19 @@
+#include "support/skip.h"
+
+#include <check.h>
+#include <stdio.h>
+
+void skip_for_lack_of(const char *what) {
+    printf("Not run in full: %s, as this system has no %s\n", tcase_name(), what);
+    (void)fflush(stdout);
+}
+
+bool windows_lacks(const char *what) {
+#if defined(_WIN32)
+    skip_for_lack_of(what);
+    return true;
+#else
+    (void)what;
+    return false;
+#endif
+}
