@@ -199,10 +199,7 @@ static NOINLINE void orphan_children(htch_world *world, slot_ref parent) {
 
 static ALWAYS_INLINE void finish(htch_world *world, slot_ref slot) {
     if (htch__slot_has(slot, SLOT_OWED_HOOKS)) {
-        const uint32_t outer = world->deaths.in_hook;
-        world->deaths.in_hook = htch__slot_index(slot);
         htch__hooks_run(world, slot, slot.page->store->on_despawn, htch__slot_reason(slot));
-        world->deaths.in_hook = outer;
     }
     if (htch__slot_has(slot, SLOT_RELATED)) {
         if (!end_unseen_children(world, htch__links_of(slot), 1)) {
@@ -216,7 +213,10 @@ static ALWAYS_INLINE void finish(htch_world *world, slot_ref slot) {
 }
 
 void htch__finish_death(htch_world *world, slot_ref slot) {
+    const uint32_t outer = world->deaths.finishing;
+    world->deaths.finishing = htch__slot_index(slot);
     finish(world, slot);
+    world->deaths.finishing = outer;
 }
 
 void htch__finish_queued_deaths(htch_world *world) {
@@ -232,47 +232,68 @@ void htch__finish_queued_deaths(htch_world *world) {
 
 /* --- The one despawn --- */
 
-static NOINLINE void despawn_listed(htch_world *world, slot_ref slot) {
+static NOINLINE htch_status note_vacancy(htch_world *world, pool_record *pool) {
+    htch__pool_became_vacant(world, pool);
+    return HTCH_OK;
+}
+
+/* This is a quiet death with no list to leave. It needs no call, and so no stack. */
+static ALWAYS_INLINE htch_status despawn_bare(htch_world *world, slot_ref slot) {
+    const object_store *store = slot.page->store;
+    htch__end_quietly(world, slot, 0);
+    return UNLIKELY(--store->pool->occupied == 0) ? note_vacancy(world, store->pool) : HTCH_OK;
+}
+
+static NOINLINE htch_status despawn_quietly(htch_world *world, slot_ref slot) {
+    pool_record *pool = slot.page->store->pool;
     htch__end_quietly(world, slot, SLOT_LISTED);
-    htch__pool_vacate(world, slot.page->store->pool);
+    htch__pool_vacate(world, pool);
+    return HTCH_OK;
 }
 
 /* Outside a hook the queue is empty, so this death is the next to be finished. */
-static NOINLINE void despawn_at_once(htch_world *world, slot_ref slot, uint64_t death) {
+static NOINLINE htch_status despawn_in_steps(htch_world *world, slot_ref slot, uint64_t death) {
+    if (UNLIKELY(world->hook_depth > 0)) {
+        htch__kill(world, slot, death);
+        return HTCH_OK;
+    }
     mark_dead(world, slot, death);
     finish(world, slot);
     htch__settle_deaths(world);
+    return HTCH_OK;
 }
 
-static ALWAYS_INLINE void despawn(htch_world *world, slot_ref slot, uint64_t death) {
-    if ((death & SLOT_DISCARDS_OBJECT) == 0 && htch__can_end_quietly(slot, SLOT_LISTED)) {
-        despawn_listed(world, slot);
-    } else if (world->hook_depth == 0) {
-        despawn_at_once(world, slot, death);
-    } else {
-        htch__kill(world, slot, death);
+/* A root's death is quiet too, if its children's are. */
+static NOINLINE htch_status despawn_tree(htch_world *world, slot_ref slot, uint64_t death) {
+    hierarchy_links *links = htch__links_of(slot);
+    if (world->hook_depth > 0 || links->parent != NO_SLOT ||
+        !end_unseen_children(world, links, 1)) {
+        return despawn_in_steps(world, slot, death);
     }
+    return htch__slot_has(slot, SLOT_LISTED) ? despawn_quietly(world, slot)
+                                             : despawn_bare(world, slot);
+}
+
+/* It gives HTCH_OK, as those above do, so that a public call can end by jumping to them. */
+static ALWAYS_INLINE htch_status despawn(htch_world *world, slot_ref slot, uint64_t death) {
+    if ((death & SLOT_DISCARDS_OBJECT) != 0 ||
+        !htch__can_end_quietly(slot, SLOT_LISTED | SLOT_RELATED)) {
+        return despawn_in_steps(world, slot, death);
+    }
+    return htch__slot_has(slot, SLOT_RELATED) ? despawn_tree(world, slot, death)
+                                              : despawn_quietly(world, slot);
 }
 
 void htch__despawn(htch_world *world, slot_ref slot, uint64_t death) {
-    despawn(world, slot, death);
-}
-
-/* This is a quiet death that calls nothing, so a function that starts with it needs no stack. */
-static ALWAYS_INLINE bool try_bare_despawn(htch_world *world, slot_ref slot) {
-    pool_record *pool = slot.page->store->pool;
-    if (!htch__can_end_quietly(slot, 0) || UNLIKELY(pool->occupied == 1)) {
-        return false;
-    }
-    pool->occupied--;
-    htch__end_quietly(world, slot, 0);
-    return true;
+    (void)despawn(world, slot, death);
 }
 
 void htch__despawn_due_timers(htch_world *world) {
     for (slot_ref slot; htch__timers_next_due(world, &slot);) {
-        if (!try_bare_despawn(world, slot)) {
-            despawn(world, slot, htch__death_for(HTCH_REASON_TIMER));
+        if (htch__can_end_quietly(slot, 0)) {
+            (void)despawn_bare(world, slot);
+        } else {
+            (void)despawn(world, slot, htch__death_for(HTCH_REASON_TIMER));
         }
     }
 }
@@ -290,24 +311,24 @@ static NOINLINE htch_status despawn_checked(htch_world *world, htch_instance ins
     return status;
 }
 
-static NOINLINE htch_status despawn_found(htch_world *world, slot_ref slot) {
-    despawn(world, slot, htch__death_for(HTCH_REASON_CALL));
-    return HTCH_OK;
+static NOINLINE htch_status despawn_called(htch_world *world, htch_instance instance, slot_ref slot,
+                                           const char *function) {
+    if (UNLIKELY(!htch__slot_is_live(slot) || htch__slot_has(slot, SLOT_REPLICA))) {
+        return despawn_checked(world, instance, 0, function);
+    }
+    return despawn(world, slot, htch__death_for(HTCH_REASON_CALL));
 }
 
 /* The world allows the call. */
 static ALWAYS_INLINE htch_status despawn_handle(htch_world *world, htch_instance instance,
                                                 const char *function) {
     slot_ref slot;
-    if (htch__slot_under(world, instance, &slot) && htch__slot_matches(slot, instance)) {
-        if (try_bare_despawn(world, slot)) {
-            return HTCH_OK;
-        }
-        if (htch__slot_is_live(slot) && !htch__slot_has(slot, SLOT_REPLICA)) {
-            return despawn_found(world, slot);
-        }
+    if (UNLIKELY(!htch__slot_under(world, instance, &slot) ||
+                 !htch__slot_matches(slot, instance))) {
+        return despawn_checked(world, instance, 0, function);
     }
-    return despawn_checked(world, instance, 0, function);
+    return htch__can_end_quietly(slot, 0) ? despawn_bare(world, slot)
+                                          : despawn_called(world, instance, slot, function);
 }
 
 htch_status htch_despawn(htch_world *world, htch_instance instance) {

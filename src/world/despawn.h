@@ -25,9 +25,9 @@ static inline uint64_t htch__death_for(htch_reason reason) {
 static ALWAYS_INLINE bool htch__can_end_quietly(slot_ref slot, uint64_t allowed) {
     const uint64_t word = *htch__slot_word(slot);
     const object_store *store = slot.page->store;
-    return (word & (SLOT_FLAGS_MASK | SLOT_STATE_MASK) & ~allowed) == SLOT_ACTIVE &&
-           store->idle_count < store->quiet_limit && !slot.page->is_visited &&
-           !htch__is_last_life(word);
+    return store->idle_count < store->quiet_limit &&
+           (word & (SLOT_FLAGS_MASK | SLOT_STATE_MASK) & ~allowed) == SLOT_ACTIVE &&
+           !slot.page->is_visited && !htch__is_last_life(word);
 }
 
 /* `flags` are those that the slot may have. The caller takes it off its pool's count. */
@@ -42,7 +42,7 @@ static ALWAYS_INLINE void htch__end_quietly(htch_world *world, slot_ref slot, ui
     if ((word & flags & SLOT_GROUPED) != 0) {
         htch__group_leave(world, slot);
     }
-    htch__store_push(slot, (word & SLOT_GENERATION_MASK) + SLOT_NEXT_GENERATION);
+    htch__store_push(slot, htch__generation_in(word) + 1);
     htch__hide_from_visits(slot);
 }
 

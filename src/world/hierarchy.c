@@ -9,10 +9,27 @@
 /* A chain up to this long is multiplied out in floats, and a longer one in doubles. */
 #define SHORT_CHAIN 16
 
+void htch__hierarchy_append(const htch_world *world, hierarchy_links *above, uint32_t first) {
+    if (above->first_child == NO_SLOT) {
+        above->first_child = first;
+        return;
+    }
+    hierarchy_links *eldest = htch__links_at(world, above->first_child);
+    hierarchy_links *added = htch__links_at(world, first);
+    const uint32_t last = eldest->previous_sibling;
+    eldest->previous_sibling = added->previous_sibling;
+    added->previous_sibling = last;
+    htch__links_at(world, last)->next_sibling = first;
+}
+
 void htch__hierarchy_attach(const htch_world *world, slot_ref child, slot_ref parent) {
     htch__hierarchy_enter(child);
     htch__hierarchy_enter(parent);
-    htch__hierarchy_append(world, child, htch__slot_index(parent));
+    hierarchy_links *links = htch__links_of(child);
+    links->parent = htch__slot_index(parent);
+    links->previous_sibling = htch__slot_index(child);
+    links->next_sibling = NO_SLOT;
+    htch__hierarchy_append(world, htch__links_of(parent), htch__slot_index(child));
 }
 
 void htch__hierarchy_detach(const htch_world *world, slot_ref child) {

@@ -41,26 +41,8 @@ static inline void htch__hierarchy_enter(slot_ref slot) {
     }
 }
 
-/* Makes a slot the last child of `parent`, which has links. Its own `first_child` is left alone. */
-static ALWAYS_INLINE void htch__hierarchy_append(const htch_world *world, slot_ref child,
-                                                 uint32_t parent) {
-    const uint32_t index = htch__slot_index(child);
-    hierarchy_links *above = htch__links_at(world, parent);
-    uint32_t previous = index;
-    if (above->first_child == NO_SLOT) {
-        above->first_child = index;
-    } else {
-        hierarchy_links *first = htch__links_at(world, above->first_child);
-        previous = first->previous_sibling;
-        first->previous_sibling = index;
-        htch__links_at(world, previous)->next_sibling = index;
-    }
-    hierarchy_links *links = htch__links_of(child);
-    links->parent = parent;
-    links->previous_sibling = previous;
-    links->next_sibling = NO_SLOT;
-}
-
+/* Adds `first` and its siblings after the children that `above` has. Their `parent` is set. */
+void htch__hierarchy_append(const htch_world *world, hierarchy_links *above, uint32_t first);
 /* Both stores have been prepared for STEP_PARENT, and `child` has no parent. */
 void htch__hierarchy_attach(const htch_world *world, slot_ref child, slot_ref parent);
 /* Does nothing to a slot with no parent. */

@@ -21,9 +21,12 @@ void htch__hooks_init(htch_world *world, slot_ref slot, const htch_spawn_desc *d
 /* Gives HTCH_TOO_LARGE if one more level of hooks would pass the limit. */
 htch_status htch__hooks_check_depth(const htch_world *world);
 
+/* Only a call that may change the world gets here, so its scope is no stricter than a hook's. */
 static inline call_scope htch__hooks_enter(htch_world *world) {
+    const call_scope outer = world->gate->scope;
+    world->gate->scope = SCOPE_CALLBACK;
     world->hook_depth++;
-    return htch__gate_enter(world->gate, SCOPE_CALLBACK);
+    return outer;
 }
 
 static inline void htch__hooks_leave(htch_world *world, call_scope outer) {
@@ -35,13 +38,10 @@ static inline void htch__hooks_leave(htch_world *world, call_scope outer) {
 static ALWAYS_INLINE void htch__hooks_run(htch_world *world, slot_ref slot, const hook_entry *hook,
                                           htch_reason reason) {
     uint8_t *object = htch__slot_object(slot);
-    hook_call call = {
-        .event = {.world = world,
-                  .pool = slot.page->store->pool->id,
-                  .instance = htch__slot_handle(slot),
-                  .reason = reason},
-        .slot = slot,
-    };
+    hook_call call;
+    call.event = (htch_hook_event){world, slot.page->store->pool->id, htch__slot_handle(slot),
+                                   object, reason};
+    call.slot = slot;
     const call_scope outer = htch__hooks_enter(world);
     do {
         call.event.data = object + hook->offset;

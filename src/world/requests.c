@@ -69,7 +69,7 @@ htch_status htch_spawn_async(htch_world *world, htch_pool pool, const htch_spawn
     const uint32_t steps = htch__steps_of(desc);
     pool_record *record = htch__spawn_precheck(world, pool, desc, steps);
     htch_instance instance = {0};
-    const htch_status status = UNLIKELY(record == NULL)
+    const htch_status status = UNLIKELY(record == NULL || record->plan.store == NULL)
                                    ? request_spawn_with_checks(world, pool, desc, steps, &instance)
                                    : request_spawn(world, record, desc, steps, &instance);
     if (out != NULL) {

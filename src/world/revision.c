@@ -58,15 +58,38 @@ static bool prepare_hooks(htch_world *world, prefab_revision *revision) {
     return true;
 }
 
+static hierarchy_links *relatives_of(prefab_revision *revision, uint32_t number) {
+    return &htch__revision_store(revision, number - 1)->relatives;
+}
+
+/* Makes a node the last child of its parent. */
+static void plan_relatives(prefab_revision *revision, uint32_t node) {
+    const uint32_t number = node + 1;
+    hierarchy_links *own = relatives_of(revision, number);
+    own->parent = revision->blueprint.nodes[node].parent + 1;
+    hierarchy_links *above = relatives_of(revision, own->parent);
+    if (above->first_child == 0) {
+        above->first_child = number;
+    } else {
+        own->previous_sibling = relatives_of(revision, above->first_child)->previous_sibling;
+        relatives_of(revision, own->previous_sibling)->next_sibling = number;
+    }
+    relatives_of(revision, above->first_child)->previous_sibling = number;
+}
+
 static void plan_spawns(prefab_revision *revision) {
     const prefab_blueprint *blueprint = &revision->blueprint;
-    revision->steps = htch__has_long_reset(&blueprint->nodes[0]) ? STEP_LONG_RESET : 0;
     for (uint32_t node = 0; node < blueprint->node_count; node++) {
         const object_layout *layout = &blueprint->nodes[node];
         object_store *store = htch__revision_store(revision, node);
         store->layout = layout;
         store->stride = layout->stride;
         store->template = layout->template;
+        store->has_long_reset = layout->has_kept_fields || layout->stride > LARGEST_SHORT_RESET;
+        if (node > 0) {
+            plan_relatives(revision, node);
+        }
+        revision->steps |= node == 0 && store->has_long_reset ? STEP_LONG_RESET : 0;
         revision->steps |= layout->has_on_spawn ? STEP_ON_SPAWN : 0;
         revision->steps |= node > 0 ? STEP_CHILDREN : 0;
         revision->child_timers += node > 0 && !isinf(layout->auto_despawn);

@@ -8,10 +8,6 @@
 /* The most that a spawn copies without a call. */
 #define LARGEST_SHORT_RESET 256
 
-static inline bool htch__has_long_reset(const object_layout *layout) {
-    return layout->has_kept_fields || layout->stride > LARGEST_SHORT_RESET;
-}
-
 /* Makes a revision that can hold pending slots, and no objects yet. NULL when out of memory. */
 prefab_revision *htch__revision_create(htch_world *world, pool_record *pool);
 /* Builds its blueprint from a prefab whose links have all arrived. A failure changes nothing. */

@@ -128,14 +128,15 @@ typedef struct slot_ref {
 
 /* A page's number is used again after the page is freed, with a floor under its generations, so
  * that an old handle stays stale for ever. */
-typedef struct page_entry {
-    slot_page *page; /* A vacant entry's page has no rows. */
+typedef struct page_history {
     uint32_t generation_floor, next_vacant;
-} page_entry;
+} page_history;
 
 typedef struct page_table {
-    page_entry *entries;
-    size_t count, capacity;
+    slot_page **pages; /* by number; a vacant number has a page with no rows */
+    size_t count;
+    page_history *histories;
+    size_t page_capacity, history_capacity;
     uint32_t first_vacant, vacant_count;
 } page_table;
 
@@ -190,8 +191,12 @@ static inline htch_reason htch__slot_reason(slot_ref slot) {
     return (htch_reason)((uint32_t)*htch__slot_word(slot) >> SLOT_REASON_SHIFT);
 }
 
+static inline uint32_t htch__generation_in(uint64_t word) {
+    return (uint32_t)(word >> 32);
+}
+
 static inline bool htch__is_last_life(uint64_t word) {
-    return word >= SLOT_LAST_GENERATION - SLOT_NEXT_GENERATION;
+    return htch__generation_in(word) >= UINT32_MAX - 1;
 }
 
 static inline uint32_t htch__slot_index(slot_ref slot) {

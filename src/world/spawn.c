@@ -8,6 +8,7 @@
 #include "world/spawn.h"
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "world/despawn.h"
 #include "world/hierarchy.h"
 #include "world/hooks.h"
@@ -22,6 +23,12 @@
 
 /* With any of these, game code runs before the instance becomes active. */
 #define STEPS_STAGED (STEP_INIT | STEP_STAY_INACTIVE | STEP_START_IN_TURN)
+
+/* The routine is also compiled for just these sets of steps, which games take most often. The
+ * compiler then drops the tests for all the others. */
+#define STEPS_OF_EFFECT (STEP_TIMER | STEP_ON_SPAWN)
+#define STEPS_OF_DECAL STEP_KEEP_ORDER
+#define STEPS_OF_TREE (STEP_CHILDREN | STEP_ON_SPAWN)
 
 typedef struct spawn_job {
     htch_world *world;
@@ -38,7 +45,11 @@ typedef struct spawn_job {
 
 static ALWAYS_INLINE spawn_job make_job(htch_world *world, object_store *store,
                                         const htch_spawn_desc *desc, uint32_t steps) {
-    spawn_job job = {.world = world, .store = store, .desc = desc, .steps = steps, .count = 1};
+    spawn_job job = {.world = world,
+                     .store = store,
+                     .desc = desc,
+                     .steps = steps | STEP_MIND_VISITS,
+                     .count = 1};
     if ((steps & STEP_TIMER) != 0) {
         job.auto_despawn =
             desc->auto_despawn != 0 ? desc->auto_despawn : store->pool->policy.auto_despawn;
@@ -170,59 +181,69 @@ static NOINLINE void reset_around_kept_fields(const object_layout *layout, uint8
 }
 
 /* An object starts with its position, which is written only once. */
-static ALWAYS_INLINE void reset_object(slot_ref slot, bool is_long, htch_vec3 position) {
-    const object_store *store = slot.page->store;
+static ALWAYS_INLINE void reset_object(const object_store *store, slot_ref slot, bool is_long,
+                                       htch_vec3 position) {
     const uint8_t *template = store->template;
     const size_t rest = store->stride - sizeof position;
-    uint8_t *object = htch__slot_object(slot);
-    if (is_long) {
+    uint8_t *object = slot.page->objects + (size_t)slot.row * store->stride;
+    htch_transform *transform = (void *)object;
+    if (UNLIKELY(is_long)) {
         reset_around_kept_fields(store->layout, object);
+        transform->position = position;
     } else {
+        transform->position = position;
         copy_bytes(object + sizeof position, template + sizeof position, rest);
     }
-    memcpy(object, &position, sizeof position);
 }
 
 static ALWAYS_INLINE htch_vec3 prefab_position(const object_store *store) {
     return ((const htch_transform *)(const void *)store->template)->position;
 }
 
-/* Makes a slot live: the one that was reserved, or for NO_SLOT the top idle one. */
-static ALWAYS_INLINE slot_ref begin_life(htch_world *world, object_store *store, uint32_t reserved,
-                                         uint32_t steps) {
-    pool_record *pool = store->pool;
-    uint64_t kept = SLOT_GENERATION_MASK;
-    slot_ref slot;
-    if (reserved != NO_SLOT) {
-        slot = htch__slot_at(world, reserved);
-        kept |= SLOT_RELATED | SLOT_GROUPED;
+/* Counts one more instance, and gives the low half of its word. */
+static ALWAYS_INLINE uint32_t count_spawn(pool_record *pool, bool is_reserved, uint32_t steps) {
+    if (is_reserved) {
         pool->in_transition--;
     } else {
-        slot = htch__store_pop(world, store);
         pool->occupied++;
     }
     if (UNLIKELY(htch__pool_live(pool) > pool->peak)) {
         pool->peak = htch__pool_live(pool);
     }
-    uint64_t marks = (uint32_t)(++pool->spawned << SLOT_SERIAL_SHIFT);
+    uint64_t marks = ++pool->spawned << SLOT_SERIAL_SHIFT;
     marks |= (steps & STEPS_STAGED) != 0 ? SLOT_INACTIVE : SLOT_ACTIVE;
     marks |= (steps & (STEPS_STAGED | STEP_ON_SPAWN)) != 0 ? SLOT_PINNED : 0;
-    *htch__slot_word(slot) = (*htch__slot_word(slot) & kept) | marks;
-    if ((steps & STEPS_STAGED) == 0) {
-        htch__show_to_visits(world, slot);
-    }
-    if ((steps & STEP_FIRST_USE) != 0 && reserved == NO_SLOT && pool->occupied == 1) {
-        htch__pool_became_occupied(world, pool);
-    }
     if (UNLIKELY((steps & STEP_BE_REPLICA) != 0)) {
-        htch__slot_mark(slot, SLOT_REPLICA);
+        marks |= SLOT_REPLICA;
         pool->replicas++;
     }
-    return slot;
+    return (uint32_t)marks;
+}
+
+/* Makes slot `index` live, and gives its handle. Unless it was reserved, it is the top idle one. */
+static ALWAYS_INLINE htch_instance begin_life(htch_world *world, object_store *store,
+                                              uint32_t index, bool is_reserved, uint32_t steps,
+                                              uint64_t marks) {
+    marks |= count_spawn(store->pool, is_reserved, steps);
+    const slot_ref slot = htch__slot_at(world, index);
+    const uint64_t word = *htch__slot_word(slot);
+    if (is_reserved) {
+        marks |= word & (SLOT_RELATED | SLOT_GROUPED);
+    } else {
+        htch__store_take(store, slot);
+    }
+    /* It is written whole. A later read of the whole word would wait for a write of half of it. */
+    *htch__slot_word(slot) = (word & SLOT_GENERATION_MASK) + marks;
+    if ((steps & STEP_MIND_VISITS) == 0) {
+        htch__set_add(&slot.page->active, slot.row);
+    } else if ((steps & STEPS_STAGED) == 0) {
+        htch__show_to_visits(world, slot);
+    }
+    return (htch_instance){(word & SLOT_GENERATION_MASK) | index};
 }
 
 /* A child may miss its activation, if a hook ends its root first, so its timer waits for that. */
-static NOINLINE void time_child(htch_world *world, slot_ref child, uint32_t steps) {
+static void time_child(htch_world *world, slot_ref child, uint32_t steps) {
     const double delay = child.page->store->layout->auto_despawn;
     if (isinf(delay) || (steps & STEP_BE_REPLICA) != 0) {
         return;
@@ -234,27 +255,56 @@ static NOINLINE void time_child(htch_world *world, slot_ref child, uint32_t step
     }
 }
 
-/* `members` has the root's slot, and the children's too if those were reserved. */
-static NOINLINE void place_children(htch_world *world, slot_ref root, uint32_t *members,
-                                    bool are_reserved, uint32_t steps) {
-    const prefab_revision *revision = root.page->store->revision;
+/* `members` has the tree's slots, and the place before it can be borrowed. */
+static ALWAYS_INLINE void place_children(htch_world *world, const prefab_revision *revision,
+                                         uint32_t *members, bool are_reserved, uint32_t steps) {
+    object_store *children = revision->children;
+    const size_t count = revision->blueprint.node_count - 1;
+    uint32_t *by_number = members - 1;
+    const uint32_t borrowed = by_number[0];
+    by_number[0] = NO_SLOT;
+    for (size_t i = 0; i < count; i++) {
+        object_store *store = &children[i];
+        const slot_ref child = htch__slot_at(world, members[i + 1]);
+        (void)begin_life(world, store, members[i + 1], are_reserved, steps,
+                         SLOT_RELATED | SLOT_PREFAB_CHILD);
+        hierarchy_links *links = htch__links_of(child);
+        links->parent = by_number[store->relatives.parent];
+        links->first_child = by_number[store->relatives.first_child];
+        links->previous_sibling = by_number[store->relatives.previous_sibling];
+        links->next_sibling = by_number[store->relatives.next_sibling];
+        reset_object(store, child, store->has_long_reset, prefab_position(store));
+        if (!are_reserved && UNLIKELY(store->pool->occupied == 1)) {
+            htch__pool_became_occupied(world, store->pool);
+        }
+    }
+    by_number[0] = borrowed;
+}
+
+static NOINLINE void enlist_children(htch_world *world, const uint32_t *members, uint32_t steps) {
+    const slot_ref root = htch__slot_at(world, members[0]);
     const uint32_t group = htch__slot_group(world, root);
-    htch__hierarchy_enter(root);
-    for (uint32_t node = 1; node < revision->blueprint.node_count; node++) {
-        object_store *store = &revision->children[node - 1];
-        const slot_ref child = begin_life(world, store, are_reserved ? members[node] : NO_SLOT,
-                                          steps | STEP_FIRST_USE);
-        members[node] = htch__slot_index(child);
-        htch__slot_mark(child, SLOT_RELATED | SLOT_PREFAB_CHILD);
-        htch__links_of(child)->first_child = NO_SLOT;
-        htch__hierarchy_append(world, child, members[store->layout->parent]);
+    for (uint32_t node = 1; node < root.page->store->revision->blueprint.node_count; node++) {
+        const slot_ref child = htch__slot_at(world, members[node]);
         if (group != 0) {
             htch__group_join(world, child, group);
         }
-        if (revision->child_timers > 0) {
-            time_child(world, child, steps);
-        }
-        reset_object(child, htch__has_long_reset(store->layout), prefab_position(store));
+        time_child(world, child, steps);
+    }
+}
+
+static ALWAYS_INLINE void place_tree(const spawn_job *job, slot_ref root, uint32_t *members,
+                                     bool are_reserved) {
+    const prefab_revision *revision = job->store->revision;
+    place_children(job->world, revision, members, are_reserved, job->steps);
+    if (UNLIKELY(htch__slot_has(root, SLOT_RELATED))) {
+        htch__hierarchy_append(job->world, htch__links_of(root), members[1]);
+    } else {
+        htch__slot_mark(root, SLOT_RELATED);
+        *htch__links_of(root) = (hierarchy_links){.first_child = members[1]};
+    }
+    if ((job->steps & STEP_GROUP) != 0 || revision->child_timers > 0) {
+        enlist_children(job->world, members, job->steps);
     }
 }
 
@@ -272,12 +322,24 @@ static ALWAYS_INLINE void enlist(const spawn_job *job, slot_ref root) {
     }
 }
 
-static ALWAYS_INLINE slot_ref place_root(const spawn_job *job, uint32_t reserved, size_t tree) {
+static ALWAYS_INLINE slot_ref place_root(const spawn_job *job, uint32_t index, bool is_reserved,
+                                         size_t tree) {
     htch_world *world = job->world;
     const uint32_t steps = job->steps;
-    const slot_ref root = begin_life(world, job->store, reserved, steps);
+    const slot_ref root = htch__slot_at(world, index);
+    const htch_instance handle = begin_life(world, job->store, index, is_reserved, steps, 0);
     if (job->out != NULL) {
-        job->out[tree] = htch__slot_handle(root);
+        job->out[tree] = handle;
+    }
+    const htch_vec3 asked = job->positions != NULL ? job->positions[tree] : job->position;
+    const htch_vec3 own = prefab_position(job->store);
+    reset_object(job->store, root, (steps & STEP_LONG_RESET) != 0, htch__vec3_add(asked, own));
+    if ((steps & STEP_ROTATE) != 0) {
+        htch__slot_transform(root)->position = own;
+        htch__transform_place(htch__slot_transform(root), asked, job->desc->rotation);
+    }
+    if ((steps & STEP_FIRST_USE) != 0 && !is_reserved) {
+        htch__pool_became_occupied(world, job->store->pool);
     }
     if ((steps & (STEP_GROUP | STEP_PARENT | STEP_SET_TTL)) != 0) {
         enlist(job, root);
@@ -290,14 +352,6 @@ static ALWAYS_INLINE slot_ref place_root(const spawn_job *job, uint32_t reserved
         htch__timer_start(world, root, job->auto_despawn);
     } else if ((steps & STEP_TIMER) != 0) {
         htch__timer_park(world, root, job->auto_despawn);
-    }
-    const htch_vec3 position = job->positions != NULL ? job->positions[tree] : job->position;
-    const bool is_long = (steps & STEP_LONG_RESET) != 0;
-    if ((steps & STEP_ROTATE) != 0) {
-        reset_object(root, is_long, prefab_position(job->store));
-        htch__transform_place(htch__slot_transform(root), position, job->desc->rotation);
-    } else {
-        reset_object(root, is_long, htch__vec3_add(position, prefab_position(job->store)));
     }
     return root;
 }
@@ -326,17 +380,21 @@ static NOINLINE void start_tree(htch_world *world, const htch_spawn_desc *desc, 
     }
 }
 
-/* `members` has room for each tree's slots, and for one more tree's. If `are_reserved` it holds the
- * slots already. Otherwise there is one tree, which takes idle objects. */
-static ALWAYS_INLINE void commit(const spawn_job *job, uint32_t *members, bool are_reserved) {
+typedef enum object_source {
+    FROM_IDLE,         /* There is one tree, and its slots are the top idle ones. */
+    FROM_PENDING_ROOT, /* The same, but its root is pending. */
+    FROM_RESERVED,
+} object_source;
+
+/* `members` has each tree's slots. It has room for one more tree's, and one place before them. */
+static ALWAYS_INLINE void commit(const spawn_job *job, uint32_t *members, object_source source) {
     htch_world *world = job->world;
     const size_t nodes = nodes_of(job);
     slot_ref root = {0};
     for (size_t tree = 0; tree < job->count; tree++) {
-        root = place_root(job, are_reserved ? members[tree * nodes] : job->pending_root, tree);
-        members[tree * nodes] = htch__slot_index(root);
+        root = place_root(job, members[tree * nodes], source != FROM_IDLE, tree);
         if ((job->steps & STEP_CHILDREN) != 0) {
-            place_children(world, root, &members[tree * nodes], are_reserved, job->steps);
+            place_tree(job, root, &members[tree * nodes], source == FROM_RESERVED);
         }
     }
     if ((job->steps & (STEPS_STAGED | STEP_ON_SPAWN)) == 0 && world->replicators == NULL) {
@@ -542,18 +600,19 @@ static htch_status prepare_and_commit(const spawn_job *job, size_t victim_count)
     reservation taken = {.job = job, .nodes = nodes_of(job), .victim_count = victim_count};
     const size_t slots = (job->count + 1) * taken.nodes;
     slot_list list;
-    if (!htch__slot_list_init(&list, job->world->allocator, slots + victim_count)) {
+    if (!htch__slot_list_init(&list, job->world->allocator, 1 + slots + victim_count)) {
         return HTCH_NO_MEMORY;
     }
-    taken.members = memset(list.slots, 0, slots * sizeof(uint32_t));
+    memset(list.slots, 0, (1 + slots) * sizeof(uint32_t));
+    taken.members = list.slots + 1;
     taken.members[0] = job->pending_root;
-    taken.victims = list.slots + slots;
+    taken.victims = taken.members + slots;
     const htch_status status = prepare(&taken);
     if (status == HTCH_OK && (job->steps & STEP_STAY_PENDING) != 0) {
         leave_pending(job, htch__slot_at(job->world, taken.members[0]));
     } else if (status == HTCH_OK) {
         job->store->pool->pending -= job->pending_root != NO_SLOT;
-        commit(job, taken.members, true);
+        commit(job, taken.members, FROM_RESERVED);
     }
     htch__slot_list_free(&list, job->world->allocator);
     return status;
@@ -583,19 +642,26 @@ static NOINLINE htch_status spawn_with_preparation(spawn_job job) {
 
 /* --- Seeing that there is nothing to prepare --- */
 
-static NOINLINE bool are_children_ready(const prefab_revision *revision, uint32_t steps) {
-    const uint32_t count = revision->blueprint.node_count - 1;
+/* Lists the slot that each child would take, after the root's place in `members`. */
+static ALWAYS_INLINE bool are_children_ready(const prefab_revision *revision, uint32_t steps,
+                                             uint32_t *members) {
+    const size_t nodes = revision->blueprint.node_count;
     const uint32_t needed = STEP_CHILDREN | (steps & STEP_GROUP);
-    bool are_ready = 2 * (count + 1) <= SHORT_SLOT_LIST;
-    for (const object_store *store = revision->children;
-         are_ready && store < revision->children + count; store++) {
-        are_ready = store->idle_count > 0 && (needed & ~store->prepared_steps) == 0;
+    if (2 * nodes >= SHORT_SLOT_LIST) {
+        return false;
     }
-    return are_ready;
+    const object_store *store = revision->children;
+    for (size_t node = 1; node < nodes; node++, store++) {
+        if (store->idle_count == 0 || (needed & ~store->prepared_steps) != 0) {
+            return false;
+        }
+        members[node] = store->idle_top;
+    }
+    return true;
 }
 
 /* Whether one tree has all that it needs, but perhaps for its root's object. */
-static ALWAYS_INLINE bool is_prepared(const spawn_job *job) {
+static ALWAYS_INLINE bool is_prepared(const spawn_job *job, uint32_t *members) {
     const htch_world *world = job->world;
     const uint32_t steps = job->steps;
     if ((steps & ~job->store->prepared_steps) != 0) {
@@ -607,71 +673,114 @@ static ALWAYS_INLINE bool is_prepared(const spawn_job *job) {
     const prefab_revision *revision = job->store->revision;
     const size_t timers = revision->child_timers + ((steps & STEP_TIMER) != 0);
     return htch__wheel_has_room(&world->timers, timers) &&
-           ((steps & STEP_CHILDREN) == 0 || are_children_ready(revision, steps)) &&
+           ((steps & STEP_CHILDREN) == 0 || are_children_ready(revision, steps, members)) &&
            ((steps & STEP_GROUP) == 0 || htch__keyed_has_room(&world->groups, nodes_of(job))) &&
            ((steps & STEP_PARENT) == 0 ||
             (parent_of(job).page->store->prepared_steps & STEP_PARENT) != 0);
 }
 
-/* Whether the root has an idle object, if need be from a victim whose death is quiet. */
-static ALWAYS_INLINE bool find_idle_root(const spawn_job *job) {
+/* Gives the slot of the root's idle object, if need be from a victim whose death is quiet. */
+static ALWAYS_INLINE uint32_t find_idle_root(const spawn_job *job) {
     if (job->store->idle_count > 0) {
-        return true;
+        return job->store->idle_top;
     }
     pool_record *pool = job->store->pool;
-    if ((job->steps & STEP_KEEP_ORDER) == 0 || pool->occupied < pool->policy.max ||
-        pool->oldest == NO_SLOT || pool->is_recycling || pool->occupied == 1) {
-        return false;
+    const uint32_t oldest = pool->oldest;
+    if ((job->steps & (STEP_KEEP_ORDER | STEP_PARENT)) != STEP_KEEP_ORDER || oldest == NO_SLOT ||
+        pool->occupied < pool->policy.max || pool->occupied == 1 || pool->is_recycling) {
+        return NO_SLOT;
     }
-    const slot_ref victim = htch__slot_at(job->world, pool->oldest);
-    if (!htch__can_end_quietly(victim, SLOT_LISTED) ||
-        htch__slot_index(victim) == (uint32_t)job->desc->parent.id) {
-        return false;
+    const slot_ref victim = htch__slot_at(job->world, oldest);
+    if (htch__can_end_quietly(victim, SLOT_ORDERED)) {
+        htch__end_quietly(job->world, victim, SLOT_ORDERED);
+        pool->occupied--;
+    } else if (htch__can_end_quietly(victim, SLOT_LISTED)) {
+        htch__despawn(job->world, victim, htch__death_for(HTCH_REASON_RECYCLED));
+    } else {
+        return NO_SLOT;
     }
-    htch__end_quietly(job->world, victim, SLOT_LISTED);
-    pool->occupied--;
-    return true;
+    return oldest;
 }
 
-static ALWAYS_INLINE htch_status spawn_one(const spawn_job *job) {
-    if (UNLIKELY(!is_prepared(job) || !find_idle_root(job))) {
-        return spawn_with_preparation(*job);
+/* Spawns one tree if it needs no preparing. For FROM_PENDING_ROOT, the root has its object. */
+static ALWAYS_INLINE bool try_spawn(const spawn_job *job, object_source source) {
+    uint32_t list[SHORT_SLOT_LIST];
+    if (UNLIKELY(!is_prepared(job, list + 1))) {
+        return false;
     }
-    uint32_t members[SHORT_SLOT_LIST];
-    commit(job, members, false);
-    return HTCH_OK;
+    list[0] = NO_SLOT;
+    list[1] = source == FROM_IDLE ? find_idle_root(job) : job->pending_root;
+    if (UNLIKELY(list[1] == NO_SLOT)) {
+        return false;
+    }
+    job->store->pool->pending -= source == FROM_PENDING_ROOT;
+    commit(job, list + 1, source);
+    return true;
 }
 
 /* --- Async spawns and replicas --- */
 
-htch_status htch__spawn_pending(htch_world *world, pool_record *pool, const htch_spawn_desc *desc,
-                                uint32_t steps, htch_instance *out) {
-    steps &= STEP_GROUP | STEP_PARENT | STEP_SET_TTL;
-    steps |= (pool->plan.steps & (STEP_KEEP_ORDER | STEP_FIND_ROOM)) | STEP_STAY_PENDING;
-    spawn_job job = make_job(world, &pool->revision->root, desc, steps);
+static NOINLINE htch_status take_pending_slot(htch_world *world, pool_record *pool,
+                                              const htch_spawn_desc *desc, uint32_t steps,
+                                              htch_instance *out) {
+    spawn_job job = make_job(world, &pool->revision->root, desc, steps | STEP_STAY_PENDING);
     job.out = out;
-    if (UNLIKELY(!is_prepared(&job) || !find_idle_root(&job))) {
+    if (!is_prepared(&job, NULL) || find_idle_root(&job) == NO_SLOT) {
         return spawn_with_preparation(job);
     }
     leave_pending(&job, htch__store_reserve_idle(world, job.store));
     return HTCH_OK;
 }
 
-htch_status htch__spawn_complete(htch_world *world, slot_ref root, const htch_spawn_desc *desc,
-                                 uint32_t steps) {
-    object_store *store = root.page->store;
-    steps &= ~(uint32_t)(STEP_PARENT | STEP_SET_TTL);
-    steps |= (store->pool->plan.steps & ~(uint32_t)STEPS_OF_PREFAB) | store->revision->steps;
-    spawn_job job = make_job(world, store, desc, steps);
+htch_status htch__spawn_pending(htch_world *world, pool_record *pool, const htch_spawn_desc *desc,
+                                uint32_t steps, htch_instance *out) {
+    steps &= STEP_GROUP | STEP_PARENT | STEP_SET_TTL;
+    steps |= pool->plan.steps & (STEP_KEEP_ORDER | STEP_FIND_ROOM | STEP_FIRST_USE);
+    if (steps != 0 || htch__pool_idle_count(pool) == 0) {
+        return take_pending_slot(world, pool, desc, steps, out);
+    }
+    const slot_ref slot = htch__store_pop(world, pool->store);
+    const htch_instance handle = htch__slot_handle(slot);
+    /* The update that completes the spawn writes the whole object. */
+    PREFETCH(htch__slot_object(slot));
+    PREFETCH(htch__slot_object(slot) + pool->store->stride - 1);
+    pool->occupied++;
+    pool->in_transition++;
+    pool->pending++;
+    *out = handle;
+    *htch__slot_word(slot) = (handle.id & SLOT_GENERATION_MASK) | SLOT_PENDING;
+    return HTCH_OK;
+}
+
+static ALWAYS_INLINE spawn_job make_completion(htch_world *world, slot_ref root,
+                                               const htch_spawn_desc *desc, uint32_t steps) {
+    spawn_job job = make_job(world, root.page->store, desc, steps);
     job.position = desc->position;
     job.pending_root = htch__slot_index(root);
-    if (UNLIKELY(!is_prepared(&job) || htch__slot_has(root, SLOT_NO_OBJECT))) {
-        return spawn_with_preparation(job);
+    return job;
+}
+
+static NOINLINE htch_status complete_any(htch_world *world, slot_ref root,
+                                         const htch_spawn_desc *desc, uint32_t steps) {
+    const spawn_job job = make_completion(world, root, desc, steps);
+    if (!htch__slot_has(root, SLOT_NO_OBJECT) && try_spawn(&job, FROM_PENDING_ROOT)) {
+        return HTCH_OK;
     }
-    uint32_t members[SHORT_SLOT_LIST];
-    store->pool->pending--;
-    commit(&job, members, false);
-    return HTCH_OK;
+    return spawn_with_preparation(job);
+}
+
+htch_status htch__spawn_complete(htch_world *world, slot_ref root, const htch_spawn_desc *desc,
+                                 uint32_t steps) {
+    const object_store *store = root.page->store;
+    steps &= ~(uint32_t)(STEP_PARENT | STEP_SET_TTL);
+    steps |= (store->pool->plan.steps & ~(uint32_t)STEPS_OF_PREFAB) | store->revision->steps;
+    if ((steps & ~(uint32_t)STEPS_OF_EFFECT) == 0 && !htch__slot_has(root, SLOT_NO_OBJECT)) {
+        const spawn_job job = make_completion(world, root, desc, steps & STEPS_OF_EFFECT);
+        if (try_spawn(&job, FROM_PENDING_ROOT)) {
+            return HTCH_OK;
+        }
+    }
+    return complete_any(world, root, desc, steps);
 }
 
 htch_status htch__spawn_replica(htch_world *world, pool_record *pool, htch_instance *out) {
@@ -735,62 +844,104 @@ static NOINLINE htch_status check_slowly(htch_world *world, htch_pool id,
     return status;
 }
 
-static NOINLINE htch_status spawn_now(htch_world *world, htch_pool id, const htch_spawn_desc *desc,
-                                      htch_instance *out, uint32_t steps, const char *function,
-                                      float x, float y, float z) {
-    const pool_record *pool = htch__spawn_precheck(world, id, desc, steps);
-    if (UNLIKELY(pool == NULL)) {
-        const htch_status status = check_slowly(world, id, desc, 1, out, function);
-        if (status != HTCH_OK) {
-            return status;
-        }
-        pool = htch__pool_at(world, id);
-    }
-    spawn_job job = make_job(world, pool->plan.store, desc, steps | pool->plan.steps);
+/* A vector is passed as three floats, which stay in registers. */
+static NOINLINE htch_status spawn_any(htch_world *world, const pool_record *pool,
+                                      const htch_spawn_desc *desc, htch_instance *out,
+                                      uint32_t steps, float x, float y, float z) {
+    spawn_job job = make_job(world, pool->store, desc, steps);
     job.position = (htch_vec3){x, y, z};
     job.out = out;
-    return spawn_one(&job);
+    return try_spawn(&job, FROM_IDLE) ? HTCH_OK : spawn_with_preparation(job);
 }
 
-/* This is the one place that chooses the copy-only case. It gives the store, or NULL. */
-static ALWAYS_INLINE object_store *copy_only_store(const htch_world *world, htch_pool pool,
-                                                   uint32_t steps, size_t count) {
-    if (steps != 0 || !htch__world_is_open(world, CALL_CHANGE) || world->blockers != 0 ||
-        pool.id - 1 >= world->pool_count) {
-        return NULL;
+/* `steps` are all among `possible`, which is a constant. */
+static ALWAYS_INLINE htch_status spawn_some(htch_world *world, const pool_record *pool,
+                                            const htch_spawn_desc *desc, htch_instance *out,
+                                            uint32_t steps, htch_vec3 at, uint32_t possible) {
+    spawn_job job = make_job(world, pool->plan.store, desc, steps & possible);
+    job.position = at;
+    job.out = out;
+    if (UNLIKELY(!try_spawn(&job, FROM_IDLE))) {
+        return spawn_any(world, pool, desc, out, steps, at.x, at.y, at.z);
     }
-    object_store *store = world->pools[pool.id - 1]->plan.copy_only;
-    return store != NULL && store->idle_count >= count ? store : NULL;
+    return HTCH_OK;
+}
+
+static NOINLINE htch_status spawn_effect(htch_world *world, const pool_record *pool,
+                                         const htch_spawn_desc *desc, htch_instance *out,
+                                         uint32_t steps, float x, float y, float z) {
+    return spawn_some(world, pool, desc, out, steps, (htch_vec3){x, y, z}, STEPS_OF_EFFECT);
+}
+
+static NOINLINE htch_status spawn_decal(htch_world *world, const pool_record *pool,
+                                        const htch_spawn_desc *desc, htch_instance *out,
+                                        uint32_t steps, float x, float y, float z) {
+    return spawn_some(world, pool, desc, out, steps, (htch_vec3){x, y, z}, STEPS_OF_DECAL);
+}
+
+static NOINLINE htch_status spawn_tree(htch_world *world, const pool_record *pool,
+                                       const htch_spawn_desc *desc, htch_instance *out,
+                                       uint32_t steps, float x, float y, float z) {
+    return spawn_some(world, pool, desc, out, steps, (htch_vec3){x, y, z}, STEPS_OF_TREE);
+}
+
+static NOINLINE htch_status check_and_spawn(htch_world *world, htch_pool id,
+                                            const htch_spawn_desc *desc, htch_instance *out,
+                                            const char *function, float x, float y, float z) {
+    const htch_status status = check_slowly(world, id, desc, 1, out, function);
+    if (status != HTCH_OK) {
+        return status;
+    }
+    const pool_record *pool = htch__pool_at(world, id);
+    return spawn_any(world, pool, desc, out, htch__steps_of(desc) | pool->plan.steps, x, y, z);
 }
 
 static ALWAYS_INLINE void spawn_copy(htch_world *world, object_store *store, htch_vec3 position,
                                      htch_instance *out) {
     const spawn_job job = {.world = world, .store = store, .position = position, .out = out};
-    (void)place_root(&job, NO_SLOT, 0);
+    (void)place_root(&job, store->idle_top, false, 0);
+}
+
+/* This is the one place that chooses how a single spawn goes. `steps` are the desc's. */
+static ALWAYS_INLINE htch_status spawn(htch_world *world, htch_pool id, const htch_spawn_desc *desc,
+                                       htch_instance *out, uint32_t steps, const char *function,
+                                       float x, float y, float z) {
+    const pool_record *pool = htch__spawn_precheck(world, id, desc, steps);
+    if (UNLIKELY(pool == NULL)) {
+        return check_and_spawn(world, id, desc, out, function, x, y, z);
+    }
+    object_store *store = pool->plan.copy_only;
+    if (steps == 0 && store != NULL && store->idle_count > 0 && world->visits.depth == 0) {
+        spawn_copy(world, store, (htch_vec3){x, y, z}, out);
+        return HTCH_OK;
+    }
+    if (UNLIKELY(pool->plan.store == NULL || world->hook_depth >= HOOK_DEPTH_MAX)) {
+        return check_and_spawn(world, id, desc, out, function, x, y, z);
+    }
+    steps |= pool->plan.steps;
+    if ((steps & ~(uint32_t)STEPS_OF_EFFECT) == 0) {
+        return spawn_effect(world, pool, desc, out, steps, x, y, z);
+    }
+    if ((steps & ~(uint32_t)STEPS_OF_DECAL) == 0) {
+        return spawn_decal(world, pool, desc, out, steps, x, y, z);
+    }
+    if ((steps & ~(uint32_t)STEPS_OF_TREE) == 0) {
+        return spawn_tree(world, pool, desc, out, steps, x, y, z);
+    }
+    return spawn_any(world, pool, desc, out, steps, x, y, z);
 }
 
 htch_status htch_spawn_at(htch_world *world, htch_pool pool, htch_vec3 position,
                           htch_instance *out) {
-    object_store *store = copy_only_store(world, pool, 0, 1);
-    if (store == NULL) {
-        return spawn_now(world, pool, htch__desc_or_defaults(NULL), out, 0, __func__, position.x,
-                         position.y, position.z);
-    }
-    spawn_copy(world, store, position, out);
-    return HTCH_OK;
+    return spawn(world, pool, htch__desc_or_defaults(NULL), out, 0, __func__, position.x,
+                 position.y, position.z);
 }
 
 htch_status htch_spawn(htch_world *world, htch_pool pool, const htch_spawn_desc *desc,
                        htch_instance *out) {
     desc = htch__desc_or_defaults(desc);
-    const uint32_t steps = htch__steps_of(desc);
-    object_store *store = copy_only_store(world, pool, steps, 1);
-    if (store == NULL) {
-        return spawn_now(world, pool, desc, out, steps, __func__, desc->position.x,
-                         desc->position.y, desc->position.z);
-    }
-    spawn_copy(world, store, desc->position, out);
-    return HTCH_OK;
+    const htch_vec3 *at = &desc->position;
+    return spawn(world, pool, desc, out, htch__steps_of(desc), __func__, at->x, at->y, at->z);
 }
 
 /* Returns the idle slot under this one. */
@@ -823,15 +974,15 @@ htch_status htch_spawn_many(htch_world *world, htch_pool pool, const htch_spawn_
     if (status != HTCH_OK || count == 0) {
         return status;
     }
-    const spawn_plan *plan = &htch__pool_at(world, pool)->plan;
-    uint32_t steps = htch__steps_of(desc) | plan->steps;
+    const pool_record *record = htch__pool_at(world, pool);
+    uint32_t steps = htch__steps_of(desc) | record->plan.steps;
     steps |= (steps & STEP_ON_SPAWN) != 0 ? STEP_START_IN_TURN : 0;
-    spawn_job job = make_job(world, plan->store, desc, steps);
+    spawn_job job = make_job(world, record->store, desc, steps);
     job.count = count;
     job.position = desc->position;
     job.positions = positions;
     job.out = out;
-    if (copy_only_store(world, pool, steps, count) == NULL) {
+    if (steps != 0 || record->store->idle_count < count || world->visits.depth > 0) {
         return spawn_with_preparation(job);
     }
     spawn_copies(&job);

@@ -5,7 +5,6 @@
 
 #include <string.h>
 
-#include "base/limits.h"
 #include "world/pool/table.h"
 
 /* Bits compare faster than numbers, and a negative zero only takes a needless step. Each field is
@@ -45,19 +44,18 @@ static inline const htch_spawn_desc *htch__desc_or_defaults(const htch_spawn_des
 htch_status htch__spawn_check(const htch_world *world, htch_pool pool, const htch_spawn_desc *desc,
                               const char *function, pool_record **out);
 
-/* Gives the pool if it is loaded and that check plainly could not fail, and else NULL. */
+/* Gives the pool if that check plainly could not fail once its plan has a store; else NULL. */
 static ALWAYS_INLINE pool_record *htch__spawn_precheck(const htch_world *world, htch_pool pool,
                                                        const htch_spawn_desc *desc,
                                                        uint32_t steps) {
     if (!htch__world_is_open(world, CALL_CHANGE) || world->blockers != 0 ||
-        world->hook_depth >= HOOK_DEPTH_MAX || pool.id - 1 >= world->pool_count) {
+        pool.id - 1 >= world->pool_count) {
         return NULL;
     }
     const bool is_desc_fine = (steps & STEP_PARENT) == 0 &&
                               ((steps & STEP_TIMER) == 0 || desc->auto_despawn >= 0) &&
                               ((steps & STEP_SET_TTL) == 0 || desc->memory_release_ttl >= 0);
-    pool_record *record = world->pools[pool.id - 1];
-    return is_desc_fine && record->plan.unchecked != NULL ? record : NULL;
+    return is_desc_fine ? world->pools[pool.id - 1] : NULL;
 }
 
 /* These three are for calls that have been checked. `steps` are the desc's. */

@@ -44,6 +44,7 @@ typedef enum spawn_step {
     STEP_STAY_PENDING = 1 << 14,
     STEP_BE_REPLICA = 1 << 15,
     STEP_START_IN_TURN = 1 << 16, /* A batch's hooks run between the starts of its trees. */
+    STEP_MIND_VISITS = 1 << 17,   /* Every spawn takes it, but a copy-only one outside any visit. */
 } spawn_step;
 
 #define STEPS_OF_PREFAB (STEP_ON_SPAWN | STEP_CHILDREN | STEP_LONG_RESET)
@@ -68,6 +69,9 @@ typedef struct object_store {
     const object_layout *layout; /* NULL while the prefab loads */
     /* Each is NULL, or ends with an entry whose `call` is NULL. */
     const hook_entry *on_spawn, *on_despawn;
+    /* A fresh tree's links, as node numbers plus 1, so that 0 is still none. */
+    hierarchy_links relatives;
+    bool has_long_reset;
 
     struct prefab_revision *revision;
     uint32_t node;
@@ -100,9 +104,9 @@ typedef struct prefab_revision {
 
 /* What every spawn from a pool has in common. It follows from the pool's state. */
 typedef struct spawn_plan {
-    object_store *copy_only; /* the same as `unchecked` if there are no steps, else NULL */
-    object_store *unchecked; /* the same as `store`, or NULL if its source must be checked first */
-    object_store *store;     /* NULL unless it is a prefab's own pool, and loaded */
+    /* NULL unless it is a prefab's own pool, is loaded, and need not check its source first. */
+    object_store *store;
+    object_store *copy_only; /* the same if there are no steps, and else NULL */
     uint32_t steps;
 } spawn_plan;
 
@@ -191,8 +195,8 @@ typedef struct teardown {
 
 typedef struct death_queue {
     uint32_t first, last;
-    uint32_t in_hook;  /* the slot whose on_despawn hooks are running */
-    teardown teardown; /* the one that the game asked for outside any hook */
+    uint32_t finishing; /* the slot that was queued or recycled, and whose hooks are running */
+    teardown teardown;  /* the one that the game asked for outside any hook */
 } death_queue;
 
 /* One batch that a visitor is looking at. */
@@ -329,7 +333,7 @@ htch_status htch__instance_change(const htch_world *world, htch_instance instanc
 
 /* `index` is of a slot that exists. */
 static inline slot_ref htch__slot_at(const htch_world *world, uint32_t index) {
-    return (slot_ref){world->pages.entries[index / PAGE_ROWS].page, index % PAGE_ROWS};
+    return (slot_ref){world->pages.pages[index / PAGE_ROWS], index % PAGE_ROWS};
 }
 
 static inline slot_ref htch__slot_or_none(const htch_world *world, uint32_t index) {
@@ -348,7 +352,7 @@ static ALWAYS_INLINE bool htch__slot_under(const htch_world *world, htch_instanc
 }
 
 static inline bool htch__slot_matches(slot_ref slot, htch_instance instance) {
-    return (*htch__slot_word(slot) ^ instance.id) >> 32 == 0;
+    return htch__generation_in(*htch__slot_word(slot)) == htch__generation_in(instance.id);
 }
 
 /* The slot of a life that is pending, live or has only just died; or none. */

@@ -31,7 +31,7 @@ static bool matches(const teardown_pass *pass, slot_ref slot) {
 
 htch_status htch__teardown_check_spawn(const htch_world *world, const pool_record *pool,
                                        uint32_t group) {
-    const slot_ref ending = htch__slot_or_none(world, world->deaths.in_hook);
+    const slot_ref ending = htch__slot_or_none(world, world->deaths.finishing);
     if (covers(world->deaths.teardown, pool, group) ||
         (ending.page != NULL && covers(htch__teardown_of(world, ending), pool, group))) {
         return FAILURE(HTCH_CANCELLED,

@@ -56,14 +56,16 @@ static ALWAYS_INLINE void htch__timer_cancel(htch_world *world, slot_ref slot) {
     htch__slot_unmark(slot, SLOT_TIMED);
 }
 
-/* Far enough ahead for a slot to arrive from memory. */
+/* With more timers than a cache is likely to hold, their slots are fetched this many ahead. */
+#define TIMERS_IN_CACHE 32768U
 #define TIMERS_AHEAD 6U
 
 /* Removes the next timer that is due, and gives its slot. False when there are no more. */
 static ALWAYS_INLINE bool htch__timers_next_due(htch_world *world, slot_ref *out) {
     timer_wheel *wheel = &world->timers;
     for (uint32_t index; (index = htch__wheel_pop(wheel)) != NO_SLOT;) {
-        const uint32_t upcoming = htch__wheel_upcoming(wheel, TIMERS_AHEAD);
+        const bool is_crowded = wheel->promised > TIMERS_IN_CACHE;
+        const uint32_t upcoming = is_crowded ? htch__wheel_upcoming(wheel, TIMERS_AHEAD) : NO_SLOT;
         if (upcoming != NO_SLOT) {
             PREFETCH(htch__timer_ticks(htch__slot_at(world, upcoming)));
             PREFETCH(htch__slot_word(htch__slot_at(world, upcoming)));

@@ -7,7 +7,7 @@
 /* An instance that becomes active during a visit waits until the outermost one has ended. */
 static ALWAYS_INLINE void htch__show_to_visits(htch_world *world, slot_ref slot) {
     slot_page *page = slot.page;
-    if (world->visits.depth == 0) {
+    if (!UNLIKELY(world->visits.depth > 0)) {
         htch__set_add(&page->active, slot.row);
         return;
     }

@@ -38,12 +38,11 @@ static void set_idle_limit(object_store *store, uint32_t limit) {
 
 static void make_plan(pool_record *pool) {
     pool->is_over_max = htch__pool_is_loaded(pool) && htch__pool_excess(pool) > 0;
-    pool->plan = (spawn_plan){.store = pool->store};
+    pool->plan = (spawn_plan){0};
     if (pool->store != NULL) {
         pool->plan.steps = steps_of_pool(pool) | pool->revision->steps;
-        pool->plan.unchecked =
-            htch__pool_is_in_use(pool) && !pool->is_file_gone ? pool->store : NULL;
-        pool->plan.copy_only = pool->plan.steps == 0 ? pool->plan.unchecked : NULL;
+        pool->plan.store = htch__pool_is_in_use(pool) && !pool->is_file_gone ? pool->store : NULL;
+        pool->plan.copy_only = pool->plan.steps == 0 ? pool->plan.store : NULL;
         set_idle_limit(pool->store, pool->is_over_max ? 0 : UINT32_MAX);
     }
 }

@@ -36,14 +36,20 @@ static htch_status reserve_page_numbers(htch_world *world, uint32_t count) {
     if (needed > MOST_PAGES) {
         return FAILURE(HTCH_TOO_LARGE, "the world has run out of handles");
     }
-    page_entry *entries =
-        htch__grow(world->allocator, table->entries, &table->capacity, needed, sizeof *entries);
-    if (entries == NULL) {
+    slot_page **pages = htch__grow(world->allocator, table->pages, &table->page_capacity, needed,
+                                   sizeof(slot_page *));
+    if (pages == NULL) {
         return HTCH_NO_MEMORY;
     }
-    table->entries = entries;
+    table->pages = pages;
+    page_history *histories = htch__grow(world->allocator, table->histories,
+                                         &table->history_capacity, needed, sizeof *histories);
+    if (histories == NULL) {
+        return HTCH_NO_MEMORY;
+    }
+    table->histories = histories;
     if (table->count == 0) {
-        entries[table->count++] = (page_entry){.page = &vacant_page};
+        pages[table->count++] = &vacant_page;
     }
     return HTCH_OK;
 }
@@ -52,24 +58,24 @@ static htch_status reserve_page_numbers(htch_world *world, uint32_t count) {
 static uint64_t enter_page(page_table *table, slot_page *page) {
     uint32_t number = table->first_vacant;
     if (number != 0) {
-        table->first_vacant = table->entries[number].next_vacant;
+        table->first_vacant = table->histories[number].next_vacant;
         table->vacant_count--;
     } else {
         number = (uint32_t)table->count++;
-        table->entries[number].generation_floor = 1;
+        table->histories[number].generation_floor = 1;
     }
-    table->entries[number].page = page;
+    table->pages[number] = page;
     page->first_slot = number * PAGE_ROWS;
-    return table->entries[number].generation_floor * SLOT_NEXT_GENERATION;
+    return table->histories[number].generation_floor * SLOT_NEXT_GENERATION;
 }
 
 static void remove_page(page_table *table, const slot_page *page) {
     const uint32_t number = page->first_slot / PAGE_ROWS;
-    page_entry *entry = &table->entries[number];
-    entry->page = &vacant_page;
+    page_history *entry = &table->histories[number];
+    table->pages[number] = &vacant_page;
     /* An empty slot's generation is one that it has not given out yet. */
     for (uint32_t row = 0; row < page->rows; row++) {
-        const uint32_t generation = (uint32_t)(page->words[row] / SLOT_NEXT_GENERATION);
+        const uint32_t generation = htch__generation_in(page->words[row]);
         if (generation > entry->generation_floor) {
             entry->generation_floor = generation;
         }
@@ -82,7 +88,9 @@ static void remove_page(page_table *table, const slot_page *page) {
 }
 
 void htch__page_table_free(htch_world *world) {
-    htch__free(world->allocator, world->pages.entries, world->pages.capacity * sizeof(page_entry));
+    const page_table *table = &world->pages;
+    htch__free(world->allocator, table->pages, table->page_capacity * sizeof(slot_page *));
+    htch__free(world->allocator, table->histories, table->history_capacity * sizeof(page_history));
 }
 
 /* --- Side arrays. A slab's pages share one block for each --- */

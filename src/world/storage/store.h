@@ -14,20 +14,26 @@ bool htch__store_prepare(htch_world *world, object_store *store, uint32_t steps)
 
 /* --- The short way in and out. Each leaves the pool's own count to the caller --- */
 
-/* Takes the top idle object. Its word is left for the caller to write. */
-static ALWAYS_INLINE slot_ref htch__store_pop(const htch_world *world, object_store *store) {
-    const slot_ref slot = htch__slot_at(world, store->idle_top);
+/* Takes the top idle object, which is in `slot`. Its word is left for the caller to write. */
+static ALWAYS_INLINE void htch__store_take(object_store *store, slot_ref slot) {
     store->idle_top = htch__slot_next(slot);
     store->idle_count--;
     htch__unpoison(htch__slot_object(slot), store->stride);
+}
+
+static ALWAYS_INLINE slot_ref htch__store_pop(const htch_world *world, object_store *store) {
+    const slot_ref slot = htch__slot_at(world, store->idle_top);
+    htch__store_take(store, slot);
     return slot;
 }
 
-static ALWAYS_INLINE void htch__store_push(slot_ref slot, uint64_t generation) {
+/* `generation` is that of the slot's next life, as a number. */
+static ALWAYS_INLINE void htch__store_push(slot_ref slot, uint32_t generation) {
     object_store *store = slot.page->store;
-    *htch__slot_word(slot) = generation | store->idle_top << SLOT_NEXT_SHIFT | SLOT_IDLE;
+    const uint32_t low = store->idle_top << SLOT_NEXT_SHIFT | SLOT_IDLE;
     store->idle_top = htch__slot_index(slot);
     store->idle_count++;
+    *htch__slot_word(slot) = (uint64_t)generation << 32 | low;
     htch__poison(htch__slot_object(slot), store->stride);
 }
 
@@ -71,7 +77,7 @@ static ALWAYS_INLINE void htch__store_reclaim(htch_world *world, slot_ref slot) 
         return;
     }
     store->pool->in_transition--;
-    htch__store_push(slot, (word & SLOT_GENERATION_MASK) + SLOT_NEXT_GENERATION);
+    htch__store_push(slot, htch__generation_in(word) + 1);
     htch__pool_vacate(world, store->pool);
 }
 
