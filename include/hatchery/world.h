@@ -35,6 +35,33 @@ HTCH_API htch_assets *htch_world_assets(htch_world *world);
  * to its completion, not here. Call from: top level. */
 HTCH_API htch_status htch_update(htch_world *world, double dt);
 
+/** Updates by the real time since the last poll, times the time scale. From the first poll on, the
+ * world's clock also runs between polls, and htch_update() is HTCH_INVALID. Call from: top level.
+ */
+HTCH_API htch_status htch_world_poll(htch_world *world);
+
+/** Returns the real seconds until a poll would have work, the asset manager's included: 0 for now,
+ * HTCH_FOREVER for none foreseen or on misuse. It may be early, but never late. Work that it could
+ * not foresee runs the callback of htch_assets_set_wake().
+ * Call from: top level, a callback or a resource hook. */
+HTCH_API double htch_world_next_due(htch_world *world);
+
+/** Sets how fast a polled world's clock runs; the default is 1. At 0, timers and countdowns stand
+ * still, and requests still complete. A negative or non-finite scale is HTCH_INVALID.
+ * Call from: top level or a callback. */
+HTCH_API htch_status htch_world_set_time_scale(htch_world *world, double scale);
+
+/** Has the asset manager's `loop` poll the world whenever it has work, for the rest of its life.
+ * Requests, posts, unfinished work and running despawn timers keep the loop alive. Returns
+ * HTCH_INVALID if there is no `loop`. Call from: top level or a callback. */
+HTCH_API htch_status htch_world_attach(htch_world *world);
+
+/** Has `on_updated` run after each poll of an attached world; NULL removes it. It runs at top
+ * level, so it may flush a server or destroy the world. Call from: top level or a callback. */
+HTCH_API htch_status htch_world_on_updated(htch_world *world,
+                                           void (*on_updated)(htch_world *world, void *user),
+                                           void *user);
+
 /** Updates with `dt` 0 and no budget until the requests made so far have completed, or returns
  * HTCH_TIMED_OUT. `timeout` may be HTCH_FOREVER. Call from: top level. */
 HTCH_API htch_status htch_wait(htch_world *world, double timeout);

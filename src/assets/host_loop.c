@@ -51,7 +51,9 @@ htch_status htch__host_loop_join(htch_assets *assets) {
 
 htch_status htch__assets_attach(htch_assets *assets, loop_client *client) {
     if (assets->wake.driver == NULL) {
-        return FAILURE(HTCH_INVALID, "the asset manager was made without a `loop`");
+        return FAILURE(HTCH_INVALID,
+                       "the asset manager was made without a `loop`; give it one, or drive "
+                       "the world with htch_world_poll");
     }
     htch__driver_add(assets->wake.driver, client);
     return HTCH_OK;

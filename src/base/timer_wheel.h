@@ -37,6 +37,10 @@ static inline bool htch__wheel_has_room(const timer_wheel *wheel, size_t count) 
     return wheel->promised + count <= wheel->room;
 }
 
+static inline bool htch__wheel_is_empty(const timer_wheel *wheel) {
+    return wheel->chunks.used == 0;
+}
+
 /* How far `deadline` is past `now`, or 0. */
 static inline uint64_t htch__ticks_until(uint64_t deadline, uint64_t now) {
     const uint64_t left = (deadline - now) & WHEEL_TICK_MASK;

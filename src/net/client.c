@@ -117,6 +117,9 @@ htch_status htch_client_receive(htch_client *client, const void *bytes, size_t s
     }
     if (client->status == HTCH_OK && size > 0) {
         status = take_in(client, bytes, size);
+        if (client->applied < client->checked) {
+            htch__replicator_note_work(client->replicator);
+        }
     }
     if (status != HTCH_OK) {
         htch__client_stop(client, status);

@@ -64,6 +64,7 @@ static void on_opened(const htch_open_event *event, void *user) {
     }
     client_key *key = &ticket.client->keys[ticket.key];
     key->ticket = NULL;
+    htch__replicator_note_work(ticket.client->replicator);
     if (event->status == HTCH_OK) {
         key->holds_open = true;
         key->has_logged_failure = false;

@@ -16,7 +16,8 @@
 struct loop_driver {
     uv_async_t signal; /* it alone keeps the loop alive */
     uv_timer_t timer;
-    loop_client *base; /* NULL once destroyed */
+    uv_prepare_t before_sleep; /* It runs while a client keeps the loop alive. */
+    loop_client *base;         /* NULL once destroyed */
     bool (*may_poll)(loop_client *base);
     list_node clients;
     size_t pauses;
@@ -46,16 +47,26 @@ void htch__driver_signal(loop_driver *driver) {
     }
 }
 
+/* A despawn may stop a client's last timer, and is too quick a call to be asked to tell us. */
+static void on_before_sleep(uv_prepare_t *handle) {
+    htch__driver_refresh(CONTAINER_OF(handle, loop_driver, before_sleep));
+}
+
 void htch__driver_refresh(loop_driver *driver) {
     if (!is_usable(driver) || driver->pauses > 0) {
         return;
     }
-    bool is_needed = driver->base->keeps_alive(driver->base);
+    bool is_needed = false;
     for (list_node *node = driver->clients.next; !is_needed && node != &driver->clients;
          node = node->next) {
         is_needed = client_at(node)->keeps_alive(client_at(node));
     }
-    if (is_needed) {
+    if (is_needed && !uv_is_closing((uv_handle_t *)&driver->before_sleep)) {
+        (void)uv_prepare_start(&driver->before_sleep, on_before_sleep);
+    } else {
+        (void)uv_prepare_stop(&driver->before_sleep);
+    }
+    if (is_needed || driver->base->keeps_alive(driver->base)) {
         uv_ref((uv_handle_t *)&driver->signal);
     } else {
         uv_unref((uv_handle_t *)&driver->signal);
@@ -164,6 +175,8 @@ htch_status htch__driver_create(uv_loop_t *loop, loop_client *base,
         return FAILURE(HTCH_IO_ERROR, "the host's loop cannot be used: %s", uv_strerror(error));
     }
     (void)uv_timer_init(loop, &driver->timer);
+    (void)uv_prepare_init(loop, &driver->before_sleep);
+    uv_unref((uv_handle_t *)&driver->before_sleep);
     uv_unref((uv_handle_t *)&driver->signal);
     uv_unref((uv_handle_t *)&driver->timer);
     driver->base = base;
@@ -173,9 +186,19 @@ htch_status htch__driver_create(uv_loop_t *loop, loop_client *base,
     return HTCH_OK;
 }
 
+static loop_driver *driver_of(uv_handle_t *handle) {
+    switch (handle->type) {
+    case UV_TIMER:
+        return CONTAINER_OF(handle, loop_driver, timer);
+    case UV_PREPARE:
+        return CONTAINER_OF(handle, loop_driver, before_sleep);
+    default:
+        return CONTAINER_OF(handle, loop_driver, signal);
+    }
+}
+
 static void on_closed(uv_handle_t *handle) {
-    loop_driver *driver = handle->type == UV_TIMER ? CONTAINER_OF(handle, loop_driver, timer)
-                                                   : CONTAINER_OF(handle, loop_driver, signal);
+    loop_driver *driver = driver_of(handle);
     if (driver->host_on_close != NULL) {
         driver->host_on_close(handle);
     }
@@ -205,6 +228,7 @@ void htch__driver_destroy(loop_driver *driver) {
     driver->base = NULL;
     close_handle(driver, (uv_handle_t *)&driver->signal);
     close_handle(driver, (uv_handle_t *)&driver->timer);
+    close_handle(driver, (uv_handle_t *)&driver->before_sleep);
     release(driver);
 }
 

@@ -1,5 +1,6 @@
-/* Has a host's libuv loop poll some clients whenever they have work, with one timer and one async
- * handle. All but htch__driver_signal is for the loop's thread. `driver` may be NULL throughout. */
+/* Has a host's libuv loop poll some clients whenever they have work. A timer and an async handle
+ * wake it. All but htch__driver_signal is for the loop's thread. `driver` may be NULL throughout.
+ */
 #ifndef HTCH_OS_LOOP_DRIVER_H
 #define HTCH_OS_LOOP_DRIVER_H
 

@@ -6,6 +6,7 @@ target_sources(hatchery_objects PRIVATE
     instance.c
     lifetime.c
     loading.c
+    poll.c
     pool/links.c
     pool/status.c
     pool/table.c

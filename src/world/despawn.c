@@ -16,7 +16,7 @@ static COLD uint64_t cancel_pending(htch_world *world, slot_ref slot) {
     pool_record *pool = slot.page->store->pool;
     pool->pending--;
     /* Its request is owed a completion. */
-    htch__add_work(&world->work.requests, &pool->request_link);
+    htch__add_work(world, &world->work.requests, &pool->request_link);
     return SLOT_CANCELLED | (*htch__slot_word(slot) & SLOT_NO_OBJECT);
 }
 

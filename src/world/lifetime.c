@@ -259,7 +259,7 @@ void htch__alarms_ring(htch_world *world) {
             release(world, pool);
         } else {
             pool->alarm_rang = true;
-            htch__add_work(&world->work.trimming, &pool->trim_link);
+            htch__add_work(world, &world->work.trimming, &pool->trim_link);
         }
     }
 }

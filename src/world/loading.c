@@ -20,7 +20,7 @@ static void queue_opening(htch_world *world, pool_record *pool, bool for_open) {
 void htch__load_wake_held(htch_world *world) {
     for (list_node *node; (node = htch__list_pop(&world->requests.held_loads)) != NULL;) {
         pool_record *pool = CONTAINER_OF(node, pool_record, held_link);
-        htch__add_work(&world->work.requests, &pool->request_link);
+        htch__add_work(world, &world->work.requests, &pool->request_link);
     }
 }
 
@@ -51,7 +51,7 @@ htch_status htch__load_begin(htch_world *world, pool_record *pool, int priority,
     }
     load->priority = priority > load->priority ? priority : load->priority;
     (void)htch__links_follow(load);
-    htch__add_work(&world->work.requests, &pool->request_link);
+    htch__add_work(world, &world->work.requests, &pool->request_link);
     queue_opening(world, pool, for_open);
     return HTCH_OK;
 }
@@ -74,7 +74,7 @@ static htch_status install(htch_world *world, pool_record *pool, held_prefab *he
     if (status == HTCH_OK && is_waiting) {
         htch__pool_end_load(world, pool);
         htch__requests_admit(world, pool);
-        htch__add_work(&world->work.requests, &pool->request_link);
+        htch__add_work(world, &world->work.requests, &pool->request_link);
     }
     return status;
 }
@@ -131,7 +131,7 @@ void htch__load_on_lost(htch_world *world, htch_asset asset, const char *key) {
 
 bool htch__load_serve(htch_world *world, pool_record *pool, bool is_unbudgeted) {
     if (is_unbudgeted && pool->open_turn.queue != NULL && htch__first_opening(world) != pool) {
-        htch__add_work(&world->requests.held_loads, &pool->held_link);
+        htch__add_work(world, &world->requests.held_loads, &pool->held_link);
         return false;
     }
     htch_status status = htch__links_follow(&pool->load);

@@ -18,7 +18,7 @@ struct replicator {
     void *user;
     size_t user_size;
     guarded_allocator guard; /* its own, because it may outlive the world */
-    bool is_waiting;
+    bool is_waiting, has_work;
 
     /* These describe its turn in an update. */
     time_budget *share;

@@ -13,10 +13,18 @@ htch_status htch__posts_init(post_queue *queue) {
     htch__list_init(&queue->posts);
     queue->owner = uv_thread_self();
     atomic_init(&queue->has_posts, false);
-    return uv_mutex_init(&queue->mutex) == 0 ? HTCH_OK : htch__no_memory();
+    if (uv_mutex_init(&queue->mutex) != 0) {
+        return htch__no_memory();
+    }
+    if (uv_mutex_init(&queue->wake_mutex) != 0) {
+        uv_mutex_destroy(&queue->mutex);
+        return htch__no_memory();
+    }
+    return HTCH_OK;
 }
 
 void htch__posts_free(post_queue *queue) {
+    uv_mutex_destroy(&queue->wake_mutex);
     uv_mutex_destroy(&queue->mutex);
 }
 
@@ -28,6 +36,15 @@ static bool is_owner(const post_queue *queue) {
 void htch__posts_close(post_queue *queue) {
     uv_mutex_lock(&queue->mutex);
     queue->is_closed = true;
+    uv_mutex_unlock(&queue->mutex);
+    /* This waits for a poster that is still waking the loop. */
+    uv_mutex_lock(&queue->wake_mutex);
+    uv_mutex_unlock(&queue->wake_mutex);
+}
+
+void htch__posts_adopt(post_queue *queue) {
+    uv_mutex_lock(&queue->mutex);
+    queue->owner = uv_thread_self();
     uv_mutex_unlock(&queue->mutex);
 }
 
@@ -55,19 +72,37 @@ void htch__posts_run(htch_world *world, list_node *posts) {
     htch__gate_leave(world->gate, outer);
 }
 
+/* Unlocks the queue first, so that the thread that wakes does not have to wait for it. */
+static void unlock_and_wake(htch_world *world) {
+    post_queue *queue = &world->posts;
+    uv_mutex_lock(&queue->wake_mutex);
+    uv_mutex_unlock(&queue->mutex);
+    htch__assets_wake(world->assets);
+    uv_mutex_unlock(&queue->wake_mutex);
+}
+
 static htch_status accept_post(htch_world *world, posted_call *post) {
     post_queue *queue = &world->posts;
     htch_status status = HTCH_OK;
     uv_mutex_lock(&queue->mutex);
+    const bool is_from_owner = is_owner(queue);
     if (queue->is_closed) {
         status = FAILURE(HTCH_SHUT_DOWN, "htch_post: the world has shut down");
-    } else if (is_owner(queue)) {
+    } else if (is_from_owner) {
         /* No other thread may look at the gate. */
         status = htch__gate_check(world->gate, CALL_CHANGE, "htch_post");
     }
+    const bool is_first = htch__list_is_empty(&queue->posts);
     if (status == HTCH_OK) {
         htch__list_push(&queue->posts, &post->link);
         atomic_store(&queue->has_posts, true);
+    }
+    if (status == HTCH_OK && is_first && !is_from_owner) {
+        unlock_and_wake(world);
+        return HTCH_OK;
+    }
+    if (status == HTCH_OK && is_from_owner) {
+        htch__world_note_work(world);
     }
     uv_mutex_unlock(&queue->mutex);
     return status;

@@ -104,6 +104,11 @@ void htch__replicator_call_game(replicator *self, void (*callback)(void *user)) 
     htch__gate_leave(gate, outer);
 }
 
+void htch__replicator_note_work(replicator *self) {
+    self->has_work = true;
+    htch__world_note_work(self->world);
+}
+
 void htch__replicator_set_waiting(replicator *self, bool is_waiting) {
     self->is_waiting = is_waiting;
 }

@@ -58,6 +58,8 @@ void htch__replicator_call_game(replicator *self, void (*callback)(void *user));
 
 /* In `update`, asks before each message whether the update's budget has time for it. */
 bool htch__replicator_has_time(replicator *self);
+/* Says that the replicator has something to do in its next turn, so a poll is due. */
+void htch__replicator_note_work(replicator *self);
 /* While a replicator waits for a load, htch_wait goes on updating. */
 void htch__replicator_set_waiting(replicator *self, bool is_waiting);
 

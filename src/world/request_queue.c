@@ -101,7 +101,7 @@ size_t htch__requests_fail(htch_world *world, pool_record *pool, htch_status sta
         }
     }
     drop_error(world, error);
-    htch__add_work(&world->work.requests, &pool->request_link);
+    htch__add_work(world, &world->work.requests, &pool->request_link);
     if (which == FAIL_ALL) {
         htch__settle_deaths(world);
     }

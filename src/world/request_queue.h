@@ -63,7 +63,7 @@ static inline void htch__request_queue(htch_world *world, pool_record *pool, poo
     world->requests.count++;
     *(pool->first_request != NULL ? &pool->last_request->next : &pool->first_request) = request;
     pool->last_request = request;
-    htch__add_work(&world->work.requests, &pool->request_link);
+    htch__add_work(world, &world->work.requests, &pool->request_link);
 }
 
 /* A spawn's slot, or none once it has been cancelled. */

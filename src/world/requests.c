@@ -112,7 +112,7 @@ htch_status htch_pool_open(htch_world *world, htch_pool pool, const htch_open_de
 static void withdraw_open(htch_world *world, pool_record *pool) {
     if (pool->opens == 1) {
         pool->counted_opens_from = world->requests.next_serial;
-        htch__add_work(&world->work.requests, &pool->request_link);
+        htch__add_work(world, &world->work.requests, &pool->request_link);
     }
     htch__pool_remove_open(world, pool);
 }
@@ -186,7 +186,7 @@ static void finish_open(htch_world *world, pool_record *pool, pool_request *requ
 static NOINLINE void wake_children(htch_world *world, slot_ref slot) {
     for (slot_ref child = htch__first_child(world, slot); child.page != NULL;
          child = htch__next_sibling(world, child)) {
-        htch__add_work(&world->work.requests, &child.page->store->pool->request_link);
+        htch__add_work(world, &world->work.requests, &child.page->store->pool->request_link);
     }
 }
 

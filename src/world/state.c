@@ -67,3 +67,32 @@ htch_status htch__instance_change(const htch_world *world, htch_instance instanc
     }
     return status;
 }
+
+/* --- Time --- */
+
+void htch__world_catch_up(htch_world *world) {
+    poll_state *poll = &world->poll;
+    const double now = htch__assets_now(world->assets);
+    const double passed = (now - poll->read_at) * poll->time_scale;
+    poll->read_at = now;
+    /* The wheels can take a step of only so many ticks, however many calls it was spread over. */
+    const double ahead = (double)(htch__clock_due(&world->clock) - world->timers.target);
+    const double step = fmin(passed, ((double)TICKS_HORIZON - ahead) / TICKS_PER_SECOND);
+    if (passed > 0 && step > 0) {
+        htch__clock_advance(&world->clock, step);
+    }
+}
+
+void htch__world_wake(htch_world *world) {
+    world->poll.has_woken = true;
+    htch__assets_note_work(world->assets);
+}
+
+uint64_t htch__world_watched_deadline(htch_world *world, double delay) {
+    const uint64_t deadline = htch__clock_deadline(htch__world_clock(world), delay);
+    /* The first timer keeps a loop alive, even if something else is due sooner. */
+    if (deadline < world->poll.due_tick || htch__wheel_is_empty(&world->timers)) {
+        htch__world_note_work(world);
+    }
+    return deadline;
+}

@@ -247,11 +247,26 @@ typedef struct progress_meter {
 
 typedef struct post_queue {
     uv_mutex_t mutex; /* over all but `has_posts` */
+    /* A poster holds this while it wakes the loop, which keeps the asset manager from going. */
+    uv_mutex_t wake_mutex;
     uv_thread_t owner;
     list_node posts;
     bool is_closed;
     atomic_bool has_posts;
 } post_queue;
+
+/* What a world needs to run on real time, for a loop that sleeps until it has work. */
+typedef struct poll_state {
+    bool is_watched; /* It is polled, or has been asked when it is due. */
+    bool is_polled, is_attached, is_updating;
+    bool has_woken;    /* The loop is sure to look again, so more work need not wake it. */
+    uint64_t due_tick; /* The loop sleeps no longer than until this deadline. */
+    double read_at;    /* the manager's time that the world's clock has been brought up to */
+    double time_scale;
+    loop_client client;
+    void (*on_updated)(htch_world *world, void *user);
+    void *user;
+} poll_state;
 
 struct htch_world {
     call_gate *gate;
@@ -263,7 +278,8 @@ struct htch_world {
     death_queue deaths;
     visit_state visits;
     struct replicator *replicators;
-    game_clock clock;
+    game_clock clock; /* Read it through htch__world_clock. */
+    poll_state poll;
 
     htch_assets *assets; /* NULL once it is gone */
     const htch_allocator *allocator;
@@ -328,6 +344,36 @@ slot_ref htch__instance_read_slowly(const htch_world *world, htch_instance insta
 htch_status htch__instance_change(const htch_world *world, htch_instance instance,
                                   instance_need need, const char *deed, const char *function,
                                   slot_ref *out);
+
+/* --- Time. A polled world's clock also runs between updates, while its loop sleeps --- */
+
+void htch__world_catch_up(htch_world *world);
+void htch__world_wake(htch_world *world);
+uint64_t htch__world_watched_deadline(htch_world *world, double delay);
+
+static inline const game_clock *htch__world_clock(htch_world *world) {
+    if (UNLIKELY(world->poll.is_polled)) {
+        htch__world_catch_up(world);
+    }
+    return &world->clock;
+}
+
+static inline double htch__world_seconds(htch_world *world) {
+    return htch__clock_seconds(htch__world_clock(world));
+}
+
+/* Tells the game's loop that a poll may have work sooner than it was told. */
+static inline void htch__world_note_work(htch_world *world) {
+    if (UNLIKELY(!world->poll.has_woken)) {
+        htch__world_wake(world);
+    }
+}
+
+/* Gives the deadline of a despawn timer that is about to start, and tells the loop if it must. */
+static ALWAYS_INLINE uint64_t htch__world_deadline(htch_world *world, double delay) {
+    return UNLIKELY(world->poll.is_watched) ? htch__world_watched_deadline(world, delay)
+                                            : htch__clock_deadline(&world->clock, delay);
+}
 
 /* --- From an index or a handle to a slot --- */
 
@@ -399,9 +445,10 @@ static inline object_store *htch__revision_store(prefab_revision *revision, uint
 }
 
 /* Asks an update for some work, by joining the list for that kind of work. */
-static inline void htch__add_work(list_node *list, list_node *link) {
+static inline void htch__add_work(htch_world *world, list_node *list, list_node *link) {
     if (!htch__list_is_linked(link)) {
         htch__list_push(list, link);
+        htch__world_note_work(world);
     }
 }
 

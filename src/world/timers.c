@@ -59,7 +59,7 @@ double htch_get_time_left(htch_world *world, htch_instance instance) {
     if (!htch__slot_has(slot, SLOT_TIMED) || *htch__slot_cell(slot, SIDE_LINK) == PARKED_TIMER) {
         return HTCH_FOREVER;
     }
-    const game_clock *clock = &world->clock;
+    const game_clock *clock = htch__world_clock(world);
     const uint64_t ticks = htch__ticks_until(htch__timer_deadline(slot), clock->ticks);
     return fmax((double)ticks - clock->fraction, 0) / TICKS_PER_SECOND;
 }

@@ -33,7 +33,7 @@ static inline void htch__timer_set_deadline(slot_ref slot, uint64_t ticks) {
 
 /* For both, the wheel has room, and the slot has side arrays for a timer but no timer. */
 static ALWAYS_INLINE void htch__timer_start(htch_world *world, slot_ref slot, double delay) {
-    const uint64_t deadline = htch__clock_deadline(&world->clock, delay);
+    const uint64_t deadline = htch__world_deadline(world, delay);
     world->timers.promised++;
     htch__slot_mark(slot, SLOT_TIMED);
     const uint32_t place = htch__wheel_add(&world->timers, htch__slot_index(slot), deadline);

@@ -86,7 +86,7 @@ static bool run_requests(void *context, time_budget *share) {
     for (list_node *node; (node = htch__list_pop(&world->work.requests)) != NULL;) {
         begin_pool(share);
         if (!serve_requests(world, CONTAINER_OF(node, pool_record, request_link), share)) {
-            htch__add_work(&world->work.requests, node);
+            htch__add_work(world, &world->work.requests, node);
             return true;
         }
     }
@@ -112,7 +112,7 @@ static bool run_prewarming(void *context, time_budget *share) {
         }
         htch__list_remove(&pool->prewarm_link);
         if (pool->first_request != NULL) {
-            htch__add_work(&world->work.requests, &pool->request_link);
+            htch__add_work(world, &world->work.requests, &pool->request_link);
         }
         if (share->spent && world->progress.objects_made != made) {
             return true;
@@ -149,7 +149,9 @@ static bool run_messages(void *context, time_budget *share) {
             at->share = share;
             at->has_had_item = false;
             at->has_more = false;
+            at->has_work = false;
             at->callbacks->update(at->user);
+            at->has_work |= at->has_more;
             has_more |= at->has_more;
         }
     }
@@ -178,7 +180,9 @@ static bool run_prewarming_and_opens(void *context, time_budget *share) {
     return (!had_requests && !has_more && run_requests(context, share)) || has_more;
 }
 
-static void update(htch_world *world, double dt, bool is_unbudgeted) {
+void htch__world_update(htch_world *world, uint64_t due_tick, bool is_unbudgeted) {
+    world->poll.is_updating = true;
+    world->poll.has_woken = true;
     time_budget budget = htch__assets_begin_update(world->assets, is_unbudgeted);
     due_work due = {.world = world};
     htch__posts_take(world, &due.posts);
@@ -190,9 +194,8 @@ static void update(htch_world *world, double dt, bool is_unbudgeted) {
         htch__load_wake_held(world);
     }
 
-    htch__clock_advance(&world->clock, dt);
-    htch__wheel_advance(&world->timers, htch__clock_due(&world->clock));
-    htch__wheel_advance(&world->alarms, htch__clock_due(&world->clock));
+    htch__wheel_advance(&world->timers, due_tick);
+    htch__wheel_advance(&world->alarms, due_tick);
     htch__despawn_due_timers(world);
 
     const work_kind kinds[] = {
@@ -206,6 +209,7 @@ static void update(htch_world *world, double dt, bool is_unbudgeted) {
         {htch__assets_run_freeing, world->assets},
     };
     (void)htch__schedule(&world->work.schedule, &budget, kinds, COUNT_OF(kinds));
+    world->poll.is_updating = false;
     htch__assets_end_update(world->assets);
     htch__requests_free_spares(world, htch__max_size(asked, FEWEST_SPARE_REQUESTS));
     (void)htch__progress_sample(world);
@@ -220,7 +224,14 @@ htch_status htch_update(htch_world *world, double dt) {
         return FAILURE(HTCH_INVALID, "dt must be finite and not negative, not %g; pass 0 to pause",
                        dt);
     }
-    update(world, dt, false);
+    if (world->poll.is_polled) {
+        return FAILURE(HTCH_INVALID,
+                       "%s: this world runs on real time since it was %s; to pause or slow it, use "
+                       "htch_world_set_time_scale",
+                       __func__, world->poll.is_attached ? "attached" : "first polled");
+    }
+    htch__clock_advance(&world->clock, dt);
+    htch__world_update(world, htch__clock_due(&world->clock), false);
     return HTCH_OK;
 }
 
@@ -237,10 +248,25 @@ static bool is_any_client_waiting(const htch_world *world) {
     return at != NULL;
 }
 
+/* No time passes in a wait. What has come due in a polled world is left for its next poll. */
+static void update_in_wait(htch_world *world) {
+    const bool is_polled = world->poll.is_polled;
+    htch__world_update(world, is_polled ? world->timers.target : htch__clock_due(&world->clock),
+                       true);
+}
+
+/* The game's loop has not seen what the wait's updates did. */
+static void end_wait(htch_world *world) {
+    if (world->poll.is_watched) {
+        htch__load_wake_held(world);
+        htch__world_wake(world);
+    }
+}
+
 static htch_status wait_until(htch_world *world, double deadline) {
     const uint64_t load_mark = htch__assets_begin_wait(world->assets, deadline - real_seconds());
     for (;;) {
-        update(world, 0, true);
+        update_in_wait(world);
         if (world->requests.awaited_count == 0 && !is_any_client_waiting(world) &&
             htch__assets_has_completed(world->assets, load_mark)) {
             return HTCH_OK;
@@ -265,6 +291,7 @@ htch_status htch_wait(htch_world *world, double timeout) {
         world->requests.wait_mark = world->requests.next_serial;
         world->requests.awaited_count = world->requests.count;
         status = wait_until(world, real_seconds() + timeout);
+        end_wait(world);
     }
     return status;
 }

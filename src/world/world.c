@@ -16,6 +16,8 @@
 static void refuse_requests(htch_world *world) {
     world->blockers |= BLOCKER_CLOSING;
     htch__posts_close(&world->posts);
+    htch__assets_detach(world->assets, &world->poll.client);
+    world->poll.has_woken = true;
     htch__links_cancel_reloads(world);
     for (uint32_t i = 0; i < world->pool_count; i++) {
         htch__pool_end_load(world, world->pools[i]);
@@ -137,6 +139,7 @@ static void init(htch_world *world, htch_assets *assets) {
         .relieve = on_relieve,
     };
     world->links.edits = 1;
+    world->poll.time_scale = 1;
     init_containers(world);
     /* Loads that finished before this world are no part of its progress. */
     (void)htch__progress_sample(world);

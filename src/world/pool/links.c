@@ -252,7 +252,7 @@ static held_prefab *find_or_add(htch_world *world, const char *key, bool is_for_
 static void suspect(held_prefab *held, drop_mode drop) {
     if (held->holders == 0 && !htch__list_is_linked(&held->suspect_link)) {
         held->drop = drop;
-        htch__list_push(&held->world->links.suspects, &held->suspect_link);
+        htch__add_work(held->world, &held->world->links.suspects, &held->suspect_link);
     }
 }
 
@@ -284,7 +284,7 @@ static void stop_loading(held_prefab *held) {
     for (list_node *node; (node = htch__list_pop(&held->waiting_loads)) != NULL;) {
         prefab_load *load = CONTAINER_OF(node, prefab_load, waiting_link);
         if (load->pool != NULL) {
-            htch__add_work(&world->work.requests, &load->pool->request_link);
+            htch__add_work(world, &world->work.requests, &load->pool->request_link);
         } else {
             htch__assets_resume_reload(world->assets, load->prefab->asset);
         }

@@ -67,9 +67,12 @@ void htch__pool_set_alarm(htch_world *world, pool_record *pool, double at) {
     pool->alarm_at = at;
     pool->alarm_rang = false;
     if (!isinf(at)) {
-        const double delay = fmax(at - htch__clock_seconds(&world->clock), 0);
+        const double delay = fmax(at - htch__world_seconds(world), 0);
         pool->alarm_deadline = htch__clock_deadline(&world->clock, delay);
         pool->alarm_place = htch__wheel_add(&world->alarms, pool->id.id, pool->alarm_deadline);
+        if (pool->alarm_deadline < world->poll.due_tick) {
+            htch__world_note_work(world);
+        }
     }
 }
 
@@ -110,7 +113,7 @@ double htch__pool_next_shrink(htch_world *world, const pool_record *pool) {
         return HTCH_FOREVER;
     }
     /* Nothing that is despawned from now on is due sooner, so a despawn need not tell anyone. */
-    double next = htch__clock_seconds(&world->clock) + pool->policy.shrink_after;
+    double next = htch__world_seconds(world) + pool->policy.shrink_after;
     for (uint32_t node = 0; node < htch__revision_nodes(pool->revision); node++) {
         const object_store *store = htch__revision_store(pool->revision, node);
         next = fmin(next, htch__store_shrinks_at(world, store));
@@ -137,6 +140,8 @@ static void schedule(htch_world *world, pool_record *pool) {
         htch__list_remove(&pool->unused_link);
     } else if (!htch__list_is_linked(&pool->unused_link)) {
         htch__list_push(&world->unused, &pool->unused_link);
+        /* The memory budget may want the pool before its time. */
+        htch__world_note_work(world);
     }
 }
 
@@ -162,7 +167,7 @@ void htch__pool_end_load(htch_world *world, pool_record *pool) {
     }
     htch__list_remove(&pool->held_link);
     if (htch__first_opening(world) != NULL) {
-        htch__add_work(&world->work.requests, &htch__first_opening(world)->request_link);
+        htch__add_work(world, &world->work.requests, &htch__first_opening(world)->request_link);
     }
     htch__links_end_load(world, &pool->load);
     world->requests.load_count--;
@@ -179,7 +184,7 @@ void htch__revision_retire(htch_world *world, prefab_revision *revision, drop_mo
             store->pool->store = NULL;
         }
     }
-    htch__add_work(&world->work.reapable, &revision->reap_link);
+    htch__add_work(world, &world->work.reapable, &revision->reap_link);
 }
 
 static void drop_revision(htch_world *world, pool_record *pool, drop_mode drop) {
@@ -201,14 +206,14 @@ static void refresh(htch_world *world, pool_record *pool) {
     const pool_phase phase = phase_of(pool);
     if (phase != pool->phase) {
         pool->phase = phase;
-        pool->phase_since = htch__clock_seconds(&world->clock);
+        pool->phase_since = htch__world_seconds(world);
         schedule(world, pool);
     }
     if (pool->is_over_max) {
-        htch__add_work(&world->work.trimming, &pool->trim_link);
+        htch__add_work(world, &world->work.trimming, &pool->trim_link);
     }
     if (pool->prewarm_goal > 0) {
-        htch__add_work(&world->work.prewarming, &pool->prewarm_link);
+        htch__add_work(world, &world->work.prewarming, &pool->prewarm_link);
     }
 }
 
@@ -218,7 +223,7 @@ static void refresh_settings(htch_world *world, pool_record *pool) {
     refresh(world, pool);
     if (pool->phase == POOL_TRIMMING) {
         /* The interval that is under way runs its course, unless the new one is shorter. */
-        const double now = htch__clock_seconds(&world->clock);
+        const double now = htch__world_seconds(world);
         pool->phase_since = fmin(now, pool->alarm_at - htch__pool_trim_interval(pool));
     }
     schedule(world, pool);
@@ -249,7 +254,7 @@ void htch__pool_request_prewarm(htch_world *world, pool_record *pool) {
 
 void htch__pool_request_tidying(htch_world *world, pool_record *pool) {
     pool->needs_tidying = true;
-    htch__add_work(&world->work.trimming, &pool->trim_link);
+    htch__add_work(world, &world->work.trimming, &pool->trim_link);
 }
 
 void htch__pool_grew(htch_world *world, pool_record *pool, bool raises_max) {
@@ -285,7 +290,7 @@ void htch__pool_set_policy(htch_world *world, pool_record *pool, const policy_la
     if (pool->prewarm_goal > 0 || htch__pool_prewarmed_size(pool) > prewarmed) {
         pool->prewarm_goal = htch__pool_prewarmed_size(pool);
         /* An open may have been waiting for a goal that is now 0. */
-        htch__add_work(&world->work.requests, &pool->request_link);
+        htch__add_work(world, &world->work.requests, &pool->request_link);
     }
     refresh_settings(world, pool);
 }
@@ -335,7 +340,7 @@ static double release_in(htch_world *world, const pool_record *pool) {
     if (pool->phase != POOL_COUNTDOWN) {
         return HTCH_FOREVER;
     }
-    const double passed = htch__clock_seconds(&world->clock) - pool->phase_since;
+    const double passed = htch__world_seconds(world) - pool->phase_since;
     return fmax(ttl_of(pool) - passed, 0);
 }
 

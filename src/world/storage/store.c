@@ -43,7 +43,7 @@ static bool times_idleness(const object_store *store) {
 
 static void note_idle_time(htch_world *world, slot_ref slot) {
     double *idle_since = slot.page->sides[SIDE_IDLE_SINCE];
-    idle_since[slot.row] = htch__clock_seconds(&world->clock);
+    idle_since[slot.row] = htch__world_seconds(world);
 }
 
 bool htch__store_time_idleness(htch_world *world, object_store *store, bool wanted) {
@@ -217,7 +217,7 @@ void htch__store_reclaim_slowly(htch_world *world, slot_ref slot) {
     htch__pool_vacate(world, store->pool);
     htch__pool_recount(world, root);
     if (store->revision->is_retired) {
-        htch__add_work(&world->work.reapable, &store->revision->reap_link);
+        htch__add_work(world, &world->work.reapable, &store->revision->reap_link);
         if (root->awaits_refill) {
             htch__pool_request_prewarm(world, root);
         }
