@@ -9,14 +9,15 @@ set(HATCHERY_ABI_VERSION 0)
 
 include(GNUInstallDirs)
 include(cmake/Options.cmake)
-include(cmake/Compiler.cmake)
+# The dependencies come first, so that our warnings and definitions do not reach them.
 include(cmake/Dependencies.cmake)
+include(cmake/Compiler.cmake)
 include(cmake/Library.cmake)
 
 if(HATCHERY_BUILD_TOOLS)
     add_subdirectory(tools/cli)
-    # The samples are packed by the tool, which a cross build cannot run.
-    if(NOT CMAKE_CROSSCOMPILING)
+    # The samples are packed by the tool, which a cross build can run only in an emulator.
+    if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
         add_subdirectory(assets)
     endif()
 endif()

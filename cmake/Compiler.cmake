@@ -13,11 +13,19 @@ elseif(WIN32)
 endif()
 
 if(MSVC)
-    add_compile_options(/W4 $<$<BOOL:${HATCHERY_WERROR}>:/WX>)
+    add_compile_options(/W4 $<$<BOOL:${HATCHERY_WERROR}>:/WX> /utf-8)
+    if(CMAKE_C_COMPILER_ID STREQUAL "MSVC")
+        # <stdatomic.h>, since Visual Studio 2022 17.5.
+        add_compile_options($<$<COMPILE_LANGUAGE:C>:/experimental:c11atomics>)
+    endif()
 else()
     add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${HATCHERY_WERROR}>:-Werror>)
     # For everything but the tests, whose assertions convert every integer.
     set(HATCHERY_STRICT_WARNINGS -Wconversion -Wstrict-prototypes -Wmissing-prototypes)
+    if(MINGW)
+        # Its isfinite() and signbit() convert every argument to float in a branch not taken.
+        list(APPEND HATCHERY_STRICT_WARNINGS -Wno-float-conversion)
+    endif()
 endif()
 
 if(HATCHERY_SANITIZE)

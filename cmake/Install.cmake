@@ -6,7 +6,7 @@ install(FILES LICENSE README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/hatcher
 
 get_target_property(library_type hatchery TYPE)
 string(COMPARE EQUAL ${library_type} STATIC_LIBRARY HATCHERY_IS_STATIC)
-list(JOIN HATCHERY_MODULES " " HATCHERY_MODULE_NAMES)
+include(cmake/InstallDependencies.cmake)
 
 # find_package(hatchery)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/hatchery)
@@ -22,18 +22,16 @@ install(FILES
 # pkg-config. Its paths are relative to the file, so an installed tree can be moved.
 file(RELATIVE_PATH pc_includedir
     ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-set(system_libraries ${CMAKE_THREAD_LIBS_INIT})
-if(UNIX)
-    list(APPEND system_libraries -lm)
-endif()
+list(TRANSFORM system_libraries PREPEND -l REGEX "^[^-]")
+list(APPEND system_libraries ${CMAKE_THREAD_LIBS_INIT})
 if(HATCHERY_IS_STATIC)
     # Public, so that linking works without --static too.
     set(pc_requires ${HATCHERY_MODULE_NAMES})
-    list(JOIN system_libraries " " pc_libs)
+    list(TRANSFORM archives PREPEND "\${libdir}/")
+    string(JOIN " " pc_libs ${archives} ${system_libraries})
 else()
     # Not Requires.private, for which every user would need the dependencies' headers.
-    set(private_libraries ${HATCHERY_DEPS_STATIC_LDFLAGS} ${system_libraries})
-    list(JOIN private_libraries " " pc_libs_private)
+    string(JOIN " " pc_libs_private ${module_libraries} ${system_libraries})
 endif()
 configure_file(cmake/hatchery.pc.in hatchery.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/hatchery.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

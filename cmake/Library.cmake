@@ -4,7 +4,6 @@ include(CheckLinkerFlag)
 # What code needs that sees the library's inside: its own sources, and the unit tests.
 add_library(hatchery_private INTERFACE)
 target_include_directories(hatchery_private INTERFACE include src)
-target_include_directories(hatchery_private SYSTEM INTERFACE ${HATCHERY_STB_DIR})
 target_compile_definitions(hatchery_private INTERFACE ${HATCHERY_FEATURES})
 target_link_libraries(hatchery_private INTERFACE ${HATCHERY_LIBRARIES})
 
@@ -32,7 +31,8 @@ set_target_properties(hatchery PROPERTIES
 target_include_directories(hatchery PUBLIC
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(hatchery PRIVATE ${HATCHERY_LIBRARIES})
+# Install.cmake says what an installed library links.
+target_link_libraries(hatchery PRIVATE "$<BUILD_INTERFACE:${HATCHERY_LIBRARIES}>")
 
 # One public function calls another directly, or inlines it, and never goes through the PLT.
 check_c_compiler_flag("-Werror -fno-semantic-interposition" HATCHERY_CAN_BIND_AT_COMPILE)

@@ -4,6 +4,10 @@ if(PROJECT_IS_TOP_LEVEL)
     option(BUILD_TESTING "Build the tests" ON)
     set(HATCHERY_BUILD_TESTS ${BUILD_TESTING})
     set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+    if(WIN32 AND NOT CMAKE_RUNTIME_OUTPUT_DIRECTORY)
+        # Windows finds a DLL beside the program. The expression keeps out a folder per build type.
+        set(CMAKE_RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}>)
+    endif()
 
     get_property(is_multi_config GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
     if(NOT is_multi_config AND NOT CMAKE_BUILD_TYPE)
@@ -16,8 +20,13 @@ option(HATCHERY_BUILD_EXAMPLES "Build the examples and the demo" ${PROJECT_IS_TO
 option(HATCHERY_BUILD_BENCH "Build the benchmark, which needs a C++ compiler" OFF)
 option(HATCHERY_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
 
-option(HATCHERY_WITH_EXPAT "Read XML sprite sheets, if Expat is found" ON)
-option(HATCHERY_WITH_LZ4 "Read and write cooked textures, if LZ4 is found" ON)
+set(HATCHERY_DEPENDENCIES auto CACHE STRING
+    "system: use installed libraries; fetch: build pinned ones; auto: build what the system lacks")
+set_property(CACHE HATCHERY_DEPENDENCIES PROPERTY STRINGS system fetch auto)
+set(HATCHERY_DEPENDENCY_SOURCES "" CACHE PATH
+    "A folder that holds the pinned sources, so that nothing is downloaded")
+option(HATCHERY_WITH_EXPAT "Read XML sprite sheets, with Expat" ON)
+option(HATCHERY_WITH_LZ4 "Read and write cooked textures, with LZ4" ON)
 
 option(HATCHERY_WERROR "Treat warnings as errors" OFF)
 option(HATCHERY_COVERAGE "Count the lines and branches that run" OFF)

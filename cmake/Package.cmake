@@ -1,7 +1,18 @@
-# `cpack` makes a tarball and, where there is dpkg, a .deb.
+# `cpack` makes a zip for Windows, and otherwise a tarball. Where there is dpkg, and the
+# dependencies are the system's, it also makes a .deb.
 set(CPACK_GENERATOR TGZ)
+if(WIN32)
+    set(CPACK_GENERATOR ZIP)
+    set(CPACK_INCLUDE_TOPLEVEL_DIRECTORY OFF)
+    string(TOLOWER windows-${CMAKE_SYSTEM_PROCESSOR} CPACK_SYSTEM_NAME)
+    if(CMAKE_SIZEOF_VOID_P EQUAL 8)
+        string(REPLACE amd64 x86_64 CPACK_SYSTEM_NAME ${CPACK_SYSTEM_NAME})
+    else()
+        string(REPLACE amd64 x86 CPACK_SYSTEM_NAME ${CPACK_SYSTEM_NAME})
+    endif()
+endif()
 find_program(HATCHERY_SHLIBDEPS dpkg-shlibdeps)
-if(HATCHERY_SHLIBDEPS)
+if(HATCHERY_SHLIBDEPS AND NOT HATCHERY_BUILT AND NOT CMAKE_CROSSCOMPILING)
     list(APPEND CPACK_GENERATOR DEB)
 endif()
 

@@ -13,7 +13,9 @@ endfunction()
 # Runs an example on the sample archive, and compares what it prints with expected/NAME.txt.
 function(hatchery_test_example name)
     if(COMMAND hatchery_add_test AND TARGET samples)
+        list(JOIN CMAKE_CROSSCOMPILING_EMULATOR | emulator)
         hatchery_add_test(example_${name} ${CMAKE_COMMAND}
+            "-DEMULATOR=${emulator}"
             -DPROGRAM=$<TARGET_FILE:example_${name}>
             -DARCHIVE=${PROJECT_BINARY_DIR}/samples/game.zip
             -DEXPECTED=${CMAKE_CURRENT_SOURCE_DIR}/expected/${name}.txt
@@ -36,16 +38,14 @@ if(CMAKE_CXX_COMPILER)
 endif()
 
 # Replication over ENet. The library itself needs no ENet.
-pkg_check_modules(HATCHERY_ENET IMPORTED_TARGET GLOBAL libenet)
-if(HATCHERY_ENET_FOUND)
+if(TARGET hatchery_enet)
     add_library(enet_link STATIC enet_link.c)
     target_include_directories(enet_link PUBLIC .)
     target_compile_options(enet_link PRIVATE ${HATCHERY_STRICT_WARNINGS})
-    target_link_libraries(enet_link PUBLIC hatchery::hatchery PkgConfig::HATCHERY_ENET)
+    target_link_libraries(enet_link PUBLIC hatchery::hatchery hatchery_enet)
 
-    pkg_check_modules(HATCHERY_UV REQUIRED IMPORTED_TARGET libuv)
     foreach(name IN ITEMS server client)
         hatchery_add_example(${name} ${name}.c)
-        target_link_libraries(example_${name} PRIVATE enet_link PkgConfig::HATCHERY_UV)
+        target_link_libraries(example_${name} PRIVATE enet_link hatchery::libuv)
     endforeach()
 endif()

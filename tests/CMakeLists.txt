@@ -1,5 +1,4 @@
-pkg_check_modules(HATCHERY_CHECK IMPORTED_TARGET check jansson)
-if(NOT HATCHERY_CHECK_FOUND)
+if(NOT TARGET hatchery_check OR NOT TARGET hatchery_jansson)
     message(WARNING "Check or Jansson was not found, so there are no tests. Install them "
         "(Debian: check, libjansson-dev), or configure with -DBUILD_TESTING=OFF.")
     return()
@@ -17,7 +16,7 @@ else()
 endif()
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC .)
-target_link_libraries(test_support PUBLIC hatchery_for_tests PkgConfig::HATCHERY_CHECK)
+target_link_libraries(test_support PUBLIC hatchery_for_tests hatchery_check hatchery_jansson)
 target_compile_definitions(test_support PUBLIC
     HATCHERY_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
     HATCHERY_GAME_ZIP="${PROJECT_BINARY_DIR}/samples/game.zip"

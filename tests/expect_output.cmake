@@ -1,5 +1,7 @@
 # Fails unless PROGRAM, given ARCHIVE, succeeds, warns of nothing and prints the file EXPECTED.
-execute_process(COMMAND ${PROGRAM} ${ARCHIVE}
+# A cross build gives the words of its EMULATOR, joined by |.
+string(REPLACE | ";" emulator "${EMULATOR}")
+execute_process(COMMAND ${emulator} ${PROGRAM} ${ARCHIVE}
     RESULT_VARIABLE status OUTPUT_VARIABLE output ERROR_VARIABLE errors TIMEOUT 60)
 file(READ ${EXPECTED} expected)
 if(NOT status EQUAL 0 OR NOT errors STREQUAL "" OR NOT output STREQUAL expected)

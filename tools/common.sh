@@ -47,6 +47,13 @@ bench     libboost-dev        has_cxx_header boost/pool/pool.hpp
 bench     libmimalloc-dev     has_library libmimalloc.so
 bench     libsdl2-image-dev   pkg-config SDL2_image
 coverage  gcovr               command -v gcovr
+cross     cmake               command -v cmake
+cross     ninja-build         command -v ninja
+windows   gcc-mingw-w64-x86-64-win32  command -v x86_64-w64-mingw32-gcc-win32
+windows   g++-mingw-w64-x86-64-win32  command -v x86_64-w64-mingw32-g++-win32
+windows   nasm                command -v nasm
+windows   wine                command -v wine
+windows   wine64              command -v wineserver
 TABLE
 }
 
@@ -109,6 +116,28 @@ install_missing() {
         echo "Install at least these, then run this again: $required" >&2
         exit 1
     fi
+}
+
+# download_debian_sources FOLDER: adds the pinned archives that it lacks, from the Debian mirror that
+# apt uses. CMake checks them.
+download_debian_sources() {
+    local folder=$1 name path mirror log
+    mkdir -p "$folder"
+    while read -r name path; do
+        if [[ -e $folder/$name || -d $folder/${name%.tar.*} ]]; then
+            continue
+        fi
+        # shellcheck disable=SC2016 # The variable is apt's.
+        mirror=${mirror:-$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)}
+        if ! log=$(/usr/lib/apt/apt-helper download-file "${mirror}pool/main/$path" \
+            "$folder/$name.part" </dev/null 2>&1); then
+            echo "$log" >&2
+            echo "apt could not get $path from a Debian mirror. Run apt-get update, or set" \
+                "HATCHERY_DEPENDENCY_SOURCES to nothing to download from the makers." >&2
+            return 1
+        fi
+        mv "$folder/$name.part" "$folder/$name"
+    done < <(cmake -P cmake/dependencies/ListDebianSources.cmake 2>&1)
 }
 
 # build TARGET...: configures each time, to find what has been installed since.

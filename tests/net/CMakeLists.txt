@@ -3,8 +3,7 @@ add_executable(test_net_over_pipes scenarios.c lan_pipes.c)
 target_link_libraries(test_net_over_pipes PRIVATE test_support)
 hatchery_add_test(test_net_over_pipes test_net_over_pipes)
 
-pkg_check_modules(HATCHERY_ENET IMPORTED_TARGET GLOBAL libenet)
-if(NOT HATCHERY_ENET_FOUND)
+if(NOT TARGET hatchery_enet)
     message(WARNING "ENet was not found, so replication is tested only in one process. "
         "Install it (Debian: libenet-dev).")
     return()
@@ -13,7 +12,7 @@ endif()
 function(add_enet_test name)
     add_executable(${name} ${ARGN} ${PROJECT_SOURCE_DIR}/examples/enet_link.c)
     target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/examples)
-    target_link_libraries(${name} PRIVATE test_support PkgConfig::HATCHERY_ENET)
+    target_link_libraries(${name} PRIVATE test_support hatchery_enet)
     hatchery_add_test(${name} ${name})
 endfunction()
 

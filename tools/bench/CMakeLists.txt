@@ -33,8 +33,7 @@ target_compile_options(bench PRIVATE $<$<COMPILE_LANGUAGE:C>:${HATCHERY_STRICT_W
 if(HATCHERY_ENTT_DIR)
     target_include_directories(bench SYSTEM PRIVATE ${HATCHERY_ENTT_DIR})
 endif()
-pkg_check_modules(HATCHERY_UV REQUIRED IMPORTED_TARGET libuv)
-target_link_libraries(bench PRIVATE hatchery PkgConfig::HATCHERY_UV m)
+target_link_libraries(bench PRIVATE hatchery hatchery_libuv m)
 
 if(TARGET enet_link)
     target_sources(bench PRIVATE net.c)
@@ -47,8 +46,7 @@ endif()
 if(NOT HATCHERY_BUILD_TOOLS)
     message(FATAL_ERROR "HATCHERY_BUILD_BENCH needs HATCHERY_BUILD_TOOLS")
 endif()
-pkg_check_modules(HATCHERY_PHYSFS REQUIRED IMPORTED_TARGET physfs)
-target_link_libraries(bench PRIVATE PkgConfig::HATCHERY_PHYSFS)
+target_link_libraries(bench PRIVATE hatchery_physfs)
 add_dependencies(bench hatchery_tool)
 target_compile_definitions(bench PRIVATE
     BENCH_TOOL="$<TARGET_FILE:hatchery_tool>"
@@ -56,13 +54,13 @@ target_compile_definitions(bench PRIVATE
 
 function(add_peer name macro)
     add_executable(${name} ${name}.c peer_loader.c)
-    target_link_libraries(${name} PRIVATE PkgConfig::HATCHERY_PHYSFS ${ARGN})
+    target_link_libraries(${name} PRIVATE hatchery_physfs ${ARGN})
     add_dependencies(bench ${name})
     target_compile_definitions(bench PRIVATE ${macro}="$<TARGET_FILE:${name}>")
 endfunction()
 
 add_peer(peer_stb BENCH_STB_PEER m)
-target_include_directories(peer_stb SYSTEM PRIVATE ${HATCHERY_STB_DIR})
+target_link_libraries(peer_stb PRIVATE hatchery_stb)
 pkg_check_modules(HATCHERY_SDL_IMAGE IMPORTED_TARGET SDL2_image)
 if(HATCHERY_SDL_IMAGE_FOUND)
     add_peer(peer_sdl BENCH_SDL_PEER PkgConfig::HATCHERY_SDL_IMAGE)

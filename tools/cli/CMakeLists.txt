@@ -27,8 +27,7 @@ set_target_properties(hatchery_tool PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}>)
 target_compile_options(hatchery_tool PRIVATE ${HATCHERY_STRICT_WARNINGS})
 
-pkg_check_modules(HATCHERY_UV REQUIRED IMPORTED_TARGET libuv)
-target_link_libraries(hatchery_tool PRIVATE hatchery PkgConfig::HATCHERY_UV $<$<BOOL:${UNIX}>:m>)
+target_link_libraries(hatchery_tool PRIVATE hatchery hatchery_libuv $<$<BOOL:${UNIX}>:m>)
 
 set(platform posix)
 if(WIN32)
@@ -57,8 +56,7 @@ if(BUILD_SHARED_LIBS)
     list(TRANSFORM shared_sources PREPEND ${PROJECT_SOURCE_DIR}/src/)
     target_sources(hatchery_tool PRIVATE no_errors.c ${shared_sources})
     set_target_properties(hatchery_tool PROPERTIES C_VISIBILITY_PRESET hidden)
-    pkg_check_modules(HATCHERY_UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
-    target_link_libraries(hatchery_tool PRIVATE PkgConfig::HATCHERY_UTF8PROC)
+    target_link_libraries(hatchery_tool PRIVATE hatchery_utf8proc)
 endif()
 
 if(HATCHERY_INSTALL)

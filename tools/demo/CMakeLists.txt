@@ -28,11 +28,11 @@ add_executable(demo
 # It looks for samples/ beside itself.
 set_target_properties(demo PROPERTIES RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}>)
 add_dependencies(demo samples)
-target_include_directories(demo SYSTEM PRIVATE ${HATCHERY_STB_DIR})
 target_compile_definitions(demo PRIVATE
     SDL_MAIN_HANDLED DEMO_SOURCE_ASSETS="${PROJECT_SOURCE_DIR}/assets/game")
 target_compile_options(demo PRIVATE ${HATCHERY_STRICT_WARNINGS})
-target_link_libraries(demo PRIVATE hatchery::hatchery PkgConfig::HATCHERY_SDL $<$<BOOL:${UNIX}>:m>)
+target_link_libraries(demo PRIVATE
+    hatchery::hatchery hatchery_stb PkgConfig::HATCHERY_SDL $<$<BOOL:${UNIX}>:m>)
 
 if(TARGET enet_link)
     target_sources(demo PRIVATE network.c)
