@@ -105,7 +105,7 @@ static bool would_die_unseen(const htch_world *world, slot_ref slot) {
 static NOINLINE void end_unseen_slowly(htch_world *world, slot_ref child) {
     const uint64_t flags = SLOT_LISTED | SLOT_RELATED | SLOT_PREFAB_CHILD;
     if (htch__can_end_quietly(child, flags)) {
-        htch__end_quietly(world, child, flags);
+        htch__end_quietly(world, child, htch__slot_handle(child), flags);
         htch__pool_vacate(world, child.page->store->pool);
     } else {
         htch__links_of(child)->parent = NO_SLOT;
@@ -134,7 +134,7 @@ static bool end_unseen_children(htch_world *world, hierarchy_links *above, int d
             htch__links_at(world, links->next_sibling)->previous_sibling = links->previous_sibling;
         }
         if (is_quiet && is_leaf) {
-            htch__end_quietly(world, child, 0);
+            htch__end_quietly(world, child, htch__slot_handle(child), 0);
             htch__pool_vacate(world, child.page->store->pool);
         } else {
             end_unseen_slowly(world, child);
@@ -238,15 +238,16 @@ static NOINLINE htch_status note_vacancy(htch_world *world, pool_record *pool) {
 }
 
 /* This is a quiet death with no list to leave. It needs no call, and so no stack. */
-static ALWAYS_INLINE htch_status despawn_bare(htch_world *world, slot_ref slot) {
+static ALWAYS_INLINE htch_status despawn_bare(htch_world *world, slot_ref slot,
+                                              htch_instance handle) {
     const object_store *store = slot.page->store;
-    htch__end_quietly(world, slot, 0);
+    htch__end_quietly(world, slot, handle, 0);
     return UNLIKELY(--store->pool->occupied == 0) ? note_vacancy(world, store->pool) : HTCH_OK;
 }
 
 static NOINLINE htch_status despawn_quietly(htch_world *world, slot_ref slot) {
     pool_record *pool = slot.page->store->pool;
-    htch__end_quietly(world, slot, SLOT_LISTED);
+    htch__end_quietly(world, slot, htch__slot_handle(slot), SLOT_LISTED);
     htch__pool_vacate(world, pool);
     return HTCH_OK;
 }
@@ -271,7 +272,7 @@ static NOINLINE htch_status despawn_tree(htch_world *world, slot_ref slot, uint6
         return despawn_in_steps(world, slot, death);
     }
     return htch__slot_has(slot, SLOT_LISTED) ? despawn_quietly(world, slot)
-                                             : despawn_bare(world, slot);
+                                             : despawn_bare(world, slot, htch__slot_handle(slot));
 }
 
 /* It gives HTCH_OK, as those above do, so that a public call can end by jumping to them. */
@@ -291,7 +292,7 @@ void htch__despawn(htch_world *world, slot_ref slot, uint64_t death) {
 void htch__despawn_due_timers(htch_world *world) {
     for (slot_ref slot; htch__timers_next_due(world, &slot);) {
         if (htch__can_end_quietly(slot, 0)) {
-            (void)despawn_bare(world, slot);
+            (void)despawn_bare(world, slot, htch__slot_handle(slot));
         } else {
             (void)despawn(world, slot, htch__death_for(HTCH_REASON_TIMER));
         }
@@ -327,7 +328,7 @@ static ALWAYS_INLINE htch_status despawn_handle(htch_world *world, htch_instance
                  !htch__slot_matches(slot, instance))) {
         return despawn_checked(world, instance, 0, function);
     }
-    return htch__can_end_quietly(slot, 0) ? despawn_bare(world, slot)
+    return htch__can_end_quietly(slot, 0) ? despawn_bare(world, slot, instance)
                                           : despawn_called(world, instance, slot, function);
 }
 

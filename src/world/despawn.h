@@ -31,7 +31,8 @@ static ALWAYS_INLINE bool htch__can_end_quietly(slot_ref slot, uint64_t allowed)
 }
 
 /* `flags` are those that the slot may have. The caller takes it off its pool's count. */
-static ALWAYS_INLINE void htch__end_quietly(htch_world *world, slot_ref slot, uint64_t flags) {
+static ALWAYS_INLINE void htch__end_quietly(htch_world *world, slot_ref slot, htch_instance handle,
+                                            uint64_t flags) {
     const uint64_t word = *htch__slot_word(slot);
     if ((word & flags & SLOT_TIMED) != 0) {
         htch__timer_cancel(world, slot);
@@ -42,7 +43,7 @@ static ALWAYS_INLINE void htch__end_quietly(htch_world *world, slot_ref slot, ui
     if ((word & flags & SLOT_GROUPED) != 0) {
         htch__group_leave(world, slot);
     }
-    htch__store_push(slot, htch__generation_in(word) + 1);
+    htch__store_push(slot, htch__next_life(handle));
     htch__hide_from_visits(slot);
 }
 

@@ -67,7 +67,8 @@ htch_status htch_spawn_async(htch_world *world, htch_pool pool, const htch_spawn
                              htch_instance *out) {
     desc = htch__desc_or_defaults(desc);
     const uint32_t steps = htch__steps_of(desc);
-    pool_record *record = htch__spawn_precheck(world, pool, desc, steps);
+    const bool is_plain = htch__spawn_precheck(world, pool, desc, steps);
+    pool_record *record = is_plain ? world->pools[pool.id - 1] : NULL;
     htch_instance instance = {0};
     const htch_status status = UNLIKELY(record == NULL || record->plan.store == NULL)
                                    ? request_spawn_with_checks(world, pool, desc, steps, &instance)

@@ -207,6 +207,10 @@ static inline htch_instance htch__slot_handle(slot_ref slot) {
     return (htch_instance){htch__slot_generation(slot) | htch__slot_index(slot)};
 }
 
+static inline htch_instance htch__next_life(htch_instance handle) {
+    return (htch_instance){handle.id + SLOT_NEXT_GENERATION};
+}
+
 /* One slot's cell in a side array of uint32_t. */
 static inline uint32_t *htch__slot_cell(slot_ref slot, side_array side) {
     return (uint32_t *)slot.page->sides[side] + slot.row;

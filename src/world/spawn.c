@@ -692,7 +692,7 @@ static ALWAYS_INLINE uint32_t find_idle_root(const spawn_job *job) {
     }
     const slot_ref victim = htch__slot_at(job->world, oldest);
     if (htch__can_end_quietly(victim, SLOT_ORDERED)) {
-        htch__end_quietly(job->world, victim, SLOT_ORDERED);
+        htch__end_quietly(job->world, victim, htch__slot_handle(victim), SLOT_ORDERED);
         pool->occupied--;
     } else if (htch__can_end_quietly(victim, SLOT_LISTED)) {
         htch__despawn(job->world, victim, htch__death_for(HTCH_REASON_RECYCLED));
@@ -844,12 +844,11 @@ static NOINLINE htch_status check_slowly(htch_world *world, htch_pool id,
     return status;
 }
 
-/* A vector is passed as three floats, which stay in registers. */
 static NOINLINE htch_status spawn_any(htch_world *world, const pool_record *pool,
                                       const htch_spawn_desc *desc, htch_instance *out,
-                                      uint32_t steps, float x, float y, float z) {
+                                      uint32_t steps, htch_vec3 at) {
     spawn_job job = make_job(world, pool->store, desc, steps);
-    job.position = (htch_vec3){x, y, z};
+    job.position = at;
     job.out = out;
     return try_spawn(&job, FROM_IDLE) ? HTCH_OK : spawn_with_preparation(job);
 }
@@ -862,38 +861,38 @@ static ALWAYS_INLINE htch_status spawn_some(htch_world *world, const pool_record
     job.position = at;
     job.out = out;
     if (UNLIKELY(!try_spawn(&job, FROM_IDLE))) {
-        return spawn_any(world, pool, desc, out, steps, at.x, at.y, at.z);
+        return spawn_any(world, pool, desc, out, steps, at);
     }
     return HTCH_OK;
 }
 
 static NOINLINE htch_status spawn_effect(htch_world *world, const pool_record *pool,
                                          const htch_spawn_desc *desc, htch_instance *out,
-                                         uint32_t steps, float x, float y, float z) {
-    return spawn_some(world, pool, desc, out, steps, (htch_vec3){x, y, z}, STEPS_OF_EFFECT);
+                                         uint32_t steps, htch_vec3 at) {
+    return spawn_some(world, pool, desc, out, steps, at, STEPS_OF_EFFECT);
 }
 
 static NOINLINE htch_status spawn_decal(htch_world *world, const pool_record *pool,
                                         const htch_spawn_desc *desc, htch_instance *out,
-                                        uint32_t steps, float x, float y, float z) {
-    return spawn_some(world, pool, desc, out, steps, (htch_vec3){x, y, z}, STEPS_OF_DECAL);
+                                        uint32_t steps, htch_vec3 at) {
+    return spawn_some(world, pool, desc, out, steps, at, STEPS_OF_DECAL);
 }
 
 static NOINLINE htch_status spawn_tree(htch_world *world, const pool_record *pool,
                                        const htch_spawn_desc *desc, htch_instance *out,
-                                       uint32_t steps, float x, float y, float z) {
-    return spawn_some(world, pool, desc, out, steps, (htch_vec3){x, y, z}, STEPS_OF_TREE);
+                                       uint32_t steps, htch_vec3 at) {
+    return spawn_some(world, pool, desc, out, steps, at, STEPS_OF_TREE);
 }
 
 static NOINLINE htch_status check_and_spawn(htch_world *world, htch_pool id,
                                             const htch_spawn_desc *desc, htch_instance *out,
-                                            const char *function, float x, float y, float z) {
+                                            const char *function, htch_vec3 at) {
     const htch_status status = check_slowly(world, id, desc, 1, out, function);
     if (status != HTCH_OK) {
         return status;
     }
     const pool_record *pool = htch__pool_at(world, id);
-    return spawn_any(world, pool, desc, out, htch__steps_of(desc) | pool->plan.steps, x, y, z);
+    return spawn_any(world, pool, desc, out, htch__steps_of(desc) | pool->plan.steps, at);
 }
 
 static ALWAYS_INLINE void spawn_copy(htch_world *world, object_store *store, htch_vec3 position,
@@ -905,43 +904,41 @@ static ALWAYS_INLINE void spawn_copy(htch_world *world, object_store *store, htc
 /* This is the one place that chooses how a single spawn goes. `steps` are the desc's. */
 static ALWAYS_INLINE htch_status spawn(htch_world *world, htch_pool id, const htch_spawn_desc *desc,
                                        htch_instance *out, uint32_t steps, const char *function,
-                                       float x, float y, float z) {
-    const pool_record *pool = htch__spawn_precheck(world, id, desc, steps);
-    if (UNLIKELY(pool == NULL)) {
-        return check_and_spawn(world, id, desc, out, function, x, y, z);
+                                       htch_vec3 at) {
+    if (UNLIKELY(!htch__spawn_precheck(world, id, desc, steps))) {
+        return check_and_spawn(world, id, desc, out, function, at);
     }
+    const pool_record *pool = world->pools[id.id - 1];
     object_store *store = pool->plan.copy_only;
     if (steps == 0 && store != NULL && store->idle_count > 0 && world->visits.depth == 0) {
-        spawn_copy(world, store, (htch_vec3){x, y, z}, out);
+        spawn_copy(world, store, at, out);
         return HTCH_OK;
     }
     if (UNLIKELY(pool->plan.store == NULL || world->hook_depth >= HOOK_DEPTH_MAX)) {
-        return check_and_spawn(world, id, desc, out, function, x, y, z);
+        return check_and_spawn(world, id, desc, out, function, at);
     }
     steps |= pool->plan.steps;
     if ((steps & ~(uint32_t)STEPS_OF_EFFECT) == 0) {
-        return spawn_effect(world, pool, desc, out, steps, x, y, z);
+        return spawn_effect(world, pool, desc, out, steps, at);
     }
     if ((steps & ~(uint32_t)STEPS_OF_DECAL) == 0) {
-        return spawn_decal(world, pool, desc, out, steps, x, y, z);
+        return spawn_decal(world, pool, desc, out, steps, at);
     }
     if ((steps & ~(uint32_t)STEPS_OF_TREE) == 0) {
-        return spawn_tree(world, pool, desc, out, steps, x, y, z);
+        return spawn_tree(world, pool, desc, out, steps, at);
     }
-    return spawn_any(world, pool, desc, out, steps, x, y, z);
+    return spawn_any(world, pool, desc, out, steps, at);
 }
 
 htch_status htch_spawn_at(htch_world *world, htch_pool pool, htch_vec3 position,
                           htch_instance *out) {
-    return spawn(world, pool, htch__desc_or_defaults(NULL), out, 0, __func__, position.x,
-                 position.y, position.z);
+    return spawn(world, pool, htch__desc_or_defaults(NULL), out, 0, __func__, position);
 }
 
 htch_status htch_spawn(htch_world *world, htch_pool pool, const htch_spawn_desc *desc,
                        htch_instance *out) {
     desc = htch__desc_or_defaults(desc);
-    const htch_vec3 *at = &desc->position;
-    return spawn(world, pool, desc, out, htch__steps_of(desc), __func__, at->x, at->y, at->z);
+    return spawn(world, pool, desc, out, htch__steps_of(desc), __func__, desc->position);
 }
 
 /* Returns the idle slot under this one. */

@@ -44,18 +44,13 @@ static inline const htch_spawn_desc *htch__desc_or_defaults(const htch_spawn_des
 htch_status htch__spawn_check(const htch_world *world, htch_pool pool, const htch_spawn_desc *desc,
                               const char *function, pool_record **out);
 
-/* Gives the pool if that check plainly could not fail once its plan has a store; else NULL. */
-static ALWAYS_INLINE pool_record *htch__spawn_precheck(const htch_world *world, htch_pool pool,
-                                                       const htch_spawn_desc *desc,
-                                                       uint32_t steps) {
-    if (!htch__world_is_open(world, CALL_CHANGE) || world->blockers != 0 ||
-        pool.id - 1 >= world->pool_count) {
-        return NULL;
-    }
-    const bool is_desc_fine = (steps & STEP_PARENT) == 0 &&
-                              ((steps & STEP_TIMER) == 0 || desc->auto_despawn >= 0) &&
-                              ((steps & STEP_SET_TTL) == 0 || desc->memory_release_ttl >= 0);
-    return is_desc_fine ? world->pools[pool.id - 1] : NULL;
+/* Whether that check plainly could not fail, given that the pool's plan has a store. */
+static ALWAYS_INLINE bool htch__spawn_precheck(const htch_world *world, htch_pool pool,
+                                               const htch_spawn_desc *desc, uint32_t steps) {
+    return htch__world_is_open(world, CALL_CHANGE) && world->blockers == 0 &&
+           pool.id - 1 < world->pool_count && (steps & STEP_PARENT) == 0 &&
+           ((steps & STEP_TIMER) == 0 || desc->auto_despawn >= 0) &&
+           ((steps & STEP_SET_TTL) == 0 || desc->memory_release_ttl >= 0);
 }
 
 /* These three are for calls that have been checked. `steps` are the desc's. */

@@ -78,7 +78,7 @@ static void push_idle(htch_world *world, slot_ref slot) {
                 : &store->idle_bottom;
         *from_below = htch__slot_index(slot);
     }
-    htch__store_push(slot, htch__generation_in(*htch__slot_word(slot)));
+    htch__store_push(slot, htch__slot_handle(slot));
 }
 
 /* --- Objects --- */

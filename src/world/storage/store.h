@@ -27,13 +27,13 @@ static ALWAYS_INLINE slot_ref htch__store_pop(const htch_world *world, object_st
     return slot;
 }
 
-/* `generation` is that of the slot's next life, as a number. */
-static ALWAYS_INLINE void htch__store_push(slot_ref slot, uint32_t generation) {
+/* `next` is the handle that the slot's next life will have. */
+static ALWAYS_INLINE void htch__store_push(slot_ref slot, htch_instance next) {
     object_store *store = slot.page->store;
     const uint32_t low = store->idle_top << SLOT_NEXT_SHIFT | SLOT_IDLE;
-    store->idle_top = htch__slot_index(slot);
+    store->idle_top = (uint32_t)next.id;
     store->idle_count++;
-    *htch__slot_word(slot) = (uint64_t)generation << 32 | low;
+    *htch__slot_word(slot) = (next.id & SLOT_GENERATION_MASK) | low;
     htch__poison(htch__slot_object(slot), store->stride);
 }
 
@@ -77,7 +77,7 @@ static ALWAYS_INLINE void htch__store_reclaim(htch_world *world, slot_ref slot) 
         return;
     }
     store->pool->in_transition--;
-    htch__store_push(slot, htch__generation_in(word) + 1);
+    htch__store_push(slot, htch__next_life(htch__slot_handle(slot)));
     htch__pool_vacate(world, store->pool);
 }
 
