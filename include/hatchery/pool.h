@@ -61,8 +61,24 @@ typedef struct htch_open_desc {
  * Call from: top level or a callback. */
 HTCH_API htch_status htch_pool_open(htch_world *world, htch_pool pool, const htch_open_desc *desc);
 
-/** Undoes one open; the last close cancels unfinished ones. Returns HTCH_INVALID if the pool is not
- * open. Call from: top level or a callback. */
+/** The same, and it also loads, prewarms and keeps every pool that this one's links reach, each by
+ * its own policy. It has one completion, and one htch_pool_close() undoes it all.
+ * Call from: top level or a callback. */
+HTCH_API htch_status htch_pool_open_linked(htch_world *world, htch_pool pool,
+                                           const htch_open_desc *desc);
+
+/** Returns how much is done, from 0 to 1, of one pool's load and prewarming, with that of its links
+ * during a linked open. It never falls until it has reached 1. Misuse gives 0.
+ * Call from: top level, a callback or a resource hook. */
+HTCH_API double htch_pool_progress(htch_world *world, htch_pool pool);
+
+/** Updates as htch_wait() does, but only until this pool's load and opens have ended. Returns the
+ * status of the latest of them, with its message, even if it ended before the call; or
+ * HTCH_TIMED_OUT. Call from: top level. */
+HTCH_API htch_status htch_pool_wait(htch_world *world, htch_pool pool, double timeout);
+
+/** Undoes the latest open; the last close cancels unfinished ones. Returns HTCH_INVALID if the pool
+ * is not open. Call from: top level or a callback. */
 HTCH_API htch_status htch_pool_close(htch_world *world, htch_pool pool);
 
 /** Creates `count` idle objects now, and raises `max` if it must. Returns HTCH_NOT_LOADED unless

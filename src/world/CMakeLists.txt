@@ -5,11 +5,13 @@ target_sources(hatchery_objects PRIVATE
     hooks.c
     instance.c
     lifetime.c
+    linked_opens.c
     loading.c
     poll.c
     pool/links.c
     pool/status.c
     pool/table.c
+    pool_progress.c
     posts.c
     recycle_order.c
     replication.c

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "world/linked_opens.h"
 #include "world/loading.h"
 #include "world/request_queue.h"
 #include "world/revision.h"
@@ -68,7 +69,11 @@ static void finish_prewarming(htch_world *world, pool_record *pool, htch_status 
     for (uint32_t node = 0; node < htch__revision_nodes(revision); node++) {
         htch__slabs_allow_huge_pages(world, htch__revision_store(revision, node));
     }
-    if (status != HTCH_OK && htch__requests_fail(world, pool, status, FAIL_OPENS) == 0) {
+    if (status == HTCH_OK) {
+        return;
+    }
+    const bool is_told_by_link = htch__linked_fail(world, pool, status);
+    if (htch__requests_fail(world, pool, status, FAIL_OPENS) == 0 && !is_told_by_link) {
         htch__assets_log(world->assets, HTCH_LOG_ERROR, "%s could not prewarm: %s", pool->key,
                          htch_last_error());
     }

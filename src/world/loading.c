@@ -44,6 +44,7 @@ htch_status htch__load_begin(htch_world *world, pool_record *pool, int priority,
         pool->revision = htch__revision_create(world, pool);
     }
     if (pool->revision != NULL && load->prefab == NULL) {
+        pool->progress = (pool_meter){0};
         world->requests.load_count += htch__links_begin_load(world, load, pool->key, priority);
     }
     if (load->prefab == NULL) {
@@ -68,6 +69,7 @@ static htch_status install(htch_world *world, pool_record *pool, held_prefab *he
     const htch_status status = htch__revision_set_layout(world, revision, held);
     if (status == HTCH_OK) {
         htch__pool_set_revision(world, pool, revision);
+        htch__pool_set_outcome(world, pool, HTCH_OK);
     } else if (!is_waiting) {
         htch__revision_retire(world, revision, DROP_AND_FREE);
     }

@@ -57,6 +57,22 @@ void htch__request_explain(htch_world *world, const pool_record *pool, pool_requ
     request->error = NULL;
 }
 
+void htch__pool_set_outcome(htch_world *world, pool_record *pool, htch_status status) {
+    drop_error(world, pool->outcome_error);
+    pool->outcome = status;
+    pool->outcome_error = status != HTCH_OK ? share_last_error(world) : NULL;
+}
+
+htch_status htch__pool_explain_outcome(const pool_record *pool) {
+    if (pool->outcome_error != NULL) {
+        htch__error_set("%s", pool->outcome_error->text);
+    } else if (pool->outcome != HTCH_OK) {
+        htch__error_set("%s: %s, and no memory to say more", pool->key,
+                        htch_status_name(pool->outcome));
+    }
+    return pool->outcome;
+}
+
 static bool is_undecided(const htch_world *world, const pool_record *pool,
                          const pool_request *request) {
     return request->status == HTCH_OK && !htch__request_was_withdrawn(world, pool, request);
@@ -83,6 +99,9 @@ size_t htch__requests_fail(htch_world *world, pool_record *pool, htch_status sta
                            request_failure which) {
     const bool has_message = status != HTCH_CANCELLED && status != HTCH_SHUT_DOWN;
     shared_error *error = has_message ? share_last_error(world) : NULL;
+    if (has_message) {
+        htch__pool_set_outcome(world, pool, status);
+    }
     pool->open_prewarm = pool->granted_prewarm;
     size_t count = 0;
     for (pool_request *request = pool->first_request; request != NULL; request = request->next) {

@@ -21,7 +21,10 @@ typedef struct pool_request {
     bool has_ended_slot;    /* by failing; otherwise only a despawn can have */
     union {
         htch_spawn_desc spawn;
-        htch_open_desc open;
+        struct {
+            htch_open_desc open;
+            struct linked_open *linked; /* NULL for a plain open, or once it is closed */
+        };
     };
 } pool_request;
 
@@ -83,6 +86,11 @@ static inline bool htch__request_was_withdrawn(const htch_world *world, const po
 void htch__request_fail(htch_world *world, pool_request *request, htch_status status);
 /* Makes the last error say why the request has failed, and lets go of its shared error. */
 void htch__request_explain(htch_world *world, const pool_record *pool, pool_request *request);
+
+/* Keeps how a pool's load, prewarm or open has ended. A failure's message is the last error. */
+void htch__pool_set_outcome(htch_world *world, pool_record *pool, htch_status status);
+/* Returns that status, with its message as the last error. */
+htch_status htch__pool_explain_outcome(const pool_record *pool);
 
 /* The pool has loaded, so its `max` is known: the spawns that have no room fail. */
 void htch__requests_admit(htch_world *world, pool_record *pool);

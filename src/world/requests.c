@@ -1,8 +1,11 @@
 #include "world/requests.h"
 
 #include "base/error.h"
+#include "base/memory.h"
 #include "world/despawn.h"
 #include "world/hierarchy.h"
+#include "world/lifetime.h"
+#include "world/linked_opens.h"
 #include "world/loading.h"
 #include "world/request_queue.h"
 #include "world/spawn.h"
@@ -84,38 +87,57 @@ static htch_status request_open(htch_world *world, pool_record *pool, const htch
     if (request == NULL) {
         return HTCH_NO_MEMORY;
     }
+    request->open = desc != NULL ? *desc : (htch_open_desc){0};
+    request->linked = NULL;
     const htch_status source = htch__load_check_source(world, pool);
     if (!htch__pool_is_loaded(pool) &&
-        htch__load_begin(world, pool, desc->priority, true) != HTCH_OK) {
+        htch__load_begin(world, pool, request->open.priority, true) != HTCH_OK) {
         htch__request_free(world, request);
         htch__pool_recount(world, pool);
         return HTCH_NO_MEMORY;
     }
-    request->open = *desc;
     htch__request_queue(world, pool, request, (htch_instance){0});
     if (source != HTCH_OK) {
         htch__request_fail(world, request, source);
     }
     world->requests.open_count++;
-    htch__pool_add_open(world, pool, desc->prewarm);
+    if (pool->pending_opens++ == 0 && pool->prewarm_goal == 0) {
+        pool->progress = (pool_meter){0};
+    }
+    htch__pool_add_open(world, pool, request->open.prewarm);
     return HTCH_OK;
 }
 
 htch_status htch_pool_open(htch_world *world, htch_pool pool, const htch_open_desc *desc) {
-    static const htch_open_desc defaults = {0};
     pool_record *record = NULL;
     const htch_status status = htch__pool_for_request(world, pool, __func__, &record);
-    return status == HTCH_OK ? request_open(world, record, desc != NULL ? desc : &defaults)
-                             : status;
+    return status == HTCH_OK ? request_open(world, record, desc) : status;
 }
 
-/* Takes back one open, because it was closed or has failed. */
-static void withdraw_open(htch_world *world, pool_record *pool) {
+htch_status htch_pool_open_linked(htch_world *world, htch_pool pool, const htch_open_desc *desc) {
+    pool_record *record = NULL;
+    htch_status status = htch__pool_for_request(world, pool, __func__, &record);
+    if (status != HTCH_OK) {
+        return status;
+    }
+    linked_open *open = htch__calloc(world->allocator, 1, sizeof *open);
+    status = open != NULL ? request_open(world, record, desc) : HTCH_NO_MEMORY;
+    if (status == HTCH_OK) {
+        htch__linked_begin(record, open);
+    } else {
+        htch__free(world->allocator, open, sizeof *open);
+    }
+    return status;
+}
+
+/* Takes back one open: the one that has `failed`, or for NULL one that was closed. */
+static void withdraw_open(htch_world *world, pool_record *pool, const pool_request *failed) {
     if (pool->opens == 1) {
         pool->counted_opens_from = world->requests.next_serial;
         htch__add_work(world, &world->work.requests, &pool->request_link);
     }
     htch__pool_remove_open(world, pool);
+    htch__linked_withdraw(world, pool, failed);
 }
 
 htch_status htch_pool_close(htch_world *world, htch_pool pool) {
@@ -130,7 +152,7 @@ htch_status htch_pool_close(htch_world *world, htch_pool pool) {
                        "failed",
                        record->key);
     }
-    withdraw_open(world, record);
+    withdraw_open(world, record, NULL);
     return HTCH_OK;
 }
 
@@ -165,9 +187,11 @@ static COLD void complete_failure(htch_world *world, pool_record *pool,
     const slot_ref slot = htch__request_slot(world, request);
     if (slot.page != NULL) {
         htch__despawn(world, slot, htch__death_for(HTCH_REASON_CALL));
-    } else if (htch__request_is_open(request) &&
-               !htch__request_was_withdrawn(world, pool, request)) {
-        withdraw_open(world, pool);
+    } else if (htch__request_is_open(request)) {
+        htch__pool_set_outcome(world, pool, request->status);
+        if (!htch__request_was_withdrawn(world, pool, request)) {
+            withdraw_open(world, pool, request);
+        }
     }
     call_back(world, pool, request, error.text);
 }
@@ -175,12 +199,37 @@ static COLD void complete_failure(htch_world *world, pool_record *pool,
 static void finish_open(htch_world *world, pool_record *pool, pool_request *request) {
     world->requests.open_count--;
     world->progress.steps_made++;
+    pool->pending_opens--;
+    if (request->linked != NULL) {
+        request->linked->request = NULL;
+    }
     if (request->status == HTCH_OK && htch__request_was_withdrawn(world, pool, request)) {
         request->status = HTCH_CANCELLED;
     }
-    if (request->status == HTCH_OK && request->open.prewarm > pool->granted_prewarm) {
-        pool->granted_prewarm = request->open.prewarm;
+    if (request->status == HTCH_OK) {
+        pool->granted_prewarm =
+            (uint32_t)htch__max_size(pool->granted_prewarm, request->open.prewarm);
+        htch__pool_set_outcome(world, pool, HTCH_OK);
     }
+}
+
+/* Loads all the pools that a linked open reaches, so that the progress knows their size, and then
+ * prewarms each. False if the budget ran out first. */
+static NOINLINE bool open_links(htch_world *world, pool_record *pool, const pool_request *request,
+                                time_budget *budget) {
+    for (linked_open *open; request->status == HTCH_OK && (open = request->linked) != NULL;) {
+        if (!htch__linked_keeps_all(open)) {
+            htch__linked_keep_next(world, pool, open);
+        } else if (open->warm == open->count) {
+            break;
+        } else if (htch__pool_prewarm(world, open->pools[open->warm], budget)) {
+            open->warm++;
+        }
+        if (htch__budget_is_spent(budget)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 /* Its children are all spawns that have been waiting for it. */
@@ -243,6 +292,10 @@ bool htch__requests_complete(htch_world *world, pool_record *pool, time_budget *
             htch__list_remove(&pool->request_link);
             htch__list_push(&world->work.next_requests, &pool->request_link);
             break;
+        }
+        if (slot.page == NULL && htch__request_is_open(request) &&
+            !open_links(world, pool, request, budget)) {
+            return false;
         }
         pool->first_request = request->next;
         complete(world, pool, request, slot);

@@ -126,6 +126,12 @@ typedef struct prefab_load {
     int priority;
 } prefab_load;
 
+/* One pool's loading bar, as it was when the game last asked. */
+typedef struct pool_meter {
+    uint64_t remaining;
+    double fraction;
+} pool_meter;
+
 /* It lasts as long as the world. */
 typedef struct pool_record {
     spawn_plan plan;
@@ -155,7 +161,13 @@ typedef struct pool_record {
     prefab_load load;
     work_item open_turn; /* among the loads that an open waits for */
     struct pool_request *first_request, *last_request;
-    uint32_t opens;
+    uint32_t opens, pending_opens;
+    uint32_t keepers;                 /* other pools' linked opens that reach it */
+    struct linked_open *linked_opens; /* its own, the latest first */
+    pool_meter progress;
+    /* How its latest load, prewarm or open ended, for htch_pool_wait. */
+    htch_status outcome;
+    struct shared_error *outcome_error;
     uint64_t counted_opens_from; /* The opens asked for before this serial have all been closed. */
     uint32_t occupied_pools;     /* among itself and its children's */
 

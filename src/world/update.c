@@ -14,8 +14,6 @@
 #include "world/revision.h"
 
 #define NANOSECONDS_PER_SECOND 1e9
-/* A load or an open counts for this many prewarmed objects in the progress. */
-#define STEP_WEIGHT 16
 /* At least this many requests are kept for reuse, so that bursts of async spawns allocate nothing.
  */
 #define FEWEST_SPARE_REQUESTS 256
@@ -33,6 +31,11 @@ static uint64_t remaining_work(const htch_world *world, load_progress loads) {
     return work;
 }
 
+/* What is left of the bar is shared among the work that was left. */
+double htch__progress_after(double fraction, double done, double remaining) {
+    return fmin(fraction + (1 - fraction) * done / (done + remaining), nextafterf(1, 0));
+}
+
 double htch__progress_sample(htch_world *world) {
     progress_meter *meter = &world->progress;
     const load_progress loads = htch__assets_progress(world->assets);
@@ -44,9 +47,7 @@ double htch__progress_sample(htch_world *world) {
         meter->fraction = 0;
         return 1;
     }
-    /* What is left of the bar is shared among the work that was left. */
-    meter->fraction += (1 - meter->fraction) * done / (done + remaining);
-    meter->fraction = fmin(meter->fraction, nextafterf(1, 0));
+    meter->fraction = htch__progress_after(meter->fraction, done, remaining);
     return meter->fraction;
 }
 
@@ -263,17 +264,15 @@ static void end_wait(htch_world *world) {
     }
 }
 
-static htch_status wait_until(htch_world *world, double deadline) {
-    const uint64_t load_mark = htch__assets_begin_wait(world->assets, deadline - real_seconds());
+bool htch__world_wait(htch_world *world, double timeout, wait_condition *is_done, void *context) {
+    const double deadline = real_seconds() + timeout;
     for (;;) {
         update_in_wait(world);
-        if (world->requests.awaited_count == 0 && !is_any_client_waiting(world) &&
-            htch__assets_has_completed(world->assets, load_mark)) {
-            return HTCH_OK;
-        }
+        const bool has_finished = is_done(world, context);
         const double left = deadline - real_seconds();
-        if (left <= 0) {
-            return FAILURE(HTCH_TIMED_OUT, "htch_wait timed out with requests still loading");
+        if (has_finished || left <= 0) {
+            end_wait(world);
+            return has_finished;
         }
         if (htch__list_is_empty(&world->work.requests) &&
             htch__list_is_empty(&world->work.next_requests)) {
@@ -282,16 +281,24 @@ static htch_status wait_until(htch_world *world, double deadline) {
     }
 }
 
+static bool have_requests_completed(htch_world *world, void *load_mark) {
+    return world->requests.awaited_count == 0 && !is_any_client_waiting(world) &&
+           htch__assets_has_completed(world->assets, *(const uint64_t *)load_mark);
+}
+
 htch_status htch_wait(htch_world *world, double timeout) {
     htch_status status = htch__world_check(world, CALL_TOP_LEVEL, __func__);
     if (status == HTCH_OK) {
         status = htch__check_time(timeout, "timeout");
     }
-    if (status == HTCH_OK) {
-        world->requests.wait_mark = world->requests.next_serial;
-        world->requests.awaited_count = world->requests.count;
-        status = wait_until(world, real_seconds() + timeout);
-        end_wait(world);
+    if (status != HTCH_OK) {
+        return status;
     }
-    return status;
+    world->requests.wait_mark = world->requests.next_serial;
+    world->requests.awaited_count = world->requests.count;
+    uint64_t load_mark = htch__assets_begin_wait(world->assets, timeout);
+    if (!htch__world_wait(world, timeout, have_requests_completed, &load_mark)) {
+        return FAILURE(HTCH_TIMED_OUT, "htch_wait timed out with requests still loading");
+    }
+    return HTCH_OK;
 }

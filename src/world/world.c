@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "world/lifetime.h"
+#include "world/linked_opens.h"
 #include "world/loading.h"
 #include "world/observers.h"
 #include "world/posts.h"
@@ -193,6 +194,10 @@ htch_status htch_world_create(htch_assets *assets, const htch_world_desc *desc, 
 }
 
 static void free_world(htch_world *world) {
+    for (uint32_t i = 0; i < world->pool_count; i++) {
+        htch__linked_free(world, world->pools[i]);
+        htch__pool_set_outcome(world, world->pools[i], HTCH_OK);
+    }
     htch__requests_free_spares(world, 0);
     htch__table_free(&world->links.by_key);
     htch__keyed_free(&world->groups);

@@ -115,6 +115,24 @@ static void open_cold(void) {
     update(100);
 }
 
+/* [W7] [W8] */
+static void open_linked_cold(void) {
+    const htch_pool shots = htch_pool_of(game.world, "shot.prefab");
+    assert_ok_or_no_memory(htch_pool_set_policy(game.world, shots, &(htch_policy){.prewarm = 3}));
+    const htch_open_desc desc = {.on_complete = note_open, .user = &completed};
+    note_request(htch_pool_open_linked(game.world, ships, &desc));
+    note_request(htch_pool_open_linked(game.world, ships, &desc));
+    assert_ok_or_no_memory(htch_pool_wait(game.world, ships, HTCH_FOREVER));
+    while (htch_pool_close(game.world, ships) == HTCH_OK) {
+    }
+    update(100);
+    ck_assert(!stats_of(shots).loaded);
+}
+
+static void prepare_shot_pool(void) {
+    ck_assert_uint_ne(htch_pool_of(game.world, "shot.prefab").id, 0);
+}
+
 static void despawn_batch(const htch_batch *batch, void *user) {
     (void)user;
     despawn(htch_batch_instance(batch, 0));
@@ -201,9 +219,13 @@ typedef struct scenario {
 } scenario;
 
 static const scenario scenarios[] = {
-    {prepare_nothing, spawn_cold},   {prepare_nothing, open_cold},
-    {prepare_open_pool, spawn_warm}, {prepare_nothing, make_world_and_pools},
-    {prepare_edit, reload},          {prepare_live_ships, shut_down},
+    {prepare_nothing, spawn_cold},
+    {prepare_nothing, open_cold},
+    {prepare_open_pool, spawn_warm},
+    {prepare_nothing, make_world_and_pools},
+    {prepare_edit, reload},
+    {prepare_live_ships, shut_down},
+    {prepare_shot_pool, open_linked_cold},
 };
 
 #define SCENARIOS ((int)(sizeof scenarios / sizeof scenarios[0]))

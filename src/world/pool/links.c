@@ -648,6 +648,20 @@ htch_status htch__links_build(held_prefab *held, prefab_blueprint *out) {
     return status;
 }
 
+size_t htch__links_list_pools(held_prefab *held, pool_record **out) {
+    link_walk walk = begin_walk(held->world, OUTER_WALK);
+    visit(&walk, held, NULL, 0);
+    size_t count = 0;
+    for (held_prefab *at = held; at != NULL; at = next_in(&walk, at)) {
+        if (at->pool != held->pool && out != NULL) {
+            out[count] = at->pool;
+        }
+        count += at->pool != held->pool;
+        visit_links(&walk, at, is_any);
+    }
+    return count;
+}
+
 bool htch__links_hold_for(held_prefab *held, prefab_revision *revision) {
     revision->held =
         htch__pool_alloc(held->world, held->pool, links_size(held->link_count), DEFAULT_ALIGN);

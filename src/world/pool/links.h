@@ -27,6 +27,8 @@ htch_status htch__links_build(held_prefab *held, prefab_blueprint *out);
 /* Makes a revision hold that prefab and what it links to now, whatever a reload makes of it. */
 bool htch__links_hold_for(held_prefab *held, prefab_revision *revision);
 void htch__links_release_for(htch_world *world, prefab_revision *revision);
+/* Counts the other pools that a ready prefab's links reach, and lists them if `out` is given. */
+size_t htch__links_list_pools(held_prefab *held, pool_record **out);
 htch_asset htch__links_asset(const held_prefab *held);
 /* Whether a load that started from nothing would get this prefab and all that it reaches. */
 bool htch__links_are_current(held_prefab *held);

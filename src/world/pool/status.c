@@ -282,6 +282,16 @@ void htch__pool_remove_open(htch_world *world, pool_record *pool) {
     }
 }
 
+void htch__pool_add_keeper(htch_world *world, pool_record *pool) {
+    pool->keepers++;
+    htch__pool_request_prewarm(world, pool);
+}
+
+void htch__pool_remove_keeper(htch_world *world, pool_record *pool) {
+    pool->keepers--;
+    refresh(world, pool);
+}
+
 void htch__pool_set_policy(htch_world *world, pool_record *pool, const policy_layer *own) {
     const uint32_t prewarmed = htch__pool_prewarmed_size(pool);
     pool->own_policy = *own;

@@ -22,6 +22,9 @@ void htch__pool_recount(htch_world *world, pool_record *pool);
 void htch__pool_grew(htch_world *world, pool_record *pool, bool raises_max);
 void htch__pool_add_open(htch_world *world, pool_record *pool, uint32_t prewarm);
 void htch__pool_remove_open(htch_world *world, pool_record *pool);
+/* Another pool's linked open keeps a pool as an open would, but the game cannot close it. */
+void htch__pool_add_keeper(htch_world *world, pool_record *pool);
+void htch__pool_remove_keeper(htch_world *world, pool_record *pool);
 void htch__pool_set_policy(htch_world *world, pool_record *pool, const policy_layer *own);
 /* From now on the pool keeps the order of its spawns, or ignores its `max` for a server's sake. */
 void htch__pool_set_ordered(pool_record *pool);
@@ -47,7 +50,7 @@ pool_record *htch__pool_next_alarm(htch_world *world);
 /* --- Answers --- */
 
 static inline bool htch__pool_is_in_use(const pool_record *pool) {
-    return (pool->occupied_pools | pool->opens) != 0;
+    return (pool->occupied_pools | pool->opens | pool->keepers) != 0;
 }
 
 /* What the settings and the opens ask for, cut to `max`. Shrinking stops there too. */
