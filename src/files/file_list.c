@@ -74,7 +74,7 @@ static walk_step consider(const walked_path *found, void *user) {
         return htch__pattern_may_enter(&list->pattern, found->folded) ? WALK_ON : WALK_PAST;
     }
     /* No key names a file such as `a.json#b`: it would select from a sheet. */
-    if (htch__pattern_matches(&list->pattern, found->folded) &&
+    if (htch__pattern_matches(&list->pattern, found->path, found->folded) &&
         htch__key_fragment(found->path) == NULL) {
         add_file(list, found);
     }

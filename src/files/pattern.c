@@ -10,46 +10,61 @@
 #include "codec/text/unicode.h"
 
 typedef struct match_state {
-    const char *key;
-    size_t length;
+    const char *path;     /* as it is spelt, which tells where each letter ends */
+    const char *key;      /* folded */
+    size_t start, length; /* what lies before `start` has matched already */
     bool reached[FOLDED_KEY_MAX + 1];
 } match_state;
 
-/* A letter is what a reader takes for one: Unicode's grapheme cluster. Folding splits a letter such
- * as é, 한 or آ into parts, and some scripts write a vowel as a mark on a consonant. */
-static size_t after_letter(const match_state *state, size_t place) {
+/* A letter is what a reader takes for one: Unicode's grapheme cluster. Some scripts write a vowel
+ * as a mark on a consonant. */
+static size_t letter_size(const char *text, size_t length) {
     uint32_t last = 0;
     uint32_t next = 0;
     utf8proc_int32_t context = 0;
-    size_t size = htch__utf8_decode(state->key + place, state->length - place, &next);
+    size_t place = 0;
+    size_t size = htch__utf8_decode(text, length, &next);
     do {
         last = next;
         place += htch__max_size(size, 1);
-        size = htch__utf8_decode(state->key + place, state->length - place, &next);
-    } while (size > 1 && !utf8proc_grapheme_break_stateful((utf8proc_int32_t)last,
-                                                           (utf8proc_int32_t)next, &context));
+        size = htch__utf8_decode(text + place, length - place, &next);
+    } while (size > 1 && last != '/' &&
+             !utf8proc_grapheme_break_stateful((utf8proc_int32_t)last, (utf8proc_int32_t)next,
+                                               &context));
     return place;
 }
 
-/* Takes one byte that equals `wanted`, or for `?` one letter. */
-static void take_one(match_state *state, char wanted) {
-    state->reached[state->length] = false;
-    for (size_t i = state->length; i-- > 0;) {
-        if (!state->reached[i]) {
-            continue;
+/* Folding makes "ss" of ß, so the letters are those of the path, each as long as it folds to. */
+static void take_letter(match_state *state) {
+    const size_t length = strlen(state->path);
+    bool has_taken = false;
+    size_t place = 0;
+    for (size_t at = 0; at < length;) {
+        const char *letter = state->path + at;
+        const bool is_ascii = ((uint8_t)letter[0] | (uint8_t)letter[1]) < 0x80;
+        const size_t size = is_ascii ? 1 : letter_size(letter, length - at);
+        folded_key folded;
+        const size_t end = place + (is_ascii ? 1 : htch__fold(letter, size, folded.text));
+        const bool takes = state->reached[place] && *letter != '/';
+        state->reached[place] = has_taken;
+        while (++place < end) {
+            state->reached[place] = false;
         }
-        state->reached[i] = false;
-        const char byte = state->key[i];
-        if (wanted != '?') {
-            state->reached[i + 1] = byte == wanted;
-        } else if (byte != '/' && !htch__is_continuation_byte(byte)) {
-            state->reached[after_letter(state, i)] = true;
-        }
+        has_taken = takes;
+        at += size;
     }
+    state->reached[place] = has_taken;
+}
+
+static void take_byte(match_state *state, char wanted) {
+    for (size_t i = state->length; i > state->start; i--) {
+        state->reached[i] = state->reached[i - 1] && state->key[i - 1] == wanted;
+    }
+    state->reached[state->start] = false;
 }
 
 static void take_any(match_state *state, bool crosses_folders) {
-    for (size_t i = 0; i < state->length; i++) {
+    for (size_t i = state->start; i < state->length; i++) {
         if (state->reached[i] && (crosses_folders || state->key[i] != '/')) {
             state->reached[i + 1] = true;
         }
@@ -58,7 +73,7 @@ static void take_any(match_state *state, bool crosses_folders) {
 
 static void take_folders(match_state *state) {
     bool has_started = false;
-    for (size_t i = 0; i < state->length; i++) {
+    for (size_t i = state->start; i < state->length; i++) {
         has_started = has_started || state->reached[i];
         if (has_started && state->key[i] == '/') {
             state->reached[i + 1] = true;
@@ -69,16 +84,17 @@ static void take_folders(match_state *state) {
 /* Takes the part of the pattern that starts at `part`, and returns its length. */
 static size_t take_part(match_state *state, const char *part, bool starts_a_name) {
     const size_t stars = strspn(part, "*");
-    if (stars == 0) {
-        take_one(state, *part);
-        return 1;
-    }
-    if (stars > 1 && starts_a_name && part[stars] == '/') {
+    if (*part == '?') {
+        take_letter(state);
+    } else if (stars == 0) {
+        take_byte(state, *part);
+    } else if (stars > 1 && starts_a_name && part[stars] == '/') {
         take_folders(state);
         return stars + 1;
+    } else {
+        take_any(state, stars > 1);
     }
-    take_any(state, stars > 1);
-    return stars;
+    return htch__max_size(stars, 1);
 }
 
 htch_status htch__pattern_compile(const char *text, key_pattern *out) {
@@ -94,16 +110,18 @@ htch_status htch__pattern_compile(const char *text, key_pattern *out) {
     return HTCH_OK;
 }
 
-bool htch__pattern_matches(const key_pattern *pattern, const char *folded) {
+bool htch__pattern_matches(const key_pattern *pattern, const char *path, const char *folded) {
     const char *text = pattern->folded.text;
     if (strncmp(text, folded, pattern->literal_length) != 0) {
         return false;
     }
     match_state state;
-    state.key = folded + pattern->literal_length;
+    state.path = path;
+    state.key = folded;
+    state.start = pattern->literal_length;
     state.length = strlen(state.key);
     memset(state.reached, 0, (state.length + 1) * sizeof state.reached[0]);
-    state.reached[0] = true;
+    state.reached[state.start] = true;
     for (size_t i = pattern->literal_length; text[i] != '\0';) {
         i += take_part(&state, text + i, i == 0 || text[i - 1] == '/');
     }

@@ -13,8 +13,8 @@ typedef struct key_pattern {
 
 /* NULL matches everything. Fails as htch__key_clean does. */
 htch_status htch__pattern_compile(const char *text, key_pattern *out);
-/* Takes at most the product of the two lengths in time. */
-bool htch__pattern_matches(const key_pattern *pattern, const char *folded);
+/* `folded` is what `path` folds to. Takes at most the product of the two lengths in time. */
+bool htch__pattern_matches(const key_pattern *pattern, const char *path, const char *folded);
 /* False if nothing inside the folded `folder`, which ends in a slash, can match. */
 bool htch__pattern_may_enter(const key_pattern *pattern, const char *folder);
 

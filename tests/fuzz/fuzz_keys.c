@@ -31,7 +31,7 @@ static void check_pattern(const char *text, const clean_key *key) {
     folded_key folded;
     htch__path_fold(key->text, key->length, &folded);
     if (htch__pattern_compile(text, &pattern) != HTCH_OK ||
-        !htch__pattern_matches(&pattern, folded.text)) {
+        !htch__pattern_matches(&pattern, key->text, folded.text)) {
         return;
     }
     for (char *slash; (slash = strrchr(folded.text, '/')) != NULL; *slash = '\0') {

@@ -105,7 +105,7 @@ static bool matches(const char *text, const char *key) {
     folded_key folded;
     assert_ok(htch__pattern_compile(text, &pattern));
     htch__path_fold(key, strlen(key), &folded);
-    return htch__pattern_matches(&pattern, folded.text);
+    return htch__pattern_matches(&pattern, key, folded.text);
 }
 
 START_TEST(matches_patterns) {
@@ -143,13 +143,17 @@ START_TEST(survives_many_stars) {
 }
 END_TEST
 
-/* Arabic and Tamil letters that folding takes apart, a consonant with its vowel, and a flag. */
+/* Arabic and Tamil letters that folding takes apart, a consonant with its vowel, a flag, and
+ * letters that fold to two or three. */
 START_TEST(takes_a_whole_letter_for_a_question_mark) {
-    static const char *const letters[] = {"آ", "ؤ", "ஔ", "கொ", "क़", "й", "ệ", "🇮🇳"};
+    static const char *const letters[] = {"آ", "ؤ",  "ஔ", "கொ", "क़", "й",
+                                          "ệ", "🇮🇳", "ß", "ẞ",  "ﬃ", "ᾳ"};
     for (size_t i = 0; i < COUNT_OF(letters); i++) {
         ck_assert_msg(matches("?", letters[i]) && !matches("??", letters[i]), "%s", letters[i]);
     }
     ck_assert(matches("???.png", "أمل.png") && !matches("??.png", "أمل.png"));
+    ck_assert(matches("Größe/stra?e", "GRÖSSE/Straße") && matches("*ss?", "maße"));
+    ck_assert(!matches("stra?e", "strasse") && !matches("*??", "ß") && !matches("s?", "ß"));
 }
 END_TEST
 
