@@ -61,6 +61,8 @@ static const struct {
     {"coin.ase|tile2.ase|b 0.ase|b 1.ase", "f 0 1", "f", "2 3"},
     {"h 0.ase|h 1.ase|b 0.ase|b 1.ase|b 2.ase|b 3.ase", "r 0 1|f 2 3", "f", "4 5"},
     {"a 0.ase|a 1.ase|b 0.ase|b 1.ase|c 0.ase|c 1.ase", "r 0 1|f 0 1", "f", "does not say which"},
+    {"a 0.ase|a 1.ase|b 2.ase|b 3.ase", "r 0 1|f 0 3", "f", "2 3"},
+    {"coin.ase|b 1.ase|b 2.ase", "r 0 0|f 0 2", "f", "1 2"},
     /* Split by layer or by tag. */
     {"h (a) 0.ase|h (a) 1.ase|h (b) 0.ase|h (b) 1.ase", "r 0 0|f 1 1", "f", "1"},
     {"h (a) 0.ase|h (b) 0.ase|b (a) 0.ase|b (b) 0.ase", "r 0 0|f 0 0", "f", "2"},
@@ -78,6 +80,16 @@ START_TEST(a_tag_counts_on_its_own_sprites_timeline) {
     } else {
         assert_mentions(order, timelines[_i].order);
     }
+    htch__sheet_free(sheet);
+}
+END_TEST
+
+START_TEST(libresprite_counts_tags_as_aseprite_does) {
+    sprite_sheet *sheet = parse_sheet(
+        "sheet", "{\"meta\": {\"app\": \"https://github.com/LibreSprite/LibreSprite/\","
+                 " \"frameTags\": [{\"name\": \"a\", \"from\": 2, \"to\": 2}]},"
+                 " \"frames\": {\"c0\": " AREA ", \"c2\": " AREA ", \"c3\": " AREA "}}");
+    ck_assert_str_eq(order_of(sheet, "a"), "1");
     htch__sheet_free(sheet);
 }
 END_TEST
@@ -210,6 +222,20 @@ START_TEST(xml_is_latin1_if_it_says_so_and_is_not_utf8) {
 }
 END_TEST
 
+START_TEST(a_long_banner_may_stand_before_any_declaration) {
+    char text[1024];
+    (void)snprintf(text, sizeof text,
+                   "<!------ %400s -- ------>\n<?xml\tversion='1.0' encoding='%s'?>%s", "licence",
+                   _i == 0 ? "ISO-8859-1" : "latin1",
+                   "<TextureAtlas>" RAW("\xE9") "</TextureAtlas>");
+    sprite_sheet *sheet = parse_sheet("sheet", text);
+    ck_assert_str_eq(sheet->frames[0].frame.name, "\u00E9");
+    htch__sheet_free(sheet);
+    assert_status(try_parse_sheet("sheet", "<TextureAtlas>" RAW("<") "<!-- a -", &sheet),
+                  HTCH_BAD_DATA);
+}
+END_TEST
+
 #define SIZED(name, more) "<SubTexture name='" name "' x='0' y='0' w='4' h='2' " more "/>"
 
 /* [E4] */
@@ -234,6 +260,7 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_tag_counts_on_its_own_sprites_timeline, 0, COUNT_OF(timelines));
+    tcase_add_test(tests, libresprite_counts_tags_as_aseprite_does);
     tcase_add_test(tests, numbered_frames_play_across_a_multipack_and_yield_to_a_name);
     tcase_add_test(tests, a_spritemap_has_sizes_as_they_lie_in_the_image);
     tcase_add_test(tests, an_atlas_is_read_in_its_old_and_new_forms);
@@ -241,6 +268,7 @@ void add_tests(TCase *tests) {
 #if defined(HATCHERY_HAS_EXPAT)
     tcase_add_test(tests, xml_names_may_be_unescaped_and_a_comment_may_come_first);
     tcase_add_test(tests, xml_is_latin1_if_it_says_so_and_is_not_utf8);
+    tcase_add_loop_test(tests, a_long_banner_may_stand_before_any_declaration, 0, 2);
     tcase_add_test(tests, animate_symbols_keep_their_own_frames_and_pivots);
 #endif
 }

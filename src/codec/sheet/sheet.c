@@ -8,24 +8,30 @@
 #include "codec/sheet/sheet_builder.h"
 #include "codec/text/unicode.h"
 
-#define DECLARATION_MAX 256
-
 static char first_mark(const source_text *source) {
     const size_t start = htch__count_spaces(source->text, source->size);
     return (char)(start < source->size ? source->text[start] : '\0');
 }
 
+/* A comment of any length may stand before the declaration. */
 static bool declares_latin1(const source_text *source) {
-    char start[FOLD_GROWTH * DECLARATION_MAX + 1];
-    (void)htch__fold(source->text, htch__min_size(source->size, DECLARATION_MAX), start);
-    return strstr(start, "\"iso-8859-1\"") != NULL || strstr(start, "'iso-8859-1'") != NULL;
+    static const char *const names[] = {"\"iso-8859-1\"", "'iso-8859-1'", "\"latin1\"", "'latin1'"};
+    const char *at = source->text;
+    for (size_t left = source->size; left > 0 && !htch__starts_with(at, left, "<textureatlas");
+         at++, left--) {
+        for (size_t i = 0; i < COUNT_OF(names); i++) {
+            if (htch__starts_with(at, left, names[i])) {
+                return true;
+            }
+        }
+    }
+    return false;
 }
 
 static bool is_named_atlas(const char *file) {
     const char *dot = strrchr(file, '.');
-    char folded[FOLD_GROWTH * sizeof ".atlas"];
-    return dot != NULL && strlen(dot) == strlen(".atlas") &&
-           htch__fold(dot, strlen(dot), folded) > 0 && strcmp(folded, ".atlas") == 0;
+    return dot != NULL && htch__starts_with(dot, strlen(dot), ".atlas") &&
+           strlen(dot) == strlen(".atlas");
 }
 
 static void read_json(sheet_builder *builder, source_text *source) {

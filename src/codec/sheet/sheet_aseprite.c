@@ -11,6 +11,7 @@
 /* Frames with rising numbers: one sprite, layer or tag. It is empty past the last frame. */
 typedef struct frame_run {
     size_t first, end;
+    bool keeps_title; /* it also ends where the first word of the names changes */
 } frame_run;
 
 static const char *name_at(const sprite_sheet *sheet, size_t frame) {
@@ -42,12 +43,20 @@ static size_t number_at(const sprite_sheet *sheet, size_t frame) {
     return at > name && is_word_part(at[-1]) && has_default_name(name) ? 0 : number;
 }
 
-static frame_run run_from(const sprite_sheet *sheet, size_t first) {
-    size_t end = first + (first < sheet->frame_count);
-    while (end < sheet->frame_count && number_at(sheet, end) > number_at(sheet, end - 1)) {
-        end++;
+static bool have_one_title(const char *name, const char *later) {
+    const char *space = strchr(later, ' ');
+    return space == NULL || strncmp(name, later, (size_t)(space - later) + 1) == 0;
+}
+
+static frame_run run_after(const sprite_sheet *sheet, frame_run run) {
+    run.first = run.end;
+    run.end += run.first < sheet->frame_count;
+    while (
+        run.end < sheet->frame_count && number_at(sheet, run.end) > number_at(sheet, run.end - 1) &&
+        (!run.keeps_title || have_one_title(name_at(sheet, run.first), name_at(sheet, run.end)))) {
+        run.end++;
     }
-    return (frame_run){first, end};
+    return run;
 }
 
 /* A sprite's tags go to its first layer. */
@@ -55,7 +64,7 @@ static frame_run next_sprite(const sprite_sheet *sheet, frame_run run) {
     const char *name = name_at(sheet, run.first);
     const char *layer = strstr(name, " (");
     do {
-        run = run_from(sheet, run.end);
+        run = run_after(sheet, run);
     } while (layer != NULL && run.first < run.end &&
              strncmp(name, name_at(sheet, run.first), (size_t)(layer - name) + 2) == 0);
     return run;
@@ -68,11 +77,11 @@ static bool opens_sprite(const sheet_animation *tag, bool may_nest) {
     return tag->from <= tag[-1].from && !is_nested;
 }
 
-/* Finds the sprite of `wanted`. Returns 0 if the tags and sprites end together, 1 if sprites are
- * left over, and -1 if tags are. */
+/* Moves `out` from the first sprite to that of `wanted`. Returns 0 if the tags and sprites end
+ * together, 1 if sprites are left over, and -1 if tags are. */
 static int deal_tags(const sprite_sheet *sheet, const sheet_animation *wanted, bool may_nest,
                      size_t first_number, frame_run *out) {
-    frame_run run = run_from(sheet, 0);
+    frame_run run = *out;
     for (size_t i = 0; i < sheet->animation_count && sheet->animations[i].is_tag; i++) {
         const sheet_animation *tag = &sheet->animations[i];
         if (i > 0 && opens_sprite(tag, may_nest)) {
@@ -105,7 +114,7 @@ static bool find_by_name(const sprite_sheet *sheet, bool is_short, sheet_animati
     while (first < sheet->frame_count && find_word(name_at(sheet, first), tag->name) == NULL) {
         first++;
     }
-    const frame_run run = run_from(sheet, first);
+    const frame_run run = run_after(sheet, (frame_run){.end = first});
     size_t end = first;
     while (end < run.end && find_word(name_at(sheet, end), tag->name) != NULL) {
         end++;
@@ -168,7 +177,8 @@ htch_status htch__aseprite_find_frames(const sprite_sheet *sheet, const sheet_an
         return HTCH_OK; /* These numbers are something else, such as sizes. */
     }
 
-    frame_run run = run_from(sheet, 0);
+    /* A sprite whose first frames were left out may seem to go on counting from the one before. */
+    frame_run run = run_after(sheet, (frame_run){.keeps_title = tags_restart && is_default});
     if (next_sprite(sheet, run).first == sheet->frame_count) {
         /* With whole tags missing, a range of frames was exported, and its numbers start afresh. */
         const bool is_range = last_start > highest && tag->to > highest;

@@ -221,8 +221,9 @@ void htch__sheet_read_json(sheet_builder *builder, const value *root) {
     }
     const value *meta = optional(builder, root, "meta", VALUE_OBJECT);
     const value *app = htch__value_member(meta, "app");
+    const char *maker = app != NULL && app->kind == VALUE_STRING ? app->string.text : "";
     builder->sheet.is_from_aseprite =
-        app != NULL && app->kind == VALUE_STRING && strstr(app->string.text, "aseprite") != NULL;
+        strstr(maker, "aseprite") != NULL || strstr(maker, "LibreSprite") != NULL;
     read_pages(builder, root, meta);
     read_animations(builder, root, meta);
     const value *related = optional(builder, meta, "related_multi_packs", VALUE_ARRAY);

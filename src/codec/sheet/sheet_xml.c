@@ -241,12 +241,21 @@ static bool starts_entity(const char *at, const char *end) {
            starts_with(at, end, "&apos;") || starts_with(at, end, "&#");
 }
 
+/* Copies a comment without its dashes, of which XML forbids two in a row. Returns its last byte. */
+static const char *mend_comment(const char *at, const char *end, byte_buffer *out) {
+    htch__buffer_text(out, "<!--");
+    for (at += strlen("<!--"); at < end && !starts_with(at, end, "-->"); at++) {
+        htch__buffer_append(out, *at == '-' ? " " : at, 1);
+    }
+    htch__buffer_text(out, at < end ? "-->" : "");
+    return at < end ? at + 2 : end - 1;
+}
+
 /* Exporters write names such as "<", "&" and a quote unescaped, and put comments or blank lines
  * before the declaration. This escapes the former, and gives the latter a name that may stand
  * anywhere. */
 static void mend(const char *at, const char *end, byte_buffer *out) {
     char quote = '\0'; /* of the attribute at hand */
-    bool in_comment = false;
     for (char last_mark = '\0'; at < end; at++) {
         const bool ends_value = at + 1 == end || strchr(" \t\r\n/>?", at[1]) != NULL;
         if (quote != '\0' && (*at == '<' || (*at == '&' && !starts_entity(at, end)) ||
@@ -254,13 +263,15 @@ static void mend(const char *at, const char *end, byte_buffer *out) {
             htch__buffer_format(out, "&#%d;", *at);
             continue;
         }
+        if (starts_with(at, end, "<!--")) {
+            at = mend_comment(at, end, out);
+            continue;
+        }
         const bool is_declaration =
-            last_mark == '?' && starts_with(at, end, "xml ") && quote == '\0';
+            last_mark == '?' && starts_with(at, end, "xml") && quote == '\0';
         htch__buffer_append(out, is_declaration ? "_" : at, 1);
         if (quote != '\0') {
             quote = (char)(*at == quote ? '\0' : quote);
-        } else if (in_comment || starts_with(at, end, "<!--")) {
-            in_comment = !starts_with(at, end, "-->");
         } else if (last_mark == '=' && (*at == '"' || *at == '\'')) {
             quote = *at;
         }

@@ -89,8 +89,7 @@ static htch_status open_utf8(source_text *source, const uint8_t *bytes, size_t s
     return HTCH_OK;
 }
 
-/* `prefix` is in lower case. */
-static bool starts_with(const char *text, size_t size, const char *prefix) {
+bool htch__starts_with(const char *text, size_t size, const char *prefix) {
     size_t at = 0;
     while (at < size && prefix[at] != '\0' && htch__ascii_lower(text[at]) == prefix[at]) {
         at++;
@@ -99,10 +98,10 @@ static bool starts_with(const char *text, size_t size, const char *prefix) {
 }
 
 static bool is_web_page(const char *text, size_t size) {
-    size_t at = starts_with(text, size, "\xEF\xBB\xBF") ? 3 : 0;
+    size_t at = htch__starts_with(text, size, "\xEF\xBB\xBF") ? 3 : 0;
     at += htch__count_spaces(text + at, size - at);
-    return starts_with(text + at, size - at, "<!doctype html") ||
-           starts_with(text + at, size - at, "<html");
+    return htch__starts_with(text + at, size - at, "<!doctype html") ||
+           htch__starts_with(text + at, size - at, "<html");
 }
 
 htch_status htch__refuse_placeholder(const void *bytes, size_t size) {
@@ -114,7 +113,7 @@ htch_status htch__refuse_placeholder(const void *bytes, size_t size) {
         return FAILURE(HTCH_BAD_DATA,
                        "the file holds only zero bytes, as after an interrupted save; restore it");
     }
-    if (starts_with(text, size, "version https://git-lfs.")) {
+    if (htch__starts_with(text, size, "version https://git-lfs.")) {
         return FAILURE(HTCH_BAD_DATA,
                        "this is a Git LFS pointer, not the file itself; run \"git lfs pull\"");
     }

@@ -18,6 +18,9 @@ typedef struct source_text {
     text_place last_place; /* what it found */
 } source_text;
 
+/* Ignores the case of ASCII letters in `text`. `prefix` is in lower case. */
+bool htch__starts_with(const char *text, size_t size, const char *prefix);
+
 /* HTCH_BAD_DATA, with the cure, for what stands where an asset should be after a checkout, download
  * or save went wrong: an empty or zeroed file, a Git LFS pointer or a web page. */
 htch_status htch__refuse_placeholder(const void *bytes, size_t size);
