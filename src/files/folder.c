@@ -23,6 +23,7 @@ typedef struct folder_entry {
     struct folder_entry *twin;     /* the next whose name folds alike */
     struct folder_listing *inside; /* once it has been entered */
     path_kind kind;                /* when it was listed, if that is known */
+    path_sketch sketch; /* of a file's whole path, once a search has read that; else zero */
 } folder_entry;
 
 /* Listings form a tree, so that of a folder which has gone ends with its name. */
@@ -397,8 +398,9 @@ static htch_status find_file(file_volume *volume, const file_query *query, found
 
 /* --- Walking --- */
 
-/* HTCH_NOT_FOUND if the walk is not to enter the place. */
-static htch_status visit_place(folder_walk *walk, path_kind kind, bool is_loop) {
+/* HTCH_NOT_FOUND if the walk is not to enter the place. `entry` is NULL at the top. */
+static htch_status visit_place(folder_walk *walk, folder_entry *entry, path_kind kind,
+                               bool is_loop) {
     const htch_status status = spell_place(walk->folder, &walk->path, &walk->folder->volume.doubt);
     if (status != HTCH_OK) {
         return status;
@@ -411,6 +413,8 @@ static htch_status visit_place(folder_walk *walk, path_kind kind, bool is_loop) 
     }
     if (kind == PATH_FOLDER && folded->length > 0) {
         memcpy(folded->text + folded->length, "/", 2);
+    } else if (kind == PATH_FILE && entry->kind == PATH_FILE && walk->request->filter != NULL) {
+        entry->sketch = htch__sketch_of(folded->text, folded->length);
     }
     const walked_path found = {.kind = kind,
                                .path = walk->path.text,
@@ -426,6 +430,13 @@ static htch_status visit_place(folder_walk *walk, path_kind kind, bool is_loop) 
 
 static htch_status walk_folder(folder_walk *walk, folder_listing *listing, const file_facts *facts);
 
+/* A search goes far on a disk only once, so that pass must look for every kind of likeness. */
+static bool is_ruled_out(const volume_walk *request, const folder_entry *entry) {
+    static const sketch_filter widest = {SUGGESTION_EDITS_MAX, true, true};
+    return request->filter != NULL && entry->sketch.length > 0 &&
+           !htch__sketch_passes(&widest, request->wrong, entry->sketch);
+}
+
 static htch_status walk_entry(folder_walk *walk, const folder_listing *holder, size_t length,
                               folder_entry *entry) {
     folder_volume *folder = walk->folder;
@@ -433,7 +444,8 @@ static htch_status walk_entry(folder_walk *walk, const folder_listing *holder, s
     if (++walk->entries > limits->archive_entries) {
         return htch__too_many_entries(limits);
     }
-    if (!go_to(folder, length, entry->name, strlen(entry->name))) {
+    if (is_ruled_out(walk->request, entry) ||
+        !go_to(folder, length, entry->name, strlen(entry->name))) {
         return HTCH_OK;
     }
     file_facts facts = {.kind = entry->kind};
@@ -442,9 +454,10 @@ static htch_status walk_entry(folder_walk *walk, const folder_listing *holder, s
                           : 0;
     /* A loop counts as a folder, so that it fails only the walks that would enter it. */
     const bool is_loop = error == UV_ELOOP;
-    const htch_status status = error == 0 || is_loop
-                                   ? visit_place(walk, is_loop ? PATH_FOLDER : facts.kind, is_loop)
-                                   : HTCH_NOT_FOUND;
+    const htch_status status =
+        error == 0 || is_loop
+            ? visit_place(walk, entry, is_loop ? PATH_FOLDER : facts.kind, is_loop)
+            : HTCH_NOT_FOUND;
     if (status != HTCH_OK) {
         return status == HTCH_NOT_FOUND ? HTCH_OK : status;
     }
@@ -478,7 +491,8 @@ static htch_status walk_folder(folder_walk *walk, folder_listing *listing,
 static htch_status walk_files(file_volume *volume, const volume_walk *request) {
     folder_walk walk = {.folder = folder_of(volume), .request = request};
     file_facts facts;
-    if (!go_to_top(walk.folder, &facts) || visit_place(&walk, PATH_FOLDER, false) != HTCH_OK) {
+    if (!go_to_top(walk.folder, &facts) ||
+        visit_place(&walk, NULL, PATH_FOLDER, false) != HTCH_OK) {
         return HTCH_OK;
     }
     return walk_folder(&walk, &walk.folder->top, &facts);
