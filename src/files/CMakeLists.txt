@@ -1,6 +1,5 @@
 target_sources(hatchery_objects PRIVATE
     archive.c
-    archive_format.c
     archive_index.c
     archiver.c
     file_list.c

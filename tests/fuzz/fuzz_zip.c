@@ -3,7 +3,7 @@
 
 #include "base/limits.h"
 #include "base/memory.h"
-#include "files/archive_format.h"
+#include "files/archive.h"
 #include "files/file_system.h"
 #include "os/allocator.h"
 #include "os/file.h"
