@@ -66,7 +66,7 @@ static htch_status walk_files(file_volume *volume, const volume_walk *walk) {
 static void destroy_archive(file_volume *volume) {
     archive_volume *archive = archive_of(volume);
     htch__index_free(&archive->index);
-    htch__storage_close(&archive->storage);
+    (void)htch__file_close(&archive->storage.descriptor);
     htch__free(volume->context->allocator, archive, sizeof *archive);
 }
 
@@ -142,15 +142,6 @@ static void hide_iso_dot(const archive_storage *storage, uint64_t offset, uint8_
     }
 }
 
-static htch_status read_foreign(const archive_storage *storage, uint64_t offset, void *bytes,
-                                size_t size, bool lists_iso) {
-    const htch_status status = htch__storage_read(storage, offset, bytes, size);
-    if (status == HTCH_OK && lists_iso) {
-        hide_iso_dot(storage, offset, bytes, size);
-    }
-    return status;
-}
-
 static PHYSFS_EnumerateCallbackResult enqueue(void *user, const char *asked, const char *name) {
     (void)asked;
     path_queue *queue = user;
@@ -203,35 +194,6 @@ static htch_status index_path(archive_index *index, path_queue *queue, const cha
                                      : HTCH_NO_MEMORY;
 }
 
-static htch_status index_foreign(served_file *whole, archive_index *index, const char *extension) {
-    file_volume *volume = whole->volume;
-    volume->unpacks_on_open = strcmp(extension, "7z") == 0;
-    htch_status status = volume->unpacks_on_open ? htch__archiver_mount(volume) : HTCH_OK;
-    if (status == HTCH_OK) {
-        status = htch__physfs_mount(&volume->physfs, &whole->io, extension);
-    }
-    if (status != HTCH_OK) {
-        /* Of the formats told by content, only 7z has parts that PhysicsFS does not support. */
-        const bool is_whole_7z = volume->unpacks_on_open && whole->size > 32;
-        if (status == HTCH_BAD_DATA || (status == HTCH_UNSUPPORTED && !is_whole_7z)) {
-            return FAILURE(HTCH_BAD_DATA, "the %s archive is damaged or cut short", extension);
-        }
-        return status;
-    }
-    path_queue queue = {.paths = {.allocator = volume->context->allocator}};
-    status = look_into(volume, &queue, "");
-    for (size_t next = 0; status == HTCH_OK && next < queue.paths.size;) {
-        /* A copy, because the queue moves as it grows. */
-        char name[KEY_MAX + 1];
-        const size_t size = strlen((const char *)queue.paths.bytes + next) + 1;
-        memcpy(name, queue.paths.bytes + next, size);
-        next += size;
-        status = index_path(index, &queue, name);
-    }
-    htch__buffer_free(&queue.paths);
-    return status;
-}
-
 static htch_status open_whole(served_file *file) {
     file->size = archive_of(file->volume)->storage.size;
     return HTCH_OK;
@@ -240,8 +202,10 @@ static htch_status open_whole(served_file *file) {
 static htch_status read_whole(served_file *file, void *bytes, size_t size) {
     const archive_volume *archive = archive_of(file->volume);
     const bool is_listing = file == &archive->whole;
-    const htch_status status =
-        read_foreign(&archive->storage, file->position, bytes, size, is_listing && archive->is_iso);
+    const htch_status status = htch__storage_read(&archive->storage, file->position, bytes, size);
+    if (status == HTCH_OK && is_listing && archive->is_iso) {
+        hide_iso_dot(&archive->storage, file->position, bytes, size);
+    }
     /* Most of these formats have no checksum that would notice a changed file. */
     return status == HTCH_OK && !is_listing ? htch__storage_check_unchanged(&archive->storage)
                                             : status;
@@ -255,12 +219,37 @@ static htch_status mount_foreign(archive_volume *archive, const char *extension)
         .read = read_whole,
         .destroy = destroy_archive,
     };
-    archive->volume.methods = &methods;
+    file_volume *volume = &archive->volume;
+    volume->methods = &methods;
     archive->is_iso = strcmp(extension, "iso") == 0;
     /* Otherwise an overwriting in the same tick of the clock would leave no trace. */
     htch__file_let_settle(&archive->storage.facts);
-    htch__served_file_init(&archive->whole, &archive->volume, "");
-    return index_foreign(&archive->whole, &archive->index, extension);
+    htch__served_file_init(&archive->whole, volume, "");
+    volume->unpacks_on_open = strcmp(extension, "7z") == 0;
+    htch_status status = volume->unpacks_on_open ? htch__archiver_mount(volume) : HTCH_OK;
+    if (status == HTCH_OK) {
+        status = htch__physfs_mount(&volume->physfs, &archive->whole.io, extension);
+    }
+    if (status != HTCH_OK) {
+        /* Of the formats told by content, only 7z has parts that PhysicsFS does not support. */
+        const bool is_whole_7z = volume->unpacks_on_open && archive->whole.size > 32;
+        if (status == HTCH_BAD_DATA || (status == HTCH_UNSUPPORTED && !is_whole_7z)) {
+            return FAILURE(HTCH_BAD_DATA, "the %s archive is damaged or cut short", extension);
+        }
+        return status;
+    }
+    path_queue queue = {.paths = {.allocator = volume->context->allocator}};
+    status = look_into(volume, &queue, "");
+    for (size_t next = 0; status == HTCH_OK && next < queue.paths.size;) {
+        /* A copy, because the queue moves as it grows. */
+        char name[KEY_MAX + 1];
+        const size_t size = strlen((const char *)queue.paths.bytes + next) + 1;
+        memcpy(name, queue.paths.bytes + next, size);
+        next += size;
+        status = index_path(&archive->index, &queue, name);
+    }
+    htch__buffer_free(&queue.paths);
+    return status;
 }
 
 /* --- Telling formats apart. A zip has no fixed start, so it is whatever is left. --- */
@@ -403,15 +392,6 @@ htch_status htch__format_identify(const archive_storage *storage, const char **e
     return status;
 }
 
-static bool has_unreal_footer(const file_sample *tail) {
-    for (size_t i = 0; i < tail->size; i++) {
-        if (has_bytes(tail, i, "\xE1\x12\x6F\x5A", 4)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* The error for a file that no archiver took. */
 static htch_status refuse_unknown(const archive_storage *storage) {
     file_sample head;
@@ -425,8 +405,10 @@ static htch_status refuse_unknown(const archive_storage *storage) {
     if (status != HTCH_OK) {
         return status;
     }
-    if (has_unreal_footer(&tail)) {
-        return refuse("an Unreal Engine pak");
+    for (size_t i = 0; i < tail.size; i++) {
+        if (has_bytes(&tail, i, "\xE1\x12\x6F\x5A", 4)) {
+            return refuse("an Unreal Engine pak");
+        }
     }
     status = htch__refuse_placeholder(head.bytes, head.size);
     if (status != HTCH_OK) {

@@ -90,14 +90,6 @@ static PHYSFS_sint64 file_read(PHYSFS_Io *io, void *bytes, PHYSFS_uint64 size) {
     return (PHYSFS_sint64)count;
 }
 
-static PHYSFS_sint64 file_write(PHYSFS_Io *io, const void *bytes, PHYSFS_uint64 size) {
-    (void)io;
-    (void)bytes;
-    (void)size;
-    PHYSFS_setErrorCode(PHYSFS_ERR_READ_ONLY);
-    return -1;
-}
-
 static int file_seek(PHYSFS_Io *io, PHYSFS_uint64 offset) {
     served_file *file = io->opaque;
     if (offset > 0 && (!ensure_open(file) || offset > file->size)) {
@@ -167,7 +159,6 @@ void htch__served_file_init(served_file *file, file_volume *volume, const char *
     *file = (served_file){
         .io = {.opaque = file,
                .read = file_read,
-               .write = file_write,
                .seek = file_seek,
                .tell = file_tell,
                .length = file_length,

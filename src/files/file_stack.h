@@ -9,11 +9,6 @@
 #include "files/mount.h"
 #include "os/watcher.h"
 
-typedef struct put_file {
-    file_source *source;
-    char folded[];
-} put_file;
-
 /* Any thread may add and take. What there is no room for becomes news of every key. */
 typedef struct news_queue {
     uv_mutex_t lock;
@@ -31,7 +26,7 @@ struct file_system {
     volume_context context;
     uv_mutex_t lock;
     list_node mounts;              /* the latest first */
-    string_table puts;             /* of put_file, by folded key */
+    string_table puts;             /* of file_source, by folded key, which it holds */
     atomic_uint_least64_t changes; /* also numbers the origins */
     atomic_uint_least64_t look;    /* see file_query */
     /* How long suggestions may still be searched for, as of that time. */

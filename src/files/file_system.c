@@ -50,11 +50,6 @@ htch_status htch__files_create(const htch_allocator *allocator, const htch_limit
     return status;
 }
 
-static void free_put(const file_system *files, put_file *put) {
-    htch__source_release(put->source);
-    htch__free(files->context.allocator, put, sizeof *put + strlen(put->folded) + 1);
-}
-
 void htch__files_destroy(file_system *files) {
     if (files == NULL) {
         return;
@@ -62,7 +57,7 @@ void htch__files_destroy(file_system *files) {
     htch__files_unwatch(files);
     size_t cursor = 0;
     for (const table_entry *slot; (slot = htch__table_next(&files->puts, &cursor)) != NULL;) {
-        free_put(files, slot->value);
+        htch__source_release(slot->value);
     }
     htch__table_free(&files->puts);
     /* From the latest, which PhysicsFS finds at once. */
@@ -147,25 +142,6 @@ static htch_status check_put(const file_system *files, const char *key, const vo
     return htch__check_file_size(size, files->context.limits.file_size);
 }
 
-/* Makes an empty one if the key is new. NULL when out of memory. */
-static put_file *put_of(file_system *files, const folded_key *folded) {
-    put_file *put = htch__table_get(&files->puts, folded->text);
-    if (put != NULL) {
-        return put;
-    }
-    put = htch__alloc(files->context.allocator, sizeof *put + folded->length + 1);
-    if (put == NULL) {
-        return NULL;
-    }
-    put->source = NULL;
-    memcpy(put->folded, folded->text, folded->length + 1);
-    if (!htch__table_set(&files->puts, put->folded, put)) {
-        free_put(files, put);
-        return NULL;
-    }
-    return put;
-}
-
 htch_status htch__files_put(file_system *files, const char *key, const void *bytes, size_t size) {
     clean_key clean;
     htch_status status = htch__key_clean(key, &clean);
@@ -180,16 +156,15 @@ htch_status htch__files_put(file_system *files, const char *key, const void *byt
     folded_key folded;
     htch__key_fold(clean.text, &folded);
     uv_mutex_lock(&files->lock);
-    file_source *source = htch__source_of_bytes(files->context.allocator, files->changes + 1,
-                                                clean.text, bytes, size);
-    put_file *put = source != NULL ? put_of(files, &folded) : NULL;
-    htch__source_release(put != NULL ? put->source : source);
-    if (put != NULL) {
-        put->source = source;
-        files->changes++;
-    }
+    file_source *put = htch__source_of_bytes(files->context.allocator, files->changes + 1,
+                                             clean.text, folded.text, bytes, size);
+    file_source *old = htch__table_get(&files->puts, folded.text);
+    const bool is_put =
+        put != NULL && htch__table_set(&files->puts, htch__source_folded_key(put), put);
+    files->changes += is_put;
     uv_mutex_unlock(&files->lock);
-    return put != NULL ? HTCH_OK : HTCH_NO_MEMORY;
+    htch__source_release(is_put ? old : put);
+    return is_put ? HTCH_OK : HTCH_NO_MEMORY;
 }
 
 htch_status htch__files_unput(file_system *files, const char *key) {
@@ -200,7 +175,7 @@ htch_status htch__files_unput(file_system *files, const char *key) {
     }
     folded_key folded;
     htch__key_fold(clean.text, &folded);
-    put_file *put = htch__table_get(&files->puts, folded.text);
+    file_source *put = htch__table_get(&files->puts, folded.text);
     if (put == NULL) {
         return FAILURE(HTCH_NOT_FOUND, "\"%s\" was not put", clean.text);
     }
@@ -208,7 +183,7 @@ htch_status htch__files_unput(file_system *files, const char *key) {
     htch__table_remove(&files->puts, folded.text);
     files->changes++;
     uv_mutex_unlock(&files->lock);
-    free_put(files, put);
+    htch__source_release(put);
     return HTCH_OK;
 }
 
@@ -221,8 +196,8 @@ static htch_status resolve(file_system *files, const char *key, uint64_t look, f
     htch__path_fold(key, strlen(key), &folded);
     const file_query query = {.path = key, .folded = &folded, .look = look};
     uv_mutex_lock(&files->lock);
-    const put_file *put = htch__table_get(&files->puts, folded.text);
-    *out = put != NULL ? htch__source_retain(put->source) : NULL;
+    file_source *put = htch__table_get(&files->puts, folded.text);
+    *out = put != NULL ? htch__source_retain(put) : NULL;
     htch_status status = put != NULL ? HTCH_OK : HTCH_NOT_FOUND;
     const file_mount *mount = NULL;
     while (status == HTCH_NOT_FOUND && (mount = htch__next_mount(files, mount)) != NULL) {
@@ -246,11 +221,10 @@ htch_status htch__files_walk(const file_system *files, const volume_walk *walk,
     *current = NULL;
     size_t cursor = 0;
     for (const table_entry *slot; (slot = htch__table_next(&files->puts, &cursor)) != NULL;) {
-        const put_file *put = slot->value;
         const walked_path found = {.kind = PATH_FILE,
-                                   .path = htch__source_key(put->source),
-                                   .folded = put->folded,
-                                   .size = htch__source_size(put->source)};
+                                   .path = htch__source_key(slot->value),
+                                   .folded = slot->key,
+                                   .size = htch__source_size(slot->value)};
         if (!htch__path_is_litter(found.path) && walk->visit(&found, walk->user) == WALK_STOP) {
             break;
         }

@@ -103,11 +103,6 @@ static void free_listing(folder_listing *listing, const folder_listing *heir) {
     htch__arena_free(&listing->arena);
 }
 
-static void clear_listing(folder_listing *listing) {
-    free_listing(listing, NULL);
-    init_listing(listing, listing->volume, listing->above);
-}
-
 /* The listing inside an entry, which may be empty or old. NULL when out of memory. */
 static folder_listing *enter_listing(const folder_listing *listing, folder_entry *entry) {
     if (entry->inside == NULL) {
@@ -166,7 +161,8 @@ static htch_status read_listing(folder_listing *listing, const char *path,
     if (error == 0) {
         return HTCH_OK;
     }
-    clear_listing(listing);
+    free_listing(listing, NULL);
+    init_listing(listing, old.volume, old.above);
     if (error == UV_ECANCELED) {
         return HTCH_NO_MEMORY;
     }
@@ -546,7 +542,7 @@ static htch_status read_file(served_file *file, void *bytes, size_t size) {
 
 static void destroy_folder(file_volume *volume) {
     folder_volume *folder = folder_of(volume);
-    clear_listing(&folder->top);
+    free_listing(&folder->top, NULL);
     htch__buffer_free(&folder->place);
     htch__free(volume->context->allocator, folder, sizeof *folder);
 }

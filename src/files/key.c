@@ -217,7 +217,7 @@ bool htch__key_has_prefab_extension(const char *key) {
 /* What a pack that was killed leaves behind. */
 static bool is_unfinished_pack(const char *name, size_t length) {
     return strncmp(name, ".hatchery-", strlen(".hatchery-")) == 0 &&
-           strncmp(name + length - strlen(".tmp"), ".tmp", strlen(".tmp")) == 0;
+           ends_with(name, length, ".tmp");
 }
 
 bool htch__path_is_litter(const char *path) {

@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "files/archiver.h"
 
-/* One block holds this, then the key, then the detail. */
+/* One block holds this, then the key, then a put's folded key, then the detail. */
 struct file_source {
     atomic_size_t references;
     const htch_allocator *allocator;
@@ -19,18 +19,20 @@ struct file_source {
     char key[];
 };
 
-static file_source *create(const htch_allocator *allocator, const char *key, const void *detail,
-                           size_t detail_size) {
+static file_source *create(const htch_allocator *allocator, const char *key, const char *folded,
+                           const void *detail, size_t detail_size) {
     const size_t key_size = strlen(key) + 1;
-    const size_t allocated = sizeof(file_source) + key_size + detail_size + 1;
+    const size_t folded_size = strlen(folded) + 1;
+    const size_t allocated = sizeof(file_source) + key_size + folded_size + detail_size + 1;
     file_source *source = htch__alloc(allocator, allocated);
     if (source == NULL) {
         return NULL;
     }
-    char *own_detail = source->key + key_size;
+    char *own_detail = source->key + key_size + folded_size;
     *source = (file_source){.allocator = allocator, .allocated = allocated, .detail = own_detail};
     atomic_init(&source->references, 1);
     memcpy(source->key, key, key_size);
+    memcpy(source->key + key_size, folded, folded_size);
     if (detail_size > 0) {
         memcpy(own_detail, detail, detail_size);
     }
@@ -41,7 +43,7 @@ static file_source *create(const htch_allocator *allocator, const char *key, con
 file_source *htch__source_of_file(file_volume *volume, uint64_t origin, const char *key,
                                   const found_file *file) {
     const char *detail = file->flaw != HTCH_OK ? htch_last_error() : file->handle.text;
-    file_source *source = create(volume->context->allocator, key, detail, strlen(detail));
+    file_source *source = create(volume->context->allocator, key, "", detail, strlen(detail));
     if (source != NULL) {
         source->volume = htch__volume_retain(volume);
         source->identity.origin = origin;
@@ -53,8 +55,9 @@ file_source *htch__source_of_file(file_volume *volume, uint64_t origin, const ch
 }
 
 file_source *htch__source_of_bytes(const htch_allocator *allocator, uint64_t origin,
-                                   const char *key, const void *bytes, size_t size) {
-    file_source *source = create(allocator, key, bytes, size);
+                                   const char *key, const char *folded, const void *bytes,
+                                   size_t size) {
+    file_source *source = create(allocator, key, folded, bytes, size);
     if (source != NULL) {
         source->identity.origin = origin;
         source->size = size;
@@ -76,6 +79,10 @@ void htch__source_release(file_source *source) {
 
 const char *htch__source_key(const file_source *source) {
     return source->key;
+}
+
+const char *htch__source_folded_key(const file_source *put) {
+    return put->key + strlen(put->key) + 1;
 }
 
 const char *htch__source_mount(const file_source *source) {
@@ -171,23 +178,6 @@ void htch__reader_close(source_reader *reader) {
     }
 }
 
-static htch_status read_all(source_reader *reader, file_bytes *out) {
-    const htch_allocator *allocator = reader->source->allocator;
-    const size_t size = (size_t)reader->size;
-    uint8_t *bytes = htch__alloc(allocator, size + 1);
-    if (bytes == NULL) {
-        return HTCH_NO_MEMORY;
-    }
-    const htch_status status = htch__reader_read(reader, bytes, size, &(size_t){0});
-    if (status != HTCH_OK) {
-        htch__free(allocator, bytes, size + 1);
-        return status;
-    }
-    bytes[size] = '\0';
-    *out = (file_bytes){.bytes = bytes, .size = size};
-    return HTCH_OK;
-}
-
 htch_status htch__source_read(const file_source *source, size_t limit, file_bytes *out) {
     *out = (file_bytes){0};
     const file_volume *volume = source->volume;
@@ -202,9 +192,18 @@ htch_status htch__source_read(const file_source *source, size_t limit, file_byte
     if (status == HTCH_OK) {
         status = htch__check_file_size(reader.size, most);
     }
+    const size_t size = (size_t)reader.size;
+    uint8_t *bytes = status == HTCH_OK ? htch__alloc(source->allocator, size + 1) : NULL;
     if (status == HTCH_OK) {
-        status = read_all(&reader, out);
+        status =
+            bytes != NULL ? htch__reader_read(&reader, bytes, size, &(size_t){0}) : HTCH_NO_MEMORY;
     }
     htch__reader_close(&reader);
-    return status;
+    if (status != HTCH_OK) {
+        htch__free(source->allocator, bytes, size + 1);
+        return status;
+    }
+    bytes[size] = '\0';
+    *out = (file_bytes){.bytes = bytes, .size = size};
+    return HTCH_OK;
 }

@@ -39,7 +39,8 @@ file_source *htch__source_of_file(struct file_volume *volume, uint64_t origin, c
                                   const struct found_file *file);
 /* Copies `bytes`. */
 file_source *htch__source_of_bytes(const htch_allocator *allocator, uint64_t origin,
-                                   const char *key, const void *bytes, size_t size);
+                                   const char *key, const char *folded, const void *bytes,
+                                   size_t size);
 
 file_source *htch__source_retain(file_source *source);
 /* `source` may be NULL. */
@@ -47,6 +48,7 @@ void htch__source_release(file_source *source);
 
 /* The whole key, in the file's own spelling. */
 const char *htch__source_key(const file_source *source);
+const char *htch__source_folded_key(const file_source *put);
 /* The path that was mounted, or PUT_MOUNT_NAME. */
 const char *htch__source_mount(const file_source *source);
 /* Unpacked, as it was when the key was resolved. */

@@ -19,10 +19,6 @@ htch_status htch__storage_open(archive_storage *storage, const char *path) {
     return HTCH_OK;
 }
 
-void htch__storage_close(archive_storage *storage) {
-    (void)htch__file_close(&storage->descriptor);
-}
-
 bool htch__storage_holds(const archive_storage *storage, uint64_t offset, uint64_t size) {
     return offset <= storage->size && size <= storage->size - offset;
 }

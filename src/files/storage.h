@@ -13,8 +13,8 @@ typedef struct archive_storage {
     file_facts facts; /* when it was opened */
 } archive_storage;
 
+/* The caller closes the descriptor, even after a failure. */
 htch_status htch__storage_open(archive_storage *storage, const char *path);
-void htch__storage_close(archive_storage *storage);
 
 bool htch__storage_holds(const archive_storage *storage, uint64_t offset, uint64_t size);
 /* Reads all `size` bytes. HTCH_BAD_DATA if they are not all inside the archive. */
