@@ -48,6 +48,7 @@ static const image_format formats[] = {
     {"Paint.NET", 0, "PDN3", NULL},
     {"ICNS", 0, "icns", NULL},
     {"Softimage PIC", 0, "\x53\x80\xF6\x34", NULL},
+    {"Aseprite", 4, "\xE0\xA5", NULL},
     {"PDF", 0, "%PDF-", NULL},
 };
 
@@ -76,9 +77,6 @@ static const char *guess_other_format(const image_job *job) {
     }
     if (has_at(job, 1, "\0\3", 2) && has_at(job, 16, "\1", 1)) {
         return "1-bit TGA";
-    }
-    if (has_at(job, 4, "\xE0\xA5", 2)) {
-        return "Aseprite";
     }
     if (job->size > 3 && bytes[0] == 'P' && bytes[1] >= '1' && bytes[1] <= '7' && bytes[2] <= ' ') {
         return "Netpbm (PNM: PBM, PGM, PPM)";

@@ -20,7 +20,7 @@ htch_status htch__json_parse(memory_arena *arena, const void *bytes, size_t size
                              const json_options *options, const value **out);
 
 /* The same for a text that is open already. Its `file` must outlive the tree. */
-htch_status htch__json_parse_text(memory_arena *arena, source_text *source, bool is_lenient,
+htch_status htch__json_parse_text(memory_arena *arena, const source_text *source, bool is_lenient,
                                   value *root);
 
 typedef struct json_style {

@@ -15,7 +15,7 @@
 
 typedef struct json_parser {
     memory_arena *arena;
-    source_text *source;
+    const source_text *source;
     const char *at, *end;
     /* It moves right by a byte for each continuation byte, so that columns count characters. */
     const char *line_start;
@@ -526,7 +526,7 @@ static htch_status parse_value(json_parser *parser, value *out) {
     return status;
 }
 
-htch_status htch__json_parse_text(memory_arena *arena, source_text *source, bool is_lenient,
+htch_status htch__json_parse_text(memory_arena *arena, const source_text *source, bool is_lenient,
                                   value *root) {
     value_label *label = htch__arena_alloc(arena, sizeof *label + 1);
     if (label == NULL) {
@@ -558,21 +558,18 @@ htch_status htch__json_parse_text(memory_arena *arena, source_text *source, bool
 htch_status htch__json_parse(memory_arena *arena, const void *bytes, size_t size,
                              const json_options *options, const value **out) {
     *out = NULL;
-    htch_status status = htch__text_check(options->file, bytes, size, options->max_size);
-    if (status != HTCH_OK) {
-        return status;
-    }
     const char *file = htch__arena_copy(arena, options->file);
     value *root = htch__arena_alloc(arena, sizeof *root);
     if (file == NULL || root == NULL) {
         return htch__no_memory_in(options->file);
     }
     source_text source;
-    status = htch__text_open(arena->allocator, file, bytes, size, &source);
+    htch_status status =
+        htch__text_open(arena->allocator, file, bytes, size, options->max_size, &source);
     if (status == HTCH_OK) {
         status = htch__json_parse_text(arena, &source, options->is_lenient, root);
     }
-    htch__text_close(&source);
+    htch__buffer_free(&source.converted);
     *out = status == HTCH_OK ? root : NULL;
     return status;
 }

@@ -8,11 +8,6 @@
 #include "codec/sheet/sheet_builder.h"
 #include "codec/text/unicode.h"
 
-static char first_mark(const source_text *source) {
-    const size_t start = htch__count_spaces(source->text, source->size);
-    return (char)(start < source->size ? source->text[start] : '\0');
-}
-
 /* A comment of any length may stand before the declaration. */
 static bool declares_latin1(const source_text *source) {
     static const char *const names[] = {"\"iso-8859-1\"", "'iso-8859-1'", "\"latin1\"", "'latin1'"};
@@ -34,7 +29,7 @@ static bool is_named_atlas(const char *file) {
            strlen(dot) == strlen(".atlas");
 }
 
-static void read_json(sheet_builder *builder, source_text *source) {
+static void read_json(sheet_builder *builder, const source_text *source) {
     memory_arena document = {.allocator = builder->sheet.arena.allocator};
     value root = {0};
     builder->status = htch__json_parse_text(&document, source, true, &root);
@@ -44,11 +39,13 @@ static void read_json(sheet_builder *builder, source_text *source) {
     htch__arena_free(&document);
 }
 
-static void read_any_format(sheet_builder *builder, const void *bytes, size_t size) {
+static void read_any_format(sheet_builder *builder, const void *bytes, size_t size,
+                            size_t max_size) {
     source_text source;
-    builder->status =
-        htch__text_open(builder->sheet.arena.allocator, builder->file, bytes, size, &source);
-    const char first = first_mark(&source);
+    builder->status = htch__text_open(builder->sheet.arena.allocator, builder->file, bytes, size,
+                                      max_size, &source);
+    const size_t start = htch__count_spaces(source.text, source.size);
+    const char first = (char)(start < source.size ? source.text[start] : '\0');
     /* Editors save UTF-8 under any declaration, so that counts only if the text is not UTF-8. */
     const bool is_latin1 = builder->status == HTCH_BAD_DATA && first == '<' &&
                            source.converted.bytes == NULL && declares_latin1(&source);
@@ -59,7 +56,7 @@ static void read_any_format(sheet_builder *builder, const void *bytes, size_t si
     } else if (builder->status == HTCH_OK) {
         read_json(builder, &source);
     }
-    htch__text_close(&source);
+    htch__buffer_free(&source.converted);
 }
 
 htch_status htch__sheet_parse(const htch_allocator *allocator, const char *file, const void *bytes,
@@ -68,11 +65,8 @@ htch_status htch__sheet_parse(const htch_allocator *allocator, const char *file,
         .sheet.arena.allocator = allocator,
         .file = file,
         .frames.allocator = allocator,
-        .status = htch__text_check(file, bytes, size, limits->json_size),
     };
-    if (builder.status == HTCH_OK) {
-        read_any_format(&builder, bytes, size);
-    }
+    read_any_format(&builder, bytes, size, limits->json_size);
     builder.sheet.frame_count = builder.frames.size / sizeof(sheet_frame);
     builder.sheet.frames = htch__sheet_keep(&builder, &builder.frames);
     if (builder.sheet.frame_count == 0) {

@@ -1,8 +1,8 @@
 /* The atlas of libGDX and Spine. A page is its image's name, and each of its regions is a name too.
  * Fields such as "size: 8, 6" follow a name, and a blank line ends the page. */
+#include <stdio.h>
 #include <string.h>
 
-#include "base/error.h"
 #include "codec/json/number.h"
 #include "codec/sheet/sheet_builder.h"
 
@@ -102,12 +102,8 @@ static const char *keep_name(const atlas_reader *reader) {
     if (memchr(reader->line.start, '\0', length_of(reader->line)) != NULL) {
         htch__sheet_fail(builder, reader->place, "this is not a text atlas: it holds a zero byte");
     }
-    const char *name =
-        htch__arena_string(&builder->sheet.arena, reader->line.start, length_of(reader->line));
-    if (name == NULL) {
-        builder->status = htch__no_memory_in(builder->file);
-    }
-    return name != NULL ? name : "";
+    char *name = htch__sheet_alloc(builder, length_of(reader->line) + 1, 1);
+    return name != NULL ? memcpy(name, reader->line.start, length_of(reader->line)) : "";
 }
 
 /* Newer atlases have "bounds" and "offsets", where older ones have two fields for each. */
@@ -133,14 +129,12 @@ static atlas_region read_region_fields(atlas_reader *reader) {
 }
 
 static const char *name_with_index(sheet_builder *builder, const char *name, int index) {
-    byte_buffer text = {.allocator = builder->sheet.arena.allocator};
-    htch__buffer_format(&text, "%s_%d", name, index);
-    if (text.failed) {
-        builder->status = htch__no_memory_in(builder->file);
+    const size_t size = strlen(name) + sizeof "_2147483647";
+    char *text = htch__sheet_alloc(builder, size, 1);
+    if (text != NULL) {
+        (void)snprintf(text, size, "%s_%d", name, index);
     }
-    const char *kept = text.failed ? NULL : htch__sheet_string(builder, (const char *)text.bytes);
-    htch__buffer_free(&text);
-    return kept;
+    return text;
 }
 
 static void read_region(atlas_reader *reader, size_t page) {

@@ -6,14 +6,10 @@
 
 #include "base/error.h"
 
-static void run_out_of_memory(sheet_builder *builder) {
-    builder->status = htch__no_memory_in(builder->file);
-}
-
 void *htch__sheet_alloc(sheet_builder *builder, size_t count, size_t size) {
     void *memory = htch__arena_alloc(&builder->sheet.arena, count * size);
     if (memory == NULL) {
-        run_out_of_memory(builder);
+        builder->status = htch__no_memory_in(builder->file);
     }
     return memory;
 }
@@ -21,15 +17,14 @@ void *htch__sheet_alloc(sheet_builder *builder, size_t count, size_t size) {
 const char *htch__sheet_string(sheet_builder *builder, const char *text) {
     const char *copy = htch__arena_copy(&builder->sheet.arena, text);
     if (copy == NULL) {
-        run_out_of_memory(builder);
-        return "";
+        builder->status = htch__no_memory_in(builder->file);
     }
-    return copy;
+    return copy != NULL ? copy : "";
 }
 
 void *htch__sheet_keep(sheet_builder *builder, byte_buffer *items) {
     if (items->failed) {
-        run_out_of_memory(builder);
+        builder->status = htch__no_memory_in(builder->file);
     }
     const bool has_items = builder->status == HTCH_OK && items->size > 0;
     void *kept = has_items ? htch__sheet_alloc(builder, 1, items->size) : NULL;

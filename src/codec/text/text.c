@@ -124,22 +124,18 @@ htch_status htch__refuse_placeholder(const void *bytes, size_t size) {
     return HTCH_OK;
 }
 
-htch_status htch__text_check(const char *file, const void *bytes, size_t size, size_t max_size) {
+htch_status htch__text_open(const htch_allocator *allocator, const char *file, const void *bytes,
+                            size_t size, size_t max_size, source_text *out) {
+    *out = (source_text){.file = file, .converted = {.allocator = allocator}};
     if (size > max_size) {
         return FAILURE(HTCH_TOO_LARGE,
                        "%s: the text has %zu bytes, over the limit of %zu (limits.json_size)", file,
                        size, max_size);
     }
-    const htch_status status = htch__refuse_placeholder(bytes, size);
-    if (status != HTCH_OK) {
+    if (htch__refuse_placeholder(bytes, size) != HTCH_OK) {
         htch__error_prepend("%s: ", file);
+        return HTCH_BAD_DATA;
     }
-    return status;
-}
-
-htch_status htch__text_open(const htch_allocator *allocator, const char *file, const void *bytes,
-                            size_t size, source_text *out) {
-    *out = (source_text){.file = file, .converted = {.allocator = allocator}, .last_place = {1, 1}};
     const encoding found = detect_encoding(bytes, size);
     if (found == ENCODING_UTF32) {
         return FAILURE(HTCH_BAD_DATA,
@@ -149,34 +145,22 @@ htch_status htch__text_open(const htch_allocator *allocator, const char *file, c
                                   : open_utf16(out, bytes, size, found);
 }
 
-void htch__text_close(source_text *source) {
-    htch__buffer_free(&source->converted);
-}
-
-text_place htch__text_place(source_text *source, size_t offset) {
-    const bool resumes = offset >= source->last_offset;
-    text_place place = resumes ? source->last_place : (text_place){1, 1};
-    for (size_t at = resumes ? source->last_offset : 0; at < offset; at++) {
-        const uint8_t byte = (uint8_t)source->text[at];
-        if (byte == '\r' || byte == '\n') {
-            const bool ends_pair = byte == '\n' && at > 0 && source->text[at - 1] == '\r';
-            place.line += !ends_pair;
-            place.column = 1;
-        } else {
-            place.column += !htch__is_continuation_byte((char)byte);
-        }
-    }
-    source->last_offset = offset;
-    source->last_place = place;
-    return place;
-}
-
 void htch__error_prepend_place(const char *file, text_place place) {
     htch__error_locate(file, place.line, place.column);
 }
 
-htch_status htch__text_fail_at(source_text *source, size_t offset, htch_status status) {
-    htch__error_prepend_place(source->file, htch__text_place(source, offset));
+htch_status htch__text_fail_at(const source_text *source, size_t offset, htch_status status) {
+    text_place place = {1, 1};
+    for (size_t at = 0; at < offset; at++) {
+        const char byte = source->text[at];
+        if (byte == '\r' || byte == '\n') {
+            const bool ends_pair = byte == '\n' && at > 0 && source->text[at - 1] == '\r';
+            place = (text_place){place.line + !ends_pair, 1};
+        } else {
+            place.column += !htch__is_continuation_byte(byte);
+        }
+    }
+    htch__error_prepend_place(source->file, place);
     return status;
 }
 
