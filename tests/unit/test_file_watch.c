@@ -6,6 +6,8 @@
 #include "support/files_fixture.h"
 
 #define PATIENCE_MS 20000
+/* Long enough for the watcher to see that a folder is missing. */
+#define GAP_MS 700
 
 static void ignore_news(void *context) {
     (void)context;
@@ -19,6 +21,15 @@ static void watch_game(void) {
     scratch_write_text("game/a.txt", "old");
     start_watching();
     assert_ok(mount_path(scratch_path("game")));
+}
+
+static file_news next_news(void) {
+    file_news news;
+    for (int waited = 0; !htch__files_take_news(files, &news); waited++) {
+        ck_assert_msg(waited < PATIENCE_MS, "no news");
+        uv_sleep(1);
+    }
+    return news;
 }
 
 /* Each piece of news that await_news has passed over, after a space. */
@@ -110,11 +121,21 @@ START_TEST(a_folder_above_the_mount_can_be_swapped) {
     start_watching();
     assert_ok(mount_path(scratch_path("out/game")));
     move("out", "last");
+    uv_sleep(_i == 0 ? 0 : GAP_MS);
     move("next", "out");
     await_news(NEWS_FOLDER, "");
     assert_reads("a", "new");
+    /* That news may have been of the moment between the moves. The next then covers this write,
+     * and only from there on is the new folder watched. */
     scratch_write_text("out/game/a", "newer");
-    await_news(NEWS_FILE, "a");
+    const file_news news = next_news();
+    if (news.kind == NEWS_FOLDER) {
+        ck_assert_str_eq(news.text, "");
+        scratch_write_text("out/game/a", "newest");
+        await_news(NEWS_FILE, "a");
+    } else {
+        ck_assert(news.kind == NEWS_FILE && strcmp(news.text, "a") == 0);
+    }
 }
 END_TEST
 
@@ -280,7 +301,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_busy_log_holds_nothing_back);
     tcase_add_test(tests, a_renamed_folder_is_watched_under_its_new_name);
     tcase_add_loop_test(tests, an_unmount_leaves_the_watches_that_another_mount_needs, 0, 2);
-    tcase_add_test(tests, a_folder_above_the_mount_can_be_swapped);
+    tcase_add_loop_test(tests, a_folder_above_the_mount_can_be_swapped, 0, 2);
     tcase_add_test(tests, an_archive_comes_back_with_its_folder);
     tcase_add_loop_test(tests, a_mounted_link_can_be_pointed_elsewhere, 0, 4);
     tcase_add_test(tests, what_followed_links_lead_to_is_watched);
