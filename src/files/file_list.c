@@ -73,9 +73,7 @@ static walk_step consider(const walked_path *found, void *user) {
     if (found->kind == PATH_FOLDER) {
         return htch__pattern_may_enter(&list->pattern, found->folded) ? WALK_ON : WALK_PAST;
     }
-    /* No key names a file such as `a.json#b`: it would select from a sheet. */
-    if (htch__pattern_matches(&list->pattern, found->path, found->folded) &&
-        htch__key_fragment(found->path) == NULL) {
+    if (htch__pattern_matches(&list->pattern, found->path, found->folded)) {
         add_file(list, found);
     }
     return WALK_ON;
@@ -120,7 +118,7 @@ static bool list_one(file_system *files, const char *pattern,
     file_source *source = NULL;
     const htch_status status = htch__files_resolve(files, key.text, &source);
     const bool is_sound = status == HTCH_OK && !htch__source_is_flawed(source);
-    if (is_sound && !htch__path_is_litter(key.text) && htch__key_fragment(key.text) == NULL) {
+    if (is_sound && !htch__path_is_litter(key.text)) {
         const file_listing file = {.key = htch__source_key(source),
                                    .mount = htch__source_mount(source),
                                    .size = htch__source_size(source)};

@@ -214,6 +214,9 @@ void htch__files_explain_missing(file_system *files, const char *key) {
     }
     if (search.best_likeness == LIKE_WRAPPED) {
         explain_wrapper(&search);
+    } else if (htch__key_fragment(search.best.text) != NULL) {
+        htch__error_append(" That file cannot be loaded until it is renamed: its \"#\" selects "
+                           "from a sprite sheet");
     } else if (garbled != NULL && !is_ascii(key) && search.best_likeness != LIKE_INSIDE) {
         htch__error_append(" (in \"%s\", " OLD_NAMES_ADVICE ")", garbled->name);
     }

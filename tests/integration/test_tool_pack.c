@@ -184,6 +184,16 @@ START_TEST(a_whole_mount_is_packed_without_leftovers) {
 }
 END_TEST
 
+START_TEST(a_file_that_no_key_can_name_is_not_left_out_in_silence) {
+    scratch_write_text("game/a.json#b", "");
+    scratch_write_text("game/c.txt", "");
+    assert_mentions(EXPECT_EXIT(0, "pack", "-m", "game", "-o", "out.zip")->err,
+                    "a.json#b is left out");
+    ck_assert_str_eq(keys_in("out.zip"), "c.txt");
+    assert_mentions(EXPECT_EXIT(0, "ls", "-m", "game")->err, "a.json#b is left out");
+}
+END_TEST
+
 /* [E5] */
 START_TEST(a_leftover_that_is_referred_to_is_packed) {
     scratch_write_text("game/sky.env/.env", "");
@@ -264,6 +274,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_mounted_archive_is_not_replaced_by_a_part_of_itself);
     tcase_add_loop_test(tests, an_interrupted_pack_leaves_the_old_file_and_no_other, 0, 3);
     tcase_add_test(tests, a_whole_mount_is_packed_without_leftovers);
+    tcase_add_test(tests, a_file_that_no_key_can_name_is_not_left_out_in_silence);
     tcase_add_loop_test(tests, a_leftover_that_is_referred_to_is_packed, 0, 2);
     tcase_add_loop_test(tests, excluded_files_stay_out_but_not_in_silence, 0, 2);
 #if defined(HATCHERY_HAS_LZ4)

@@ -329,14 +329,37 @@ START_TEST(trusts_a_folder_until_the_next_request) {
 }
 END_TEST
 
-/* An editor's copy has a key. A name that would select from a sheet has none. */
-START_TEST(lists_only_what_a_key_can_name) {
+/* The first search sketches the files, and the later ones go by the sketches. */
+START_TEST(suggests_the_same_after_the_first_search) {
+    scratch_write_text("game/data/gfx/ships/frigate.png", "");
+    scratch_write_text("game/data/gfx/ships/cruiser.png", "");
+    const htch_mount_desc desc = {.at = "dlc/one", .root = "data"};
+    assert_ok(htch__files_mount(files, scratch_path("game"), &desc));
+    file_facts folder;
+    ck_assert_int_eq(htch__file_examine(scratch_path("game/data/gfx/ships"), &folder), 0);
+    while (!htch__file_has_settled(&folder)) {
+        uv_sleep(10);
+    }
+    static const char *const wrong[] = {
+        "dlc/one/gfx/ships/frigat.png", "dlc/one/gf/ship/firgate.png",
+        "dlc/one/gfx/ships/frigate.webp", "art/frigate.png", "ships/frigate.png"};
+    for (size_t i = 0; i < 2 * COUNT_OF(wrong); i++) {
+        assert_refuses(wrong[i % COUNT_OF(wrong)], HTCH_NOT_FOUND,
+                       "did you mean \"dlc/one/gfx/ships/frigate.png\"");
+    }
+    assert_lists(NULL, "dlc/one/gfx/ships/cruiser.png dlc/one/gfx/ships/frigate.png");
+}
+END_TEST
+
+/* An editor's copy has a key. A name that would select from a sheet has none, but is not hidden. */
+START_TEST(lists_names_with_a_hash_sign) {
     scratch_write_text("game/#level.json#", "copy");
     scratch_write_text("game/level.json#1", "");
     scratch_write_text("game/a.xml#b/c", "");
     mount_game();
-    assert_lists(NULL, "#level.json#");
-    assert_lists("level.json#1", "");
+    assert_lists(NULL, "#level.json# a.xml#b/c level.json#1");
+    assert_lists("level.json#1", "level.json#1");
+    assert_refuses("a.xml", HTCH_NOT_FOUND, "until it is renamed");
     assert_reads("#level.json#", "copy");
 }
 END_TEST
@@ -358,5 +381,6 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, names_a_loop_of_links, 0, 4);
     tcase_add_test(tests, forgets_the_listings_of_folders_that_have_gone);
     tcase_add_test(tests, trusts_a_folder_until_the_next_request);
-    tcase_add_test(tests, lists_only_what_a_key_can_name);
+    tcase_add_test(tests, suggests_the_same_after_the_first_search);
+    tcase_add_test(tests, lists_names_with_a_hash_sign);
 }

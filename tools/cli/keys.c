@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "files/key.h"
+#include "terminal.h"
 #include "text.h"
 
 const char *key_fragment(const char *key) {
@@ -27,6 +28,12 @@ typedef struct matches {
 
 static bool add_match(const char *file, void *user) {
     matches *found = user;
+    if (htch__key_fragment(file) != NULL) {
+        print_warning("%s is left out: no key can name it, because its \"#\" selects from a sprite "
+                      "sheet; rename it",
+                      file);
+        return true;
+    }
     byte_buffer key = new_text();
     htch__buffer_format(&key, "%s%s", file, found->fragment);
     string_set_add(found->keys, chars_of(&key), NULL);
