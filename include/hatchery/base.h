@@ -86,6 +86,10 @@ HTCH_API const char *htch_last_error(void);
  * `why` and returns false. Call from: `decode`, or a hook that returns bool. */
 HTCH_API bool htch_fail(const char *why);
 
+/** Gets text that is followed by a NUL and good during the call. It may make only the calls that a
+ * resource hook may. */
+typedef void htch_receive_text(const char *text, size_t size, void *user);
+
 typedef enum htch_log_level {
     HTCH_LOG_ERROR = 1,
     HTCH_LOG_WARNING,

@@ -22,13 +22,21 @@ typedef enum htch_field_type {
     HTCH_FIELD_U64,
     HTCH_FIELD_F32,
     HTCH_FIELD_F64,
-    HTCH_FIELD_STRING, /**< A `const char *`, good until the object's `on_destroy` returns. */
-    HTCH_FIELD_ENUM,   /**< An integer of 1, 2, 4 or 8 bytes, written by name. */
-    HTCH_FIELD_COLOR,  /**< Four uint8_t, written "#rrggbb" or "#rrggbbaa". */
-    HTCH_FIELD_ASSET,  /**< An htch_asset, written "@key". */
-    HTCH_FIELD_POOL,   /**< An htch_pool, written "@key.prefab". */
-    HTCH_FIELD_KEPT,   /**< Whatever `on_create` made: not in the file, not reset on reuse. */
+    HTCH_FIELD_STRING,   /**< A `const char *`, good until the object's `on_destroy` returns. */
+    HTCH_FIELD_ENUM,     /**< An integer of 1, 2, 4 or 8 bytes, written by name. */
+    HTCH_FIELD_COLOR,    /**< Four uint8_t, written "#rrggbb" or "#rrggbbaa". */
+    HTCH_FIELD_ASSET,    /**< An htch_asset, written "@key". */
+    HTCH_FIELD_POOL,     /**< An htch_pool, written "@key.prefab" or "@?key.prefab". */
+    HTCH_FIELD_KEPT,     /**< Whatever `on_create` made: not in the file, not reset on reuse. */
+    HTCH_FIELD_LIST,     /**< An htch_items, written as an array. It needs htch_field_describe(). */
+    HTCH_FIELD_INSTANCE, /**< An htch_instance, written "#" or "#/child". */
 } htch_field_type;
+
+/** A list's items. They are read-only, shared by all instances, and last as a string does. */
+typedef struct htch_items {
+    const void *items;
+    size_t count;
+} htch_items;
 
 typedef struct htch_field {
     const char *name; /**< "a.b" is a nested object in the file. */
@@ -94,6 +102,27 @@ typedef struct htch_component_desc {
  * not fit the struct. Call from: top level or a callback. */
 HTCH_API htch_status htch_component_register(htch_world *world, const htch_component_desc *desc,
                                              htch_component *out);
+
+typedef struct htch_field_desc {
+    const char *doc; /**< For editors. */
+    /** What an asset field, or a list of plain assets, takes: "texture", which includes sprites,
+     * "bytes" or a registered type's name. Default: any. */
+    const char *asset_type;
+    /** The struct of a list's items, which may have no instance or kept fields. One field with the
+     * name "" makes it a list of plain values. */
+    size_t item_size;
+    const htch_field *item_fields;
+    size_t item_field_count;
+    const void *item_defaults; /**< `item_size` bytes. Default: zeros. */
+    void *reserved_[4];
+} htch_field_desc;
+
+/** Says more about a field than its htch_field can, for the pools that load from now on. `name` is
+ * the field's, and "waves[].enemies" is a field of a list's items. What the desc leaves zero stays
+ * as it was. Returns HTCH_NOT_FOUND for an unknown field, and HTCH_EXISTS for a list whose items
+ * have been described before. Call from: top level or a callback. */
+HTCH_API htch_status htch_field_describe(htch_world *world, htch_component component,
+                                         const char *name, const htch_field_desc *desc);
 
 #ifdef __cplusplus
 }

@@ -156,6 +156,18 @@ HTCH_API htch_instance htch_get_child(htch_world *world, htch_instance instance,
 HTCH_API htch_status htch_set_parent(htch_world *world, htch_instance instance,
                                      htch_instance parent);
 
+/** Writes the `transform`, `components` and `children` of `json`, as a variant would write them,
+ * into a live instance. What they refer to is held until the life ends or the value is set again.
+ * Returns HTCH_BAD_DATA as for a prefab, and HTCH_NOT_LOADED if they refer to something that is not
+ * loaded. Call from: top level or a callback, `init` included. */
+HTCH_API htch_status htch_set_json(htch_world *world, htch_instance instance, const char *json);
+
+/** Hands `receive` every described value of an instance and of its prefab's children that are
+ * still attached, in the form that htch_set_json() takes. Returns HTCH_INVALID for text that is not
+ * UTF-8 or an enum with no name. Call from: top level, a callback or a resource hook. */
+HTCH_API htch_status htch_get_json(htch_world *world, htch_instance instance,
+                                   htch_receive_text *receive, void *user);
+
 #ifdef __cplusplus
 }
 #endif

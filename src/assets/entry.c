@@ -157,6 +157,10 @@ bool htch__entry_adopt_edges(asset_entry *entry) {
     return true;
 }
 
+struct file_system *htch__job_files(const asset_job *job) {
+    return htch__job_entry(job)->assets->files;
+}
+
 const asset_entry *htch__job_part(const asset_job *job, uint32_t index) {
     return htch__job_entry(job)->content.edges[index]->target;
 }

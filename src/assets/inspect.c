@@ -200,6 +200,9 @@ static htch_reference_kind kind_of(const htch_assets *assets, const asset_refere
     if (reference->role == REFERENCE_BASE) {
         return HTCH_REFERENCE_BASE;
     }
+    if (reference->role == REFERENCE_DEFERRED) {
+        return HTCH_REFERENCE_DEFERRED;
+    }
     const bool is_link = reference->role == REFERENCE_LINK ||
                          (reference->role == REFERENCE_MENTION &&
                           htch__kind_of_key(assets, reference->key) == assets->prefab_kind);
@@ -239,8 +242,9 @@ static void visit_family(const reference_visitor *visitor, const entry_family *f
         for (size_t i = first; i < entry->content.edge_count; i++) {
             const entry_edge *edge = entry->content.edges[i];
             const reference_role role = edge->reference.role;
-            if ((role == REFERENCE_BASE) == bases &&
-                (role != REFERENCE_MENTION || visitor->shows_mentions)) {
+            const bool is_mention =
+                role == REFERENCE_MENTION || (role == REFERENCE_DEFERRED && entry->kind->is_part);
+            if ((role == REFERENCE_BASE) == bases && (!is_mention || visitor->shows_mentions)) {
                 visit_edge(visitor, edge);
             }
         }

@@ -28,6 +28,7 @@ typedef enum reference_role {
     /* Only named. Tools see a part's mentions when a broken base keeps the real references from
      * ever being declared. */
     REFERENCE_MENTION,
+    REFERENCE_DEFERRED, /* only named, for tools, and not loaded with a pool either */
 } reference_role;
 
 #define FALLBACKS_MAX 2
@@ -109,6 +110,8 @@ static inline void htch__kind_file(const asset_kind *kind, const char *key, clea
  * and rounds are numbered together, in the order declared; `index` may be NULL. A key may be
  * declared many times, and is loaded once. */
 htch_status htch__job_refer(asset_job *job, const asset_reference *reference, uint32_t *index);
+
+struct file_system *htch__job_files(const asset_job *job);
 
 /* The loaded part behind a reference of an earlier round. */
 const asset_entry *htch__job_part(const asset_job *job, uint32_t index);

@@ -140,6 +140,10 @@ htch_status htch__assets_subscribe(htch_assets *assets, assets_subscriber *subsc
     return HTCH_OK;
 }
 
+const htch_limits *htch__assets_limits(const htch_assets *assets) {
+    return &assets->limits;
+}
+
 file_system *htch__assets_files(htch_assets *assets) {
     return assets->files;
 }

@@ -51,6 +51,7 @@ void htch__assets_resume_reload(htch_assets *assets, htch_asset asset);
 /* By the game's clock. */
 double htch__assets_now(htch_assets *assets);
 call_gate *htch__assets_gate(htch_assets *assets);
+const htch_limits *htch__assets_limits(const htch_assets *assets);
 struct file_system *htch__assets_files(htch_assets *assets);
 /* The default allocator, or a copy of the game's as the game gave it. A world may outlive the
  * manager, so it keeps a guarded_allocator of its own. */

@@ -1,6 +1,7 @@
 #include "base/buffer.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -53,6 +54,24 @@ void htch__buffer_format(byte_buffer *buffer, const char *format, ...) {
     va_start(arguments, format);
     htch__buffer_format_list(buffer, format, arguments);
     va_end(arguments);
+}
+
+void htch__buffer_sort(byte_buffer *buffer, size_t size, item_order *order) {
+    if (buffer->size > 0) {
+        qsort(buffer->bytes, buffer->size / size, size, order);
+    }
+}
+
+const void *htch__buffer_find(const byte_buffer *sorted, const void *wanted, size_t size,
+                              item_order *order) {
+    return sorted->size > 0 ? bsearch(wanted, sorted->bytes, sorted->size / size, size, order)
+                            : NULL;
+}
+
+int htch__compare_addresses(const void *left, const void *right) {
+    const uintptr_t a = *(const uintptr_t *)left;
+    const uintptr_t b = *(const uintptr_t *)right;
+    return (a > b) - (a < b);
 }
 
 void htch__buffer_free(byte_buffer *buffer) {

@@ -23,6 +23,15 @@ void htch__buffer_text(byte_buffer *buffer, const char *text);
 void htch__buffer_format(byte_buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 void htch__buffer_format_list(byte_buffer *buffer, const char *format, va_list arguments)
     PRINTF_LIKE(2, 0);
+
+/* For a buffer that is an array of items of `size` bytes. The second gives NULL for no match. */
+typedef int item_order(const void *left, const void *right);
+void htch__buffer_sort(byte_buffer *buffer, size_t size, item_order *order);
+const void *htch__buffer_find(const byte_buffer *sorted, const void *wanted, size_t size,
+                              item_order *order);
+/* The order of items that are uintptr_t. */
+int htch__compare_addresses(const void *left, const void *right);
+
 /* Leaves the buffer empty and usable. */
 void htch__buffer_free(byte_buffer *buffer);
 

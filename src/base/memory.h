@@ -23,6 +23,10 @@ void htch__string_free(const htch_allocator *allocator, char *text);
 void *htch__grow(const htch_allocator *allocator, void *items, size_t *capacity, size_t needed,
                  size_t item_size);
 
+static inline bool htch__is_power_of_two(size_t number) {
+    return number != 0 && (number & (number - 1)) == 0;
+}
+
 /* `align` is a power of two. */
 static inline size_t htch__align_up(size_t size, size_t align) {
     return (size + align - 1) & ~(align - 1);

@@ -9,7 +9,7 @@
 #define SHOWN_NAME_MAX 128
 
 static bool is_sent(const htch_field *field) {
-    return field->type <= HTCH_FIELD_COLOR && field->type != HTCH_FIELD_STRING;
+    return htch__field_type(field->type)->is_plain;
 }
 
 static size_t count_sent_fields(const component_type *type) {

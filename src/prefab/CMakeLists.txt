@@ -2,15 +2,19 @@ target_sources(hatchery_objects PRIVATE
     component.c
     document.c
     error_location.c
+    field_reader.c
+    field_type.c
+    field_writer.c
     layers.c
     layout.c
-    layout_field.c
     measure.c
     merge.c
     merge_tree.c
     policy.c
     prefab.c
+    reference_text.c
     references.c
     settings.c
+    shape.c
     value_map.c
 )

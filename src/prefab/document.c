@@ -12,26 +12,13 @@ static const char *const node_keys[] = {
     "base", "pool", "transform", "components", "children", NULL,
 };
 
-bool htch__is_reference(const value *text) {
-    return text->kind == VALUE_STRING && text->string.text[0] == '@' && text->string.text[1] != '@';
-}
-
-htch_status htch__document_resolve(const prefab_document *document, const value *reference,
-                                   clean_key *out) {
-    const value *root = document->root;
-    const char *key = reference->string.text + 1;
-    if (strlen(key) + 1 != reference->string.length) {
-        return BAD_VALUE(root, reference, "a reference cannot hold \\u0000");
+htch_status htch__document_resolve(const prefab_document *document, struct file_system *files,
+                                   const value *reference, file_reference *out) {
+    const htch_status status = htch__reference_read(files, reference, out);
+    if (status != HTCH_OK) {
+        htch__locate_value(document->root, reference);
     }
-    if (*key == '\0') {
-        return BAD_VALUE(root, reference, "\"@\" names no file; for a literal @, write \"@@\"");
-    }
-    const htch_status status = htch__key_resolve(htch__value_file(root), key, out);
-    if (status == HTCH_OK) {
-        return HTCH_OK;
-    }
-    htch__locate_value(root, reference);
-    return status == HTCH_TOO_LARGE ? HTCH_TOO_LARGE : HTCH_BAD_DATA;
+    return status;
 }
 
 static htch_status check_base(const value *root, const value *base) {

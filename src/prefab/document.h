@@ -4,8 +4,7 @@
 #define HTCH_PREFAB_DOCUMENT_H
 
 #include "base/arena.h"
-#include "codec/json/value.h"
-#include "files/key.h"
+#include "prefab/reference_text.h"
 
 typedef struct prefab_document {
     memory_arena arena; /* holds this struct too */
@@ -18,10 +17,8 @@ htch_status htch__document_read(const htch_allocator *allocator, const char *key
                                 size_t size, size_t max_size, prefab_document **out);
 void htch__document_free(prefab_document *document);
 
-/* Whether `text` is a string that starts with "@", but not with "@@". */
-bool htch__is_reference(const value *text);
-/* The key that such a string in `document` names. */
-htch_status htch__document_resolve(const prefab_document *document, const value *reference,
-                                   clean_key *out);
+/* htch__reference_read for a string in `document`, with its place in any message. */
+htch_status htch__document_resolve(const prefab_document *document, struct file_system *files,
+                                   const value *reference, file_reference *out);
 
 #endif

@@ -2,19 +2,39 @@
 
 #include "base/suggest.h"
 
+static bool starts_after(const value *item, const value *other) {
+    return item->line != other->line ? item->line > other->line : item->column > other->column;
+}
+
+/* The only item that can hold `culprit`, since an array comes whole from one file. */
+static size_t item_around(value_list array, const value *culprit) {
+    size_t first = 0;
+    for (size_t end = array.count; end - first > 1;) {
+        const size_t middle = first + (end - first) / 2;
+        if (starts_after(&array.items[middle], culprit)) {
+            end = middle;
+        } else {
+            first = middle;
+        }
+    }
+    return first;
+}
+
 /* If `culprit` is below `parent`, prepends the steps that lead to it, last step first. */
 static bool prepend_path(const value *parent, const value *culprit, const char *dot) {
     if (!htch__value_is_list(parent)) {
         return false;
     }
-    for (size_t i = 0; i < parent->list.count; i++) {
+    const bool is_array = parent->kind == VALUE_ARRAY && parent->list.count > 0;
+    const size_t first = is_array ? item_around(parent->list, culprit) : 0;
+    for (size_t i = first; i < (is_array ? first + 1 : parent->list.count); i++) {
         const value *item = &parent->list.items[i];
         if (item == culprit) {
             htch__error_prepend(": ");
         } else if (!prepend_path(item, culprit, ".")) {
             continue;
         }
-        if (parent->kind == VALUE_ARRAY) {
+        if (is_array) {
             htch__error_prepend("[%zu]", i);
         } else {
             htch__error_prepend("%s%.*s", dot, htch__quotable_length(item->name), item->name);

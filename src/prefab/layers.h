@@ -12,6 +12,7 @@
 typedef struct layer_origin {
     const prefab_document *document;
     const struct layer_origin *user; /* the one that named it as a base; NULL for the prefab */
+    int depth;                       /* of the node that it describes */
 } layer_origin;
 
 typedef struct value_layer {

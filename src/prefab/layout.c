@@ -3,9 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/error.h"
+#include "base/list.h"
 #include "base/memory.h"
 #include "base/suggest.h"
+#include "prefab/error_location.h"
+#include "prefab/field_writer.h"
+#include "prefab/reference_text.h"
 
 /* AddressSanitizer poisons in units of 8 bytes. */
 #define LEAST_ALIGN 8
@@ -16,25 +19,14 @@ typedef struct layout_builder {
     prefab_blueprint *blueprint;
     object_layout *nodes;
     byte_buffer path;
+    field_writer writer;
+    uint32_t node;     /* whose template is being filled */
+    uint8_t *template; /* that node's */
+    uint8_t *component;
 } layout_builder;
 
 static void *allocate(const layout_builder *builder, size_t count, size_t size) {
     return htch__arena_alloc(&builder->blueprint->arena, count * size);
-}
-
-static void append_node_path(layout_builder *builder, uint32_t node) {
-    if (node != 0) {
-        append_node_path(builder, builder->document->nodes[node].parent);
-        htch__buffer_format(&builder->path, "children.%s.", builder->document->nodes[node].name);
-    }
-}
-
-/* The JSON path of a component, or NULL when out of memory. */
-static const char *component_path(layout_builder *builder, uint32_t node, const char *name) {
-    builder->path.size = 0;
-    append_node_path(builder, node);
-    htch__buffer_format(&builder->path, "components.%s", name);
-    return builder->path.failed ? NULL : (const char *)builder->path.bytes;
 }
 
 static value_list components_of(const layout_builder *builder, uint32_t node) {
@@ -46,23 +38,33 @@ static const component_type *type_of(const layout_builder *builder, const value 
     return htch__table_get(&builder->source->components->by_name, member->name);
 }
 
-static htch_status unknown_component(layout_builder *builder, uint32_t node, const value *member) {
-    const char *path = component_path(builder, node, member->name);
-    if (path == NULL) {
-        return HTCH_NO_MEMORY;
-    }
+static htch_status unknown_component(const layout_builder *builder, const value *member) {
     const component_registry *registry = builder->source->components;
     suggestion search = {.wrong = member->name};
     for (size_t i = 0; i < registry->count; i++) {
         htch__suggest_consider(&search, registry->types[i]->desc.name);
     }
-    htch__error_set("%s: unknown component \"%s\"", path, member->name);
+    htch__error_set("unknown component \"%s\"", member->name);
     htch__suggest_append(&search);
     if (search.best == NULL) {
         htch__error_append("; register it before the pool loads, or set ignore_unknown_components");
     }
-    htch__error_prepend_place(htch__value_file(member), htch__value_name_place(member));
+    htch__locate_name(builder->document->root, member);
     return HTCH_BAD_DATA;
+}
+
+/* `type` is what `member` names, or NULL. */
+static htch_status check_component(const layout_builder *builder, const component_type *type,
+                                   const value *member) {
+    if (type == NULL) {
+        return builder->source->ignore_unknown_components ? HTCH_OK
+                                                          : unknown_component(builder, member);
+    }
+    const htch_status status = htch__shape_check_lists(&type->shape);
+    if (status != HTCH_OK) {
+        htch__locate_name(builder->document->root, member);
+    }
+    return status;
 }
 
 static int by_registration(const void *left, const void *right) {
@@ -104,10 +106,12 @@ static htch_status choose_parts(layout_builder *builder, uint32_t node) {
     object_layout *layout = &builder->nodes[node];
     for (size_t i = 0; i < members.count; i++) {
         const component_type *type = type_of(builder, &members.items[i]);
-        if (type != NULL) {
+        const htch_status status = check_component(builder, type, &members.items[i]);
+        if (htch__writer_excuse(&builder->writer, status) != HTCH_OK) {
+            return status;
+        }
+        if (type != NULL && status == HTCH_OK) {
             parts[layout->part_count++].type = type;
-        } else if (!builder->source->ignore_unknown_components) {
-            return unknown_component(builder, node, &members.items[i]);
         }
     }
     qsort(parts, layout->part_count, sizeof *parts, by_registration);
@@ -166,6 +170,82 @@ static bool plan_resets(const layout_builder *builder, object_layout *layout) {
     return spans != NULL;
 }
 
+/* --- Templates --- */
+
+static layout_builder *builder_of(field_writer *writer) {
+    return CONTAINER_OF(writer, layout_builder, writer);
+}
+
+static htch_status keep(byte_buffer *list, const void *item, size_t size) {
+    htch__buffer_append(list, item, size);
+    return list->failed ? HTCH_NO_MEMORY : HTCH_OK;
+}
+
+static uint8_t *open_field(field_writer *writer, const shape_member *member) {
+    return builder_of(writer)->component + member->field->offset;
+}
+
+static void close_field(field_writer *writer, bool is_written) {
+    (void)writer;
+    (void)is_written;
+}
+
+static void *allocate_value(field_writer *writer, size_t size, size_t align) {
+    return htch__arena_take(&builder_of(writer)->blueprint->arena, size, align);
+}
+
+static htch_status write_asset(field_writer *writer, const value *given, uint8_t *to) {
+    const blueprint_source *source = builder_of(writer)->source;
+    if (source->links == NULL) {
+        return HTCH_OK;
+    }
+    const htch_asset asset = given->reference.is_link
+                                 ? source->links[given->reference.index].asset
+                                 : htch__prefab_dependency(source->assets, source->prefab, given);
+    memcpy(to, &asset, sizeof asset);
+    return keep(&builder_of(writer)->blueprint->used_assets, &asset, sizeof asset);
+}
+
+static htch_status write_pool(field_writer *writer, const value *given, uint8_t *to) {
+    const blueprint_source *source = builder_of(writer)->source;
+    if (source->links == NULL) {
+        return HTCH_OK;
+    }
+    if (given->reference.is_link) {
+        memcpy(to, &source->links[given->reference.index].pool, sizeof(htch_pool));
+        return HTCH_OK;
+    }
+    htch_pool pool = {0};
+    const htch_status status = source->find_pool(source->context, given->reference.key, &pool);
+    memcpy(to, &pool, sizeof pool);
+    const uintptr_t address = (uintptr_t)to;
+    return status == HTCH_OK
+               ? keep(&builder_of(writer)->blueprint->deferred, &address, sizeof address)
+               : status;
+}
+
+static htch_status write_instance(field_writer *writer, const value *given, uint8_t *to) {
+    const layout_builder *builder = builder_of(writer);
+    instance_reference read;
+    if (!htch__instance_reference_read(given, &read) || read.name.length > 0) {
+        const char *name = given->string.text + (given->string.text[0] == '#');
+        return FAILURE(HTCH_BAD_DATA,
+                       "expected \"#\" for the instance that this file describes, or a node under "
+                       "it, such as \"#/%s\"",
+                       name);
+    }
+    memset(to, 0, sizeof(htch_instance));
+    node_wire wire = {.node = builder->node, .offset = (uint32_t)(to - builder->template)};
+    const uint32_t from = htch__prefab_described_node(&builder->document->nodes[wire.node], given);
+    const htch_status status =
+        htch__blueprint_need(builder->blueprint, from, read.path, &wire.target);
+    return status == HTCH_OK ? keep(&builder->blueprint->wires, &wire, sizeof wire) : status;
+}
+
+static const writer_calls template_calls = {
+    open_field, close_field, allocate_value, write_asset, write_pool, write_instance,
+};
+
 static htch_status fill_template(layout_builder *builder, uint32_t node) {
     object_layout *layout = &builder->nodes[node];
     uint8_t *bytes = allocate(builder, layout->stride, 1);
@@ -175,28 +255,22 @@ static htch_status fill_template(layout_builder *builder, uint32_t node) {
     layout->template = bytes;
     memcpy(bytes, &builder->document->nodes[node].transform, sizeof(htch_transform));
 
-    const field_context context = {
-        .assets = builder->source->assets,
-        .prefab = builder->source->prefab,
-        .links = builder->source->links,
-        .strings = &builder->blueprint->arena,
-        .used_assets = &builder->blueprint->used_assets,
-    };
+    builder->node = node;
+    builder->template = bytes;
     const value_list members = components_of(builder, node);
     htch_status status = HTCH_OK;
     for (size_t i = 0; i < members.count && status == HTCH_OK; i++) {
         const component_type *type = type_of(builder, &members.items[i]);
-        if (type != NULL) {
-            uint8_t *data = bytes + htch__layout_offset(layout, type->id);
-            memcpy(data, type->desc.defaults, type->desc.size);
-            const char *path = component_path(builder, node, type->desc.name);
-            status = path != NULL
-                         ? htch__fields_write(&context, type, &members.items[i], path, data)
-                         : HTCH_NO_MEMORY;
+        const uint32_t offset = type != NULL ? htch__layout_offset(layout, type->id) : NO_OFFSET;
+        if (offset != NO_OFFSET) {
+            builder->component = memcpy(bytes + offset, type->desc.defaults, type->desc.size);
+            status = htch__fields_write(&builder->writer, &type->shape, &members.items[i]);
         }
     }
     return status;
 }
+
+/* --- The tree --- */
 
 static bool describe_node(layout_builder *builder, uint32_t node) {
     const prefab_node *written = &builder->document->nodes[node];
@@ -204,6 +278,10 @@ static bool describe_node(layout_builder *builder, uint32_t node) {
     const policy_layer *own_settings = &written->policy;
     layout->auto_despawn = htch__policy_resolve(&own_settings, 1).auto_despawn;
     layout->parent = written->parent;
+    for (uint32_t above = node; above != 0; above = builder->nodes[above].parent) {
+        builder->nodes[above].end = node + 1;
+    }
+    builder->nodes[0].end = node + 1;
 
     builder->path.size = 0;
     if (written->parent != 0) {
@@ -229,8 +307,7 @@ static htch_status build_node(layout_builder *builder, uint32_t node) {
         return status;
     }
     object_layout *layout = &builder->nodes[node];
-    if (!describe_node(builder, node) || !index_parts(builder, layout) ||
-        !plan_resets(builder, layout)) {
+    if (!index_parts(builder, layout) || !plan_resets(builder, layout)) {
         return HTCH_NO_MEMORY;
     }
     return fill_template(builder, node);
@@ -260,11 +337,24 @@ static htch_status build_nodes(layout_builder *builder) {
     builder->blueprint->nodes = builder->nodes;
     builder->blueprint->spawn_order = order;
     builder->blueprint->node_count = count;
+    /* An instance field may name any node, so all have their names first. */
+    for (uint32_t node = 0; node < count; node++) {
+        if (!describe_node(builder, node)) {
+            return HTCH_NO_MEMORY;
+        }
+    }
     htch_status status = HTCH_OK;
     for (uint32_t node = 0; node < count && status == HTCH_OK; node++) {
         status = build_node(builder, node);
     }
     return status;
+}
+
+static int by_place(const void *left, const void *right) {
+    const node_wire *a = left;
+    const node_wire *b = right;
+    return a->node != b->node ? (a->node > b->node) - (a->node < b->node)
+                              : (a->offset > b->offset) - (a->offset < b->offset);
 }
 
 htch_status htch__blueprint_build(const blueprint_source *source, prefab_blueprint *out) {
@@ -275,9 +365,18 @@ htch_status htch__blueprint_build(const blueprint_source *source, prefab_bluepri
         .blueprint = out,
         .path.allocator = allocator,
     };
+    builder.writer = (field_writer){
+        .calls = &template_calls,
+        .assets = source->assets,
+        .root = builder.document->root,
+        .on_fault = source->on_fault,
+        .fault_context = source->context,
+    };
     *out = (prefab_blueprint){
         .policy = builder.document->nodes[0].policy,
         .used_assets.allocator = allocator,
+        .wires.allocator = allocator,
+        .deferred.allocator = allocator,
         .arena.allocator = allocator,
     };
     const htch_status status = build_nodes(&builder);
@@ -285,11 +384,65 @@ htch_status htch__blueprint_build(const blueprint_source *source, prefab_bluepri
     if (status != HTCH_OK) {
         htch__blueprint_free(out);
     }
+    htch__buffer_sort(&out->wires, sizeof(node_wire), by_place);
+    htch__buffer_sort(&out->deferred, sizeof(uintptr_t), htch__compare_addresses);
     return status;
 }
 
 void htch__blueprint_free(prefab_blueprint *blueprint) {
     htch__buffer_free(&blueprint->used_assets);
+    htch__buffer_free(&blueprint->wires);
+    htch__buffer_free(&blueprint->deferred);
     htch__arena_free(&blueprint->arena);
     *blueprint = (prefab_blueprint){0};
+}
+
+/* --- Looking things up --- */
+
+static uint32_t find_child(const object_layout *nodes, uint32_t parent, const char *name,
+                           size_t length) {
+    for (uint32_t child = parent + 1; child < nodes[parent].end; child = nodes[child].end) {
+        if (strncmp(nodes[child].name, name, length) == 0 && nodes[child].name[length] == '\0') {
+            return child;
+        }
+    }
+    return NO_NODE;
+}
+
+uint32_t htch__blueprint_find(const prefab_blueprint *blueprint, uint32_t from, const char *path) {
+    while (from != NO_NODE && *path != '\0') {
+        const size_t length = strcspn(path, "/");
+        from = find_child(blueprint->nodes, from, path, length);
+        path += length + (path[length] == '/');
+    }
+    return from;
+}
+
+htch_status htch__blueprint_need(const prefab_blueprint *blueprint, uint32_t from, const char *path,
+                                 uint32_t *out) {
+    *out = htch__blueprint_find(blueprint, from, path);
+    if (*out != NO_NODE) {
+        return HTCH_OK;
+    }
+    const object_layout *nodes = blueprint->nodes;
+    const size_t prefix = from != 0 ? strlen(nodes[from].path) + 1 : 0;
+    suggestion search = {.wrong = path};
+    for (uint32_t node = from + 1; node < nodes[from].end; node++) {
+        htch__suggest_consider(&search, nodes[node].path + prefix);
+    }
+    htch__error_set("the prefab has no child \"%.*s\"", htch__quotable_length(path), path);
+    htch__suggest_append(&search);
+    return HTCH_BAD_DATA;
+}
+
+uint32_t htch__blueprint_wire(const prefab_blueprint *blueprint, uint32_t node, uint32_t offset) {
+    const node_wire wanted = {.node = node, .offset = offset};
+    const node_wire *wire = htch__buffer_find(&blueprint->wires, &wanted, sizeof wanted, by_place);
+    return wire != NULL ? wire->target : NO_NODE;
+}
+
+bool htch__blueprint_defers(const prefab_blueprint *blueprint, const uint8_t *address) {
+    const uintptr_t wanted = (uintptr_t)address;
+    return htch__buffer_find(&blueprint->deferred, &wanted, sizeof wanted,
+                             htch__compare_addresses) != NULL;
 }

@@ -12,6 +12,8 @@ typedef struct prefab_builder {
     reference_collector references;
     prefab_node *nodes;
     uint32_t node_count;
+    int depth;
+    uint32_t ancestors[CHILD_DEPTH_MAX + 1]; /* by depth, down to the node being built */
 } prefab_builder;
 
 /* Makes `out` like `model`, with room for `count` items to fill. NULL when out of memory. */
@@ -71,15 +73,40 @@ static htch_status build_children(prefab_builder *builder, const merge_node *nod
                                   const value *model, value *out) {
     value *items = start_list(builder, model, node->child_count, out);
     htch_status status = items != NULL ? HTCH_OK : HTCH_NO_MEMORY;
+    builder->depth++;
     for (size_t i = 0; status == HTCH_OK && i < node->child_count; i++) {
         status = build_node(builder, &node->children[i], index, &items[i]);
     }
+    builder->depth--;
     return status;
+}
+
+static bool note_origins(const prefab_builder *builder, const merge_node *node, prefab_node *out) {
+    const layer_stack *components = htch__layers_member(&node->members, "components");
+    const value_layer *bottom = components != NULL ? components->bottom : NULL;
+    size_t count = 0;
+    bool all_describe_root = true;
+    for (const value_layer *layer = bottom; layer != NULL; layer = layer->above) {
+        all_describe_root = all_describe_root && layer->origin->depth == 0;
+        count++;
+    }
+    if (all_describe_root) {
+        return true;
+    }
+    components_origin *origins = htch__arena_alloc(builder->arena, count * sizeof *origins);
+    for (const value_layer *layer = bottom; origins != NULL && layer != NULL;
+         layer = layer->above) {
+        origins[out->origin_count++] =
+            (components_origin){layer->content, builder->ancestors[layer->origin->depth]};
+    }
+    out->origins = origins;
+    return origins != NULL;
 }
 
 static htch_status build_node(prefab_builder *builder, const merge_node *node, uint32_t parent,
                               value *out) {
     const uint32_t index = builder->node_count++;
+    builder->ancestors[builder->depth] = index;
     const bool has_base = htch__layers_member(&node->members, "base") != NULL;
     const size_t count = node->members.count - (has_base ? 1 : 0);
     value *next = start_list(builder, node->layers.top->content, count, out);
@@ -101,10 +128,13 @@ static htch_status build_node(prefab_builder *builder, const merge_node *node, u
         .parent = parent,
         .components = htch__value_member(out, "components"),
     };
+    if (!note_origins(builder, node, &builder->nodes[index])) {
+        return HTCH_NO_MEMORY;
+    }
     return htch__settings_read(out, out, &builder->nodes[index]);
 }
 
-static htch_status build(const merge_tree *tree, merged_prefab *out) {
+static htch_status build(const merge_tree *tree, struct file_system *files, merged_prefab *out) {
     value *root = htch__arena_alloc(&out->arena, sizeof *root);
     prefab_node *nodes = htch__arena_alloc(&out->arena, tree->node_count * sizeof *nodes);
     if (root == NULL || nodes == NULL) {
@@ -112,7 +142,7 @@ static htch_status build(const merge_tree *tree, merged_prefab *out) {
     }
     prefab_builder builder = {
         .arena = &out->arena,
-        .references = htch__collector_begin(&out->references, &out->arena),
+        .references = htch__collector_begin(&out->references, files, &out->arena),
         .nodes = nodes,
     };
     const htch_status status = build_node(&builder, &tree->root, 0, root);
@@ -137,7 +167,7 @@ htch_status htch__prefab_merge(const prefab_document *document, base_finder base
         status = htch__merge_tree_measure(&tree);
     }
     if (status == HTCH_OK && tree.is_complete) {
-        status = build(&tree, out);
+        status = build(&tree, bases.files, out);
     }
     htch__merge_tree_free(&tree);
     if (status != HTCH_OK) {

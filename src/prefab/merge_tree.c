@@ -60,20 +60,20 @@ static htch_status cycle(const value_layer *base, const prefab_document *target)
 }
 
 static htch_status put_below(merge_tree *tree, layer_stack *layers, const prefab_document *document,
-                             const layer_origin *user) {
+                             const layer_origin *user, int depth) {
     layer_origin *origin = htch__arena_alloc(&tree->arena, sizeof *origin);
     value_layer *layer = htch__arena_alloc(&tree->arena, sizeof *layer);
     if (origin == NULL || layer == NULL) {
         return HTCH_NO_MEMORY;
     }
-    *origin = (layer_origin){.document = document, .user = user};
+    *origin = (layer_origin){.document = document, .user = user, .depth = depth};
     *layer = (value_layer){.content = document->root, .origin = origin, .above = layers->bottom};
     layers->bottom = layer;
     tree->files_size += document->size;
     return HTCH_OK;
 }
 
-static htch_status follow_bases(const tree_builder *job, layer_stack *layers) {
+static htch_status follow_bases(const tree_builder *job, layer_stack *layers, int depth) {
     value_layer base = chosen_base(layers->bottom);
     for (int followed = 0; base.content != NULL; followed++) {
         const prefab_document *document = NULL;
@@ -92,7 +92,7 @@ static htch_status follow_bases(const tree_builder *job, layer_stack *layers) {
             htch__locate_layer(&base);
             return HTCH_TOO_LARGE;
         }
-        status = put_below(job->tree, layers, document, base.origin);
+        status = put_below(job->tree, layers, document, base.origin, depth);
         if (status != HTCH_OK) {
             return status;
         }
@@ -183,7 +183,7 @@ static htch_status grow_children(const tree_builder *job, merge_node *node, laye
 
 static htch_status grow_node(const tree_builder *job, merge_node *node, int depth) {
     merge_tree *tree = job->tree;
-    htch_status status = follow_bases(job, &node->layers);
+    htch_status status = follow_bases(job, &node->layers, depth);
     if (status == HTCH_OK) {
         status = htch__merge_level(tree, &tree->arena, node->layers, &node->members);
     }
@@ -203,7 +203,7 @@ htch_status htch__merge_tree_make(const prefab_document *document, base_finder b
         .max_size = max_size,
         .is_complete = true,
     };
-    const htch_status status = put_below(out, &out->root.layers, document, NULL);
+    const htch_status status = put_below(out, &out->root.layers, document, NULL, 0);
     if (status != HTCH_OK) {
         return status;
     }

@@ -10,6 +10,7 @@ typedef struct base_finder {
     htch_status (*find)(void *context, const prefab_document *holder, const value *reference,
                         const prefab_document **out);
     void *context;
+    struct file_system *files; /* for htch__reference_read */
 } base_finder;
 
 typedef struct merge_node {

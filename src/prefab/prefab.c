@@ -44,17 +44,21 @@ typedef struct mention_list {
 
 static htch_status mention(mention_list *mentions, const value *written) {
     const char *text = written->string.text;
-    /* A malformed reference is an error only in a prefab that keeps it. */
-    clean_key key;
-    if (htch__table_get(&mentions->by_text, text) != NULL ||
-        htch__key_resolve(htch__value_file(written), text + 1, &key) != HTCH_OK) {
+    file_reference read;
+    if (htch__table_get(&mentions->by_text, text) != NULL) {
         return HTCH_OK;
+    }
+    const htch_status status = htch__reference_read(htch__job_files(mentions->job), written, &read);
+    if (status != HTCH_OK) {
+        /* A malformed reference is an error only in a prefab that keeps it. */
+        return status == HTCH_NO_MEMORY ? status : HTCH_OK;
     }
     if (++mentions->count > REFERENCE_PLACES_MAX &&
         !htch__table_set(&mentions->by_text, text, mentions)) {
         return HTCH_NO_MEMORY;
     }
-    const asset_reference reference = reference_to(key.text, REFERENCE_MENTION, written);
+    const reference_role role = read.is_deferred ? REFERENCE_DEFERRED : REFERENCE_MENTION;
+    const asset_reference reference = reference_to(read.key.text, role, written);
     return htch__job_refer(mentions->job, &reference, NULL);
 }
 
@@ -115,12 +119,12 @@ static const asset_kind document_kind = {
 
 static htch_status request_base(asset_job *job, const prefab_document *holder, const value *written,
                                 base_request *request) {
-    clean_key key;
-    const htch_status status = htch__document_resolve(holder, written, &key);
+    file_reference read;
+    const htch_status status = htch__document_resolve(holder, NULL, written, &read);
     if (status != HTCH_OK) {
         return status;
     }
-    asset_reference base = reference_to(key.text, REFERENCE_BASE, written);
+    asset_reference base = reference_to(read.key.text, REFERENCE_BASE, written);
     base.kind = &document_kind;
     *request = (base_request){.is_made = true, .round = job->round};
     job->wants_another_round = true;
@@ -144,13 +148,20 @@ static htch_status find_base(void *context, const prefab_document *holder, const
     return HTCH_OK;
 }
 
+static reference_role role_of(const value_reference *reference) {
+    if (reference->is_deferred) {
+        return REFERENCE_DEFERRED;
+    }
+    return reference->is_link ? REFERENCE_LINK : REFERENCE_DEPENDENCY;
+}
+
 static htch_status declare_references(asset_job *job, prefab_asset *asset) {
     const reference_list *list = &asset->merged.references;
     htch_status status = HTCH_OK;
     for (size_t i = 0; status == HTCH_OK && i < list->count; i++) {
         const value_reference *merged = &list->items[i].merged->reference;
-        const reference_role role = merged->is_link ? REFERENCE_LINK : REFERENCE_DEPENDENCY;
-        const asset_reference reference = reference_to(merged->key, role, list->items[i].written);
+        const asset_reference reference =
+            reference_to(merged->key, role_of(merged), list->items[i].written);
         status = htch__job_refer(job, &reference, i == 0 ? &asset->first_reference : NULL);
     }
     return status;
@@ -168,8 +179,8 @@ static htch_status merge_round(asset_job *job) {
     prefab_asset *asset = job->data;
     const prefab_document *document = htch__part_data(htch__job_part(job, 0));
     const htch_status status =
-        htch__prefab_merge(document, (base_finder){find_base, job}, job->allocator,
-                           job->limits->json_size, &asset->merged);
+        htch__prefab_merge(document, (base_finder){find_base, job, htch__job_files(job)},
+                           job->allocator, job->limits->json_size, &asset->merged);
     if (status != HTCH_OK || job->wants_another_round) {
         return status;
     }
@@ -210,6 +221,25 @@ htch_asset htch__prefab_dependency(htch_assets *assets, htch_asset asset, const 
     }
     const uint32_t index = data->first_reference + reference->reference.index;
     return htch__asset_dependency(assets, asset, index);
+}
+
+static uint64_t position_of(const value *written) {
+    return (uint64_t)written->line << 32 | written->column;
+}
+
+/* One file can reach a node twice, as its base and as an ancestor's. A value then belongs to the
+ * last "components" that starts before it. */
+uint32_t htch__prefab_described_node(const prefab_node *node, const value *written) {
+    const components_origin *best = NULL;
+    for (uint32_t i = 0; i < node->origin_count; i++) {
+        const value *start = node->origins[i].written;
+        if (htch__value_file(start) == htch__value_file(written) &&
+            position_of(start) <= position_of(written) &&
+            (best == NULL || position_of(start) >= position_of(best->written))) {
+            best = &node->origins[i];
+        }
+    }
+    return best != NULL ? best->node : 0;
 }
 
 htch_status htch_prefab_json(htch_assets *assets, htch_asset asset,

@@ -8,13 +8,25 @@
 #include "codec/json/value.h"
 #include "prefab/policy.h"
 
+typedef struct byte_span {
+    uint32_t offset, size;
+} byte_span;
+
+/* One "components" object that went into a node. */
+typedef struct components_origin {
+    const value *written;
+    uint32_t node; /* that its file describes: this node, or an ancestor */
+} components_origin;
+
 /* The root, or a child written in the prefab. */
 typedef struct prefab_node {
     const char *name; /* "" for the root; never holds '/' or '#' */
     uint32_t parent;  /* an earlier node; 0 for the root itself */
     policy_layer policy;
-    htch_transform transform; /* complete, with a unit rotation */
-    const value *components;  /* an object whose members are objects, or NULL */
+    htch_transform transform;         /* complete, with a unit rotation */
+    const value *components;          /* an object whose members are objects, or NULL */
+    const components_origin *origins; /* none if all of its files describe the root */
+    uint32_t origin_count;
 } prefab_node;
 
 typedef struct prefab {
@@ -24,6 +36,9 @@ typedef struct prefab {
     uint32_t link_count;
     const value *root; /* the whole merged document, without "base" */
 } prefab;
+
+/* The node that "#" means in `written`, which is among the components of `node`. */
+uint32_t htch__prefab_described_node(const prefab_node *node, const value *written);
 
 /* The kind of `.prefab` and `.prefab.json` keys. */
 const struct asset_kind *htch__prefab_kind(void);

@@ -2,12 +2,15 @@
 
 #include "base/memory.h"
 
-reference_collector htch__collector_begin(reference_list *list, memory_arena *keys) {
+reference_collector htch__collector_begin(reference_list *list, struct file_system *files,
+                                          memory_arena *keys) {
     return (reference_collector){
         .list = list,
+        .files = files,
         .keys = keys,
         .seen = htch__value_map(keys->allocator),
         .by_key.allocator = keys->allocator,
+        .deferred_by_key.allocator = keys->allocator,
         .links.allocator = keys->allocator,
     };
 }
@@ -15,11 +18,8 @@ reference_collector htch__collector_begin(reference_list *list, memory_arena *ke
 void htch__collector_end(reference_collector *collector) {
     htch__value_map_free(&collector->seen);
     htch__table_free(&collector->by_key);
+    htch__table_free(&collector->deferred_by_key);
     htch__table_free(&collector->links);
-}
-
-static bool names_prefab(const char *key) {
-    return htch__key_fragment(key) == NULL && htch__key_has_prefab_extension(key);
 }
 
 static bool number_link(reference_collector *collector, value *link) {
@@ -44,14 +44,15 @@ static bool number_link(reference_collector *collector, value *link) {
 }
 
 static htch_status add_new(reference_collector *collector, const value_layer *written, value *out) {
-    clean_key key;
-    const htch_status status =
-        htch__document_resolve(written->origin->document, written->content, &key);
+    file_reference read;
+    const htch_status status = htch__document_resolve(written->origin->document, collector->files,
+                                                      written->content, &read);
     if (status != HTCH_OK) {
         htch__origin_append(written->origin);
         return status;
     }
-    const value *same = htch__table_get(&collector->by_key, key.text);
+    string_table *by_key = read.is_deferred ? &collector->deferred_by_key : &collector->by_key;
+    const value *same = htch__table_get(by_key, read.key.text);
     if (same != NULL) {
         out->reference = same->reference;
         return HTCH_OK;
@@ -64,16 +65,17 @@ static htch_status add_new(reference_collector *collector, const value_layer *wr
     }
     list->items = items;
     out->reference = (value_reference){
-        .key = htch__arena_string(collector->keys, key.text, key.length),
+        .key = htch__arena_string(collector->keys, read.key.text, read.key.length),
         .index = (uint32_t)list->count,
-        .is_link = names_prefab(key.text),
+        .is_link = read.names_prefab && !read.is_deferred,
+        .is_deferred = read.is_deferred,
     };
     items[list->count++] = (prefab_reference){.written = written->content, .merged = out};
     if (out->reference.key == NULL || (out->reference.is_link && !number_link(collector, out))) {
         return HTCH_NO_MEMORY;
     }
-    const bool is_kept = list->count <= REFERENCE_PLACES_MAX ||
-                         htch__table_set(&collector->by_key, out->reference.key, out);
+    const bool is_kept =
+        list->count <= REFERENCE_PLACES_MAX || htch__table_set(by_key, out->reference.key, out);
     return is_kept ? HTCH_OK : HTCH_NO_MEMORY;
 }
 

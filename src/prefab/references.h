@@ -1,4 +1,5 @@
-/* Turns the "@" strings that are left after a merge into links and dependencies. */
+/* Turns the "@" strings that are left after a merge into links, dependencies and deferred
+ * references. */
 #ifndef HTCH_PREFAB_REFERENCES_H
 #define HTCH_PREFAB_REFERENCES_H
 
@@ -24,13 +25,16 @@ typedef struct reference_list {
 
 typedef struct reference_collector {
     reference_list *list;
+    struct file_system *files;
     memory_arena *keys; /* lasts as long as the list */
     value_map seen;
-    string_table by_key; /* the merged values, once there are REFERENCE_PLACES_MAX */
-    string_table links;  /* by folded key */
+    /* The merged values, once there are REFERENCE_PLACES_MAX. */
+    string_table by_key, deferred_by_key;
+    string_table links; /* by folded key */
 } reference_collector;
 
-reference_collector htch__collector_begin(reference_list *list, memory_arena *keys);
+reference_collector htch__collector_begin(reference_list *list, struct file_system *files,
+                                          memory_arena *keys);
 /* Makes `out`, which must not move afterwards, the reference that `written` holds. */
 htch_status htch__collector_add(reference_collector *collector, const value_layer *written,
                                 value *out);

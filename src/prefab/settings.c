@@ -10,14 +10,22 @@
 
 #define RADIANS_PER_DEGREE (3.14159265358979323846 / 180)
 
-static const char *const transform_keys[] = {"position", "rotation", "scale", NULL};
+const char *const htch__transform_keys[] = {"position", "rotation", "scale", NULL};
+
+const byte_span htch__transform_spans[] = {
+    {offsetof(htch_transform, position), sizeof(htch_vec3)},
+    {offsetof(htch_transform, rotation), sizeof(htch_quat)},
+    {offsetof(htch_transform, scale), sizeof(htch_vec3)},
+};
+
+const htch_transform htch__identity_transform = {.rotation = {0, 0, 0, 1}, .scale = {1, 1, 1}};
 
 const value *htch__given_member(const value *object, const char *name) {
     const value *member = htch__value_member(object, name);
     return member != NULL && member->kind != VALUE_NULL ? member : NULL;
 }
 
-static bool is_known(const char *name, const char *const *known) {
+bool htch__is_known_key(const char *name, const char *const *known) {
     while (*known != NULL && strcmp(*known, name) != 0) {
         known++;
     }
@@ -29,7 +37,7 @@ htch_status htch__check_keys(const value *root, const value *object, const char 
         return htch__wrong_type(root, object, "an object");
     }
     for (size_t i = 0; i < object->list.count; i++) {
-        if (!is_known(object->list.items[i].name, known)) {
+        if (!htch__is_known_key(object->list.items[i].name, known)) {
             return htch__unknown_key(root, &object->list.items[i], known);
         }
     }
@@ -234,7 +242,7 @@ static htch_status read_transform(const value *root, const value *transform, htc
     const value *position = htch__given_member(transform, "position");
     const value *rotation = htch__given_member(transform, "rotation");
     const value *scale = htch__given_member(transform, "scale");
-    htch_status status = htch__check_keys(root, transform, transform_keys);
+    htch_status status = htch__check_keys(root, transform, htch__transform_keys);
     if (status == HTCH_OK && position != NULL) {
         status = read_position(root, position, &out->position);
     }
@@ -251,10 +259,78 @@ htch_status htch__settings_read(const value *root, const value *node, prefab_nod
     const value *pool = htch__given_member(node, "pool");
     const value *transform = htch__given_member(node, "transform");
     out->policy = (policy_layer){0};
-    out->transform = (htch_transform){.rotation = {0, 0, 0, 1}, .scale = {1, 1, 1}};
+    out->transform = htch__identity_transform;
     htch_status status = pool != NULL ? read_policy(root, pool, &out->policy) : HTCH_OK;
     if (status == HTCH_OK && transform != NULL) {
         status = read_transform(root, transform, &out->transform);
     }
     return status;
+}
+
+/* --- A transform that is laid over a live one --- */
+
+bool htch__word_as_real(const value *given, double *out) {
+    if (is_word(given, "inf") || is_word(given, "-inf")) {
+        *out = is_word(given, "inf") ? HUGE_VAL : -HUGE_VAL;
+        return true;
+    }
+    if (is_word(given, "nan")) {
+        *out = (double)NAN;
+        return true;
+    }
+    return false;
+}
+
+bool htch__rotation_is_unit(htch_quat rotation) {
+    const float square = rotation.x * rotation.x + rotation.y * rotation.y +
+                         rotation.z * rotation.z + rotation.w * rotation.w;
+    return !isfinite(rotation.x + rotation.y + rotation.z + rotation.w) ||
+           fabsf(square - 1) <= 64 * FLT_EPSILON;
+}
+
+/* Whether `given` is an array of exactly `count` floats, finite or not. */
+static bool read_floats(const value *given, size_t count, float *out) {
+    if (given == NULL || given->kind != VALUE_ARRAY || given->list.count != count) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        const value *item = &given->list.items[i];
+        double real = 0;
+        if (item->kind == VALUE_NUMBER ? !htch__number_fit_float(item->number.real, &real)
+                                       : !htch__word_as_real(item, &real)) {
+            return false;
+        }
+        out[i] = (float)real;
+    }
+    return true;
+}
+
+static htch_status override_rotation(const value *root, const value *given, htch_quat *out) {
+    const bool is_exact = given->kind == VALUE_OBJECT && given->list.count == 1;
+    float xyzw[4];
+    if (read_floats(is_exact ? htch__value_member(given, "exact") : given, 4, xyzw)) {
+        *out = (htch_quat){xyzw[0], xyzw[1], xyzw[2], xyzw[3]};
+        if (is_exact || htch__rotation_is_unit(*out)) {
+            return HTCH_OK;
+        }
+    }
+    return read_rotation(root, given, out);
+}
+
+htch_status htch__transform_override(const value *root, const value *member, htch_transform *out) {
+    *out = htch__identity_transform;
+    if (member->kind == VALUE_NULL) {
+        return HTCH_OK;
+    }
+    if (strcmp(member->name, "rotation") == 0) {
+        return override_rotation(root, member, &out->rotation);
+    }
+    const bool is_scale = strcmp(member->name, "scale") == 0;
+    htch_vec3 *vector = is_scale ? &out->scale : &out->position;
+    float xyz[3];
+    if (read_floats(member, 3, xyz)) {
+        *vector = (htch_vec3){xyz[0], xyz[1], xyz[2]};
+        return HTCH_OK;
+    }
+    return is_scale ? read_scale(root, member, vector) : read_position(root, member, vector);
 }

@@ -8,7 +8,24 @@
  * is a setting not given. */
 htch_status htch__settings_read(const value *root, const value *node, prefab_node *out);
 
-/* Fails on a member of `object` that is not "$schema" or in `known`, which ends with NULL. */
+#define TRANSFORM_MEMBER_COUNT 3
+
+/* The keys of a "transform", ending with NULL, and where each lies in an htch_transform. */
+extern const char *const htch__transform_keys[TRANSFORM_MEMBER_COUNT + 1];
+extern const byte_span htch__transform_spans[TRANSFORM_MEMBER_COUNT];
+extern const htch_transform htch__identity_transform;
+
+/* Reads the position, rotation or scale that `member` names into `out`, as htch_set_json takes it:
+ * what htch_get_json wrote comes back with the same bits, and a null is the identity's. */
+htch_status htch__transform_override(const value *root, const value *member, htch_transform *out);
+/* Whether a rotation would be read back as it is. Any other is written as {"exact": [...]}. */
+bool htch__rotation_is_unit(htch_quat rotation);
+/* Reads "inf", "-inf" or "nan", and is false for anything else. */
+bool htch__word_as_real(const value *given, double *out);
+
+/* Whether `name` is "$schema" or in `known`, which ends with NULL. */
+bool htch__is_known_key(const char *name, const char *const *known);
+/* Fails on a member of `object` that has any other name. */
 htch_status htch__check_keys(const value *root, const value *object, const char *const *known);
 
 /* The member called `name`, unless it is absent or null. */

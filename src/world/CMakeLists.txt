@@ -1,12 +1,14 @@
 target_sources(hatchery_objects PRIVATE
     despawn.c
     each.c
+    held_values.c
     hierarchy.c
     hooks.c
     instance.c
     lifetime.c
     linked_opens.c
     loading.c
+    patch.c
     poll.c
     pool/links.c
     pool/status.c
@@ -18,6 +20,7 @@ target_sources(hatchery_objects PRIVATE
     request_queue.c
     requests.c
     revision.c
+    snapshot.c
     spawn.c
     state.c
     storage/slab.c
@@ -25,5 +28,6 @@ target_sources(hatchery_objects PRIVATE
     teardown.c
     timers.c
     update.c
+    values.c
     world.c
 )

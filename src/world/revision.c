@@ -92,6 +92,7 @@ static void plan_spawns(prefab_revision *revision) {
         revision->steps |= node == 0 && store->has_long_reset ? STEP_LONG_RESET : 0;
         revision->steps |= layout->has_on_spawn ? STEP_ON_SPAWN : 0;
         revision->steps |= node > 0 ? STEP_CHILDREN : 0;
+        revision->steps |= blueprint->wires.size > 0 ? STEP_WIRE : 0;
         revision->child_timers += node > 0 && !isinf(layout->auto_despawn);
     }
 }

@@ -97,6 +97,7 @@ typedef enum side_array {
     SIDE_HIERARCHY,  /* a hierarchy_links */
     SIDE_ORDER,      /* an order_links */
     SIDE_IDLE_SINCE, /* a double: seconds on the world's clock */
+    SIDE_HELD,       /* a pointer to its life's first held_value, or NULL */
     SIDE_COUNT,
 } side_array;
 

@@ -17,6 +17,7 @@
 #include "world/revision.h"
 #include "world/slot_list.h"
 #include "world/teardown.h"
+#include "world/wires.h"
 
 /* A batch fetches this far ahead, which is enough for an object to arrive from memory. */
 #define PREFETCH_DISTANCE 32
@@ -397,14 +398,19 @@ static ALWAYS_INLINE void commit(const spawn_job *job, uint32_t *members, object
             place_tree(job, root, &members[tree * nodes], source == FROM_RESERVED);
         }
     }
-    if ((job->steps & (STEPS_STAGED | STEP_ON_SPAWN)) == 0 && world->replicators == NULL) {
+    if ((job->steps & (STEPS_STAGED | STEP_ON_SPAWN | STEP_WIRE)) == 0 &&
+        world->replicators == NULL) {
         return;
     }
-    if ((job->steps & (STEPS_STAGED | STEP_CHILDREN)) == 0 && world->replicators == NULL) {
+    if ((job->steps & (STEPS_STAGED | STEP_CHILDREN | STEP_WIRE)) == 0 &&
+        world->replicators == NULL) {
         /* This is one active object, and its on_spawn hooks are all that is left. */
         htch__hooks_run(world, root, job->store->on_spawn, HTCH_REASON_NONE);
         htch__unpin(world, root);
     } else {
+        for (size_t tree = 0; (job->steps & STEP_WIRE) != 0 && tree < job->count; tree++) {
+            htch__wire_tree(world, job->store->revision, &members[tree * nodes]);
+        }
         for (size_t tree = 0; tree < job->count; tree++) {
             start_tree(world, job->desc, job->steps, &members[tree * nodes],
                        &members[job->count * nodes], tree);

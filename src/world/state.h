@@ -45,9 +45,11 @@ typedef enum spawn_step {
     STEP_BE_REPLICA = 1 << 15,
     STEP_START_IN_TURN = 1 << 16, /* A batch's hooks run between the starts of its trees. */
     STEP_MIND_VISITS = 1 << 17,   /* Every spawn takes it, but a copy-only one outside any visit. */
+    /* Its prefab asks for this one too, to point instance fields at its own nodes. */
+    STEP_WIRE = 1 << 18,
 } spawn_step;
 
-#define STEPS_OF_PREFAB (STEP_ON_SPAWN | STEP_CHILDREN | STEP_LONG_RESET)
+#define STEPS_OF_PREFAB (STEP_ON_SPAWN | STEP_CHILDREN | STEP_LONG_RESET | STEP_WIRE)
 
 typedef struct hook_entry {
     void (*call)(const htch_hook_event *event, void *user);
@@ -79,8 +81,9 @@ typedef struct object_store {
     uint32_t used;    /* slots that are not empty */
     uint32_t rows;    /* slots in all */
     uint32_t expected_rows;
-    uint32_t sides;       /* a bit for each side_array that its slabs have */
-    uint32_t idle_bottom; /* valid while it has SIDE_IDLE_SINCE */
+    uint32_t holding_lives; /* that have values in SIDE_HELD */
+    uint32_t sides;         /* a bit for each side_array that its slabs have */
+    uint32_t idle_bottom;   /* valid while it has SIDE_IDLE_SINCE */
     list_node slabs, roomy_pages;
     list_node world_link, pool_link;
 } object_store;

@@ -35,9 +35,9 @@ static htch_status read_file(prefab_set *set, const char *key, const prefab_docu
 
 static htch_status find_base(void *set, const prefab_document *holder, const value *reference,
                              const prefab_document **out) {
-    clean_key key;
-    const htch_status status = htch__document_resolve(holder, reference, &key);
-    return status == HTCH_OK ? read_file(set, key.text, out) : status;
+    file_reference base;
+    const htch_status status = htch__document_resolve(holder, NULL, reference, &base);
+    return status == HTCH_OK ? read_file(set, base.key.text, out) : status;
 }
 
 static void forget_merge(prefab_set *set) {
@@ -58,7 +58,7 @@ htch_status prefab_set_merge(prefab_set *set, const char *key) {
     const prefab_document *document = NULL;
     htch_status status = read_file(set, key, &document);
     if (status == HTCH_OK) {
-        status = htch__prefab_merge(document, (base_finder){find_base, set}, set->allocator,
+        status = htch__prefab_merge(document, (base_finder){find_base, set, NULL}, set->allocator,
                                     max_size_of(set), &set->merged);
     }
     if (status != HTCH_OK) {

@@ -11,10 +11,8 @@
 #define DEEPEST_INDENT 32
 
 static const char *const relation_names[] = {
-    [RELATION_SHEET] = "sheet",
-    [RELATION_DEPENDENCY] = "dependency",
-    [RELATION_BASE] = "base",
-    [RELATION_LINK] = "link",
+    [RELATION_SHEET] = "sheet", [RELATION_DEPENDENCY] = "dependency", [RELATION_BASE] = "base",
+    [RELATION_LINK] = "link",   [RELATION_DEFERRED] = "deferred",
 };
 
 /* A line of the tree. Reversed, `via` leads from the node to its parent. */

@@ -32,5 +32,11 @@ typedef struct json_style {
 void htch__json_write(byte_buffer *out, const value *root, json_style style);
 /* Appends a quoted string that is valid JSON and safe on a terminal. An invalid byte is U+FFFD. */
 void htch__json_write_string(byte_buffer *out, const char *text, size_t length);
+/* The same for a prefab's plain text, whose leading "@" is doubled. */
+void htch__json_write_text(byte_buffer *out, const char *text, size_t length);
+/* Appends "@key" or "@?key", in quotes. */
+void htch__json_write_reference(byte_buffer *out, const char *key, bool is_deferred);
+/* Appends `"name": ` to the object that is open in `out`, after a comma if it needs one. */
+void htch__json_begin_member(byte_buffer *out, const char *name);
 
 #endif

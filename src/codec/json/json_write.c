@@ -48,6 +48,22 @@ void htch__json_write_string(byte_buffer *out, const char *text, size_t length) 
     write_quoted(out, "\"", text, length);
 }
 
+void htch__json_write_text(byte_buffer *out, const char *text, size_t length) {
+    write_quoted(out, text[0] == '@' ? "\"@" : "\"", text, length);
+}
+
+void htch__json_write_reference(byte_buffer *out, const char *key, bool is_deferred) {
+    /* "@@" would start a literal string, and "@?" a deferred reference. */
+    const char *ordinary = key[0] == '@' || key[0] == '?' ? "\"@/" : "\"@";
+    write_quoted(out, is_deferred ? "\"@?" : ordinary, key, strlen(key));
+}
+
+void htch__json_begin_member(byte_buffer *out, const char *name) {
+    const bool is_first = out->size == 0 || out->bytes[out->size - 1] == '{';
+    write_quoted(out, is_first ? "\"" : ", \"", name, strlen(name));
+    htch__buffer_append(out, ": ", 2);
+}
+
 static void start_line(byte_buffer *out, size_t depth) {
     htch__buffer_format(out, "\n%*s", (int)(depth * INDENT), "");
 }
@@ -116,13 +132,11 @@ static void write_value(byte_buffer *out, const value *item, json_style style, s
         }
         break;
     case VALUE_STRING:
-        write_quoted(out, style.escape_at && item->string.text[0] == '@' ? "\"@" : "\"",
-                     item->string.text, item->string.length);
+        (style.escape_at ? htch__json_write_text : htch__json_write_string)(out, item->string.text,
+                                                                            item->string.length);
         break;
     case VALUE_REFERENCE:
-        /* "@@" would start a literal string. */
-        write_quoted(out, item->reference.key[0] == '@' ? "\"@/" : "\"@", item->reference.key,
-                     strlen(item->reference.key));
+        htch__json_write_reference(out, item->reference.key, item->reference.is_deferred);
         break;
     case VALUE_ARRAY:
     case VALUE_OBJECT:

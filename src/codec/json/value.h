@@ -38,7 +38,7 @@ typedef struct value_list {
 typedef struct value_reference {
     const char *key; /* resolved: from the root, without the "@" */
     uint32_t index;  /* among the merged prefab's links, or else its dependencies */
-    bool is_link;
+    bool is_link, is_deferred;
 } value_reference;
 
 /* This stands just before a value's name. The unnamed values of a file share one. */

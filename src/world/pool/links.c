@@ -583,6 +583,13 @@ htch_status htch__links_hold_loaded(htch_world *world, const char *key, held_pre
 
 /* --- Blueprints --- */
 
+static htch_status find_pool(void *world, const char *key, htch_pool *out) {
+    pool_record *pool = NULL;
+    const htch_status status = htch__pool_for_key(world, key, &pool);
+    *out = status == HTCH_OK ? pool->id : (htch_pool){0};
+    return status;
+}
+
 /* With no `targets`, it only checks the prefab against the world's components. */
 static htch_status build(const held_prefab *held, const link_target *targets,
                          prefab_blueprint *out) {
@@ -593,6 +600,8 @@ static htch_status build(const held_prefab *held, const link_target *targets,
         .links = targets,
         .components = &world->components,
         .ignore_unknown_components = world->ignore_unknown_components,
+        .find_pool = find_pool,
+        .context = held->world,
     };
     const htch_status status = htch__blueprint_build(&source, out);
     if (status != HTCH_OK) {
@@ -660,6 +669,35 @@ size_t htch__links_list_pools(held_prefab *held, pool_record **out) {
         visit_links(&walk, at, is_any);
     }
     return count;
+}
+
+htch_status htch__links_hold_ready(htch_world *world, const char *key, held_prefab **out) {
+    const pool_record *pool = htch__pool_find(world, key);
+    if (pool != NULL && htch__pool_is_loaded(pool)) {
+        *out = pool->revision->held[0];
+        (*out)->holders++;
+        return HTCH_OK;
+    }
+    htch_status status = htch__links_hold_loaded(world, key, out);
+    if (status == HTCH_OK && !(*out)->is_ready) {
+        prefab_blueprint trial = {0};
+        status = htch__links_build(*out, &trial);
+        htch__blueprint_free(&trial);
+        if (status != HTCH_OK) {
+            htch__links_release(*out, DROP_AND_CACHE);
+        }
+    }
+    return status;
+}
+
+void htch__links_add_linker(held_prefab *held) {
+    held->holders++;
+    held->linkers++;
+}
+
+void htch__links_remove_linker(held_prefab *held) {
+    held->linkers--;
+    htch__links_release(held, DROP_AND_CACHE);
 }
 
 bool htch__links_hold_for(held_prefab *held, prefab_revision *revision) {

@@ -18,6 +18,12 @@ void htch__links_end_load(htch_world *world, prefab_load *load);
 /* Holds a key's prefab if it and its links are in the cache, or if a loaded pool links to it. */
 htch_status htch__links_hold_loaded(htch_world *world, const char *key, held_prefab **out);
 void htch__links_release(held_prefab *held, drop_mode drop);
+/* The same for a prefab that a live value is to name. As with a link, it and all that it reaches
+ * must fit the world's components. */
+htch_status htch__links_hold_ready(htch_world *world, const char *key, held_prefab **out);
+/* Holds a ready prefab as a link to it does, so that a spawn on it will work. */
+void htch__links_add_linker(held_prefab *held);
+void htch__links_remove_linker(held_prefab *held);
 
 /* --- Revisions --- */
 

@@ -31,7 +31,8 @@ static uint32_t steps_of_pool(const pool_record *pool) {
 
 static void set_idle_limit(object_store *store, uint32_t limit) {
     const htch_policy *policy = &store->pool->root->policy;
-    const bool has_more_to_do = policy->single_use || htch__policy_shrinks(policy);
+    const bool has_more_to_do =
+        policy->single_use || htch__policy_shrinks(policy) || store->holding_lives > 0;
     store->idle_limit = has_more_to_do ? 0 : limit;
     store->quiet_limit = store->on_despawn == NULL ? store->idle_limit : 0;
 }

@@ -1,5 +1,7 @@
 #include "world/storage/slab.h"
 
+#include <string.h>
+
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/sanitizer.h"
@@ -20,6 +22,7 @@ static const size_t side_sizes[SIDE_COUNT] = {
     [SIDE_LINK] = sizeof(uint32_t),     [SIDE_DEADLINE] = sizeof(packed_ticks),
     [SIDE_GROUP] = sizeof(uint32_t),    [SIDE_HIERARCHY] = sizeof(hierarchy_links),
     [SIDE_ORDER] = sizeof(order_links), [SIDE_IDLE_SINCE] = sizeof(double),
+    [SIDE_HELD] = sizeof(void *),
 };
 
 /* --- The page table --- */
@@ -105,6 +108,9 @@ static bool add_sides(htch_world *world, slot_slab *slab, uint32_t sides) {
             htch__pool_alloc(world, slab->pages->store->pool, slab->rows * size, DEFAULT_ALIGN);
         if (array == NULL) {
             return false;
+        }
+        if (side == SIDE_HELD) {
+            memset(array, 0, slab->rows * size);
         }
         for (uint32_t i = 0; i < slab->page_count; i++) {
             slab->pages[i].sides[side] = array + size * PAGE_ROWS * i;

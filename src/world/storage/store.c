@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/limits.h"
+#include "world/held_values.h"
 #include "world/hooks.h"
 
 void htch__store_init(object_store *store, prefab_revision *revision, pool_record *pool,
@@ -200,6 +201,9 @@ static bool object_stays(slot_ref slot) {
 void htch__store_reclaim_slowly(htch_world *world, slot_ref slot) {
     object_store *store = slot.page->store;
     pool_record *root = store->pool->root;
+    if (store->holding_lives > 0) {
+        htch__held_release(world, slot);
+    }
     const bool stays = object_stays(slot);
     *htch__slot_word(slot) += SLOT_NEXT_GENERATION;
     if (htch__slot_has(slot, SLOT_NO_OBJECT)) {

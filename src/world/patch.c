@@ -1,0 +1,431 @@
+#include "world/patch.h"
+
+#include <string.h>
+
+#include "base/suggest.h"
+#include "codec/json/number.h"
+#include "prefab/error_location.h"
+#include "prefab/field_writer.h"
+#include "prefab/reference_text.h"
+#include "prefab/settings.h"
+#include "world/held_values.h"
+#include "world/storage/slab.h"
+#include "world/wires.h"
+
+static const char *const value_keys[] = {"transform", "components", "children", NULL};
+
+/* An instance whose handle is known only when the patch is applied. */
+typedef struct late_instance {
+    struct late_instance *next;
+    uint32_t offset; /* in its field */
+    uint32_t node;   /* NO_NODE if it is the caller's `token` */
+    uint64_t token;
+} late_instance;
+
+/* One field, or one member of a transform. */
+typedef struct patch_write {
+    struct patch_write *next;
+    uint32_t node, offset, size;
+    held_value *held; /* If set, the bytes are its own. */
+    late_instance *instances;
+    uint8_t bytes[];
+} patch_write;
+
+typedef struct patch_builder {
+    field_writer writer;
+    htch_world *world;
+    const patch_source *source;
+    memory_arena *arena;
+    value_patch patch;
+    uint32_t node, component_offset;
+    patch_write *open;
+} patch_builder;
+
+static uint8_t *bytes_of(patch_write *write) {
+    return write->held != NULL ? write->held->bytes : write->bytes;
+}
+
+/* --- Fields --- */
+
+static patch_builder *builder_of(field_writer *writer) {
+    return CONTAINER_OF(writer, patch_builder, writer);
+}
+
+/* The place starts with the live object's value, if there is one. NULL when out of memory. */
+static uint8_t *open_write(patch_builder *builder, uint32_t offset, uint32_t size, bool holds) {
+    htch_world *world = builder->world;
+    const patch_source *source = builder->source;
+    patch_write *write = htch__arena_alloc(builder->arena, sizeof *write + (holds ? 0 : size));
+    if (write == NULL) {
+        return NULL;
+    }
+    *write = (patch_write){.node = builder->node, .offset = offset, .size = size};
+    if (holds) {
+        object_store *store = htch__revision_store(source->revision, builder->node);
+        write->held = htch__slabs_add_sides(world, store, 1U << SIDE_HELD)
+                          ? htch__held_create(world, store->pool, offset, size)
+                          : NULL;
+        if (write->held == NULL) {
+            return NULL;
+        }
+        memset(write->held->bytes, 0, size);
+    }
+    if (source->slots != NULL) {
+        const slot_ref slot = htch__slot_at(world, source->slots[builder->node]);
+        memcpy(bytes_of(write), htch__slot_object(slot) + offset, size);
+    }
+    builder->open = write;
+    return bytes_of(write);
+}
+
+static uint8_t *open_field(field_writer *writer, const shape_member *member) {
+    patch_builder *builder = builder_of(writer);
+    const bool holds = member->type->needs_holding && builder->source->revision != NULL;
+    return open_write(builder, builder->component_offset + (uint32_t)member->field->offset,
+                      (uint32_t)member->field->size, holds);
+}
+
+static void close_field(field_writer *writer, bool is_written) {
+    patch_builder *builder = builder_of(writer);
+    patch_write *write = builder->open;
+    if (is_written && builder->source->revision != NULL) {
+        write->next = builder->patch.first;
+        builder->patch.first = write;
+    } else if (write->held != NULL) {
+        htch__held_free(builder->world, write->held);
+    }
+}
+
+static void *allocate_value(field_writer *writer, size_t size, size_t align) {
+    const patch_builder *builder = builder_of(writer);
+    held_value *held = builder->open->held;
+    return held != NULL ? htch__held_allocate(builder->world, held, size)
+                        : htch__arena_take(builder->arena, size, align);
+}
+
+/* --- Assets and pools --- */
+
+static htch_status not_loaded(const char *key) {
+    return FAILURE(HTCH_NOT_LOADED, "%s is not loaded; load it, or open its pool, first", key);
+}
+
+static htch_status hold_link(const patch_builder *builder, const char *key, link_target *out) {
+    htch_world *world = builder->world;
+    held_prefab *link = NULL;
+    htch_status status = htch__links_hold_ready(world, key, &link);
+    if (status != HTCH_OK) {
+        return status;
+    }
+    pool_record *pool = NULL;
+    status = htch__pool_for_key(world, key, &pool);
+    if (status == HTCH_OK) {
+        *out = (link_target){pool->id, htch__links_asset(link)};
+        status = htch__held_add_link(world, builder->open->held, link) ? HTCH_OK : HTCH_NO_MEMORY;
+    }
+    htch__links_release(link, DROP_AND_CACHE);
+    return status;
+}
+
+static bool has_key(htch_assets *assets, htch_asset asset, const char *key) {
+    const char *own = asset.id != 0 ? htch_asset_key(assets, asset) : NULL;
+    return own != NULL && strcmp(own, key) == 0;
+}
+
+/* A mount may have hidden an asset that the field or its prefab has, which is loaded all the same.
+ */
+static htch_asset find_asset(const patch_builder *builder, const char *key, htch_asset present) {
+    htch_assets *assets = builder->world->assets;
+    htch_asset asset = has_key(assets, present, key) ? present : htch__assets_find(assets, key);
+    const byte_buffer *used = &builder->source->blueprint->used_assets;
+    for (size_t at = 0; asset.id == 0 && at < used->size; at += sizeof asset) {
+        memcpy(&present, used->bytes + at, sizeof present);
+        asset = has_key(assets, present, key) ? present : asset;
+    }
+    return asset;
+}
+
+static htch_status write_asset(field_writer *writer, const value *given, uint8_t *to) {
+    const patch_builder *builder = builder_of(writer);
+    const char *key = given->reference.key;
+    if (builder->source->revision == NULL) {
+        return HTCH_OK;
+    }
+    link_target target = {0};
+    memcpy(&target.asset, to, sizeof target.asset);
+    htch_status status = HTCH_OK;
+    if (given->reference.is_link && !has_key(writer->assets, target.asset, key)) {
+        status = hold_link(builder, key, &target);
+    } else if (given->reference.is_link) {
+        status = hold_link(builder, key, &(link_target){0});
+        status = status == HTCH_NOT_LOADED ? HTCH_OK : status;
+    } else {
+        target.asset = find_asset(builder, key, target.asset);
+        status = target.asset.id != 0 ? HTCH_OK : not_loaded(key);
+    }
+    if (status != HTCH_OK) {
+        return status;
+    }
+    memcpy(to, &target.asset, sizeof target.asset);
+    const bool is_held = htch__held_add_asset(builder->world, builder->open->held, target.asset);
+    return is_held ? HTCH_OK : HTCH_NO_MEMORY;
+}
+
+static htch_status write_deferred_pool(const patch_builder *builder, const char *key, uint8_t *to) {
+    pool_record *pool = NULL;
+    const htch_status status = htch__pool_for_key(builder->world, key, &pool);
+    if (status != HTCH_OK) {
+        return status;
+    }
+    memcpy(to, &pool->id, sizeof pool->id);
+    return htch__held_add_deferred(builder->world, builder->open->held, to) ? HTCH_OK
+                                                                            : HTCH_NO_MEMORY;
+}
+
+static htch_status write_pool(field_writer *writer, const value *given, uint8_t *to) {
+    const patch_builder *builder = builder_of(writer);
+    const char *key = given->reference.key;
+    if (builder->source->revision == NULL) {
+        return HTCH_OK;
+    }
+    if (given->reference.is_deferred) {
+        return write_deferred_pool(builder, key, to);
+    }
+    link_target target = {0};
+    const htch_status status = hold_link(builder, key, &target);
+    if (status == HTCH_OK) {
+        memcpy(to, &target.pool, sizeof target.pool);
+    }
+    /* The game's own code may have put a pool there that is not loaded, and that may stay. */
+    const pool_record *pool =
+        status == HTCH_NOT_LOADED ? htch__pool_find(builder->world, key) : NULL;
+    return pool != NULL && memcmp(to, &pool->id, sizeof pool->id) == 0 ? HTCH_OK : status;
+}
+
+/* --- Instances --- */
+
+static htch_status write_handle(const patch_builder *builder, const value *given, uint8_t *to) {
+    const value_string text = given->string;
+    value_number number = {0};
+    if (builder->source->find_instance != NULL || text.length == 0 ||
+        strspn(text.text, "0123456789") != text.length ||
+        htch__number_read(text.text, text.length, &number) != text.length ||
+        !htch__number_is_integer(number)) {
+        return FAILURE(HTCH_BAD_DATA, "expected \"#\", \"#/child\" or %s, not \"%.*s\"",
+                       builder->source->find_instance != NULL ? "\"#name\"" : "a handle's digits",
+                       htch__quotable_length(text.text), text.text);
+    }
+    const htch_instance instance = {number.magnitude};
+    memcpy(to, &instance, sizeof instance);
+    return HTCH_OK;
+}
+
+static htch_status find_node(const patch_source *source, const char *path, uint32_t *out) {
+    const htch_status status = htch__blueprint_need(source->blueprint, source->top, path, out);
+    if (status == HTCH_OK && source->slots != NULL && source->slots[*out] == NO_SLOT) {
+        return FAILURE(HTCH_BAD_DATA, "the child \"%s\" has ended or been detached", path);
+    }
+    return status;
+}
+
+static htch_status write_instance(field_writer *writer, const value *given, uint8_t *to) {
+    const patch_builder *builder = builder_of(writer);
+    const patch_source *source = builder->source;
+    instance_reference read;
+    if (!htch__instance_reference_read(given, &read) ||
+        (read.name.length > 0 && source->find_instance == NULL)) {
+        return write_handle(builder, given, to);
+    }
+    late_instance *late = htch__arena_alloc(builder->arena, sizeof *late);
+    if (late == NULL) {
+        return HTCH_NO_MEMORY;
+    }
+    *late = (late_instance){
+        .next = builder->open->instances,
+        .offset = (uint32_t)(to - builder->open->bytes),
+        .node = NO_NODE,
+    };
+    builder->open->instances = late;
+    return read.name.length > 0
+               ? source->find_instance(source->context, read.name.text, &late->token)
+               : find_node(source, read.path, &late->node);
+}
+
+static const writer_calls patch_calls = {
+    open_field, close_field, allocate_value, write_asset, write_pool, write_instance,
+};
+
+/* --- Nodes --- */
+
+typedef htch_status member_patcher(patch_builder *builder, const value *member);
+
+static htch_status patch_members(patch_builder *builder, const value *object,
+                                 member_patcher *patch_member) {
+    if (object->kind != VALUE_OBJECT) {
+        return htch__wrong_type(builder->source->root, object, "an object");
+    }
+    htch_status status = HTCH_OK;
+    for (size_t i = 0; status == HTCH_OK && i < object->list.count; i++) {
+        status = patch_member(builder, &object->list.items[i]);
+        status = htch__writer_excuse(&builder->writer, status);
+    }
+    return status;
+}
+
+static htch_status write_transform(patch_builder *builder, const htch_transform *transform,
+                                   byte_span span) {
+    uint8_t *to = open_write(builder, span.offset, span.size, false);
+    if (to == NULL) {
+        return HTCH_NO_MEMORY;
+    }
+    memcpy(to, (const uint8_t *)transform + span.offset, span.size);
+    close_field(&builder->writer, true);
+    return HTCH_OK;
+}
+
+static htch_status patch_transform_member(patch_builder *builder, const value *member) {
+    const value *root = builder->source->root;
+    for (size_t i = 0; i < TRANSFORM_MEMBER_COUNT; i++) {
+        if (strcmp(member->name, htch__transform_keys[i]) == 0) {
+            htch_transform transform;
+            const htch_status status = htch__transform_override(root, member, &transform);
+            return status == HTCH_OK
+                       ? write_transform(builder, &transform, htch__transform_spans[i])
+                       : status;
+        }
+    }
+    const bool is_ignored = htch__is_known_key(member->name, htch__transform_keys);
+    return is_ignored ? HTCH_OK : htch__unknown_key(root, member, htch__transform_keys);
+}
+
+static htch_status unknown_component(const patch_builder *builder, const value *member) {
+    const object_layout *layout = &builder->source->blueprint->nodes[builder->node];
+    suggestion search = {.wrong = member->name};
+    for (uint32_t i = 0; i < layout->part_count; i++) {
+        htch__suggest_consider(&search, layout->parts[i].type->desc.name);
+    }
+    htch__error_set("unknown component \"%.*s\"", htch__quotable_length(member->name),
+                    member->name);
+    htch__suggest_append(&search);
+    htch__locate_name(builder->source->root, member);
+    return HTCH_BAD_DATA;
+}
+
+static htch_status patch_component(patch_builder *builder, const value *member) {
+    const htch_world *world = builder->world;
+    const patch_source *source = builder->source;
+    const component_type *type = htch__table_get(&world->components.by_name, member->name);
+    if (type == NULL) {
+        return world->ignore_unknown_components ? HTCH_OK : unknown_component(builder, member);
+    }
+    builder->component_offset =
+        htch__layout_offset(&source->blueprint->nodes[builder->node], type->id);
+    if (builder->component_offset == NO_OFFSET) {
+        return BAD_NAME(source->root, member,
+                        "the prefab has no component \"%s\", and only a variant can add one",
+                        member->name);
+    }
+    if (member->kind == VALUE_NULL) {
+        return BAD_VALUE(source->root, member, "only a variant can remove a component");
+    }
+    return htch__fields_write(&builder->writer, &type->shape, member);
+}
+
+static htch_status patch_node_member(patch_builder *builder, const value *member);
+
+static htch_status patch_child(patch_builder *builder, const value *member) {
+    const patch_source *source = builder->source;
+    const uint32_t parent = builder->node;
+    if (member->name[0] == '\0' || strchr(member->name, '/') != NULL) {
+        return BAD_NAME(source->root, member,
+                        "expected one child's name; a child's children go in its own \"children\"");
+    }
+    uint32_t child = NO_NODE;
+    if (htch__blueprint_need(source->blueprint, parent, member->name, &child) != HTCH_OK) {
+        htch__locate_name(source->root, member);
+        return HTCH_BAD_DATA;
+    }
+    if (member->kind == VALUE_NULL) {
+        return source->allows_null_children
+                   ? HTCH_OK
+                   : BAD_VALUE(source->root, member, "a null cannot remove a child; despawn it");
+    }
+    if (source->slots != NULL && source->slots[child] == NO_SLOT) {
+        return BAD_NAME(source->root, member, "the child has ended or been detached");
+    }
+    builder->node = child;
+    const htch_status status = patch_members(builder, member, patch_node_member);
+    builder->node = parent;
+    return status;
+}
+
+static htch_status patch_node_member(patch_builder *builder, const value *member) {
+    const patch_source *source = builder->source;
+    if (strcmp(member->name, "components") == 0) {
+        return patch_members(builder, member, patch_component);
+    }
+    if (strcmp(member->name, "transform") == 0) {
+        return member->kind == VALUE_NULL ? write_transform(builder, &htch__identity_transform,
+                                                            (byte_span){0, sizeof(htch_transform)})
+                                          : patch_members(builder, member, patch_transform_member);
+    }
+    if (strcmp(member->name, "children") == 0) {
+        return patch_members(builder, member, patch_child);
+    }
+    const char *const *keys = builder->node == source->top ? source->keys : source->child_keys;
+    keys = keys != NULL ? keys : value_keys;
+    return htch__is_known_key(member->name, keys) ? HTCH_OK
+                                                  : htch__unknown_key(source->root, member, keys);
+}
+
+htch_status htch__patch_prepare(htch_world *world, const patch_source *source, memory_arena *arena,
+                                value_patch *out) {
+    patch_builder builder = {.world = world, .source = source, .arena = arena, .node = source->top};
+    builder.writer = (field_writer){
+        .calls = &patch_calls,
+        .assets = world->assets,
+        .root = source->root,
+        .is_override = true,
+        .on_fault = source->on_skip,
+        .fault_context = source->context,
+    };
+    const htch_status status = patch_members(&builder, source->values, patch_node_member);
+    if (status != HTCH_OK) {
+        htch__patch_discard(world, &builder.patch);
+    }
+    *out = builder.patch;
+    return status;
+}
+
+/* --- Applying --- */
+
+void htch__patch_apply(htch_world *world, value_patch *patch, const uint32_t *slots,
+                       instance_of_token *resolve, void *context) {
+    for (patch_write *write = patch->first; write != NULL; write = write->next) {
+        if (slots[write->node] == NO_SLOT) {
+            continue;
+        }
+        const slot_ref slot = htch__slot_at(world, slots[write->node]);
+        uint8_t *field = htch__slot_object(slot) + write->offset;
+        memcpy(field, bytes_of(write), write->size);
+        for (const late_instance *late = write->instances; late != NULL; late = late->next) {
+            const htch_instance target = late->node != NO_NODE
+                                             ? htch__node_handle(world, slots, late->node)
+                                             : resolve(context, late->token);
+            memcpy(field + late->offset, &target, sizeof target);
+        }
+        if (write->held != NULL) {
+            htch__held_attach(world, slot, write->held);
+            write->held = NULL;
+        }
+    }
+    htch__patch_discard(world, patch);
+}
+
+void htch__patch_discard(htch_world *world, value_patch *patch) {
+    for (const patch_write *write = patch->first; write != NULL; write = write->next) {
+        if (write->held != NULL) {
+            htch__held_free(world, write->held);
+        }
+    }
+    patch->first = NULL;
+}

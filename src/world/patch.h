@@ -1,0 +1,53 @@
+/* Writes JSON values over those that a prefab gave a tree of objects, in two halves. *Preparing*
+ * does all that can fail: it checks the values, turns them into bytes and holds what they refer to.
+ * *Applying* copies the bytes, and hands what is held to the objects' lives. */
+#ifndef HTCH_WORLD_PATCH_H
+#define HTCH_WORLD_PATCH_H
+
+#include "world/state.h"
+
+/* Start with zero, which is an empty patch. */
+typedef struct value_patch {
+    struct patch_write *first;
+} value_patch;
+
+typedef struct patch_source {
+    const value *root;   /* the whole document, for the paths in messages */
+    const value *values; /* the object in it that has "transform", "components" and "children" */
+    const prefab_blueprint *blueprint;
+    uint32_t top; /* the node that `values` is for */
+    /* The blueprint's. With NULL the values are only checked: nothing needs to be loaded, nothing
+     * is held, and the patch stays empty. */
+    prefab_revision *revision;
+    /* For a tree that lives already: its slots by node, with NO_SLOT for a child that is gone. */
+    const uint32_t *slots;
+
+    /* All the keys that `values` and a child may have, each list ending with NULL. The caller
+     * reads those that are not the three above. NULL allows just those three. */
+    const char *const *keys, *const *child_keys;
+    bool allows_null_children; /* They are passed over. */
+    /* If set, a component, field, child or value that is unknown, does not fit or is not loaded is
+     * left out, and this is called with the last error saying why. */
+    void (*on_skip)(void *context);
+    /* Gives a token for `name`, which is the "gate/hinge" of "#gate/hinge", or fails with just the
+     * cause as its message. If it is set, a handle's digits are refused. "#" and "#/hinge" are
+     * nodes of the patched tree, and never come here. */
+    htch_status (*find_instance)(void *context, const char *name, uint64_t *token);
+    void *context;
+} patch_source;
+
+/* The patch lives in `arena`, and does not point into the document. It must be applied or
+ * discarded, unless this fails. Messages start with the file, the place and the JSON path. */
+htch_status htch__patch_prepare(htch_world *world, const patch_source *source, memory_arena *arena,
+                                value_patch *out);
+
+typedef htch_instance instance_of_token(void *context, uint64_t token);
+
+/* `slots` is by node of the revision, with NO_SLOT for a node that has no object. Each object has
+ * been reset for its life. It runs no game code, and leaves the patch empty. */
+void htch__patch_apply(htch_world *world, value_patch *patch, const uint32_t *slots,
+                       instance_of_token *resolve, void *context);
+/* Leaves the patch empty. */
+void htch__patch_discard(htch_world *world, value_patch *patch);
+
+#endif
