@@ -106,6 +106,59 @@ START_TEST(a_small_pool_is_small) {
 }
 END_TEST
 
+static void make_objects(size_t count, bool are_busy) {
+    const htch_pool pool = open_pool(put_prefab("dot.prefab", "{}"));
+    assert_ok(htch_pool_grow(game.world, pool, (uint32_t)count));
+    for (uint32_t i = 0; i < count; i++) {
+        const htch_spawn_desc busy = {.auto_despawn = 1 + i % 1000, .group = 1 + i % 10};
+        (void)htch_spawn(game.world, pool, are_busy ? &busy : NULL, NULL);
+    }
+    ck_assert_uint_eq(stats_of(pool).live, count);
+}
+
+static void make_plain_objects(size_t count) {
+    make_objects(count, false);
+}
+
+static void make_busy_objects(size_t count) {
+    make_objects(count, true);
+}
+
+/* Beside its own bytes each further object costs 16 at most, or 32 with a timer and a group. The
+ * timer wheel's first 200 KiB are not counted. */
+START_TEST(bookkeeping_is_small) {
+    void (*const work)(size_t) = _i == 0 ? make_plain_objects : make_busy_objects;
+    const size_t count = 300000;
+    const size_t few = cost_of(work, 2000).bytes;
+    const size_t many = cost_of(work, 2000 + count).bytes;
+    ck_assert_uint_le(many - few, count * (sizeof(htch_transform) + (_i == 0 ? 16 : 32)));
+}
+END_TEST
+
+static int next_priority;
+
+/* The `user` of each open is its priority. */
+static void check_turn(const htch_open_event *event, void *user) {
+    const int *priority = user;
+    assert_ok(event->status);
+    ck_assert_int_eq(*priority, next_priority--);
+}
+
+/* [G9] [A5] */
+START_TEST(many_opens_complete_in_order_of_priority) {
+    static int priorities[1000];
+    next_priority = 999;
+    for (size_t i = 0; i < 1000; i++) {
+        priorities[i] = (int)(i * 377 % 1000);
+        const htch_open_desc desc = {
+            .on_complete = check_turn, .user = &priorities[i], .priority = priorities[i]};
+        assert_ok(htch_pool_open(game.world, numbered_prefab(i, ""), &desc));
+    }
+    wait_for_requests();
+    ck_assert_int_eq(next_priority, -1);
+}
+END_TEST
+
 /* [D5] Timers that never get to fire leave nothing behind. */
 START_TEST(abandoned_timers_do_not_pile_up) {
     start_counting();
@@ -225,6 +278,8 @@ void add_tests(TCase *tests) {
     use_game(tests);
     tcase_add_loop_test(tests, cost_is_linear, 0, 4);
     tcase_add_test(tests, a_small_pool_is_small);
+    tcase_add_loop_test(tests, bookkeeping_is_small, 0, 2);
+    tcase_add_test(tests, many_opens_complete_in_order_of_priority);
     tcase_add_test(tests, abandoned_timers_do_not_pile_up);
     tcase_add_test(tests, a_day_of_levels_is_flat);
 #ifndef IS_SANITIZED

@@ -312,6 +312,34 @@ START_TEST(a_reload_keeps_to_max) {
 }
 END_TEST
 
+static bool take_one_of_sixteen_voices(const htch_hook_event *event) {
+    (void)event;
+    return game.creates - game.destroys < 16 || htch_fail("no voice is left");
+}
+
+/* [P3] [A10] Each old tree that ends is replaced, and there are never more than `max` of them. */
+START_TEST(a_fixed_pool_refills_as_its_old_instances_end) {
+    const char *fixed = "'pool': {'prewarm': 8, 'max': 8}, 'children': {'gun': {" PROBE("gun") "}}";
+    const htch_pool pool = open_ship(fixed);
+    game.on_create = take_one_of_sixteen_voices;
+    htch_instance veterans[4];
+    assert_ok(htch_spawn_many(game.world, pool, NULL, 4, NULL, veterans));
+    for (int edits = 0; edits <= _i; edits++) {
+        edit_ship("new", fixed);
+    }
+    for (uint32_t ended = 0; ended < 4; ended++) {
+        update(0);
+        assert_counts(pool, 4 - ended, 4 + ended, 0);
+        despawn(veterans[ended]);
+    }
+    update(0);
+    const size_t creates = game.creates;
+    assert_ok(htch_spawn_many(game.world, pool, NULL, 8, NULL, NULL));
+    ck_assert_uint_eq(game.creates, creates);
+    ck_assert_str_eq(game.log, "");
+}
+END_TEST
+
 /* [A10] */
 START_TEST(one_veteran_does_not_keep_its_versions_memory) {
     const htch_pool pool = open_ship("");
@@ -344,5 +372,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_link_may_be_saved_before_its_file);
     tcase_add_test(tests, a_link_outlives_the_pools_of_another_version);
     tcase_add_test(tests, a_reload_keeps_to_max);
+    tcase_add_loop_test(tests, a_fixed_pool_refills_as_its_old_instances_end, 0, 2);
     tcase_add_test(tests, one_veteran_does_not_keep_its_versions_memory);
 }

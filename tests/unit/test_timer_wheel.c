@@ -111,6 +111,26 @@ START_TEST(shrinking_keeps_the_timers_that_remain) {
 }
 END_TEST
 
+/* [D4] An update may come back to a wheel whose round has ended, after setting further timers. */
+START_TEST(a_round_that_has_ended_pops_nothing_more) {
+    start_at(250);
+    for (uint32_t round = 0; round < 600; round++) {
+        set_timer(1, wheel.target + 1);
+        turn(round % 3);
+        set_timer(2, wheel.target);
+        set_timer(3, wheel.target + 1);
+        /* These land in buckets that the round may just have emptied. */
+        set_timer(4, wheel.target + 255);
+        set_timer(5, wheel.target + 256);
+        ck_assert_uint_eq(htch__wheel_pop(&wheel), 0);
+        ck_assert_uint_eq(htch__wheel_pop(&wheel), 0);
+    }
+    turn(256);
+    ck_assert_uint_eq(wheel.promised, 0);
+    htch__chunks_free(&wheel.chunks);
+}
+END_TEST
+
 /* [D4] The clock does not drift, however old it is. */
 START_TEST(an_old_clock_is_as_exact_as_a_new_one) {
     game_clock clock = {0};
@@ -129,5 +149,6 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, timers_fire_in_order_at_every_scale, 0, 3);
     tcase_add_test(tests, shrinking_keeps_the_timers_that_remain);
+    tcase_add_test(tests, a_round_that_has_ended_pops_nothing_more);
     tcase_add_test(tests, an_old_clock_is_as_exact_as_a_new_one);
 }
