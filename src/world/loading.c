@@ -90,7 +90,7 @@ static bool wants_fresh_prefab(const pool_record *pool) {
 
 /* A pool that is linked to must go on spawning, whatever has become of its file. */
 static htch_status check_file(htch_world *world, pool_record *pool) {
-    if (!pool->is_file_gone || htch__links_is_linked_to(pool->revision->held[0])) {
+    if (!pool->is_file_gone || htch__links_lead_to(world, pool->key)) {
         return HTCH_OK;
     }
     const htch_status status = htch__assets_expect_file(world->assets, pool->key);
@@ -99,7 +99,7 @@ static htch_status check_file(htch_world *world, pool_record *pool) {
 }
 
 htch_status htch__load_check_source(htch_world *world, pool_record *pool) {
-    const bool must_stay = pool->is_file_gone && htch__links_is_linked_to(pool->revision->held[0]);
+    const bool must_stay = pool->is_file_gone && htch__links_lead_to(world, pool->key);
     if (!must_stay && wants_fresh_prefab(pool)) {
         htch__pool_unload(world, pool, DROP_AND_CACHE);
     }

@@ -19,7 +19,7 @@ static void refuse_requests(htch_world *world) {
     htch__posts_close(&world->posts);
     htch__assets_detach(world->assets, &world->poll.client);
     world->poll.has_woken = true;
-    htch__links_cancel_reloads(world);
+    htch__links_collect(world);
     for (uint32_t i = 0; i < world->pool_count; i++) {
         htch__pool_end_load(world, world->pools[i]);
         (void)htch__requests_fail(world, world->pools[i], HTCH_SHUT_DOWN, FAIL_ALL_LATER);

@@ -40,11 +40,13 @@ struct held_prefab {
     pool_record *pool;   /* set once it has been checked against the components */
     held_prefab **links; /* by link index; NULL until they have been looked up */
     uint32_t link_count;
-    uint32_t holders, linkers;
+    uint32_t holders; /* loads, revisions, reloads and live values */
+    uint32_t linkers; /* links to it from prefabs, live values and other prefabs' revisions */
     bool is_ready;
-    bool is_shared; /* Later loads may use it. */
     bool is_for_reload;
-    uint64_t current_at; /* the stamp at which all that it reaches was last seen to be current */
+    /* The stamps at which it was last seen to be current, with all that it reaches, or not to be.
+     * Until it arrives, `current_at` is when it was asked for. */
+    uint64_t current_at, stale_at;
 
     asset_waiter waiter;
     bool is_loading;
@@ -71,7 +73,6 @@ typedef struct reload_trial {
     prefab_load load; /* of a stand-in for `subject` that has those links */
     held_prefab *subject;
     list_node link;
-    bool has_passed;
 } reload_trial;
 
 static const prefab *document_of(const held_prefab *held) {
@@ -150,42 +151,66 @@ static bool is_any(const held_prefab *held) {
     return held != NULL;
 }
 
-/* Whether a load that started from nothing would get this prefab and all that it reaches. If not,
- * none of them is shared again. */
+/* A ready prefab that is being reloaded will change in place, so it needs no second node. */
+static bool is_itself_current(const held_prefab *held) {
+    htch_assets *assets = held->world->assets;
+    if (held->asset.id == 0) {
+        return held->status == HTCH_OK;
+    }
+    return held->status == HTCH_OK &&
+           (htch__asset_is_current(assets, held->asset) ||
+            (held->is_ready && htch__asset_is_reloading(assets, held->asset)));
+}
+
+/* Whether a load that started from nothing would get this prefab and all that it reaches. */
 static bool is_current(held_prefab *start) {
     const uint64_t stamp = current_stamp(start->world);
     link_walk walk = begin_walk(start->world, INNER_WALK);
     visit(&walk, start, NULL, 0);
-    bool all_are = true;
-    for (held_prefab *held = start; held != NULL && all_are; held = next_in(&walk, held)) {
-        if (held->current_at != stamp) {
-            all_are =
-                held->is_shared && held->status == HTCH_OK &&
-                (held->asset.id == 0 || htch__asset_is_current(held->world->assets, held->asset));
-            visit_links(&walk, held, is_any);
+    for (held_prefab *held = start; held != NULL; held = next_in(&walk, held)) {
+        if (held->current_at == stamp) {
+            continue;
         }
+        if (held->stale_at == stamp || !is_itself_current(held)) {
+            for (; held != NULL; held = held->places[INNER_WALK].asker) {
+                held->stale_at = stamp;
+            }
+            return false;
+        }
+        visit_links(&walk, held, is_any);
     }
     for (held_prefab *held = start; held != NULL; held = next_in(&walk, held)) {
-        if (all_are) {
-            held->current_at = stamp;
-        } else if (held->current_at != stamp) {
-            held->is_shared = false;
-        }
+        held->current_at = held->is_loading ? held->current_at : stamp;
     }
-    return all_are;
+    return true;
 }
 
 bool htch__links_are_current(held_prefab *held) {
-    return held->current_at == current_stamp(held->world) || is_current(held);
+    return is_current(held) && !htch__asset_is_reloading(held->world->assets, held->asset);
 }
 
-bool htch__links_is_linked_to(const held_prefab *held) {
-    uint32_t own_links = 0;
-    for (uint32_t i = 0; i < held->link_count; i++) {
-        own_links += held->links[i] == held;
+static held_prefab *newest_of(const htch_world *world, const char *key) {
+    folded_key folded;
+    htch__key_fold(key, &folded);
+    return htch__table_get(&world->links.by_key, folded.text);
+}
+
+/* The newest ready prefab of a key that a prefab of another key links to, or NULL. */
+static held_prefab *find_linked(const htch_world *world, const char *key) {
+    for (held_prefab *held = newest_of(world, key); held != NULL; held = held->older) {
+        uint32_t own_links = 0;
+        for (uint32_t i = 0; i < held->link_count; i++) {
+            own_links += held->links[i] == held;
+        }
+        if (held->is_ready && held->linkers > own_links) {
+            return held;
+        }
     }
-    /* Each of those counts once for the prefab, and once for its pool's revision. */
-    return held->linkers > 2 * own_links;
+    return NULL;
+}
+
+bool htch__links_lead_to(const htch_world *world, const char *key) {
+    return find_linked(world, key) != NULL;
 }
 
 static size_t size_of(const char *key, const char *folded) {
@@ -210,29 +235,35 @@ static held_prefab *create(htch_world *world, const char *key, const char *folde
     return held;
 }
 
-static held_prefab *newest_of(const htch_world *world, const char *key) {
-    folded_key folded;
-    htch__key_fold(key, &folded);
-    return htch__table_get(&world->links.by_key, folded.text);
-}
+typedef enum lookup_purpose {
+    FOR_USE,    /* a link, or a call that cannot wait */
+    FOR_LOAD,   /* a pool's own prefab, whose reload is worth waiting for */
+    FOR_RELOAD, /* a link that a reload brings */
+} lookup_purpose;
 
 /* A reload takes any prefab that is ready, even a stale one, and shares no other with an ordinary
  * load. A request for a stale prefab may be waiting for that very reload. */
-static bool suits(held_prefab *held, bool is_for_reload) {
-    if (held->is_ready && is_for_reload) {
+static bool suits(held_prefab *held, lookup_purpose purpose) {
+    if (held->is_ready && purpose == FOR_RELOAD) {
         return true;
     }
-    return held->is_shared && (held->is_ready || held->is_for_reload == is_for_reload) &&
-           is_current(held);
+    if (!held->is_ready && held->is_for_reload != (purpose == FOR_RELOAD)) {
+        return false;
+    }
+    if (held->is_loading) {
+        /* After a change, the read that is under way may be of a source that was replaced. */
+        return held->current_at == current_stamp(held->world);
+    }
+    return purpose == FOR_LOAD ? htch__links_are_current(held) : is_current(held);
 }
 
 /* Gives NULL when out of memory. The caller must hold the result or link to it. */
-static held_prefab *find_or_add(htch_world *world, const char *key, bool is_for_reload) {
+static held_prefab *find_or_add(htch_world *world, const char *key, lookup_purpose purpose) {
     folded_key folded;
     htch__key_fold(key, &folded);
     held_prefab *newest = htch__table_get(&world->links.by_key, folded.text);
     for (held_prefab *held = newest; held != NULL; held = held->older) {
-        if (suits(held, is_for_reload)) {
+        if (suits(held, purpose)) {
             return held;
         }
     }
@@ -242,8 +273,7 @@ static held_prefab *find_or_add(htch_world *world, const char *key, bool is_for_
         return NULL;
     }
     held->older = newest;
-    held->is_shared = true;
-    held->is_for_reload = is_for_reload;
+    held->is_for_reload = purpose == FOR_RELOAD;
     return held;
 }
 
@@ -394,7 +424,7 @@ static void look_up_links(held_prefab *held) {
     uint32_t made = 0;
     for (; links != NULL && made < document->link_count; made++) {
         const char *key = document->links[made]->reference.key;
-        links[made] = find_or_add(held->world, key, held->is_for_reload);
+        links[made] = find_or_add(held->world, key, held->is_for_reload ? FOR_RELOAD : FOR_USE);
         if (links[made] == NULL) {
             break;
         }
@@ -519,6 +549,10 @@ static void on_arrival(asset_waiter *waiter, htch_status status, const char *err
     stop_loading(held);
     if (status == HTCH_OK) {
         held->asset = asset;
+        if (held->current_at != current_stamp(held->world) && !is_itself_current(held)) {
+            /* Those that link to it have passed for current while it loaded. */
+            held->world->links.edits++;
+        }
         (void)follow(held, &(prefab_load){.priority = held->priority});
     } else {
         fail(held, FAILURE(status, "%s", error));
@@ -537,12 +571,7 @@ htch_status htch__links_follow(prefab_load *load) {
 }
 
 bool htch__links_begin_load(htch_world *world, prefab_load *load, const char *key, int priority) {
-    held_prefab *newest = newest_of(world, key);
-    if (newest != NULL && newest->is_loading && newest->current_at != current_stamp(world)) {
-        /* The read that is under way may be of a source that has been replaced since. */
-        newest->is_shared = false;
-    }
-    load->prefab = find_or_add(world, key, false);
+    load->prefab = find_or_add(world, key, FOR_LOAD);
     if (load->prefab != NULL) {
         load->prefab->holders++;
         load->priority = priority;
@@ -557,28 +586,6 @@ void htch__links_end_load(htch_world *world, prefab_load *load) {
     load->prefab = NULL;
     /* A queued read that nobody wants any more must not happen. */
     free_unreachable(world);
-}
-
-htch_status htch__links_hold_loaded(htch_world *world, const char *key, held_prefab **out) {
-    held_prefab *held = find_or_add(world, key, false);
-    if (held == NULL) {
-        return HTCH_NO_MEMORY;
-    }
-    htch_status status = follow(held, NULL);
-    if (status != HTCH_OK) {
-        suspect(held, DROP_AND_CACHE);
-        free_unreachable(world);
-        held = status == HTCH_NOT_LOADED ? newest_of(world, key) : NULL;
-        while (held != NULL && !(held->is_ready && held->linkers > 0)) {
-            held = held->older;
-        }
-    }
-    if (held == NULL) {
-        return status;
-    }
-    held->holders++;
-    *out = held;
-    return HTCH_OK;
 }
 
 /* --- Blueprints --- */
@@ -671,6 +678,37 @@ size_t htch__links_list_pools(held_prefab *held, pool_record **out) {
     return count;
 }
 
+/* Makes a prefab ready, or says why this world cannot use it. */
+static htch_status try_build(held_prefab *held) {
+    prefab_blueprint blueprint = {0};
+    const htch_status status = htch__links_build(held, &blueprint);
+    htch__blueprint_free(&blueprint);
+    return status;
+}
+
+htch_status htch__links_hold_loaded(htch_world *world, const char *key, held_prefab **out) {
+    held_prefab *held = find_or_add(world, key, FOR_USE);
+    if (held == NULL) {
+        return HTCH_NO_MEMORY;
+    }
+    htch_status status = follow(held, NULL);
+    if (status == HTCH_OK && !held->is_ready && htch__links_lead_to(world, key)) {
+        status = try_build(held);
+    }
+    if (status != HTCH_OK) {
+        /* A link must spawn, so its old version serves if the new one is missing or broken. */
+        suspect(held, DROP_AND_CACHE);
+        free_unreachable(world);
+        held = find_linked(world, key);
+    }
+    if (held == NULL) {
+        return status;
+    }
+    held->holders++;
+    *out = held;
+    return HTCH_OK;
+}
+
 htch_status htch__links_hold_ready(htch_world *world, const char *key, held_prefab **out) {
     const pool_record *pool = htch__pool_find(world, key);
     if (pool != NULL && htch__pool_is_loaded(pool)) {
@@ -680,9 +718,7 @@ htch_status htch__links_hold_ready(htch_world *world, const char *key, held_pref
     }
     htch_status status = htch__links_hold_loaded(world, key, out);
     if (status == HTCH_OK && !(*out)->is_ready) {
-        prefab_blueprint trial = {0};
-        status = htch__links_build(*out, &trial);
-        htch__blueprint_free(&trial);
+        status = try_build(*out);
         if (status != HTCH_OK) {
             htch__links_release(*out, DROP_AND_CACHE);
         }
@@ -710,14 +746,14 @@ bool htch__links_hold_for(held_prefab *held, prefab_revision *revision) {
     for (uint32_t i = 0; i < revision->held_count; i++) {
         revision->held[i] = i == 0 ? held : held->links[i - 1];
         revision->held[i]->holders++;
-        revision->held[i]->linkers += i > 0;
+        revision->held[i]->linkers += revision->held[i] != held;
     }
     return true;
 }
 
 void htch__links_release_for(htch_world *world, prefab_revision *revision) {
     for (uint32_t i = 0; i < revision->held_count; i++) {
-        revision->held[i]->linkers -= i > 0;
+        revision->held[i]->linkers -= revision->held[i] != revision->held[0];
         htch__links_release(revision->held[i], revision->drop);
     }
     htch__pool_free(world, revision->root.pool, revision->held,
@@ -780,11 +816,8 @@ static htch_status try_reload(held_prefab *subject) {
     reload_trial *trial = subject->trial;
     htch_status status = htch__links_follow(&trial->load);
     if (status == HTCH_OK) {
-        prefab_blueprint blueprint = {0};
-        status = htch__links_build(trial->load.prefab, &blueprint);
-        htch__blueprint_free(&blueprint);
+        status = try_build(trial->load.prefab);
     }
-    trial->has_passed = status == HTCH_OK;
     if (status != HTCH_OK && status != HTCH_NOT_LOADED) {
         end_trial(trial);
     }
@@ -822,23 +855,16 @@ void htch__links_reloaded(htch_world *world, htch_asset asset, const char *key) 
     }
 }
 
-static void end_trials(htch_world *world, bool only_passed) {
+void htch__links_collect(htch_world *world) {
+    const bool is_closing = (world->blockers & BLOCKER_CLOSING) != 0;
     const list_node *trials = &world->links.trials;
     for (list_node *node = trials->next; node != trials;) {
         reload_trial *trial = CONTAINER_OF(node, reload_trial, link);
         node = node->next;
-        if (trial->has_passed || !only_passed) {
+        /* Another world may have refused the reload. */
+        if (is_closing || !htch__asset_is_reloading(world->assets, trial->subject->asset)) {
             end_trial(trial);
         }
     }
     free_unreachable(world);
-}
-
-/* A trial that has passed and is still here belongs to a reload that another world held up. */
-void htch__links_collect(htch_world *world) {
-    end_trials(world, true);
-}
-
-void htch__links_cancel_reloads(htch_world *world) {
-    end_trials(world, false);
 }

@@ -38,16 +38,15 @@ size_t htch__links_list_pools(held_prefab *held, pool_record **out);
 htch_asset htch__links_asset(const held_prefab *held);
 /* Whether a load that started from nothing would get this prefab and all that it reaches. */
 bool htch__links_are_current(held_prefab *held);
-/* Whether another prefab that the world holds links to it. */
-bool htch__links_is_linked_to(const held_prefab *held);
+/* Whether a prefab of another key, which the world holds, links to this key. */
+bool htch__links_lead_to(const htch_world *world, const char *key);
 
-/* Lets go of the prefabs that nothing but other such prefabs link to. */
+/* Lets go of the prefabs that no load, revision or reload reaches any longer. */
 void htch__links_collect(htch_world *world);
 
 /* --- Hot reload. These follow assets_subscriber --- */
 
 htch_status htch__links_try_reload(htch_world *world, htch_asset asset, const char *key);
 void htch__links_reloaded(htch_world *world, htch_asset asset, const char *key);
-void htch__links_cancel_reloads(htch_world *world);
 
 #endif
