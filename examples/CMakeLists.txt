@@ -23,8 +23,14 @@ function(hatchery_test_example name)
     endif()
 endfunction()
 
-foreach(name IN ITEMS spawn loader components levels asset_type)
+foreach(name IN ITEMS spawn loader components levels asset_type game_tests)
     hatchery_add_example(${name} ${name}.c)
+    hatchery_test_example(${name})
+endforeach()
+
+foreach(name IN ITEMS service own_loop)
+    hatchery_add_example(${name} ${name}.c)
+    target_link_libraries(example_${name} PRIVATE hatchery::libuv)
     hatchery_test_example(${name})
 endforeach()
 

@@ -205,6 +205,15 @@ void link_server_pump(link_server *link) {
     enet_host_flush(link->host);
 }
 
+bool link_server_has_connections(const link_server *link) {
+    for (size_t i = 0; i < link->host->peerCount; i++) {
+        if (link->host->peers[i].state != ENET_PEER_STATE_DISCONNECTED) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool link_server_is_idle(const link_server *link) {
     for (size_t i = 0; i < link->host->peerCount; i++) {
         const link_seat *seat = &link->seats[i];

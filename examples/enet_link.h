@@ -39,8 +39,12 @@ typedef struct link_client {
 
 /* On failure there is nothing to close. */
 bool link_server_open(link_server *link, htch_world *world, const link_desc *desc);
-/* Once a frame, after the update: lets clients join and leave, and sends what has happened. */
+/* Lets clients join and leave, and sends what has happened. Call it after each update. A server
+ * with no frames also calls it when `host->socket` is readable, and often while it has connections.
+ */
 void link_server_pump(link_server *link);
+/* Whether anyone is connected, connecting or leaving, so that ENet may have to resend or ping. */
+bool link_server_has_connections(const link_server *link);
 /* Whether every client has acknowledged all that the last pump had for it. */
 bool link_server_is_idle(const link_server *link);
 void link_server_close(link_server *link);

@@ -1,5 +1,5 @@
-/* A dedicated server, on its own libuv loop. For a minute, or until Ctrl+C, it throws a fireball
- * twice a second. It listens on 127.0.0.1, and port 0 lets the system choose.
+/* A dedicated server, whose world and socket share one libuv loop. For a minute, or until Ctrl+C,
+ * it throws a fireball twice a second. It listens on 127.0.0.1, and port 0 lets the system choose.
  *
  *     build/examples/server build/samples/game.zip 7777
  */
@@ -10,9 +10,11 @@
 #include "enet_link.h"
 #include "projectile.h"
 
-#define TICK_MS 20
-#define TICKS_PER_FIREBALL 25
-#define TICKS_PER_MATCH 3000
+#define THROW_MS 500
+#define THROWS_PER_MATCH 120
+#define THROW_SPACING 25
+/* ENet resends and pings only when it is pumped. */
+#define UPKEEP_MS 20
 
 typedef struct match {
     htch_assets *assets;
@@ -20,7 +22,10 @@ typedef struct match {
     htch_component projectiles;
     htch_pool fireballs;
     link_server link;
-    unsigned ticks;
+    uv_poll_t socket;
+    uv_timer_t upkeep, thrower;
+    uv_signal_t interrupt;
+    unsigned throws;
 } match;
 
 /* What `init` writes is sent with the spawn. */
@@ -30,22 +35,44 @@ static void speed_up(const htch_spawn_event *event, void *user) {
     self->speed *= 2;
 }
 
-static void on_tick(uv_timer_t *timer) {
-    match *game = timer->data;
-    if (game->ticks % TICKS_PER_FIREBALL == 0) {
-        const htch_spawn_desc desc = {
-            .position = {(float)game->ticks, 80, 0},
-            .rotation = {0, 0, 1, 0}, /* half a turn */
-            .init = speed_up,
-            .user = game,
-        };
-        htch_spawn_async(game->world, game->fireballs, &desc, NULL);
-    }
-    htch_update(game->world, TICK_MS / 1000.0);
-    link_server_pump(&game->link);
-    if (++game->ticks == TICKS_PER_MATCH) {
+static void throw_fireball(uv_timer_t *timer) {
+    match *game = timer->loop->data;
+    const htch_spawn_desc desc = {
+        .position = {(float)(game->throws * THROW_SPACING), 80, 0},
+        .rotation = {0, 0, 1, 0}, /* half a turn */
+        .init = speed_up,
+        .user = game,
+    };
+    htch_spawn_async(game->world, game->fireballs, &desc, NULL);
+    if (++game->throws == THROWS_PER_MATCH) {
         uv_stop(timer->loop);
     }
+}
+
+static void on_upkeep(uv_timer_t *timer);
+
+/* With nobody connected, no timer runs for the network. */
+static void pump(match *game) {
+    link_server_pump(&game->link);
+    if (link_server_has_connections(&game->link)) {
+        uv_timer_start(&game->upkeep, on_upkeep, UPKEEP_MS, 0);
+    }
+}
+
+static void on_upkeep(uv_timer_t *timer) {
+    pump(timer->loop->data);
+}
+
+static void on_readable(uv_poll_t *socket, int status, int events) {
+    (void)status;
+    (void)events;
+    pump(socket->loop->data);
+}
+
+/* What the update spawned and despawned is sent at once. */
+static void on_updated(htch_world *world, void *user) {
+    (void)world;
+    pump(user);
 }
 
 static void on_interrupt(uv_signal_t *signal, int number) {
@@ -63,7 +90,29 @@ static bool load(match *game, uv_loop_t *loop, const char *archive) {
     return htch_assets_create(&assets, &game->assets) == HTCH_OK &&
            htch_mount(game->assets, archive, NULL) == HTCH_OK &&
            htch_world_create(game->assets, &world, &game->world) == HTCH_OK &&
+           htch_world_attach(game->world) == HTCH_OK &&
            htch_component_register(game->world, &projectile_desc, &game->projectiles) == HTCH_OK;
+}
+
+static void run_match(match *game, uv_loop_t *loop) {
+    loop->data = game;
+    game->fireballs = htch_pool_of(game->world, "effects/fireball.prefab");
+    htch_world_on_updated(game->world, on_updated, game);
+    uv_poll_start(&game->socket, UV_READABLE, on_readable);
+    uv_timer_init(loop, &game->upkeep);
+    uv_timer_init(loop, &game->thrower);
+    uv_timer_start(&game->thrower, throw_fireball, 0, THROW_MS);
+    uv_signal_init(loop, &game->interrupt);
+    uv_signal_start(&game->interrupt, on_interrupt, SIGINT);
+    printf("listening on port %u\n", game->link.port);
+    (void)fflush(stdout);
+    uv_run(loop, UV_RUN_DEFAULT);
+
+    htch_world_on_updated(game->world, NULL, NULL);
+    uv_close((uv_handle_t *)&game->socket, NULL);
+    uv_close((uv_handle_t *)&game->upkeep, NULL);
+    uv_close((uv_handle_t *)&game->thrower, NULL);
+    uv_close((uv_handle_t *)&game->interrupt, NULL);
 }
 
 static bool serve(match *game, uv_loop_t *loop, uint16_t port) {
@@ -72,22 +121,14 @@ static bool serve(match *game, uv_loop_t *loop, uint16_t port) {
         (void)fprintf(stderr, "%s\n", game->link.error);
         return false;
     }
-    game->fireballs = htch_pool_of(game->world, "effects/fireball.prefab");
-    uv_timer_t timer = {.data = game};
-    uv_timer_init(loop, &timer);
-    uv_timer_start(&timer, on_tick, 0, TICK_MS);
-    uv_signal_t interrupt;
-    uv_signal_init(loop, &interrupt);
-    uv_signal_start(&interrupt, on_interrupt, SIGINT);
-    printf("listening on port %u\n", game->link.port);
-    (void)fflush(stdout);
-    uv_run(loop, UV_RUN_DEFAULT);
-
+    const int error = uv_poll_init_socket(loop, &game->socket, game->link.host->socket);
+    if (error == 0) {
+        run_match(game, loop);
+    } else {
+        (void)fprintf(stderr, "cannot watch the socket: %s\n", uv_strerror(error));
+    }
     link_server_close(&game->link);
-    uv_close((uv_handle_t *)&timer, NULL);
-    uv_close((uv_handle_t *)&interrupt, NULL);
-    uv_run(loop, UV_RUN_DEFAULT);
-    return true;
+    return error == 0;
 }
 
 int main(int argc, char **argv) {
@@ -110,7 +151,7 @@ int main(int argc, char **argv) {
 
     htch_world_destroy(game.world);
     htch_assets_destroy(game.assets);
-    uv_run(&loop, UV_RUN_DEFAULT); /* lets the manager's handles close */
+    uv_run(&loop, UV_RUN_DEFAULT); /* lets the handles close */
     enet_deinitialize();
     return uv_loop_close(&loop) == 0 && ok ? 0 : 1;
 }

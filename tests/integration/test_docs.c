@@ -184,6 +184,18 @@ START_TEST(every_code_block_is_compiled) {
 }
 END_TEST
 
+/* A new user copies this block, so it has to be all of a program that the tests run. */
+START_TEST(the_first_example_is_a_whole_program) {
+    char *text = read_whole_file(HATCHERY_SOURCE_DIR "/examples/service.c", NULL);
+    char *program = squeeze(strstr(text, "#include"));
+    const char *block = strstr(pages.texts[0], FENCE "c\n") + strlen(FENCE "c");
+    ck_assert_int_eq(strncmp(block, program, strlen(program)), 0);
+    ck_assert_int_eq(strncmp(block + strlen(program), "```", 3), 0);
+    free(program);
+    free(text);
+}
+END_TEST
+
 START_TEST(every_name_exists) {
     for (size_t i = 0; i < pages.count; i++) {
         check_names(pages.paths[i], pages.texts[i], "htch_");
@@ -196,5 +208,6 @@ void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, start, stop);
     tcase_add_test(tests, an_excerpt_is_whole_lines_in_order);
     tcase_add_test(tests, every_code_block_is_compiled);
+    tcase_add_test(tests, the_first_example_is_a_whole_program);
     tcase_add_test(tests, every_name_exists);
 }
