@@ -114,6 +114,19 @@ static NOINLINE void end_unseen_slowly(htch_world *world, slot_ref child) {
     }
 }
 
+static bool would_all_die_unseen(const htch_world *world, const hierarchy_links *above, int depth) {
+    for (uint32_t index = above->first_child; index != NO_SLOT;) {
+        const slot_ref child = htch__slot_at(world, index);
+        const hierarchy_links *links = htch__links_of(child);
+        if (depth > UNSEEN_DEPTH_MAX || !would_die_unseen(world, child) ||
+            !would_all_die_unseen(world, links, depth + 1)) {
+            return false;
+        }
+        index = links->next_sibling;
+    }
+    return true;
+}
+
 /* Ends children from the first on, for as long as nobody would see them or their descendants die.
  * Those need neither the queue nor a global transform. Returns whether that was all of them. */
 static bool end_unseen_children(htch_world *world, hierarchy_links *above, int depth) {
@@ -125,8 +138,9 @@ static bool end_unseen_children(htch_world *world, hierarchy_links *above, int d
             return false;
         }
         const bool is_leaf = links->first_child == NO_SLOT;
-        if (!is_leaf &&
-            (depth == UNSEEN_DEPTH_MAX || !end_unseen_children(world, links, depth + 1))) {
+        /* A child that has to wait keeps all its descendants, or a hook could see them go first. */
+        if (!is_leaf && ((depth == 1 && !would_all_die_unseen(world, links, depth + 1)) ||
+                         !end_unseen_children(world, links, depth + 1))) {
             return false;
         }
         above->first_child = links->next_sibling;

@@ -399,8 +399,35 @@ START_TEST(a_mirrored_parent_mirrors_rotations) {
 }
 END_TEST
 
+static htch_instance branch, leaf;
+
+static void check_leaf_outlives_branch(const htch_hook_event *event) {
+    ck_assert(htch_get_state(event->world, leaf) != HTCH_DEAD ||
+              htch_get_state(event->world, branch) == HTCH_DEAD);
+}
+
+/* [H3] The leaf has no hook, but its sibling has, so the branch must wait for its turn. */
+START_TEST(no_hook_sees_a_child_end_before_its_parent) {
+    const htch_pool quiet = open_pool(put_prefab("quiet.prefab", "{}"));
+    const htch_pool hooked = open_prefab("hooked", "");
+    const htch_instance root = spawn(quiet);
+    branch = root;
+    for (int depth = 0; depth < 3; depth++) {
+        branch = spawn_with(quiet, (htch_spawn_desc){.parent = branch});
+    }
+    leaf = spawn_with(quiet, (htch_spawn_desc){.parent = branch});
+    spawn_with(hooked, (htch_spawn_desc){.parent = branch});
+    spawn_with(hooked, (htch_spawn_desc){.parent = root});
+    game.on_despawn = check_leaf_outlives_branch;
+    despawn(root);
+    ck_assert_uint_eq(game.despawns, 2);
+    assert_state(leaf, HTCH_DEAD);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_game(tests);
+    tcase_add_test(tests, no_hook_sees_a_child_end_before_its_parent);
     tcase_add_test(tests, transforms_multiply_up_the_chain);
     tcase_add_test(tests, reparenting_keeps_the_global_transform);
     tcase_add_loop_test(tests, a_mirrored_parent_mirrors_rotations, 0, 32);
