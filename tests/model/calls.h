@@ -66,6 +66,12 @@ void call_wait(void);
 void call_post(void);
 void check_requests_completed(uint64_t before_update);
 
+/* polls.c */
+void begin_polling(void);
+double polled_time(void);
+void maybe_ask_when_due(void);
+htch_status poll_after(double dt);
+
 /* manager.c */
 void create_assets(const htch_allocator *allocator);
 void call_load(void);

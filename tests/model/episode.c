@@ -46,6 +46,7 @@ static void choose_profile(profile *chosen) {
     chosen->budgeted = one_in(4);
     chosen->own_allocator = one_in(2);
     chosen->tight_memory = one_in(12);
+    chosen->polled = one_in(3);
 }
 
 static void find_pools(family *owner) {
@@ -82,6 +83,7 @@ static void begin(uint64_t seed) {
     const htch_world_desc desc = {.policy = &model.policy};
     EXPECT_STATUS(htch_world_create(model.assets, &desc, &model.world), BIT(HTCH_OK));
     register_components();
+    begin_polling();
     for (size_t i = 0; i < FAMILIES; i++) {
         find_pools(&model.families[i]);
     }
@@ -95,6 +97,7 @@ static void step(void) {
     compare_pools(model.updates != updates);
     lives_bury();
     compare_lives();
+    maybe_ask_when_due();
 }
 
 /* [X1] [X2] [X3] */

@@ -9,6 +9,9 @@ enum {
     MAX_LOADS = 8,
 };
 
+/* It is lost in rounding, so it is spent even by a clock that stands still. */
+#define TINY_BUDGET 1e-30
+
 typedef struct load_request {
     htch_request handle;
     uint64_t update;
@@ -24,7 +27,7 @@ static double real_time;
 static double read_clock(void *user) {
     (void)user;
     real_time += 1;
-    return real_time;
+    return model.profile.polled ? polled_time() : real_time;
 }
 
 static void on_log(htch_log_level level, const char *message, void *user) {
@@ -80,7 +83,7 @@ void create_assets(const htch_allocator *allocator) {
     memset(loads, 0, sizeof loads);
     const htch_assets_desc desc = {
         .workers = 1,
-        .update_budget = model.profile.budgeted ? 0.002 : HTCH_FOREVER,
+        .update_budget = model.profile.budgeted ? TINY_BUDGET : HTCH_FOREVER,
         .memory_budget = model.profile.tight_memory ? 1 : 0,
         .sweep_interval = HTCH_FOREVER,
         .watch = model.profile.watch,

@@ -186,6 +186,7 @@ typedef struct profile {
     uint32_t hook_odds, child_odds, policy_odds;
     size_t part_size[PARTS];
     bool watch, budgeted, own_allocator, tight_memory;
+    bool polled; /* The world runs through htch_world_poll, on the model's own real time. */
 } profile;
 
 typedef struct world_model {
@@ -204,6 +205,7 @@ typedef struct world_model {
 
     double now;
     uint64_t updates;
+    uint64_t observations; /* Every callback of the world makes one. */
     bool updating, waiting, reloading, shutting_down;
     bool in_manager;      /* a callback of the asset manager is running */
     uint32_t reloads_due; /* keys whose source has changed, but not yet their asset */

@@ -171,6 +171,7 @@ static void observe_states(void) {
 }
 
 void observe(void) {
+    model.observations++;
     /* Victims first, then the instances that took their place. */
     observe_states();
     if (model.spawning && meet_spawned(model.spawning)) {

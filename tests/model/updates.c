@@ -102,6 +102,10 @@ static void check_nothing_is_late(void) {
     }
 }
 
+static htch_status update_or_poll(double dt) {
+    return model.profile.polled ? poll_after(dt) : htch_update(model.world, dt);
+}
+
 static void advance(double dt, bool waits) {
     finish_reads();
     mark_due_requests();
@@ -110,9 +114,7 @@ static void advance(double dt, bool waits) {
     model.updates++;
     model.updating = true;
     model.waiting = waits;
-    const htch_status status =
-        waits ? htch_wait(model.world, HTCH_FOREVER) : htch_update(model.world, dt);
-    EXPECT_STATUS(status, BIT(HTCH_OK));
+    EXPECT_STATUS(waits ? htch_wait(model.world, HTCH_FOREVER) : update_or_poll(dt), BIT(HTCH_OK));
     settle();
     if (waits) {
         check_requests_completed(model.updates); /* [G10] */
@@ -138,6 +140,7 @@ void call_update(void) {
     CALL("update %g", dt);
     if (model.depth > 0) {
         EXPECT_STATUS(htch_update(model.world, dt), or_shut_down(BIT(HTCH_INVALID))); /* [G3] */
+        EXPECT_STATUS(htch_world_poll(model.world), or_shut_down(BIT(HTCH_INVALID)));
     } else {
         advance(dt, false);
     }
