@@ -18,6 +18,26 @@ find_package(Threads REQUIRED)
 set(HATCHERY_SOURCES_DIR ${PROJECT_BINARY_DIR}/dependencies/sources)
 set(HATCHERY_BUILT "")
 
+# In a cross build, pkg-config answers for the wrong machine unless it has been told of the right one.
+set(asks_system ON)
+set(pkg_config_setup "$ENV{PKG_CONFIG}$ENV{PKG_CONFIG_LIBDIR}$ENV{PKG_CONFIG_SYSROOT_DIR}")
+if(HATCHERY_DEPENDENCIES STREQUAL "fetch")
+    set(asks_system OFF)
+elseif(HATCHERY_DEPENDENCIES STREQUAL "auto" AND CMAKE_CROSSCOMPILING
+        AND NOT pkg_config_setup AND NOT VCPKG_TOOLCHAIN)
+    set(asks_system OFF)
+endif()
+
+# A game that has added libuv's own project has chosen the copy.
+if(TARGET uv_a AND NOT TARGET hatchery_libuv)
+    add_library(hatchery_libuv INTERFACE)
+    if(BUILD_SHARED_LIBS AND TARGET uv)
+        target_link_libraries(hatchery_libuv INTERFACE uv)
+    else()
+        target_link_libraries(hatchery_libuv INTERFACE uv_a)
+    endif()
+endif()
+
 # stb_image is only a header, which tells its version in its first line.
 function(hatchery_find_stb)
     pkg_check_modules(HATCHERY_STB QUIET stb)
@@ -60,11 +80,15 @@ function(hatchery_use_system name)
     endif()
 endfunction()
 
-# hatchery_depend(NAME [OPTIONAL]): an optional library that cannot be had is left out.
+# hatchery_depend(NAME [OPTIONAL]): an optional library that cannot be had is left out. A game may
+# have made the target itself.
 function(hatchery_depend name)
     set(title ${HATCHERY_PIN_${name}_TITLE})
     set(problem "")
-    if(NOT HATCHERY_DEPENDENCIES STREQUAL "fetch")
+    if(TARGET hatchery_${name})
+        return()
+    endif()
+    if(asks_system)
         hatchery_use_system(${name})
         if(NOT problem)
             return()

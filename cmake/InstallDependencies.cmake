@@ -5,6 +5,7 @@
 #   module_libraries       their linker flags
 #   archives               the installed archives of the others, relative to lib/
 #   system_libraries       the operating system's libraries that all those need
+set(licenses_dir ${CMAKE_INSTALL_DATADIR}/doc/hatchery/licenses)
 set(modules "")
 set(module_libraries "")
 set(archives "")
@@ -22,7 +23,10 @@ foreach(name IN LISTS HATCHERY_NEEDS)
 
     list(TRANSFORM HATCHERY_PIN_${name}_LICENSES PREPEND ${HATCHERY_SOURCES_DIR}/${name}/
         OUTPUT_VARIABLE licenses)
-    install(FILES ${licenses} DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/hatchery/licenses/${name})
+    if(NOT licenses)
+        set(licenses cmake/dependencies/${name}-license.txt)
+    endif()
+    install(FILES ${licenses} DESTINATION ${licenses_dir}/${name})
 
     get_property(archive TARGET hatchery_${name} PROPERTY HATCHERY_ARCHIVE)
     if(archive AND HATCHERY_IS_STATIC)
@@ -34,6 +38,11 @@ foreach(name IN LISTS HATCHERY_NEEDS)
     endif()
 endforeach()
 list(JOIN modules " " HATCHERY_MODULE_NAMES)
+
+# A toolchain names the notice of the runtime that it links into every program.
+if(HATCHERY_RUNTIME_LICENSE)
+    install(FILES ${HATCHERY_RUNTIME_LICENSE} DESTINATION ${licenses_dir}/runtime)
+endif()
 
 # A game that brings its own loop must use this libuv. The headers stand apart from the system's.
 if(libuv IN_LIST HATCHERY_BUILT)

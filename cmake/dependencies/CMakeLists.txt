@@ -33,11 +33,13 @@ function(hatchery_build_apart project_target library)
         list(APPEND settings -DCMAKE_SYSTEM_NAME=${CMAKE_SYSTEM_NAME}
             -DCMAKE_SYSTEM_PROCESSOR=${CMAKE_SYSTEM_PROCESSOR})
     endif()
+    # The hash is passed only so that a new pin builds again.
     ExternalProject_Add(${target}_project
         SOURCE_DIR ${source}
         BINARY_DIR ${binary}
         LIST_SEPARATOR |
         CMAKE_ARGS ${settings} ${ARGN}
+            -DHATCHERY_PIN=${HATCHERY_PIN_${name}_SHA256}
             -DCMAKE_BUILD_TYPE=Release
             -DCMAKE_INSTALL_PREFIX=${binary}
             -DCMAKE_ARCHIVE_OUTPUT_DIRECTORY_RELEASE=${binary}
@@ -86,7 +88,9 @@ function(hatchery_build_physfs)
     set(folder src/libraries/physfs)
     hatchery_compile(${folder} ${folder}/*.c)
     target_compile_definitions(${target} PUBLIC PHYSFS_STATIC PRIVATE PHYSFS_NO_CDROM_SUPPORT)
-    if(APPLE)
+    if(HATCHERY_PHYSFS_STAND_IN)
+        target_sources(${target} PRIVATE ${HATCHERY_PHYSFS_STAND_IN})
+    elseif(APPLE)
         target_sources(${target} PRIVATE ${source}/${folder}/physfs_platform_apple.m)
         set_source_files_properties(${source}/${folder}/physfs_platform_apple.m
             PROPERTIES LANGUAGE C COMPILE_OPTIONS "-xobjective-c")
@@ -185,7 +189,7 @@ function(hatchery_build_enet)
     endif()
 endfunction()
 
-# The functions above read `target`, `source` and `binary`.
+# The functions above read `name`, `target`, `source` and `binary`.
 foreach(name IN LISTS HATCHERY_BUILT)
     set(target hatchery_${name})
     set(source ${HATCHERY_SOURCES_DIR}/${name})

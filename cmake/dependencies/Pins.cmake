@@ -27,13 +27,13 @@ hatchery_pin(libuv TITLE libuv MODULE libuv OLDEST 1.44 VERSION 1.50.0
     LICENSES LICENSE LICENSE-extra
     SHA256 e9f8cc3dd736fe63dba87a7da64fb84410588e706e87409bd2d348dbc34bb99d)
 
-# PhysicsFS 3.2.0, in the copy that this release of the LOVE engine carries.
+# PhysicsFS 3.2.0, in the copy that this release of the LOVE engine carries. That copy lacks
+# its licence, which is physfs-license.txt here.
 hatchery_pin(physfs TITLE PhysicsFS MODULE physfs OLDEST 3.0 VERSION 11.5
     URL https://github.com/love2d/love/archive/refs/tags/@.tar.gz
     DEBIAN l/love/love_@.orig.tar.gz
     FILES src/libraries/physfs
-    LICENSES license.txt
-    SHA256 61a030fd341a427390f865d33c178371444f76d838d47bffa19cd4934885b035)
+    SHA256 d6be1c6dd1a303bed92bf7bd58d1219671c5154905a569c00cd9b3d488f139ee)
 
 hatchery_pin(libdeflate TITLE libdeflate MODULE libdeflate OLDEST 1.8 VERSION 1.23
     URL https://github.com/ebiggers/libdeflate/archive/refs/tags/v@.tar.gz

@@ -11,7 +11,7 @@ git -C origin add --all
 git -C origin -c user.name=test -c user.email= -c commit.gpgsign=false commit --quiet -m Snapshot
 
 cmake -S consumers/fetched -B game -DHATCHERY_URL="file://$scratch/origin" \
-    -DCMAKE_BUILD_TYPE= -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
+    -DHATCHERY_DEPENDENCIES=system -DCMAKE_BUILD_TYPE= -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
 build game
 play game/game
 

@@ -5,6 +5,7 @@ source "$(dirname "$0")/common.sh"
 # Only the link differs between the two, so the sources are compiled once.
 install_library() {
     cmake -S "$source_dir" -B library -DCMAKE_BUILD_TYPE=None -DBUILD_TESTING=OFF \
+        -DHATCHERY_DEPENDENCIES=system \
         -DHATCHERY_BUILD_EXAMPLES=OFF -DCMAKE_INSTALL_LIBDIR=lib -DBUILD_SHARED_LIBS="$2"
     build library
     cmake --install library --prefix "$scratch/elsewhere"
