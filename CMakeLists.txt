@@ -31,6 +31,7 @@ endif()
 
 if(HATCHERY_BUILD_TESTS)
     enable_testing()
+    include(cmake/Emulator.cmake)
     add_subdirectory(tests)
 endif()
 

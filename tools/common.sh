@@ -51,9 +51,14 @@ cross     cmake               command -v cmake
 cross     ninja-build         command -v ninja
 windows   gcc-mingw-w64-x86-64-win32  command -v x86_64-w64-mingw32-gcc-win32
 windows   g++-mingw-w64-x86-64-win32  command -v x86_64-w64-mingw32-g++-win32
+windows   unzip               command -v unzip
 windows   nasm                command -v nasm
 windows   wine                command -v wine
 windows   wine64              command -v wineserver
+arm64     gcc-aarch64-linux-gnu  command -v aarch64-linux-gnu-gcc
+arm64     libc6-dev-arm64-cross  test -e /usr/aarch64-linux-gnu/include/stdio.h
+arm64     qemu-user           command -v qemu-aarch64
+macos     file                command -v file
 TABLE
 }
 

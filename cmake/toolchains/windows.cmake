@@ -10,6 +10,7 @@ include(${CMAKE_CURRENT_LIST_DIR}/ignore_host.cmake)
 # Nothing may need a DLL of the compiler's.
 set(CMAKE_EXE_LINKER_FLAGS_INIT -static)
 set(CMAKE_SHARED_LINKER_FLAGS_INIT -static)
+set(HATCHERY_RUNTIME_LICENSE /usr/share/doc/mingw-w64-common/copyright)
 
 # Wine keeps its files in the build folder, and takes file names as UTF-8.
 set(CMAKE_CROSSCOMPILING_EMULATOR env WINEPREFIX=${CMAKE_BINARY_DIR}/wine WINEDEBUG=-all

@@ -28,9 +28,10 @@ add_enet_test(test_net_enet_link test_enet_link.c)
 if(HATCHERY_BUILD_EXAMPLES AND TARGET samples)
     add_executable(test_net_examples test_examples.c ../demo/demo.c)
     add_dependencies(test_net_examples example_server example_client)
+    hatchery_runnable(server server $<TARGET_FILE:example_server>)
+    hatchery_runnable(client client $<TARGET_FILE:example_client>)
     target_compile_definitions(test_net_examples PRIVATE
-        SERVER_PROGRAM="$<TARGET_FILE:example_server>"
-        CLIENT_PROGRAM="$<TARGET_FILE:example_client>")
+        SERVER_PROGRAM="${server}" CLIENT_PROGRAM="${client}")
     target_link_libraries(test_net_examples PRIVATE test_support)
     hatchery_add_test(test_net_examples test_net_examples)
 endif()
