@@ -63,6 +63,18 @@ START_TEST(tga_alpha) {
 }
 END_TEST
 
+/* The types of alpha below 3 are none, and two kinds of undefined. */
+START_TEST(tga_extension_area_can_deny_alpha) {
+    byte_buffer file = with(tga(2, 1, 1, 32, 8), BYTES("\0\0\xFF\0"));
+    const uint32_t extension = (uint32_t)file.size;
+    for (int i = 0; i < 495; i++) {
+        append_le(&file, i == 494 ? (uint32_t)_i : 0, 1);
+    }
+    append_le(&file, extension, 4);
+    assert_pixels(with(file, BYTES(CLEAR "TRUEVISION-XFILE.\0")), _i < 3 ? RED : "\xFF\0\0\0", 1);
+}
+END_TEST
+
 /* Its map has red and green, as entries 5 and 6. */
 static byte_buffer tga_with_map(uint32_t type, uint32_t depth) {
     byte_buffer file = patched(tga(type, 1, 3, depth, 0x20), 3, BYTES("\5\0\2\0\x18"));
@@ -162,6 +174,11 @@ START_TEST(a_psd_selection_is_no_transparency) {
                             "8BIM\x03\xEE\0\0\0\0\0\2\1A" CLEAR),
                       "\1\2\3\4"),
                   "\1\2\3\xFF", 1);
+    assert_pixels(psd(BYTES("\0\0\0\x12"
+                            "8BIM\x04\x15\0\0\0\0\0\6\0\0\0\1\0A"
+                            "\0\0\0\x08" CLEAR CLEAR),
+                      "\1\2\3\4"),
+                  "\1\2\3\xFF", 1);
 }
 END_TEST
 
@@ -240,6 +257,7 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, tga_starts_from_any_corner, 0, 4);
     tcase_add_test(tests, tga_alpha);
+    tcase_add_loop_test(tests, tga_extension_area_can_deny_alpha, 0, 5);
     tcase_add_test(tests, tga_colour_maps_and_runs);
     tcase_add_test(tests, bmp_depths_and_masks);
     tcase_add_test(tests, bmp_runs);

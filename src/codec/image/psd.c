@@ -14,7 +14,10 @@ enum {
 #define HEADER_SIZE 26
 #define CHANNELS_MAX 56
 #define RUN_MAX 128
+/* A flat picture may have a section of layers all the same, with two lengths of zero. */
+#define NO_LAYERS_SIZE 8
 #define ALPHA_NAMES_RESOURCE 1006
+#define UNICODE_ALPHA_NAMES_RESOURCE 1045
 #define ALPHA_IDS_RESOURCE 1053
 #define VERSION_INFO_RESOURCE 1057
 
@@ -101,7 +104,9 @@ static bool has_transparency(psd_section resources, psd_section layers) {
     if (ids.size >= 4) {
         return htch__read_be32(ids.data) == 0;
     }
-    return layers.size > 0 || find_resource(resources, ALPHA_NAMES_RESOURCE).size == 0;
+    return layers.size > NO_LAYERS_SIZE ||
+           (find_resource(resources, ALPHA_NAMES_RESOURCE).size == 0 &&
+            find_resource(resources, UNICODE_ALPHA_NAMES_RESOURCE).size == 0);
 }
 
 /* Samples are big-endian, and only the high byte of each is kept. */

@@ -15,6 +15,10 @@ enum {
 #define ALPHA_BITS 0x0FU
 #define RIGHT_TO_LEFT 0x10U
 #define TOP_TO_BOTTOM 0x20U
+#define FOOTER_SIZE 26
+#define FOOTER_MARK "TRUEVISION-XFILE."
+#define EXTENSION_SIZE 495
+#define USEFUL_ALPHA 3
 
 typedef struct tga_file {
     uint32_t type; /* without TYPE_RUNS */
@@ -158,6 +162,17 @@ static void turn_upright(const image_job *job, uint32_t flags) {
     }
 }
 
+/* TGA 2.0's footer points to an extension area, whose last byte says what the alpha bits mean. */
+static bool denies_alpha(const image_job *job, const tga_file *tga) {
+    const uint8_t *footer = job->bytes + job->size - htch__min_size(job->size, FOOTER_SIZE);
+    const bool has_footer =
+        job->size > FOOTER_SIZE && memcmp(footer + 8, FOOTER_MARK, sizeof FOOTER_MARK) == 0;
+    const size_t extension = has_footer ? htch__read_le32(footer) : 0;
+    return (tga->flags & ALPHA_BITS) == 0 ||
+           (extension != 0 && htch__image_has(job, extension, EXTENSION_SIZE) &&
+            job->bytes[extension + EXTENSION_SIZE - 1] < USEFUL_ALPHA);
+}
+
 static htch_status decode(image_job *job, const tga_file *tga) {
     const size_t total = job->width * job->height;
     const size_t step = bytes_of(tga->depth);
@@ -174,7 +189,7 @@ static htch_status decode(image_job *job, const tga_file *tga) {
         return status;
     }
     turn_upright(job, tga->flags);
-    if (has_one_bit_alpha(tga) || (tga->flags & ALPHA_BITS) == 0) {
+    if (has_one_bit_alpha(tga) || denies_alpha(job, tga)) {
         htch__image_mend_unused_alpha(job);
     }
     return HTCH_OK;
