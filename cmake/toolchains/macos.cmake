@@ -19,6 +19,8 @@ hatchery_wrap_zig(CMAKE_C_COMPILER cc -target aarch64-macos -mcpu=apple_m1+sha3 
 hatchery_wrap_zig(CMAKE_AR ar)
 hatchery_wrap_zig(CMAKE_RANLIB ranlib)
 
+# Zig refuses the linker flag with which CMake would find this out.
+set(CMAKE_SIZEOF_VOID_P 8)
 # CMake insists on this tool, which only installing would run.
 set(CMAKE_INSTALL_NAME_TOOL false CACHE FILEPATH "")
 # PhysicsFS's file for Apple's systems needs Apple's own SDK.
