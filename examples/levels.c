@@ -1,75 +1,96 @@
-/* 4. A loading screen, and a level change that keeps what both levels use.
+/* Levels from scene files: a loading screen, a level change that keeps what both levels use, and a
+ * quick-save.
  *
  *     build/examples/levels build/samples/game.zip
  */
 #include <hatchery/hatchery.h>
 
 #include <stdio.h>
+#include <string.h>
 
+/* A group marks what belongs to one level. */
 enum {
-    POOLS_PER_LEVEL = 2
+    CAVE = 1,
+    VOLCANO = 2
 };
-
-typedef struct level {
-    const char *name;
-    uint32_t group;
-    const char *keys[POOLS_PER_LEVEL];
-} level;
-
-static const level cave = {"cave", 1, {"effects/spark.prefab", "effects/burst.prefab"}};
-static const level volcano = {"volcano", 2, {"effects/fireball.prefab", "effects/burst.prefab"}};
 
 static void draw_bar(double done) {
     (void)done; /* a game draws its loading screen here */
 }
 
-static bool enter(htch_world *world, const level *next) {
-    for (int i = 0; i < POOLS_PER_LEVEL; i++) {
-        const htch_pool pool = htch_pool_of(world, next->keys[i]);
-        if (htch_pool_open(world, pool, &(htch_open_desc){.prewarm = 100}) != HTCH_OK) {
-            return false;
-        }
+static void on_entered(const htch_scene_event *event, void *user) {
+    bool *is_entered = user;
+    *is_entered = event->status == HTCH_OK;
+    if (*is_entered) {
+        printf("%s: spawned %zu entries\n", event->key, event->count);
+    } else {
+        (void)fprintf(stderr, "%s\n", event->error);
+    }
+}
+
+static bool enter(htch_world *world, const char *key, uint32_t group) {
+    bool is_entered = false;
+    const htch_scene_desc desc = {.on_complete = on_entered, .user = &is_entered, .group = group};
+    if (htch_scene_spawn(world, key, &desc) != HTCH_OK) {
+        return false;
     }
     /* Each update keeps to its time budget, so the bar moves smoothly. */
     while (htch_progress(world) < 1) {
         htch_update(world, 0);
         draw_bar(htch_progress(world));
     }
-
-    /* An open pool spawns with no wait. The group marks what belongs to this level. */
-    const htch_spawn_desc desc = {.group = next->group};
-    for (int i = 0; i < POOLS_PER_LEVEL; i++) {
-        const htch_pool pool = htch_pool_of(world, next->keys[i]);
-        if (htch_spawn_many(world, pool, &desc, 10, NULL, NULL) != HTCH_OK) {
-            return false;
-        }
-    }
-    printf("entered the %s\n", next->name);
-    return true;
+    return is_entered;
 }
 
-static void leave(htch_world *world, const level *old) {
-    const size_t ended = htch_despawn_group(world, old->group);
-    for (int i = 0; i < POOLS_PER_LEVEL; i++) {
-        htch_pool_close(world, htch_pool_of(world, old->keys[i]));
-    }
+static void print_pool(htch_world *world, const char *key) {
+    const htch_pool_stats stats = htch_pool_get_stats(world, htch_pool_of(world, key));
+    printf("%s: %s, %u live\n", key, stats.loaded ? "loaded" : "released", stats.live);
+}
+
+static void leave_cave(htch_world *world) {
+    const size_t ended = htch_despawn_group(world, CAVE);
     htch_release_unused(world); /* now, not when the countdowns end */
-    printf("left the %s, which ended %zu instances\n", old->name, ended);
+    printf("left the cave, which ended %zu instances\n", ended);
+    print_pool(world, "shooter/ships/scout.prefab");
+    print_pool(world, "shooter/rocks/boulder.prefab");
+}
+
+typedef struct saved_game {
+    char text[4096];
+    size_t size;
+} saved_game;
+
+/* A game writes the text to a file in a folder that it has mounted. This one keeps it in memory. */
+static void keep_save(const char *text, size_t size, void *user) {
+    saved_game *save = user;
+    save->size = size <= sizeof save->text ? size : 0;
+    memcpy(save->text, text, save->size);
+}
+
+static bool save_and_load(htch_world *world) {
+    saved_game save;
+    if (htch_scene_save(world, NULL, keep_save, &save) != HTCH_OK ||
+        htch_put(htch_world_assets(world), "quick.scene", save.text, save.size) != HTCH_OK) {
+        return false;
+    }
+    htch_despawn_all(world);
+    return enter(world, "quick.scene", 0); /* with 0, each instance gets the group that it had */
 }
 
 static bool play(htch_world *world) {
-    /* Opens are counted. Enter before leaving, and a pool of both levels is never reloaded. */
-    if (!enter(world, &cave) || !enter(world, &volcano)) {
+    /* What the game's own code spawns in every level stays open, and loads with the first. */
+    const htch_pool pool = htch_pool_of(world, "effects/fireball.prefab");
+    if (htch_pool_open(world, pool, &(htch_open_desc){.prewarm = 100}) != HTCH_OK) {
         return false;
     }
-    leave(world, &cave);
-
-    for (int i = 0; i < POOLS_PER_LEVEL; i++) {
-        const htch_pool_stats stats = htch_pool_get_stats(world, htch_pool_of(world, cave.keys[i]));
-        printf("%s: %s, %u live, %u idle\n", cave.keys[i], stats.loaded ? "loaded" : "released",
-               stats.live, stats.idle);
+    /* Enter before leaving, and a pool of both levels is never reloaded. */
+    if (!enter(world, "levels/cave.scene", CAVE) ||
+        !enter(world, "levels/volcano.scene", VOLCANO)) {
+        return false;
     }
-    return true;
+    leave_cave(world);
+    htch_update(world, 0.25);
+    return save_and_load(world);
 }
 
 int main(int argc, char **argv) {

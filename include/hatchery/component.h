@@ -73,6 +73,7 @@ typedef struct htch_hook_event {
     htch_instance instance; /**< None in `on_create` and `on_destroy`. */
     void *data;             /**< This component of this object. */
     htch_reason reason;     /**< In `on_despawn`. */
+    bool restored;          /**< In `on_spawn`: it comes from a save, in which it was active. */
 } htch_hook_event;
 
 /** Returns another component of the hook's object, or NULL if it has none. The pool owns it.

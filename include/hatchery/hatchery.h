@@ -14,6 +14,7 @@
 #include <hatchery/pack.h>
 #include <hatchery/pool.h>
 #include <hatchery/query.h>
+#include <hatchery/scene.h>
 #include <hatchery/texture.h>
 #include <hatchery/world.h>
 

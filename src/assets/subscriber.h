@@ -115,6 +115,10 @@ typedef struct asset_waiter {
 
 htch_status htch__assets_request(htch_assets *assets, const char *key, int64_t priority,
                                  asset_waiter *waiter);
+/* The same, but it reads the file anew as this kind, and no other request shares the result. */
+struct asset_kind;
+htch_status htch__assets_request_afresh(htch_assets *assets, const struct asset_kind *kind,
+                                        const char *key, int64_t priority, asset_waiter *waiter);
 void htch__assets_raise_priority(htch_assets *assets, asset_waiter *waiter, int64_t priority);
 /* Does nothing to a waiter that is done. Subscribers cancel theirs in SHUTDOWN_REFUSE. */
 void htch__assets_cancel(htch_assets *assets, asset_waiter *waiter);

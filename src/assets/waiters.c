@@ -8,8 +8,9 @@
 #include "assets/types/kinds.h"
 #include "base/error.h"
 
-htch_status htch__request_entry(htch_assets *assets, const char *key, work_rank rank,
-                                asset_entry **out) {
+/* With no `kind`, the key decides. */
+static htch_status request_as(htch_assets *assets, const asset_kind *kind, const char *key,
+                              work_rank rank, asset_entry **out) {
     if (assets->phase != PHASE_RUNNING) {
         return FAILURE(HTCH_SHUT_DOWN, "the asset manager is shutting down");
     }
@@ -18,14 +19,19 @@ htch_status htch__request_entry(htch_assets *assets, const char *key, work_rank 
     if (status != HTCH_OK) {
         return status;
     }
-    *out = htch__load_acquire(assets, htch__kind_of_key(assets, clean.text), clean.text, rank,
-                              LOOKUP_REQUEST);
+    kind = kind != NULL ? kind : htch__kind_of_key(assets, clean.text);
+    *out = htch__load_acquire(assets, kind, clean.text, rank, LOOKUP_REQUEST);
     /* Handles then follow the order of the requests, and not that in which workers finish. */
     if (*out != NULL && !htch__entry_reserve_handle(*out)) {
         htch__entry_drop(*out, DROP_AND_CACHE);
         *out = NULL;
     }
     return *out != NULL ? HTCH_OK : htch__no_memory_in(clean.text);
+}
+
+htch_status htch__request_entry(htch_assets *assets, const char *key, work_rank rank,
+                                asset_entry **out) {
+    return request_as(assets, NULL, key, rank, out);
 }
 
 /* The caller takes over the waiter's hold. */
@@ -69,18 +75,31 @@ static void attach(asset_waiter *waiter, asset_entry *entry) {
     }
 }
 
-htch_status htch__assets_request(htch_assets *assets, const char *key, int64_t priority,
-                                 asset_waiter *waiter) {
+static htch_status request(htch_assets *assets, const asset_kind *own_kind, const char *key,
+                           int64_t priority, asset_waiter *waiter) {
     asset_entry *entry = NULL;
     htch__assets_lock(assets);
     waiter->rank = htch__next_rank(assets, priority);
-    const htch_status status = htch__request_entry(assets, key, waiter->rank, &entry);
+    const htch_status status = request_as(assets, own_kind, key, waiter->rank, &entry);
+    if (status == HTCH_OK && own_kind != NULL) {
+        htch__cache_forget(entry);
+    }
     if (status == HTCH_OK) {
         attach(waiter, entry);
     }
     htch__assets_unlock(assets);
     htch__driver_refresh(assets->wake.driver);
     return status;
+}
+
+htch_status htch__assets_request(htch_assets *assets, const char *key, int64_t priority,
+                                 asset_waiter *waiter) {
+    return request(assets, NULL, key, priority, waiter);
+}
+
+htch_status htch__assets_request_afresh(htch_assets *assets, const asset_kind *kind,
+                                        const char *key, int64_t priority, asset_waiter *waiter) {
+    return request(assets, kind, key, priority, waiter);
 }
 
 void htch__assets_raise_priority(htch_assets *assets, asset_waiter *waiter, int64_t priority) {

@@ -1,10 +1,13 @@
 target_sources(hatchery_objects PRIVATE
+    batch.c
+    census.c
     despawn.c
     each.c
     held_values.c
     hierarchy.c
     hooks.c
     instance.c
+    jobs.c
     lifetime.c
     linked_opens.c
     loading.c
@@ -19,6 +22,7 @@ target_sources(hatchery_objects PRIVATE
     replication.c
     request_queue.c
     requests.c
+    restored.c
     revision.c
     snapshot.c
     spawn.c

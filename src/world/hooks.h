@@ -35,12 +35,13 @@ static inline void htch__hooks_leave(htch_world *world, call_scope outer) {
 }
 
 /* Runs a store's `on_spawn` or `on_despawn` list, which is not NULL. */
-static ALWAYS_INLINE void htch__hooks_run(htch_world *world, slot_ref slot, const hook_entry *hook,
-                                          htch_reason reason) {
+static ALWAYS_INLINE void htch__hooks_run_with(htch_world *world, slot_ref slot,
+                                               const hook_entry *hook, htch_reason reason,
+                                               bool is_restored) {
     uint8_t *object = htch__slot_object(slot);
     hook_call call;
-    call.event = (htch_hook_event){world, slot.page->store->pool->id, htch__slot_handle(slot),
-                                   object, reason};
+    call.event = (htch_hook_event){
+        world, slot.page->store->pool->id, htch__slot_handle(slot), object, reason, is_restored};
     call.slot = slot;
     const call_scope outer = htch__hooks_enter(world);
     do {
@@ -48,6 +49,11 @@ static ALWAYS_INLINE void htch__hooks_run(htch_world *world, slot_ref slot, cons
         hook->call(&call.event, hook->user);
     } while ((++hook)->call != NULL);
     htch__hooks_leave(world, outer);
+}
+
+static ALWAYS_INLINE void htch__hooks_run(htch_world *world, slot_ref slot, const hook_entry *hook,
+                                          htch_reason reason) {
+    htch__hooks_run_with(world, slot, hook, reason, false);
 }
 
 #endif

@@ -26,8 +26,8 @@ static bool has_messages(const htch_world *world) {
 static bool has_work_now(htch_world *world) {
     const work_lists *work = &world->work;
     const list_node *const lists[] = {
-        &work->requests, &work->next_requests, &work->prewarming,
-        &work->trimming, &work->reapable,      &world->links.suspects,
+        &work->requests, &work->next_requests,   &work->prewarming, &work->trimming,
+        &work->reapable, &world->links.suspects, &work->jobs,
     };
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         if (!htch__list_is_empty(lists[i])) {

@@ -14,6 +14,7 @@
 #include "world/hooks.h"
 #include "world/loading.h"
 #include "world/observers.h"
+#include "world/restored.h"
 #include "world/revision.h"
 #include "world/slot_list.h"
 #include "world/teardown.h"
@@ -122,7 +123,8 @@ static htch_status activate_tree(htch_world *world, slot_ref root) {
             pinned[pinned_count++] = list.slots[i];
         }
     }
-    htch__activate(world, list.slots, count);
+    (world->restored.count > 0 ? htch__activate_restored : htch__activate)(world, list.slots,
+                                                                           count);
     for (size_t i = 0; i < pinned_count; i++) {
         htch__unpin(world, htch__slot_at(world, pinned[i]));
     }

@@ -251,6 +251,7 @@ typedef struct work_lists {
     list_node requests, next_requests;
     list_node prewarming, trimming;
     list_node reapable;
+    list_node jobs;
     work_schedule schedule;
 } work_lists;
 
@@ -283,6 +284,11 @@ typedef struct poll_state {
     void *user;
 } poll_state;
 
+typedef struct handle_list {
+    htch_instance *items;
+    size_t count, capacity;
+} handle_list;
+
 struct htch_world {
     call_gate *gate;
     pool_record **pools; /* by id - 1 */
@@ -312,6 +318,8 @@ struct htch_world {
     work_lists work;
     progress_meter progress;
     post_queue posts;
+    list_node jobs;
+    handle_list restored; /* sorted */
 
     keyed_lists groups;
     timer_wheel timers; /* owned by slots */

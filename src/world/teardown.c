@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "world/despawn.h"
 #include "world/hierarchy.h"
+#include "world/jobs.h"
 
 typedef struct teardown_pass {
     htch_world *world;
@@ -143,6 +144,7 @@ size_t htch__teardown_run(htch_world *world, teardown scope) {
     if (world->hook_depth == 0) {
         world->deaths.teardown = scope;
     }
+    htch__jobs_tell_teardown(world, scope);
     const uint32_t queued = world->deaths.first != NO_SLOT ? world->deaths.last : NO_SLOT;
     teardown_pass pass = {.world = world, .scope = scope};
     each_match(&pass, 1U << SIDE_HIERARCHY, mark_descendants);

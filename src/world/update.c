@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "world/despawn.h"
+#include "world/jobs.h"
 #include "world/lifetime.h"
 #include "world/loading.h"
 #include "world/observers.h"
@@ -24,6 +25,9 @@ static uint64_t remaining_work(const htch_world *world, load_progress loads) {
     const request_state *requests = &world->requests;
     uint64_t work = loads.started - loads.finished + requests->load_count + requests->open_count;
     work *= STEP_WEIGHT;
+    if (!htch__list_is_empty(&world->jobs)) {
+        work += htch__jobs_remaining(world, STEP_WEIGHT);
+    }
     const list_node *pools = &world->work.prewarming;
     for (list_node *node = pools->next; node != pools; node = node->next) {
         work += htch__prewarm_remaining(CONTAINER_OF(node, pool_record, prewarm_link));
@@ -208,8 +212,10 @@ void htch__world_update(htch_world *world, uint64_t due_tick, bool is_unbudgeted
         {run_trimming, world},
         {run_reaping, world},
         {htch__assets_run_freeing, world->assets},
+        {htch__jobs_run, world},
     };
-    (void)htch__schedule(&world->work.schedule, &budget, kinds, COUNT_OF(kinds));
+    const size_t kind_count = COUNT_OF(kinds) - htch__list_is_empty(&world->jobs);
+    (void)htch__schedule(&world->work.schedule, &budget, kinds, kind_count);
     world->poll.is_updating = false;
     htch__assets_end_update(world->assets);
     htch__requests_free_spares(world, htch__max_size(asked, FEWEST_SPARE_REQUESTS));
@@ -275,7 +281,8 @@ bool htch__world_wait(htch_world *world, double timeout, wait_condition *is_done
             return has_finished;
         }
         if (htch__list_is_empty(&world->work.requests) &&
-            htch__list_is_empty(&world->work.next_requests)) {
+            htch__list_is_empty(&world->work.next_requests) &&
+            htch__list_is_empty(&world->work.jobs)) {
             htch__assets_sleep(world->assets, left);
         }
     }

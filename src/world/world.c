@@ -1,6 +1,7 @@
 /* Making a world, and shutting it down in order. */
 #include "base/error.h"
 #include "base/memory.h"
+#include "world/jobs.h"
 #include "world/lifetime.h"
 #include "world/linked_opens.h"
 #include "world/loading.h"
@@ -8,6 +9,7 @@
 #include "world/posts.h"
 #include "world/request_queue.h"
 #include "world/requests.h"
+#include "world/restored.h"
 #include "world/revision.h"
 #include "world/teardown.h"
 #include "world/update.h"
@@ -20,6 +22,7 @@ static void refuse_requests(htch_world *world) {
     htch__assets_detach(world->assets, &world->poll.client);
     world->poll.has_woken = true;
     htch__links_collect(world);
+    htch__jobs_tell_teardown(world, (teardown){TEARDOWN_ALL, 0, HTCH_REASON_SHUTDOWN});
     for (uint32_t i = 0; i < world->pool_count; i++) {
         htch__pool_end_load(world, world->pools[i]);
         (void)htch__requests_fail(world, world->pools[i], HTCH_SHUT_DOWN, FAIL_ALL_LATER);
@@ -34,9 +37,11 @@ static void complete_requests(htch_world *world, time_budget *unlimited) {
     for (uint32_t i = 0; i < world->pool_count; i++) {
         (void)htch__requests_complete(world, world->pools[i], unlimited);
     }
+    (void)htch__jobs_run(world, unlimited);
 }
 
 static void destroy_objects(htch_world *world, time_budget *unlimited) {
+    htch__restored_prune(world);
     for (uint32_t i = 0; i < world->pool_count; i++) {
         htch__pool_unload(world, world->pools[i], DROP_AND_CACHE);
     }
@@ -120,6 +125,7 @@ static void init_containers(htch_world *world) {
         &world->work.requests,   &world->work.next_requests,
         &world->work.prewarming, &world->work.trimming,
         &world->work.reapable,   &world->requests.held_loads,
+        &world->work.jobs,       &world->jobs,
     };
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         htch__list_init(lists[i]);

@@ -1,0 +1,7 @@
+target_sources(hatchery_objects PRIVATE
+    document.c
+    inspect.c
+    request.c
+    save.c
+    stage.c
+)

@@ -1,0 +1,514 @@
+#include "scene/document.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/suggest.h"
+#include "codec/json/json.h"
+#include "prefab/error_location.h"
+#include "prefab/settings.h"
+
+static const char *const scene_keys[] = {"hatchery_scene", "saved", "instances", NULL};
+const char *const htch__entry_keys[] = {
+    "prefab", "transform", "components", "children",  "name",         "parent", "group",
+    "node",   "sibling",   "inactive",   "time_left", "auto_despawn", NULL,
+};
+const char *const htch__child_keys[] = {
+    "transform", "components", "children", "inactive", "time_left", "auto_despawn", NULL,
+};
+
+/* These follow htch__entry_keys. */
+typedef enum entry_key {
+    KEY_PREFAB,
+    KEY_TRANSFORM,
+    KEY_COMPONENTS,
+    KEY_CHILDREN,
+    KEY_NAME,
+    KEY_PARENT,
+    KEY_GROUP,
+    KEY_NODE,
+    KEY_SIBLING,
+    KEY_INACTIVE,
+    KEY_TIME_LEFT,
+    KEY_AUTO_DESPAWN,
+    KEY_COUNT,
+} entry_key;
+
+typedef struct scene_reader {
+    scene_document *document;
+    const value *root;
+    struct file_system *files;
+    scene_reference **last_reference;
+    string_table by_text, by_key;
+    bool has_siblings;
+} scene_reader;
+
+/* --- References --- */
+
+/* A key that is both loaded and deferred has a reference for each. */
+static scene_reference *reference_for(scene_reader *reader, const value *text,
+                                      const file_reference *read) {
+    memory_arena *arena = &reader->document->arena;
+    folded_key folded;
+    htch__key_fold(read->key.text, &folded);
+    char *name = htch__arena_take(arena, folded.length + 2, 1);
+    if (name == NULL) {
+        return NULL;
+    }
+    name[0] = read->is_deferred ? '?' : '@';
+    memcpy(name + 1, folded.text, folded.length + 1);
+    table_entry *known = htch__table_enter(&reader->by_key, name);
+    if (known == NULL || known->value != NULL) {
+        return known != NULL ? known->value : NULL;
+    }
+    scene_reference *reference = htch__arena_alloc(arena, sizeof *reference);
+    const char *key = htch__arena_copy(arena, read->key.text);
+    if (reference == NULL || key == NULL) {
+        return NULL;
+    }
+    *reference = (scene_reference){.written = text,
+                                   .key = key,
+                                   .index = reader->document->reference_count++,
+                                   .is_deferred = read->is_deferred,
+                                   .names_prefab = read->names_prefab};
+    *reader->last_reference = reference;
+    reader->last_reference = &reference->next;
+    known->value = reference;
+    return reference;
+}
+
+static htch_status add_reference(scene_reader *reader, const value *text, scene_reference **out) {
+    *out = htch__table_get(&reader->by_text, text->string.text);
+    if (*out != NULL && strlen(text->string.text) == text->string.length) {
+        return HTCH_OK;
+    }
+    file_reference read;
+    const htch_status status = htch__reference_read(reader->files, text, &read);
+    if (status != HTCH_OK) {
+        htch__locate_value(reader->root, text);
+        return status == HTCH_INVALID ? HTCH_BAD_DATA : status;
+    }
+    *out = reference_for(reader, text, &read);
+    const bool is_added =
+        *out != NULL && htch__table_set(&reader->by_text, text->string.text, *out);
+    return is_added ? HTCH_OK : HTCH_NO_MEMORY;
+}
+
+static htch_status add_references_in(scene_reader *reader, const value *given) {
+    scene_reference *reference = NULL;
+    if (htch__is_reference(given)) {
+        return add_reference(reader, given, &reference);
+    }
+    htch_status status = HTCH_OK;
+    const bool has_any = given->has_at_sign && htch__value_is_list(given);
+    for (size_t i = 0; has_any && i < given->list.count && status == HTCH_OK; i++) {
+        status = add_references_in(reader, &given->list.items[i]);
+    }
+    return status;
+}
+
+/* --- What entries and children have in common --- */
+
+static bool is_text(const value *given) {
+    return given->kind == VALUE_STRING && strlen(given->string.text) == given->string.length;
+}
+
+static htch_status check_time(const value *root, const value *given) {
+    if (given == NULL || (is_text(given) && strcmp(given->string.text, "never") == 0)) {
+        return HTCH_OK;
+    }
+    if (given->kind != VALUE_NUMBER) {
+        return htch__wrong_type(root, given, "a number of seconds or \"never\"");
+    }
+    if (given->number.real < 0) {
+        return BAD_VALUE(root, given, "a time cannot be negative; for no timer, write \"never\"");
+    }
+    return HTCH_OK;
+}
+
+static htch_status check_state(const value *root, const value *const *given) {
+    if (given[KEY_INACTIVE] != NULL && given[KEY_INACTIVE]->kind != VALUE_BOOL) {
+        return htch__wrong_type(root, given[KEY_INACTIVE], "true or false");
+    }
+    if (given[KEY_TIME_LEFT] != NULL && given[KEY_AUTO_DESPAWN] != NULL) {
+        return BAD_NAME(root, given[KEY_AUTO_DESPAWN],
+                        "an instance has one timer, so give \"time_left\" or \"auto_despawn\"");
+    }
+    const htch_status status = check_time(root, given[KEY_TIME_LEFT]);
+    return status == HTCH_OK ? check_time(root, given[KEY_AUTO_DESPAWN]) : status;
+}
+
+/* Sorts the members of an entry or a child by key. A null is a member not given. */
+static htch_status gather(const value *root, const value *object, const value **given) {
+    if (object->kind != VALUE_OBJECT) {
+        return htch__wrong_type(root, object, "an object");
+    }
+    for (size_t i = 0; i < object->list.count; i++) {
+        const value *member = &object->list.items[i];
+        size_t key = 0;
+        while (key < KEY_COUNT && (htch__entry_keys[key][0] != member->name[0] ||
+                                   strcmp(htch__entry_keys[key], member->name) != 0)) {
+            key++;
+        }
+        if (key < KEY_COUNT) {
+            given[key] = member->kind != VALUE_NULL ? member : NULL;
+        } else if (strcmp(member->name, "$schema") != 0) {
+            return htch__unknown_key(root, member, htch__entry_keys);
+        }
+    }
+    return HTCH_OK;
+}
+
+static htch_status read_values(scene_reader *reader, const value *const *given);
+
+static htch_status read_child(scene_reader *reader, const value *child) {
+    const value *given[KEY_COUNT] = {0};
+    htch_status status = htch__check_keys(reader->root, child, htch__child_keys);
+    if (status == HTCH_OK) {
+        status = gather(reader->root, child, given);
+    }
+    return status == HTCH_OK ? read_values(reader, given) : status;
+}
+
+static htch_status read_values(scene_reader *reader, const value *const *given) {
+    for (size_t key = KEY_TRANSFORM; key <= KEY_CHILDREN; key++) {
+        if (given[key] != NULL && given[key]->kind != VALUE_OBJECT) {
+            return htch__wrong_type(reader->root, given[key], "an object");
+        }
+    }
+    htch_status status = check_state(reader->root, given);
+    if (status == HTCH_OK && given[KEY_COMPONENTS] != NULL) {
+        status = add_references_in(reader, given[KEY_COMPONENTS]);
+    }
+    const value *children = given[KEY_CHILDREN];
+    for (size_t i = 0; children != NULL && i < children->list.count && status == HTCH_OK; i++) {
+        const value *child = &children->list.items[i];
+        status = child->kind != VALUE_NULL ? read_child(reader, child) : HTCH_OK;
+    }
+    return status;
+}
+
+/* --- Entries --- */
+
+static htch_status read_prefab(scene_reader *reader, scene_entry *entry, const value *given) {
+    const value *root = reader->root;
+    if (given == NULL) {
+        return BAD_VALUE(root, entry->values, "an entry needs a \"prefab\", such as \"@a.prefab\"");
+    }
+    if (given->kind != VALUE_STRING) {
+        return htch__wrong_type(root, given, "a reference such as \"@coin.prefab\"");
+    }
+    if (!htch__is_reference(given)) {
+        const char *key = given->string.text + strspn(given->string.text, "@");
+        return BAD_VALUE(root, given, "a reference starts with one @: write \"@%.*s\"",
+                         htch__quotable_length(key), key);
+    }
+    scene_reference *reference = NULL;
+    const htch_status status = add_reference(reader, given, &reference);
+    if (status != HTCH_OK) {
+        return status;
+    }
+    if (reference->is_deferred) {
+        return BAD_VALUE(root, given, "an entry's prefab cannot be deferred; leave out the ?");
+    }
+    if (!reference->names_prefab) {
+        return BAD_VALUE(root, given, "expected a prefab, not \"@%s\"", reference->key);
+    }
+    reference->is_spawned = true;
+    entry->prefab = reference->index;
+    return HTCH_OK;
+}
+
+static htch_status read_name(scene_reader *reader, scene_entry *entry, const value *given) {
+    scene_document *document = reader->document;
+    if (given->kind != VALUE_STRING) {
+        return htch__wrong_type(reader->root, given, "a name in quotes");
+    }
+    const char *name = given->string.text;
+    if (!is_text(given) || *name == '\0' || strchr(name, '/') != NULL) {
+        return BAD_VALUE(reader->root, given, "a name cannot be empty, or hold '/' or \\u0000");
+    }
+    if (given->string.length > KEY_MAX) {
+        (void)BAD_VALUE(reader->root, given, "the name is past the limit of %d bytes", KEY_MAX);
+        return HTCH_TOO_LARGE;
+    }
+    table_entry *known = htch__table_enter(&document->entries_by_name, name);
+    if (known == NULL) {
+        return HTCH_NO_MEMORY;
+    }
+    if (known->value != NULL) {
+        const scene_entry *other = known->value;
+        return BAD_VALUE(reader->root, given, "\"%s\" is already the name of the entry on line %u",
+                         name, (unsigned)other->values->line);
+    }
+    known->value = entry;
+    document->names[entry - document->entries] = name;
+    return HTCH_OK;
+}
+
+static htch_status read_count(const value *root, const value *given, uint32_t *out) {
+    if (given == NULL) {
+        return HTCH_OK;
+    }
+    if (given->kind != VALUE_NUMBER || !htch__number_is_integer(given->number) ||
+        given->number.real < 0 || given->number.magnitude > UINT32_MAX) {
+        return BAD_VALUE(root, given, "expected a whole number from 0 to %" PRIu32, UINT32_MAX);
+    }
+    *out = (uint32_t)given->number.magnitude;
+    return HTCH_OK;
+}
+
+static htch_status read_relatives(scene_reader *reader, scene_entry *entry,
+                                  const value *const *given) {
+    const value *root = reader->root;
+    entry->node = given[KEY_NODE];
+    entry->parent = given[KEY_PARENT];
+    entry->children = given[KEY_CHILDREN];
+    if (entry->node != NULL && !is_text(entry->node)) {
+        return BAD_VALUE(root, entry->node, "expected a child's path, such as \"turret/barrel\"");
+    }
+    if (entry->parent != NULL && (!is_text(entry->parent) || *entry->parent->string.text != '#')) {
+        return BAD_VALUE(root, entry->parent, "expected # and an entry's name, such as \"#gate\"");
+    }
+    reader->has_siblings |= given[KEY_SIBLING] != NULL;
+    const htch_status status = read_count(root, given[KEY_GROUP], &entry->group);
+    return status == HTCH_OK ? read_count(root, given[KEY_SIBLING], &entry->sibling) : status;
+}
+
+static htch_status read_entry(scene_reader *reader, scene_entry *entry, const value *object) {
+    const value *given[KEY_COUNT] = {0};
+    *entry = (scene_entry){.values = object, .parent_entry = NO_ENTRY};
+    htch_status status = gather(reader->root, object, given);
+    if (status == HTCH_OK) {
+        status = read_prefab(reader, entry, given[KEY_PREFAB]);
+    }
+    if (status == HTCH_OK && given[KEY_NAME] != NULL) {
+        status = read_name(reader, entry, given[KEY_NAME]);
+    }
+    if (status == HTCH_OK) {
+        status = read_relatives(reader, entry, given);
+    }
+    entry->has_state = given[KEY_INACTIVE] != NULL || given[KEY_TIME_LEFT] != NULL ||
+                       given[KEY_AUTO_DESPAWN] != NULL;
+    return status == HTCH_OK ? read_values(reader, given) : status;
+}
+
+/* --- Names and parents --- */
+
+htch_status htch__scene_find(const scene_document *document, const char *text, uint32_t *entry,
+                             const char **path) {
+    char name[KEY_MAX + 2];
+    const size_t length = strcspn(text, "/");
+    const size_t kept = length <= KEY_MAX ? length : KEY_MAX + 1;
+    memcpy(name, text, kept);
+    name[kept] = '\0';
+    const scene_entry *found = htch__table_get(&document->entries_by_name, name);
+    if (found != NULL) {
+        *entry = (uint32_t)(found - document->entries);
+        *path = text + length + (text[length] == '/');
+        return HTCH_OK;
+    }
+    return FAILURE(HTCH_BAD_DATA, "no entry has the name \"%.*s\"", htch__quotable_length(name),
+                   name);
+}
+
+void htch__scene_suggest_name(const scene_document *document, const char *text) {
+    clean_key name = {.length = strcspn(text, "/")};
+    if (name.length > KEY_MAX) {
+        return;
+    }
+    memcpy(name.text, text, name.length);
+    suggestion nearest = {.wrong = name.text};
+    for (uint32_t i = 0; i < document->entry_count; i++) {
+        if (document->names[i] != NULL) {
+            htch__suggest_consider(&nearest, document->names[i]);
+        }
+    }
+    htch__suggest_append(&nearest);
+}
+
+static htch_status find_parents(const scene_document *document) {
+    for (uint32_t i = 0; i < document->entry_count; i++) {
+        scene_entry *entry = &document->entries[i];
+        const char *path = NULL;
+        if (entry->parent != NULL && htch__scene_find(document, entry->parent->string.text + 1,
+                                                      &entry->parent_entry, &path) != HTCH_OK) {
+            htch__scene_suggest_name(document, entry->parent->string.text + 1);
+            htch__locate_value(document->root, entry->parent);
+            return HTCH_BAD_DATA;
+        }
+    }
+    return HTCH_OK;
+}
+
+static htch_status explain_cycle(const scene_document *document, uint32_t first) {
+    htch__error_set("the parents form a cycle: %s", document->names[first]);
+    uint32_t at = first;
+    do {
+        at = document->entries[at].parent_entry;
+        htch__error_append(" -> %s", document->names[at]);
+    } while (at != first && strlen(htch_last_error()) < KEY_MAX);
+    htch__locate_value(document->root, document->entries[first].parent);
+    return HTCH_BAD_DATA;
+}
+
+/* Lists each entry after those of its ancestors that are not listed yet. `walks` starts zeroed, and
+ * gets the number of the walk that reached each entry. */
+static htch_status order_parents_first(const scene_document *document, uint32_t *walks) {
+    uint32_t *order = document->start_order;
+    uint32_t count = 0;
+    for (uint32_t walk = 1; walk <= document->entry_count; walk++) {
+        uint32_t first = count;
+        uint32_t at = walk - 1;
+        for (; at != NO_ENTRY && walks[at] == 0; at = document->entries[at].parent_entry) {
+            walks[at] = walk;
+            order[count++] = at;
+        }
+        if (at != NO_ENTRY && walks[at] == walk) {
+            return explain_cycle(document, at);
+        }
+        for (uint32_t end = count; first + 1 < end; first++, end--) {
+            const uint32_t moved = order[first];
+            order[first] = order[end - 1];
+            order[end - 1] = moved;
+        }
+    }
+    return HTCH_OK;
+}
+
+static int compare_ranks(const void *left, const void *right) {
+    const uint64_t *a = left;
+    const uint64_t *b = right;
+    return (*a > *b) - (*a < *b);
+}
+
+static htch_status order_siblings(scene_document *document, bool has_siblings) {
+    const uint32_t count = document->entry_count;
+    for (uint32_t i = 0; i < count; i++) {
+        document->attach_order[i] = i;
+    }
+    if (!has_siblings) {
+        return HTCH_OK;
+    }
+    uint64_t *ranks = htch__arena_alloc(&document->arena, count * sizeof *ranks);
+    if (ranks == NULL) {
+        return HTCH_NO_MEMORY;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        ranks[i] = (uint64_t)document->entries[i].sibling << 32 | i;
+    }
+    qsort(ranks, count, sizeof *ranks, compare_ranks);
+    for (uint32_t i = 0; i < count; i++) {
+        document->attach_order[i] = (uint32_t)ranks[i];
+    }
+    return HTCH_OK;
+}
+
+/* --- The whole file --- */
+
+/* The version comes first, because a later one may have any other members. */
+static htch_status check_version(const value *root) {
+    const value *version = htch__value_member(root, "hatchery_scene");
+    if (version == NULL) {
+        (void)BAD_VALUE(root, root, "this is not a scene, which has \"hatchery_scene\": 1");
+        return HTCH_INVALID;
+    }
+    if (version->kind != VALUE_NUMBER || !htch__number_is_integer(version->number) ||
+        version->number.real < 1) {
+        return BAD_VALUE(root, version, "expected the format's version, which is %d",
+                         SCENE_VERSION);
+    }
+    if (version->number.magnitude > SCENE_VERSION) {
+        (void)BAD_VALUE(root, version,
+                        "the scene is of version %" PRIu64 ", but this library reads only up to %d",
+                        version->number.magnitude, SCENE_VERSION);
+        return HTCH_UNSUPPORTED;
+    }
+    return htch__check_keys(root, root, scene_keys);
+}
+
+static htch_status read_entries(scene_reader *reader, value_list objects) {
+    scene_document *document = reader->document;
+    memory_arena *arena = &document->arena;
+    const size_t count = objects.count;
+    document->entry_count = (uint32_t)count;
+    document->entries = htch__arena_take(arena, count * sizeof(scene_entry), sizeof(void *));
+    document->names = htch__arena_alloc(arena, count * sizeof(char *));
+    document->start_order = htch__arena_alloc(arena, count * sizeof(uint32_t));
+    document->attach_order = htch__arena_alloc(arena, count * sizeof(uint32_t));
+    if (document->entries == NULL || document->names == NULL || document->start_order == NULL ||
+        document->attach_order == NULL) {
+        return HTCH_NO_MEMORY;
+    }
+    htch_status status = HTCH_OK;
+    for (size_t i = 0; i < count && status == HTCH_OK; i++) {
+        status = read_entry(reader, &document->entries[i], &objects.items[i]);
+    }
+    if (status == HTCH_OK) {
+        status = find_parents(document);
+    }
+    if (status == HTCH_OK) {
+        status = order_parents_first(document, document->attach_order);
+    }
+    return status == HTCH_OK ? order_siblings(document, reader->has_siblings) : status;
+}
+
+static htch_status read_scene(scene_document *document, const scene_file *file) {
+    const value *root = document->root;
+    const value *saved = htch__given_member(root, "saved");
+    const value *instances = htch__value_member(root, "instances");
+    if (saved != NULL && saved->kind != VALUE_BOOL) {
+        return htch__wrong_type(root, saved, "true or false");
+    }
+    if (instances == NULL) {
+        return BAD_VALUE(root, root, "a scene needs \"instances\", an array of entries");
+    }
+    if (instances->kind != VALUE_ARRAY) {
+        return htch__wrong_type(root, instances, "an array of entries");
+    }
+    document->is_save = saved != NULL && saved->boolean;
+    scene_reader reader = {.document = document,
+                           .root = root,
+                           .files = file->files,
+                           .last_reference = &document->references,
+                           .by_text.allocator = file->allocator,
+                           .by_key.allocator = file->allocator};
+    const htch_status status = read_entries(&reader, instances->list);
+    htch__table_free(&reader.by_text);
+    htch__table_free(&reader.by_key);
+    return status;
+}
+
+htch_status htch__scene_read(const scene_file *file, scene_document **out) {
+    memory_arena arena = {.allocator = file->allocator};
+    scene_document *document = htch__arena_alloc(&arena, sizeof *document);
+    if (document == NULL) {
+        return HTCH_NO_MEMORY;
+    }
+    document->arena = arena;
+    document->entries_by_name.allocator = file->allocator;
+    const json_options options = {.file = file->key, .max_size = file->max_size};
+    htch_status status =
+        htch__json_parse(&document->arena, file->bytes, file->size, &options, &document->root);
+    if (status == HTCH_OK) {
+        status = check_version(document->root);
+    }
+    if (status == HTCH_OK) {
+        status = read_scene(document, file);
+    }
+    if (status == HTCH_OK) {
+        *out = document;
+    } else {
+        htch__scene_free(document);
+    }
+    return status;
+}
+
+void htch__scene_free(scene_document *document) {
+    if (document != NULL) {
+        memory_arena arena = document->arena;
+        htch__table_free(&document->entries_by_name);
+        htch__arena_free(&arena);
+    }
+}

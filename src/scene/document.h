@@ -1,0 +1,68 @@
+/* A scene file, parsed and checked as far as that is possible without its prefabs. Any thread may
+ * read one. */
+#ifndef HTCH_SCENE_DOCUMENT_H
+#define HTCH_SCENE_DOCUMENT_H
+
+#include "base/arena.h"
+#include "base/table.h"
+#include "prefab/reference_text.h"
+
+#define SCENE_VERSION 1
+#define NO_ENTRY UINT32_MAX
+
+/* One key that the scene names, however often. */
+typedef struct scene_reference {
+    const value *written; /* its first use */
+    const char *key;
+    uint32_t index;
+    bool is_deferred, names_prefab;
+    bool is_spawned; /* It is the prefab of an entry. */
+    struct scene_reference *next;
+} scene_reference;
+
+typedef struct scene_entry {
+    const value *values;
+    const value *node, *parent, *children; /* Each may be NULL. */
+    uint32_t prefab;                       /* the index of its reference */
+    uint32_t parent_entry;
+    uint32_t group, sibling;
+    bool has_state; /* It gives "inactive" or a timer. */
+} scene_entry;
+
+typedef struct scene_document {
+    memory_arena arena; /* holds this struct too */
+    const value *root;
+    bool is_save;
+    scene_entry *entries;
+    const char **names; /* by entry */
+    uint32_t entry_count, reference_count;
+    scene_reference *references; /* in the order of their first use */
+    /* Each lists every entry: with parents before children, and with siblings in their order. */
+    uint32_t *start_order, *attach_order;
+    string_table entries_by_name;
+} scene_document;
+
+/* The keys that an entry and a child may have. Each list ends with NULL. */
+extern const char *const htch__entry_keys[];
+extern const char *const htch__child_keys[];
+
+typedef struct scene_file {
+    const htch_allocator *allocator;
+    struct file_system *files;
+    const char *key;
+    const void *bytes;
+    size_t size, max_size;
+} scene_file;
+
+/* Gives HTCH_INVALID only for JSON that does not claim to be a scene. */
+htch_status htch__scene_read(const scene_file *file, scene_document **out);
+void htch__scene_free(scene_document *document);
+
+/* Finds the entry of "gate" or "gate/hinge", and the path after its name. A message gives only the
+ * cause. */
+htch_status htch__scene_find(const scene_document *document, const char *text, uint32_t *entry,
+                             const char **path);
+/* Adds the nearest name to that message. It looks at every entry. */
+void htch__scene_suggest_name(const scene_document *document, const char *text);
+
+#endif

@@ -1,0 +1,98 @@
+/* What tools ask of a scene file. They read it on the spot, and need no world. */
+#include <hatchery/scene.h>
+
+#include "assets/kind.h"
+#include "assets/subscriber.h"
+#include "base/error.h"
+#include "codec/json/json.h"
+#include "scene/document.h"
+
+typedef struct scene_reading {
+    scene_file file;
+    scene_document *document;
+    htch_status status;
+} scene_reading;
+
+static void parse(const void *bytes, size_t size, void *user) {
+    scene_reading *reading = user;
+    reading->file.bytes = bytes;
+    reading->file.size = size;
+    reading->status = htch__scene_read(&reading->file, &reading->document);
+}
+
+static htch_status read_now(htch_assets *assets, const char *key, scene_document **out) {
+    htch_file_info info;
+    htch_status status = htch_file_get_info(assets, key, &info);
+    if (status != HTCH_OK) {
+        return status;
+    }
+    scene_reading reading = {.file = {.allocator = htch__assets_allocator(assets),
+                                      .files = htch__assets_files(assets),
+                                      .key = info.key,
+                                      .max_size = htch__assets_limits(assets)->json_size}};
+    if (info.size > reading.file.max_size) {
+        return FAILURE(HTCH_TOO_LARGE,
+                       "%s: the file is larger than the limit of %zu bytes for JSON", info.key,
+                       reading.file.max_size);
+    }
+    status = htch_file_read(assets, key, parse, &reading);
+    *out = reading.document;
+    return status == HTCH_OK ? reading.status : status;
+}
+
+static htch_reference_kind kind_of(const scene_reference *reference) {
+    if (reference->is_deferred) {
+        return HTCH_REFERENCE_DEFERRED;
+    }
+    return reference->names_prefab ? HTCH_REFERENCE_LINK : HTCH_REFERENCE_DEPENDENCY;
+}
+
+htch_status htch_scene_inspect(htch_assets *assets, const char *key,
+                               void (*visit)(const htch_reference *reference, void *user),
+                               void *user) {
+    if (visit == NULL) {
+        return FAILURE(HTCH_INVALID, "%s: `visit` is NULL", __func__);
+    }
+    scene_document *document = NULL;
+    const htch_status status = read_now(assets, key, &document);
+    if (status != HTCH_OK) {
+        return status;
+    }
+    const call_scope outer = htch__gate_enter(htch__assets_gate(assets), SCOPE_CALLBACK);
+    for (const scene_reference *at = document->references; at != NULL; at = at->next) {
+        const htch_reference reference = {.kind = kind_of(at),
+                                          .written = at->written->string.text,
+                                          .key = at->key,
+                                          .file = htch__value_file(at->written),
+                                          .line = at->written->line,
+                                          .column = at->written->column,
+                                          .status = HTCH_NOT_LOADED};
+        visit(&reference, user);
+    }
+    htch__gate_leave(htch__assets_gate(assets), outer);
+    htch__scene_free(document);
+    return HTCH_OK;
+}
+
+htch_status htch_scene_json(htch_assets *assets, const char *key, htch_receive_text *receive,
+                            void *user) {
+    if (receive == NULL) {
+        return FAILURE(HTCH_INVALID, "%s: `receive` is NULL", __func__);
+    }
+    scene_document *document = NULL;
+    htch_status status = read_now(assets, key, &document);
+    if (status != HTCH_OK) {
+        return status;
+    }
+    byte_buffer text = {.allocator = htch__assets_allocator(assets)};
+    htch__json_write(&text, document->root, (json_style){.indented = true});
+    htch__scene_free(document);
+    status = text.failed ? htch__no_memory() : HTCH_OK;
+    if (status == HTCH_OK) {
+        const call_scope outer = htch__gate_enter(htch__assets_gate(assets), SCOPE_RESOURCE_HOOK);
+        receive((const char *)text.bytes, text.size, user);
+        htch__gate_leave(htch__assets_gate(assets), outer);
+    }
+    htch__buffer_free(&text);
+    return status;
+}

@@ -1,0 +1,446 @@
+/* One call of htch_scene_spawn, from its file to its completion. A worker reads and checks the
+ * file. Updates then ask for all that it names, reserve its entries, and commit them. Whatever
+ * fails on the way ends in the same place: the objects are given back, and the completion says why.
+ */
+#include <string.h>
+
+#include "assets/kind.h"
+#include "base/memory.h"
+#include "prefab/error_location.h"
+#include "scene/stage.h"
+
+/* An asset or a pool that the scene keeps loaded until it completes. */
+typedef struct scene_need {
+    struct scene_request *request;
+    const scene_reference *reference;
+    asset_waiter waiter;
+    htch_asset asset;
+    bool is_open;
+    htch_status status;
+    const char *error; /* NULL if there was no memory to keep it */
+} scene_need;
+
+typedef struct scene_request {
+    world_job job;
+    htch_world *world;
+    htch_assets *assets;
+    memory_arena arena; /* holds this struct too */
+    const char *key;
+    htch_scene_desc desc;
+
+    asset_waiter waiter;
+    scene_document *document;
+    byte_buffer teardowns; /* those that came before it was known what they would match */
+
+    scene_need *needs; /* by reference */
+    htch_pool *pools;  /* by reference */
+    const scene_reference *unasked;
+    size_t loads_left, opens_left;
+    bool has_all;
+
+    scene_stage stage;
+    bool is_committing, has_completed;
+    htch_status status;
+    const char *error; /* NULL where the status says it all */
+} scene_request;
+
+/* --- The file, which is read as an asset that no other request ever shares --- */
+
+static htch_status read_on_worker(asset_job *job) {
+    const scene_file file = {.allocator = job->allocator,
+                             .files = htch__job_files(job),
+                             .key = job->key,
+                             .bytes = job->bytes,
+                             .size = job->size,
+                             .max_size = job->limits->json_size};
+    scene_document **box = htch__calloc(job->allocator, 1, sizeof(scene_document *));
+    job->data = box;
+    const htch_status status = box != NULL ? htch__scene_read(&file, box) : HTCH_NO_MEMORY;
+    return status == HTCH_INVALID ? HTCH_BAD_DATA : status;
+}
+
+static void free_box(htch_assets *assets, asset_job *job) {
+    (void)assets;
+    scene_document **box = job->data;
+    htch__scene_free(*box);
+    htch__free(job->allocator, box, sizeof(scene_document *));
+}
+
+static const asset_kind scene_kind = {
+    .name = "scene",
+    .is_leaf = true,
+    .is_text = true,
+    .step = read_on_worker,
+    .free_data = free_box,
+};
+
+/* --- Failing --- */
+
+static void cancel_loads(scene_request *request) {
+    htch__assets_cancel(request->assets, &request->waiter);
+    for (uint32_t i = 0; request->needs != NULL && i < request->document->reference_count; i++) {
+        htch__assets_cancel(request->assets, &request->needs[i].waiter);
+    }
+}
+
+/* The first failure is the one that is reported. `error` may be NULL. It runs no game code. */
+static void fail(scene_request *request, htch_status status, const char *error) {
+    if (request->status != HTCH_OK) {
+        return;
+    }
+    request->status = status;
+    request->error = error != NULL ? htch__arena_copy(&request->arena, error) : NULL;
+    cancel_loads(request);
+    htch__stage_release(&request->stage);
+    htch__job_wake(request->world, &request->job);
+}
+
+static void fail_with_last_error(scene_request *request, htch_status status) {
+    const bool has_message = status != HTCH_CANCELLED && status != HTCH_NO_MEMORY;
+    fail(request, status, has_message ? htch_last_error() : NULL);
+}
+
+static bool has_group(const scene_request *request, uint32_t group) {
+    const scene_document *document = request->document;
+    for (uint32_t i = 0; request->desc.group == 0 && i < document->entry_count; i++) {
+        if (document->entries[i].group == group) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool has_pool(const scene_request *request, uint32_t pool) {
+    for (const scene_reference *at = request->document->references; at != NULL; at = at->next) {
+        if (at->is_spawned && request->pools[at->index].id == pool) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_matched(const scene_request *request, teardown scope) {
+    if (scope.kind == TEARDOWN_ALL ||
+        (scope.kind == TEARDOWN_GROUP && scope.id == request->desc.group)) {
+        return true;
+    }
+    return request->needs != NULL && (scope.kind == TEARDOWN_GROUP ? has_group(request, scope.id)
+                                                                   : has_pool(request, scope.id));
+}
+
+static void on_teardown(world_job *job, teardown scope) {
+    scene_request *request = CONTAINER_OF(job, scene_request, job);
+    if (request->status != HTCH_OK) {
+        return;
+    }
+    if (request->is_committing) {
+        request->stage.batch.is_cancelled |= is_matched(request, scope);
+    } else if (is_matched(request, scope)) {
+        fail(request, scope.reason == HTCH_REASON_SHUTDOWN ? HTCH_SHUT_DOWN : HTCH_CANCELLED, NULL);
+    } else if (request->needs == NULL) {
+        htch__buffer_append(&request->teardowns, &scope, sizeof scope);
+    }
+}
+
+static htch_status check_early_teardowns(const scene_request *request) {
+    for (size_t at = 0; at < request->teardowns.size; at += sizeof(teardown)) {
+        teardown scope;
+        memcpy(&scope, request->teardowns.bytes + at, sizeof scope);
+        if (is_matched(request, scope)) {
+            return HTCH_CANCELLED;
+        }
+    }
+    return request->teardowns.failed ? HTCH_NO_MEMORY : HTCH_OK;
+}
+
+/* --- Completing --- */
+
+/* An open cannot be taken back before its own completion, so the request waits for those. */
+static void free_if_done(scene_request *request) {
+    if (request->has_completed && request->opens_left == 0) {
+        memory_arena arena = request->arena;
+        htch__arena_free(&arena);
+    }
+}
+
+static void let_go(scene_request *request) {
+    for (uint32_t i = 0; request->needs != NULL && i < request->document->reference_count; i++) {
+        htch__asset_drop(request->assets, request->needs[i].asset, DROP_AND_CACHE);
+        if (request->needs[i].is_open) {
+            (void)htch_pool_close(request->world, request->pools[i]);
+        }
+    }
+}
+
+static void explain(const scene_request *request, saved_error *out) {
+    if (request->error != NULL) {
+        htch__error_set("%s", request->error);
+    } else if (request->status == HTCH_CANCELLED) {
+        htch__error_set("%s: the scene was cancelled", request->key);
+    } else if (request->status == HTCH_SHUT_DOWN) {
+        htch__error_set("%s: the world shut down before the scene was spawned", request->key);
+    } else {
+        htch__error_set("%s: out of memory", request->key);
+    }
+    htch__error_save(out);
+}
+
+static void call_back(const scene_request *request) {
+    const htch_status status = request->status;
+    htch_scene_event event = {.world = request->world, .key = request->key, .status = status};
+    saved_error error;
+    if (status == HTCH_OK) {
+        event.count = request->document->entry_count;
+        event.instances = request->stage.batch.handles;
+        event.names = request->document->names;
+    } else {
+        explain(request, &error);
+        event.error = error.text;
+    }
+    if (request->desc.on_complete != NULL) {
+        call_gate *gate = htch__assets_gate(request->assets);
+        const call_scope outer = htch__gate_enter(gate, SCOPE_CALLBACK);
+        request->desc.on_complete(&event, request->desc.user);
+        htch__gate_leave(gate, outer);
+    } else if (status != HTCH_OK && status != HTCH_CANCELLED && status != HTCH_SHUT_DOWN) {
+        htch__assets_log(request->assets, HTCH_LOG_ERROR, "%s", event.error);
+    }
+}
+
+static void complete(scene_request *request) {
+    let_go(request);
+    htch__job_end(request->world, &request->job);
+    call_back(request);
+    htch__stage_free(&request->stage);
+    htch__scene_free(request->document);
+    htch__buffer_free(&request->teardowns);
+    request->has_completed = true;
+    free_if_done(request);
+}
+
+/* --- Loading what the scene names --- */
+
+static void note_result(scene_need *need, htch_status status, const char *error) {
+    scene_request *request = need->request;
+    need->status = status;
+    need->error = error != NULL ? htch__arena_copy(&request->arena, error) : NULL;
+    if (request->loads_left + request->opens_left == 0) {
+        htch__job_wake(request->world, &request->job);
+    }
+}
+
+static void on_asset(asset_waiter *waiter, htch_status status, const char *error,
+                     htch_asset asset) {
+    scene_need *need = CONTAINER_OF(waiter, scene_need, waiter);
+    need->asset = asset;
+    need->request->loads_left--;
+    note_result(need, status, error);
+}
+
+static void on_opened(const htch_open_event *event, void *user) {
+    scene_need *need = user;
+    scene_request *request = need->request;
+    request->opens_left--;
+    if (!request->has_completed) {
+        need->is_open = event->status == HTCH_OK;
+        note_result(need, event->status, event->error);
+        return;
+    }
+    if (event->status == HTCH_OK) {
+        (void)htch_pool_close(event->world, event->pool);
+    }
+    free_if_done(request);
+}
+
+static htch_status ask_for(scene_request *request, const scene_reference *reference) {
+    scene_need *need = &request->needs[reference->index];
+    *need = (scene_need){.request = request, .reference = reference, .waiter.on_done = on_asset};
+    const int priority = request->desc.priority;
+    if (reference->is_deferred) {
+        return HTCH_OK;
+    }
+    htch_status status = HTCH_OK;
+    if (reference->names_prefab) {
+        const htch_open_desc desc = {.on_complete = on_opened, .user = need, .priority = priority};
+        status = htch_pool_open(request->world, request->pools[reference->index], &desc);
+        request->opens_left += status == HTCH_OK;
+    } else {
+        status = htch__assets_request(request->assets, reference->key, priority, &need->waiter);
+        request->loads_left += status == HTCH_OK;
+    }
+    if (status != HTCH_OK) {
+        htch__locate_value(request->document->root, reference->written);
+    }
+    return status;
+}
+
+static htch_status list_needs(scene_request *request) {
+    const scene_document *document = request->document;
+    const size_t count = document->reference_count;
+    scene_need *needs = htch__arena_alloc(&request->arena, count * sizeof *needs);
+    request->pools = htch__arena_alloc(&request->arena, count * sizeof *request->pools);
+    if (needs == NULL || request->pools == NULL) {
+        return HTCH_NO_MEMORY;
+    }
+    for (const scene_reference *at = document->references; at != NULL; at = at->next) {
+        const htch_status status =
+            at->names_prefab && !at->is_deferred
+                ? htch__batch_find_pool(request->world, at->key, &request->pools[at->index])
+                : HTCH_OK;
+        if (status != HTCH_OK) {
+            htch__locate_value(document->root, at->written);
+            return status;
+        }
+    }
+    request->needs = needs;
+    request->unasked = document->references;
+    request->stage.document = document;
+    request->stage.pools = request->pools;
+    request->job.remaining = document->entry_count;
+    return check_early_teardowns(request);
+}
+
+/* Of several failures the first in the file is reported, whichever came first. A missing asset of a
+ * lenient scene is logged where a value is skipped for it. */
+static htch_status check_needs(scene_request *request) {
+    for (uint32_t i = 0; i < request->document->reference_count; i++) {
+        const scene_need *need = &request->needs[i];
+        if (need->status == HTCH_OK) {
+            continue;
+        }
+        if (need->error == NULL) {
+            return HTCH_NO_MEMORY;
+        }
+        htch__error_set("%s", need->error);
+        htch__locate_value(request->document->root, need->reference->written);
+        if (!request->desc.lenient || need->status != HTCH_NOT_FOUND) {
+            return need->status;
+        }
+        if (need->reference->is_spawned) {
+            htch__stage_log_skip(&request->stage);
+        }
+        request->pools[i] = (htch_pool){0};
+    }
+    request->has_all = true;
+    return HTCH_OK;
+}
+
+/* --- Its turns in updates --- */
+
+static htch_status load(scene_request *request, time_budget *budget) {
+    htch_status status = request->needs == NULL ? list_needs(request) : HTCH_OK;
+    while (status == HTCH_OK && request->unasked != NULL) {
+        status = ask_for(request, request->unasked);
+        request->unasked = request->unasked->next;
+        if (htch__budget_is_spent(budget)) {
+            break;
+        }
+    }
+    const bool is_waiting =
+        request->unasked != NULL || request->loads_left + request->opens_left > 0;
+    return status != HTCH_OK || is_waiting ? status : check_needs(request);
+}
+
+static bool run(world_job *job, time_budget *budget) {
+    scene_request *request = CONTAINER_OF(job, scene_request, job);
+    htch_status status = request->status;
+    if (status == HTCH_OK && !request->has_all) {
+        status = load(request, budget);
+    }
+    if (status == HTCH_OK && !request->has_all) {
+        return request->unasked != NULL;
+    }
+    if (status == HTCH_OK) {
+        status = htch__stage_reserve(&request->stage, budget);
+        job->remaining = request->document->entry_count - request->stage.reserved;
+    }
+    if (status == HTCH_OK && job->remaining > 0) {
+        return true;
+    }
+    if (status == HTCH_OK) {
+        request->is_committing = true;
+        status = htch__stage_commit(&request->stage);
+    }
+    if (status != HTCH_OK) {
+        fail_with_last_error(request, status);
+    }
+    complete(request);
+    return false;
+}
+
+static void on_file(asset_waiter *waiter, htch_status status, const char *error, htch_asset asset) {
+    scene_request *request = CONTAINER_OF(waiter, scene_request, waiter);
+    if (status != HTCH_OK) {
+        fail(request, status, error);
+        return;
+    }
+    scene_document **box = htch__asset_data_of(request->assets, asset, &scene_kind);
+    request->document = *box;
+    *box = NULL;
+    htch__asset_drop(request->assets, asset, DROP_AND_FREE);
+    htch__job_wake(request->world, &request->job);
+}
+
+/* --- The call --- */
+
+static scene_request *create(htch_world *world, const char *key, const htch_scene_desc *desc) {
+    htch_assets *assets = htch_world_assets(world);
+    const htch_allocator *allocator = htch__assets_allocator(assets);
+    memory_arena arena = {.allocator = allocator};
+    scene_request *request = htch__arena_alloc(&arena, sizeof *request);
+    const char *copy = htch__arena_copy(&arena, key);
+    if (request == NULL || copy == NULL) {
+        htch__arena_free(&arena);
+        return NULL;
+    }
+    *request = (scene_request){
+        .job = {.run = run, .on_teardown = on_teardown},
+        .world = world,
+        .assets = assets,
+        .arena = arena,
+        .key = copy,
+        .desc = *desc,
+        .waiter.on_done = on_file,
+        .teardowns.allocator = allocator,
+        .stage = {.assets = assets,
+                  .desc = &request->desc,
+                  .batch.world = world,
+                  .arena.allocator = allocator,
+                  .logged.allocator = allocator,
+                  .log_arena.allocator = allocator},
+    };
+    return request;
+}
+
+htch_status htch_scene_spawn(htch_world *world, const char *key, const htch_scene_desc *desc) {
+    static const htch_scene_desc defaults = {0};
+    desc = desc != NULL ? desc : &defaults;
+    htch_status status = htch__world_check_request(world, __func__);
+    if (status == HTCH_OK && key == NULL) {
+        status = FAILURE(HTCH_INVALID, "%s: `key` is NULL", __func__);
+    }
+    if (status != HTCH_OK) {
+        return status;
+    }
+    scene_request *request = create(world, key, desc);
+    if (request == NULL) {
+        return HTCH_NO_MEMORY;
+    }
+    htch__job_begin(world, &request->job);
+    if (request->status == HTCH_OK) {
+        status = htch__assets_request_afresh(request->assets, &scene_kind, key, desc->priority,
+                                             &request->waiter);
+    } else {
+        status = FAILURE(HTCH_CANCELLED,
+                         "%s: the scene was cancelled, because its group or everything is being "
+                         "despawned",
+                         key);
+    }
+    if (status != HTCH_OK) {
+        htch__job_end(world, &request->job);
+        htch__buffer_free(&request->teardowns);
+        request->has_completed = true;
+        free_if_done(request);
+    }
+    return status;
+}

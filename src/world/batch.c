@@ -1,0 +1,481 @@
+/* Spawns trees of many pools as one. Like any spawn it first does all that can fail, then recycles,
+ * then places every object, and only then runs a hook. */
+#include "world/scene_seam.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "world/despawn.h"
+#include "world/hierarchy.h"
+#include "world/restored.h"
+#include "world/spawn.h"
+#include "world/wires.h"
+
+static object_store *store_of(const batch_tree *tree, uint32_t i) {
+    return htch__revision_store(tree->pool->revision, tree->top + i);
+}
+
+static pool_record *record_of(const spawn_batch *batch, const batch_pool *pool) {
+    return htch__pool_at(batch->world, pool->id);
+}
+
+htch_status htch__batch_find_pool(htch_world *world, const char *key, htch_pool *out) {
+    pool_record *pool = NULL;
+    const htch_status status = htch__pool_for_key(world, key, &pool);
+    *out = status == HTCH_OK ? pool->id : (htch_pool){0};
+    return status;
+}
+
+htch_status htch__batch_use_pool(const spawn_batch *batch, batch_pool *pool, htch_pool id) {
+    const pool_record *record = htch__pool_at(batch->world, id);
+    if (!htch__pool_is_loaded(record)) {
+        return FAILURE(HTCH_NOT_LOADED, "%s was released; close a pool only once for each open",
+                       record->key);
+    }
+    *pool = (batch_pool){.id = id,
+                         .blueprint = &record->revision->blueprint,
+                         .revision = record->revision,
+                         .node_count = record->revision->blueprint.node_count};
+    return HTCH_OK;
+}
+
+/* A revision in which the batch has no slot may have been freed, so it is not looked into. */
+bool htch__batch_is_current(const spawn_batch *batch) {
+    for (const batch_pool *pool = batch->pools; pool < batch->pools + batch->pool_count; pool++) {
+        const pool_record *record = record_of(batch, pool);
+        if (record != NULL && (record->revision != pool->revision ||
+                               record->revision->blueprint.node_count != pool->node_count)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* --- Reserving --- */
+
+static htch_status full(const pool_record *pool) {
+    return FAILURE(HTCH_FULL,
+                   "%s is full: the scene and what is live already need more than its max of %u",
+                   pool->key, pool->policy.max);
+}
+
+static htch_status reserve_node(htch_world *world, batch_tree *tree, uint32_t i) {
+    object_store *store = store_of(tree, i);
+    slot_ref slot;
+    htch_status status = htch__pool_check_size(store->pool, (uint64_t)store->pool->occupied + 1);
+    if (status == HTCH_OK) {
+        status = htch__store_reserve(world, store, &slot);
+    }
+    if (status != HTCH_OK) {
+        return status;
+    }
+    tree->nodes[i].slot = htch__slot_index(slot);
+    store->pool->pending += store->node == 0;
+    return htch__slot_has(slot, SLOT_NO_OBJECT) ? htch__store_fill(world, slot) : HTCH_OK;
+}
+
+static void wait_for_room(batch_tree *tree) {
+    batch_pool *pool = tree->pool;
+    *(pool->waiting_count++ > 0 ? &pool->last_waiting->next_waiting : &pool->first_waiting) = tree;
+    pool->last_waiting = tree;
+}
+
+static htch_status reserve_top(const spawn_batch *batch, batch_tree *tree) {
+    const pool_record *pool = record_of(batch, tree->pool);
+    if (tree->top != 0 || pool->occupied - pool->replicas < pool->policy.max) {
+        return reserve_node(batch->world, tree, 0);
+    }
+    if (!htch__policy_recycles(&pool->policy) || tree->pool->waiting_count >= pool->policy.max) {
+        return full(pool);
+    }
+    wait_for_room(tree);
+    return HTCH_OK;
+}
+
+htch_status htch__batch_reserve(spawn_batch *batch, batch_tree *tree, patch_source *source) {
+    source->blueprint = tree->pool->blueprint;
+    source->revision = tree->pool->revision;
+    source->top = tree->top;
+    htch_status status = htch__patch_prepare(batch->world, source, batch->arena, &tree->patch);
+    if (status != HTCH_OK) {
+        tree->patch = (value_patch){0};
+        return status;
+    }
+    batch->culprit = (size_t)(tree - batch->trees);
+    status = reserve_top(batch, tree);
+    for (uint32_t i = 1; i < tree->node_count && status == HTCH_OK; i++) {
+        status = tree->nodes[i].is_absent ? HTCH_OK : reserve_node(batch->world, tree, i);
+    }
+    batch->world->progress.objects_made++;
+    return status;
+}
+
+/* It goes in reverse, so that the idle stacks end up as they were. */
+void htch__batch_release(spawn_batch *batch) {
+    htch_world *world = batch->world;
+    for (size_t t = batch->tree_count; t-- > 0;) {
+        batch_tree *tree = &batch->trees[t];
+        htch__patch_discard(world, &tree->patch);
+        for (uint32_t i = tree->node_count; i-- > 0;) {
+            const slot_ref slot = htch__slot_or_none(world, tree->nodes[i].slot);
+            if (slot.page != NULL) {
+                slot.page->store->pool->pending -= slot.page->store->node == 0;
+                htch__slot_mark(slot, SLOT_KEEPS_OBJECT);
+                htch__store_reclaim(world, slot);
+            }
+        }
+        *tree = (batch_tree){0};
+    }
+    for (size_t i = 0; i < batch->pool_count; i++) {
+        batch->pools[i] = (batch_pool){0};
+    }
+}
+
+/* --- Room in the world's lists. Policies may have changed since the trees were reserved --- */
+
+static timer_setting timer_of(const batch_tree *tree, uint32_t i) {
+    if (tree->nodes[i].timer.start != TIMER_OF_PREFAB) {
+        return tree->nodes[i].timer;
+    }
+    const object_store *store = store_of(tree, i);
+    const bool is_root = store->node == 0;
+    return (timer_setting){TIMER_OF_PREFAB, is_root ? store->pool->policy.auto_despawn
+                                                    : store->layout->auto_despawn};
+}
+
+typedef struct list_needs {
+    size_t timers, restored;
+} list_needs;
+
+/* A hook of what is recycled may give the pool a timer or an order, so a root has room for both. */
+static bool prepare_tree(const spawn_batch *batch, const batch_tree *tree, bool runs_hooks,
+                         list_needs *needs) {
+    htch_world *world = batch->world;
+    const bool has_parent = tree->parent != NO_TREE;
+    uint32_t steps = tree->group != 0 ? STEP_GROUP : 0;
+    steps |= has_parent || tree->node_count > 1 ? STEP_PARENT : 0;
+    bool is_prepared = true;
+    for (uint32_t i = 0; i < tree->node_count && is_prepared; i++) {
+        object_store *store = store_of(tree, i);
+        const bool may_change = store->node == 0 && runs_hooks;
+        const bool is_timed = may_change || !isinf(timer_of(tree, i).delay);
+        const bool is_ordered = may_change || store->pool->is_ordered;
+        needs->timers += is_timed;
+        needs->restored += tree->nodes[i].is_restored && store->on_spawn != NULL;
+        is_prepared = htch__store_prepare(
+            world, store, steps | (is_timed ? STEP_TIMER : 0) | (is_ordered ? STEP_KEEP_ORDER : 0));
+    }
+    if (!is_prepared || !has_parent) {
+        return is_prepared;
+    }
+    prefab_revision *above = batch->trees[tree->parent].pool->revision;
+    return htch__store_prepare(world, htch__revision_store(above, tree->parent_node), STEP_PARENT);
+}
+
+/* Counts the nodes of the trees from `*at` on that are in one group, and steps past them. */
+static size_t next_group_run(const spawn_batch *batch, size_t *at) {
+    const uint32_t group = batch->trees[*at].group;
+    size_t nodes = 0;
+    for (; *at < batch->tree_count && batch->trees[*at].group == group; ++*at) {
+        nodes += batch->trees[*at].node_count;
+    }
+    return group != 0 ? nodes : 0;
+}
+
+/* Returns how many trees have been promised room in their groups. */
+static size_t promise_groups(const spawn_batch *batch) {
+    size_t promised = 0;
+    for (size_t at = 0; at < batch->tree_count; promised = at) {
+        const size_t nodes = next_group_run(batch, &at);
+        if (nodes > 0 && !htch__keyed_reserve(&batch->world->groups, nodes)) {
+            break;
+        }
+    }
+    return promised;
+}
+
+static void end_group_promises(const spawn_batch *batch, size_t promised) {
+    for (size_t at = 0; at < promised;) {
+        const size_t nodes = next_group_run(batch, &at);
+        if (nodes > 0) {
+            htch__keyed_unreserve(&batch->world->groups, nodes);
+        }
+    }
+}
+
+/* --- Recycling --- */
+
+static bool can_take_object(const batch_pool *pool, slot_ref victim) {
+    return victim.page->store == &pool->revision->root && htch__store_can_reuse(victim);
+}
+
+static htch_status choose_victims(const spawn_batch *batch, batch_pool *pool) {
+    const pool_record *record = record_of(batch, pool);
+    const size_t wanted = record->occupied - record->replicas + pool->waiting_count;
+    if (wanted <= record->policy.max) {
+        return HTCH_OK;
+    }
+    const size_t count = wanted - record->policy.max;
+    pool->victims = htch__arena_alloc(batch->arena, count * sizeof *pool->victims);
+    if (pool->victims == NULL) {
+        return HTCH_NO_MEMORY;
+    }
+    if (!record->is_ordered ||
+        !htch__choose_victims(batch->world, record, (slot_ref){0}, pool->victims, count)) {
+        return full(record);
+    }
+    pool->victim_count = count;
+    return HTCH_OK;
+}
+
+/* Leaves waiting only as many trees as will get a victim's object. */
+static htch_status find_roots(spawn_batch *batch, batch_pool *pool) {
+    batch->culprit = (size_t)(pool->last_waiting - batch->trees);
+    htch_status status = choose_victims(batch, pool);
+    size_t reusable = 0;
+    for (size_t i = 0; i < pool->victim_count; i++) {
+        reusable += can_take_object(pool, htch__slot_at(batch->world, pool->victims[i]));
+    }
+    for (; status == HTCH_OK && pool->waiting_count > reusable; pool->waiting_count--) {
+        batch->culprit = (size_t)(pool->first_waiting - batch->trees);
+        status = reserve_node(batch->world, pool->first_waiting, 0);
+        pool->first_waiting = pool->first_waiting->next_waiting;
+    }
+    return status;
+}
+
+static void mark_victims(const spawn_batch *batch, const batch_pool *pool) {
+    size_t reused = 0;
+    record_of(batch, pool)->is_recycling = true;
+    for (size_t i = 0; i < pool->victim_count; i++) {
+        const slot_ref victim = htch__slot_at(batch->world, pool->victims[i]);
+        const bool is_reused = reused < pool->waiting_count && can_take_object(pool, victim);
+        reused += is_reused;
+        htch__mark_dead(batch->world, victim,
+                        htch__death_for(HTCH_REASON_RECYCLED) |
+                            (is_reused ? SLOT_KEEPS_OBJECT : 0));
+    }
+}
+
+/* A victim's object is reserved again the moment that it becomes idle, which cannot fail. */
+static void finish_victims(const spawn_batch *batch, batch_pool *pool) {
+    for (size_t i = 0; i < pool->victim_count; i++) {
+        const slot_ref victim = htch__slot_at(batch->world, pool->victims[i]);
+        const bool is_reused = htch__slot_has(victim, SLOT_KEEPS_OBJECT);
+        htch__finish_death(batch->world, victim);
+        if (is_reused) {
+            (void)reserve_node(batch->world, pool->first_waiting, 0);
+            pool->first_waiting = pool->first_waiting->next_waiting;
+        }
+    }
+}
+
+/* All victims die before any hook runs, because one may be the child of another pool's. */
+static void recycle(const spawn_batch *batch) {
+    batch_pool *const end = batch->pools + batch->pool_count;
+    for (const batch_pool *pool = batch->pools; pool < end; pool++) {
+        if (pool->victim_count > 0) {
+            mark_victims(batch, pool);
+        }
+    }
+    for (batch_pool *pool = batch->pools; pool < end; pool++) {
+        finish_victims(batch, pool);
+    }
+    htch__settle_deaths(batch->world);
+    for (const batch_pool *pool = batch->pools; pool < end; pool++) {
+        if (pool->victim_count > 0) {
+            record_of(batch, pool)->is_recycling = false;
+        }
+    }
+}
+
+static htch_status prepare_pools(spawn_batch *batch, bool *has_victims) {
+    htch_status status = HTCH_OK;
+    for (size_t i = 0; i < batch->pool_count && status == HTCH_OK; i++) {
+        batch_pool *pool = &batch->pools[i];
+        pool_record *record = record_of(batch, pool);
+        if (record != NULL && htch__policy_recycles(&record->policy) && !record->is_ordered) {
+            status = htch__order_begin(batch->world, record);
+        }
+        if (status == HTCH_OK && pool->waiting_count > 0) {
+            status = find_roots(batch, pool);
+        }
+        *has_victims |= pool->victim_count > 0;
+    }
+    return status;
+}
+
+/* The victims' hooks may spawn too, so the room for timers and groups is promised until they end.
+ */
+htch_status htch__batch_make_room(spawn_batch *batch) {
+    htch_world *world = batch->world;
+    bool has_victims = false;
+    const htch_status status = prepare_pools(batch, &has_victims);
+    if (status != HTCH_OK) {
+        return status;
+    }
+    list_needs needs = {0};
+    for (const batch_tree *tree = batch->trees; tree < batch->trees + batch->tree_count; tree++) {
+        if (tree->pool != NULL && !prepare_tree(batch, tree, has_victims, &needs)) {
+            return HTCH_NO_MEMORY;
+        }
+    }
+    if (!htch__wheel_reserve(&world->timers, needs.timers) ||
+        !htch__restored_reserve(world, needs.restored)) {
+        return HTCH_NO_MEMORY;
+    }
+    const size_t promised = promise_groups(batch);
+    if (promised == batch->tree_count && has_victims) {
+        world->timers.promised += needs.timers;
+        recycle(batch);
+        world->timers.promised -= needs.timers;
+    }
+    end_group_promises(batch, promised);
+    if (promised < batch->tree_count) {
+        return HTCH_NO_MEMORY;
+    }
+    return batch->is_cancelled ? HTCH_CANCELLED : HTCH_OK;
+}
+
+/* --- Committing --- */
+
+/* The slot stays pinned until its tree has had its turn to start. */
+static void begin_life(htch_world *world, slot_ref slot) {
+    const object_store *store = slot.page->store;
+    pool_record *pool = store->pool;
+    pool->pending -= store->node == 0;
+    pool->in_transition--;
+    if (htch__pool_live(pool) > pool->peak) {
+        pool->peak = htch__pool_live(pool);
+    }
+    const uint32_t serial = (uint32_t)(++pool->spawned << SLOT_SERIAL_SHIFT);
+    *htch__slot_word(slot) = htch__slot_generation(slot) | serial | SLOT_INACTIVE | SLOT_PINNED;
+    if (pool->is_ordered) {
+        htch__order_append(world, slot);
+    }
+    uint8_t *object = htch__slot_object(slot);
+    for (uint32_t i = 0; i < store->layout->reset_count; i++) {
+        const byte_span span = store->layout->resets[i];
+        memcpy(object + span.offset, store->template + span.offset, span.size);
+    }
+}
+
+/* A given delay is a whole number of ticks, however far into a tick the clock is, so that a timer
+ * which is saved again has not moved. */
+static void set_timer(htch_world *world, slot_ref slot, timer_setting timer) {
+    if (isinf(timer.delay)) {
+        return;
+    }
+    if (timer.start == TIMER_FROM_NOW) {
+        const double into_tick = htch__world_clock(world)->fraction / TICKS_PER_SECOND;
+        htch__timer_start(world, slot, timer.delay - into_tick);
+    } else {
+        const double rounding = timer.start == TIMER_OF_PREFAB ? 0 : 0.5 / TICKS_PER_SECOND;
+        htch__timer_park(world, slot, timer.delay + rounding);
+    }
+}
+
+static void place_node(htch_world *world, const batch_tree *tree, uint32_t i) {
+    const slot_ref slot = htch__slot_at(world, tree->nodes[i].slot);
+    begin_life(world, slot);
+    if (i > 0) {
+        const uint32_t parent = tree->nodes[slot.page->store->layout->parent - tree->top].slot;
+        htch__hierarchy_attach(world, slot, htch__slot_at(world, parent));
+        htch__slot_mark(slot, SLOT_PREFAB_CHILD);
+    }
+    if (tree->group != 0) {
+        htch__group_join(world, slot, tree->group);
+    }
+    if (tree->nodes[i].is_restored && slot.page->store->on_spawn != NULL) {
+        htch__restored_add(world, slot);
+    }
+    set_timer(world, slot, timer_of(tree, i));
+}
+
+static htch_instance resolve_token(void *context, uint64_t token) {
+    const spawn_batch *batch = context;
+    const batch_tree *tree = &batch->trees[token >> 32];
+    const uint32_t i = (uint32_t)token - tree->top;
+    if (i >= tree->node_count || tree->nodes[i].slot == NO_SLOT) {
+        return (htch_instance){0};
+    }
+    return htch__slot_handle(htch__slot_at(batch->world, tree->nodes[i].slot));
+}
+
+/* `slots` is by node, and all NO_SLOT before and after. */
+static void place_tree(spawn_batch *batch, batch_tree *tree, uint32_t *slots) {
+    htch_world *world = batch->world;
+    for (uint32_t i = 0; i < tree->node_count; i++) {
+        slots[tree->top + i] = tree->nodes[i].slot;
+        if (tree->nodes[i].slot != NO_SLOT) {
+            place_node(world, tree, i);
+        }
+    }
+    htch__wire_tree(world, tree->pool->revision, slots);
+    htch__patch_apply(world, &tree->patch, slots, resolve_token, batch);
+    memset(slots + tree->top, 0, tree->node_count * sizeof *slots);
+
+    const slot_ref top = htch__slot_at(world, tree->nodes[0].slot);
+    htch_transform *transform = htch__slot_transform(top);
+    if (tree->outer != NULL) {
+        htch__transform_nest(transform, tree->outer);
+    }
+    /* Adding zero would change the sign of a negative zero. */
+    const htch_vec3 offset = batch->offset;
+    if (tree->parent == NO_TREE && (offset.x != 0 || offset.y != 0 || offset.z != 0)) {
+        transform->position = htch__vec3_add(transform->position, offset);
+    }
+    batch->handles[tree - batch->trees] = htch__slot_handle(top);
+}
+
+static void attach_tree(const spawn_batch *batch, const batch_tree *tree) {
+    const htch_world *world = batch->world;
+    const batch_tree *above = &batch->trees[tree->parent];
+    const uint32_t parent = above->nodes[tree->parent_node - above->top].slot;
+    htch__hierarchy_attach(world, htch__slot_at(world, tree->nodes[0].slot),
+                           htch__slot_at(world, parent));
+}
+
+/* Earlier hooks may have ended, or activated, any part of the tree. */
+static void start_tree(htch_world *world, const batch_tree *tree, uint32_t *starting) {
+    const prefab_blueprint *blueprint = tree->pool->blueprint;
+    const bool starts = !htch__slot_is_dead(htch__slot_at(world, tree->nodes[0].slot));
+    size_t count = 0;
+    for (uint32_t turn = 0; turn < blueprint->node_count && starts; turn++) {
+        const uint32_t i = blueprint->spawn_order[turn] - tree->top;
+        if (i < tree->node_count && !tree->nodes[i].is_absent && !tree->nodes[i].stays_inactive &&
+            htch__slot_state(htch__slot_at(world, tree->nodes[i].slot)) == SLOT_INACTIVE) {
+            starting[count++] = tree->nodes[i].slot;
+        }
+    }
+    (world->restored.count > 0 ? htch__activate_restored : htch__activate)(world, starting, count);
+    for (uint32_t i = 0; i < tree->node_count; i++) {
+        if (!tree->nodes[i].is_absent) {
+            htch__unpin(world, htch__slot_at(world, tree->nodes[i].slot));
+        }
+    }
+}
+
+void htch__batch_commit(spawn_batch *batch) {
+    htch_world *world = batch->world;
+    uint32_t slots[TREE_INSTANCES_MAX] = {0};
+    for (size_t i = 0; i < batch->tree_count; i++) {
+        if (batch->trees[i].pool != NULL) {
+            place_tree(batch, &batch->trees[i], slots);
+        }
+    }
+    for (size_t i = 0; i < batch->tree_count; i++) {
+        const batch_tree *tree = &batch->trees[batch->attach_order[i]];
+        if (tree->pool != NULL && tree->parent != NO_TREE) {
+            attach_tree(batch, tree);
+        }
+    }
+    htch__restored_sort(world);
+    for (size_t i = 0; i < batch->tree_count; i++) {
+        const batch_tree *tree = &batch->trees[batch->start_order[i]];
+        if (tree->pool != NULL) {
+            start_tree(world, tree, slots);
+        }
+    }
+    htch__settle_deaths(world);
+    htch__restored_prune(world);
+}

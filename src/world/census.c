@@ -1,0 +1,217 @@
+/* Lists what a save holds, in an order that does not depend on where instances happen to lie in
+ * memory, so that a restored world gives the same list as the one that was saved. */
+#include "world/scene_seam.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "world/groups.h"
+#include "world/hierarchy.h"
+#include "world/recycle_order.h"
+#include "world/storage/store.h"
+#include "world/timers.h"
+
+/* In a hook the parent may be dead already, and then the child stands alone. */
+static bool is_in_place(const htch_world *world, slot_ref slot) {
+    return htch__slot_has(slot, SLOT_PREFAB_CHILD) &&
+           htch__slot_is_live(htch__parent_of(world, slot));
+}
+
+/* --- Listing --- */
+
+/* While a pool's entries are sorted, `sibling` holds their age. */
+static void consider(world_census *census, const htch_save_desc *desc, slot_ref slot) {
+    const htch_world *world = census->world;
+    const uint32_t group = htch__slot_group(world, slot);
+    const htch_instance handle = htch__slot_handle(slot);
+    if (htch__slot_has(slot, SLOT_REPLICA) || is_in_place(world, slot) ||
+        (desc->group != 0 && desc->group != group) ||
+        (desc->filter != NULL && !desc->filter(&handle, desc->user))) {
+        return;
+    }
+    const object_store *store = slot.page->store;
+    const uint32_t now = (uint32_t)(store->pool->spawned << SLOT_SERIAL_SHIFT);
+    census->entries[census->count++] = (census_entry){
+        .slot = slot,
+        .key = store->pool->root->key,
+        .node = store->layout->path,
+        .group = group,
+        .sibling = now - (uint32_t)(*htch__slot_word(slot) & SLOT_SERIAL_MASK),
+    };
+}
+
+static int oldest_first(const void *left, const void *right) {
+    const census_entry *a = left;
+    const census_entry *b = right;
+    if (a->sibling != b->sibling) {
+        return a->sibling > b->sibling ? -1 : 1;
+    }
+    return htch__slot_index(a->slot) < htch__slot_index(b->slot) ? -1 : 1;
+}
+
+static void sort_by_age(census_entry *entries, size_t count) {
+    for (size_t i = 1; i < count; i++) {
+        if (entries[i].sibling > entries[i - 1].sibling) {
+            qsort(entries, count, sizeof *entries, oldest_first);
+            return;
+        }
+    }
+}
+
+/* Those that are in the pool's order of recycling are older than any that is not. */
+static void list_pool(world_census *census, const htch_save_desc *desc, const pool_record *pool) {
+    for (uint32_t index = pool->oldest; index != NO_SLOT;) {
+        const slot_ref slot = htch__slot_at(census->world, index);
+        consider(census, desc, slot);
+        index = htch__order_of(slot)->newer;
+    }
+    const size_t first = census->count;
+    store_walk walk = htch__stores_of(census->world, pool);
+    for (const object_store *store; (store = htch__next_store(&walk)) != NULL;) {
+        for (slot_page *page = NULL; (page = htch__next_page(store, page)) != NULL;) {
+            for (slot_ref slot = {page, 0}; page->used > 0 && slot.row < page->rows; slot.row++) {
+                if (htch__slot_is_live(slot) && !htch__slot_has(slot, SLOT_ORDERED)) {
+                    consider(census, desc, slot);
+                }
+            }
+        }
+    }
+    sort_by_age(census->entries + first, census->count - first);
+}
+
+static int by_key(const void *left, const void *right) {
+    const pool_record *const *a = left;
+    const pool_record *const *b = right;
+    return strcmp((*a)->folded_key, (*b)->folded_key);
+}
+
+static bool list_pools(world_census *census, const htch_save_desc *desc) {
+    htch_world *world = census->world;
+    const size_t capacity = world->pool_count;
+    const pool_record **pools = htch__calloc(world->allocator, capacity, sizeof(pool_record *));
+    if (pools == NULL) {
+        return false;
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < capacity; i++) {
+        if (htch__pool_live(world->pools[i]) > 0) {
+            pools[count++] = world->pools[i];
+            census->capacity += htch__pool_live(world->pools[i]);
+        }
+    }
+    qsort(pools, count, sizeof(pool_record *), by_key);
+    census->entries = htch__alloc(world->allocator, census->capacity * sizeof *census->entries);
+    const call_scope outer = htch__gate_enter(world->gate, SCOPE_RESOURCE_HOOK);
+    for (size_t i = 0; i < count && census->entries != NULL; i++) {
+        list_pool(census, desc, pools[i]);
+    }
+    htch__gate_leave(world->gate, outer);
+    htch__free(world->allocator, pools, capacity * sizeof(pool_record *));
+    return census->entries != NULL;
+}
+
+/* --- Parents and siblings --- */
+
+uint32_t htch__census_find(const world_census *census, slot_ref slot, const char **path) {
+    if (slot.page == NULL || !htch__slot_is_live(slot)) {
+        return NO_TREE;
+    }
+    slot_ref top = slot;
+    while (is_in_place(census->world, top)) {
+        top = htch__parent_of(census->world, top);
+    }
+    *path = slot.page->store->layout->path + strlen(top.page->store->layout->path);
+    *path += **path == '/';
+    return census->numbers[htch__slot_index(top)] - 1;
+}
+
+/* Sets the parent of all its children in the census, and their places if they need them. */
+static void adopt_children(const world_census *census, slot_ref parent) {
+    const htch_world *world = census->world;
+    bool is_in_order = true;
+    uint32_t previous = 0;
+    for (slot_ref child = htch__first_child(world, parent); child.page != NULL;
+         child = htch__next_sibling(world, child)) {
+        const uint32_t number = census->numbers[htch__slot_index(child)];
+        is_in_order &= number == 0 || number > previous;
+        previous = number != 0 ? number : previous;
+    }
+    uint32_t place = 0;
+    for (slot_ref child = htch__first_child(world, parent); child.page != NULL;
+         child = htch__next_sibling(world, child)) {
+        const uint32_t number = census->numbers[htch__slot_index(child)];
+        if (number != 0) {
+            census->entries[number - 1].parent = parent;
+            census->entries[number - 1].sibling = is_in_order ? 0 : ++place;
+        }
+    }
+}
+
+static void find_parents(const world_census *census) {
+    for (census_entry *entry = census->entries; entry < census->entries + census->count; entry++) {
+        const slot_ref parent = htch__parent_of(census->world, entry->slot);
+        const char *path = NULL;
+        if (parent.page == NULL || entry->parent.page != NULL) {
+            continue;
+        }
+        entry->is_uprooted = htch__census_find(census, parent, &path) == NO_TREE;
+        if (!entry->is_uprooted) {
+            adopt_children(census, parent);
+        }
+    }
+}
+
+htch_status htch__census_take(htch_world *world, const htch_save_desc *desc, world_census *out) {
+    *out = (world_census){.world = world, .slot_count = world->pages.count * PAGE_ROWS};
+    out->now = htch__world_clock(world)->ticks;
+    out->numbers = htch__calloc(world->allocator, out->slot_count, sizeof *out->numbers);
+    if (out->numbers == NULL || !list_pools(out, desc)) {
+        return HTCH_NO_MEMORY;
+    }
+    for (size_t i = 0; i < out->count; i++) {
+        out->entries[i].sibling = 0;
+        out->numbers[htch__slot_index(out->entries[i].slot)] = (uint32_t)i + 1;
+    }
+    find_parents(out);
+    return HTCH_OK;
+}
+
+void htch__census_free(world_census *census) {
+    const htch_allocator *allocator = census->world->allocator;
+    htch__free(allocator, census->entries, census->capacity * sizeof *census->entries);
+    htch__free(allocator, census->numbers, census->slot_count * sizeof *census->numbers);
+}
+
+/* --- One instance --- */
+
+static timer_setting timer_of(const world_census *census, slot_ref slot) {
+    const object_store *store = slot.page->store;
+    const double usual =
+        store->node == 0 ? store->pool->policy.auto_despawn : store->layout->auto_despawn;
+    if (!htch__slot_has(slot, SLOT_TIMED)) {
+        return (timer_setting){isinf(usual) ? TIMER_OF_PREFAB : TIMER_FROM_NOW, HTCH_FOREVER};
+    }
+    const uint64_t ticks = htch__timer_deadline(slot);
+    if (*htch__slot_cell(slot, SIDE_LINK) != PARKED_TIMER) {
+        const uint64_t left = htch__ticks_until(ticks, census->now);
+        return (timer_setting){TIMER_FROM_NOW, (double)left / TICKS_PER_SECOND};
+    }
+    const bool is_usual = !isinf(usual) && ticks == (uint64_t)htch__to_ticks(usual);
+    /* A delay of 0 would mean no timer. */
+    const double delay = fmax((double)ticks, 0.25) / TICKS_PER_SECOND;
+    return (timer_setting){is_usual ? TIMER_OF_PREFAB : TIMER_FROM_ACTIVATION, delay};
+}
+
+life_state htch__census_state(const world_census *census, slot_ref slot) {
+    return (life_state){htch__slot_state(slot) == SLOT_ACTIVE, timer_of(census, slot)};
+}
+
+bool htch__census_differs_from_parent(const world_census *census, slot_ref child) {
+    return htch__slot_state(child) != htch__slot_state(htch__parent_of(census->world, child));
+}
+
+htch_transform htch__census_global_transform(const world_census *census, slot_ref slot) {
+    htch_transform global;
+    htch__global_transform(census->world, slot, &global);
+    return global;
+}
