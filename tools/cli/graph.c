@@ -37,8 +37,9 @@ size_t graph_want(graph *all, const char *key) {
     const size_t index = graph_find(all, key);
     node *wanted = &all->nodes[index];
     wanted->is_guess = false;
-    const bool is_skipped = all->skips_leaves && (key_has_type(all->tool, key, "texture") ||
-                                                  key_has_type(all->tool, key, "bytes"));
+    const bool is_skipped =
+        all->skips_leaves && !key_may_be_scene(all->tool, key) &&
+        (key_has_type(all->tool, key, "texture") || key_has_type(all->tool, key, "bytes"));
     if (!is_skipped && !is_excluded(all, key)) {
         string_set_add(&all->queue, wanted->key, NULL);
     }
@@ -61,7 +62,7 @@ void graph_want_all(graph *all, const string_set *keys) {
     for (size_t i = 0; i < keys->count; i++) {
         const char *key = keys->items[i];
         graph_want(all, key);
-        if (key_has_type(all->tool, key, "bytes")) {
+        if (key_has_type(all->tool, key, "bytes") && !key_is_scene(all->tool, key)) {
             guess_sheet(all, key);
         }
     }
@@ -113,40 +114,41 @@ static void add_sheet_edge(graph *all, const char *sprite) {
     htch__buffer_free(&file);
 }
 
-/* Whether the text has the words that every sheet has. They are ASCII, so without its zero bytes a
- * file in UTF-16 spells them too. */
-static void sniff_sheet(const void *bytes, size_t size, void *user) {
-    byte_buffer file = new_text();
-    htch__buffer_append(&file, bytes, size);
-    size_t length = 0;
-    for (size_t i = 0; i < size; i++) {
-        if (file.bytes[i] != 0) {
-            file.bytes[length++] = file.bytes[i];
-        }
-    }
-    file.bytes[length] = 0;
+/* Whether the file has the words that every sheet has. */
+static bool looks_like_sheet(const session *tool, const char *key) {
+    byte_buffer file = file_as_ascii(tool, key);
     const char *chars = chars_of(&file);
     const bool is_atlas = strpbrk(chars, "{<") == NULL &&
                           (strstr(chars, "size:") != NULL || strstr(chars, "bounds:") != NULL);
-    bool *is_sheet = user;
-    *is_sheet = strstr(chars, "<SubTexture") != NULL || strstr(chars, "\"SPRITES\"") != NULL ||
-                is_atlas ||
-                (strstr(chars, "\"frames\"") != NULL && strstr(chars, "\"frame\"") != NULL &&
-                 strstr(chars, "\"w\"") != NULL && strstr(chars, "\"h\"") != NULL);
+    const bool is_sheet =
+        strstr(chars, "<SubTexture") != NULL || strstr(chars, "\"SPRITES\"") != NULL || is_atlas ||
+        (strstr(chars, "\"frames\"") != NULL && strstr(chars, "\"frame\"") != NULL &&
+         strstr(chars, "\"w\"") != NULL && strstr(chars, "\"h\"") != NULL);
     htch__buffer_free(&file);
+    return is_sheet;
 }
 
 /* A file that fails as a sheet may be any other JSON or XML, which is no fault. */
 static void settle_guess(const graph *all, node *guessed) {
     bool is_sheet = guessed->edge_count > 0;
     if (!is_sheet && guessed->status == HTCH_BAD_DATA) {
-        htch_file_read(all->tool->assets, guessed->key, sniff_sheet, &is_sheet);
+        is_sheet = looks_like_sheet(all->tool, guessed->key);
     }
     guessed->is_no_sheet = !is_sheet;
 }
 
 static void visit_warning(const char *message, void *user) {
     string_set_add(user, message, NULL);
+}
+
+/* A scene loads as bytes, so its own faults come out only here. */
+static void inspect_scene(graph *all, const char *key) {
+    const htch_status status = htch_scene_inspect(all->tool->assets, key, visit_reference, all);
+    if (status != HTCH_OK) {
+        all->nodes[all->visiting].status = status;
+        all->nodes[all->visiting].error = copy_of(htch_last_error());
+    }
+    resolve_edges(all);
 }
 
 static void visit_result(const bulk_result *result, void *user) {
@@ -162,6 +164,9 @@ static void visit_result(const bulk_result *result, void *user) {
     if (is_sprite || key_has_type(all->tool, result->key, "prefab")) {
         htch_inspect(all->tool->assets, result->key, visit_reference, all);
         resolve_edges(all);
+    }
+    if (result->status == HTCH_OK && key_is_scene(all->tool, result->key)) {
+        inspect_scene(all, result->key);
     }
     if (is_sprite && all->nodes[all->visiting].edge_count > 0) {
         add_sheet_edge(all, result->key);

@@ -20,6 +20,46 @@ bool key_has_type(const session *tool, const char *key, const char *type) {
     return actual != NULL && strcmp(actual, type) == 0;
 }
 
+static void append_without_zeros(const void *bytes, size_t size, void *user) {
+    byte_buffer *file = user;
+    htch__buffer_append(file, bytes, size);
+    file->size = 0;
+    for (size_t i = 0; i < size && !file->failed; i++) {
+        if (file->bytes[i] != 0) {
+            file->bytes[file->size++] = file->bytes[i];
+        }
+    }
+    htch__buffer_text(file, "\n");
+}
+
+byte_buffer file_as_ascii(const session *tool, const char *key) {
+    byte_buffer file = new_text();
+    (void)htch_file_read(tool->assets, key, append_without_zeros, &file);
+    return file;
+}
+
+bool key_may_be_scene(const session *tool, const char *key) {
+    return (htch__key_has_extension(key, ".scene") ||
+            htch__key_has_extension(key, ".scene.json")) &&
+           key_has_type(tool, key, "bytes");
+}
+
+static void ignore_reference(const htch_reference *reference, void *user) {
+    (void)reference;
+    (void)user;
+}
+
+bool key_is_scene(const session *tool, const char *key) {
+    if (!key_may_be_scene(tool, key)) {
+        return false;
+    }
+    byte_buffer file = file_as_ascii(tool, key);
+    const bool has_member = strstr(chars_of(&file), "hatchery_scene") != NULL;
+    htch__buffer_free(&file);
+    return has_member &&
+           htch_scene_inspect(tool->assets, key, ignore_reference, NULL) != HTCH_INVALID;
+}
+
 typedef struct matches {
     string_set *keys;
     const char *fragment; /* follows each match: "*.json#idle" is that sprite of every sheet */

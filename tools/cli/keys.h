@@ -2,6 +2,7 @@
 #ifndef HTCH_CLI_KEYS_H
 #define HTCH_CLI_KEYS_H
 
+#include "base/buffer.h"
 #include "command.h"
 #include "string_set.h"
 
@@ -16,5 +17,13 @@ bool key_is_pattern(const char *operand);
 /* Where the "#name" of a sprite's key starts, or the end of any other key. */
 const char *key_fragment(const char *key);
 bool key_has_type(const session *tool, const char *key, const char *type);
+/* Whether the key has a scene's extension. Other programs use that for files of their own. */
+bool key_may_be_scene(const session *tool, const char *key);
+/* Whether its file also claims to be a scene, however broken it is. */
+bool key_is_scene(const session *tool, const char *key);
+
+/* The file without its zero bytes, so that it spells ASCII words also in UTF-16. The caller frees
+ * it. It is empty if the file cannot be read. */
+byte_buffer file_as_ascii(const session *tool, const char *key);
 
 #endif

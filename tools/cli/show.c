@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "command.h"
+#include "keys.h"
 
 /* A string holds no raw line end, so each one and the indentation after it is only layout. */
 static void print_on_one_line(const char *json) {
@@ -27,7 +28,9 @@ static void print_document(const char *json, size_t size, void *user) {
 static void run_show(session *tool) {
     const char *key = tool->request->operands[0];
     htch_asset prefab;
-    if (session_check(tool, key, htch_load(tool->assets, key, &prefab))) {
+    if (key_is_scene(tool, key)) {
+        session_check(tool, key, htch_scene_json(tool->assets, key, print_document, tool));
+    } else if (session_check(tool, key, htch_load(tool->assets, key, &prefab))) {
         session_check(tool, key, htch_prefab_json(tool->assets, prefab, print_document, tool));
         htch_asset_release(tool->assets, prefab);
     }
@@ -36,8 +39,8 @@ static void run_show(session *tool) {
 const command show_command = {
     .name = "show",
     .operands = "KEY",
-    .summary = "print a prefab after merging it with its bases",
-    .details = "Prints a prefab, merged with its bases, as JSON with sorted keys.",
+    .summary = "print a scene, or a prefab after merging it with its bases",
+    .details = "Prints a scene, or a prefab merged with its bases, as JSON with sorted keys.",
     .example = "hatchery show -m game.zip effects/fireball.prefab",
     .fewest_operands = 1,
     .most_operands = 1,

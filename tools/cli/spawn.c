@@ -1,9 +1,12 @@
-/* Takes a real pool through its life. The clock jumps from one event to the next, so a TTL of a
- * year takes no longer than one of a second. */
+/* Takes a real pool, or the pools of a scene, through its life. The clock jumps from one event to
+ * the next, so a TTL of a year takes no longer than one of a second. */
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "command.h"
+#include "heap.h"
 #include "json.h"
+#include "keys.h"
 #include "terminal.h"
 
 #define TICK 0.001
@@ -16,12 +19,35 @@ typedef struct simulation {
     session *tool;
     const char *key;
     htch_world *world;
-    htch_pool pool;
-    htch_instance latest;
+    htch_pool *pools;
+    size_t pool_count, pool_capacity;
+    htch_instance latest; /* the one whose timer ends last, or any if none has one */
+    size_t entry_count;
 } simulation;
 
+static void add_pool(simulation *run, htch_pool pool) {
+    for (size_t i = run->pool_count; i > 0; i--) {
+        if (run->pools[i - 1].id == pool.id) {
+            return;
+        }
+    }
+    run->pools = array_reserve(run->pools, &run->pool_capacity, run->pool_count + 1, sizeof pool);
+    run->pools[run->pool_count++] = pool;
+}
+
+/* The pools count as one, which is released when the last of them is. */
 static htch_pool_stats pool_stats(const simulation *run) {
-    return htch_pool_get_stats(run->world, run->pool);
+    htch_pool_stats sum = {0};
+    for (size_t i = 0; i < run->pool_count; i++) {
+        const htch_pool_stats pool = htch_pool_get_stats(run->world, run->pools[i]);
+        sum.loaded = sum.loaded || pool.loaded;
+        sum.live += pool.live;
+        sum.idle += pool.idle;
+        sum.bytes += pool.bytes;
+        sum.release_in = fmax(sum.release_in, pool.loaded ? pool.release_in : 0);
+    }
+    sum.release_in = sum.loaded ? sum.release_in : HTCH_FOREVER;
+    return sum;
 }
 
 static void print_event(const simulation *run, const char *event, const char *format, ...)
@@ -81,21 +107,26 @@ static void on_opened(const htch_open_event *event, void *user) {
     }
 }
 
+static void print_heading(const simulation *run) {
+    if (!run->tool->json) {
+        print_line("%9s  %-9s %6s %6s %11s", "seconds", "event", "live", "idle", "bytes held");
+    }
+}
+
 static bool load_pool(simulation *run) {
-    run->pool = htch_pool_of(run->world, run->key);
-    if (run->pool.id == 0) {
+    const htch_pool pool = htch_pool_of(run->world, run->key);
+    if (pool.id == 0) {
         return session_check(run->tool, run->key, HTCH_INVALID);
     }
+    add_pool(run, pool);
     const htch_open_desc desc = {.on_complete = on_opened, .user = run};
-    if (!session_check(run->tool, run->key, htch_pool_open(run->world, run->pool, &desc)) ||
+    if (!session_check(run->tool, run->key, htch_pool_open(run->world, pool, &desc)) ||
         !session_check(run->tool, run->key, htch_wait(run->world, HTCH_FOREVER)) ||
         run->tool->failures > 0) {
         return false;
     }
-    if (!run->tool->json) {
-        print_line("%9s  %-9s %6s %6s %11s", "seconds", "event", "live", "idle", "bytes held");
-    }
-    print_event(run, "loaded", "%s", htch_pool_key(run->world, run->pool));
+    print_heading(run);
+    print_event(run, "loaded", "%s", htch_pool_key(run->world, pool));
     return true;
 }
 
@@ -108,7 +139,7 @@ static bool spawn_instances(simulation *run) {
     uint32_t count = 0;
     for (; count < asked->count; count++) {
         htch_instance instance;
-        const htch_status status = htch_spawn(run->world, run->pool, &desc, &instance);
+        const htch_status status = htch_spawn(run->world, run->pools[0], &desc, &instance);
         if (status == HTCH_FULL) {
             break;
         }
@@ -117,7 +148,7 @@ static bool spawn_instances(simulation *run) {
         }
         run->latest = instance;
     }
-    htch_pool_close(run->world, run->pool);
+    htch_pool_close(run->world, run->pools[0]);
 
     print_event(run, "spawned", "%" PRIu32 " instance%s", count, plural(count));
     const uint32_t recycled = count - pool_stats(run).live;
@@ -130,19 +161,69 @@ static bool spawn_instances(simulation *run) {
     return true;
 }
 
-/* They were spawned together, so one's timer stands for all. */
+static void take_entry(simulation *run, htch_instance instance) {
+    const request *asked = run->tool->request;
+    const htch_pool pool = htch_get_pool(run->world, instance);
+    add_pool(run, pool);
+    if (asked->ttl != 0) {
+        htch_pool_set_policy(run->world, pool, &(htch_policy){.memory_release_ttl = asked->ttl});
+    }
+    if (asked->auto_despawn != 0) {
+        htch_despawn_after(run->world, instance, asked->auto_despawn);
+    }
+    const double life = htch_get_time_left(run->world, instance);
+    const double longest = htch_get_time_left(run->world, run->latest);
+    if (htch_get_state(run->world, run->latest) == HTCH_DEAD || longest > HORIZON ||
+        (life > longest && life <= HORIZON)) {
+        run->latest = instance;
+    }
+}
+
+static void on_scene(const htch_scene_event *event, void *user) {
+    simulation *run = user;
+    if (event->status != HTCH_OK) {
+        session_fail(run->tool, "key", run->key, event->status, event->error);
+    }
+    for (size_t i = 0; i < event->count; i++) {
+        take_entry(run, event->instances[i]);
+    }
+    run->entry_count += event->count;
+}
+
+static bool spawn_scenes(simulation *run) {
+    const htch_scene_desc desc = {.on_complete = on_scene, .user = run};
+    for (uint32_t i = 0; i < run->tool->request->count; i++) {
+        if (!session_check(run->tool, run->key, htch_scene_spawn(run->world, run->key, &desc)) ||
+            !session_check(run->tool, run->key, htch_wait(run->world, HTCH_FOREVER)) ||
+            run->tool->failures > 0) {
+            return false;
+        }
+    }
+    print_heading(run);
+    print_event(run, "spawned", "%zu instance%s from %zu pool%s", run->entry_count,
+                plural(run->entry_count), run->pool_count, plural(run->pool_count));
+    return run->entry_count > 0;
+}
+
+static void despawn_the_rest(const simulation *run) {
+    advance(run, LIFE_WITHOUT_TIMER);
+    htch_despawn_all(run->world);
+    print_event(run, "despawned", "by the tool, as no timer would end them");
+}
+
 static void end_instances(const simulation *run) {
     const double life = htch_get_time_left(run->world, run->latest);
     if (life > HORIZON) {
-        advance(run, LIFE_WITHOUT_TIMER);
-        htch_despawn_pool(run->world, run->pool);
-        print_event(run, "despawned", "by the tool, as no timer would end them");
+        despawn_the_rest(run);
         return;
     }
     while (htch_get_state(run->world, run->latest) != HTCH_DEAD) {
         advance(run, htch_get_time_left(run->world, run->latest));
     }
     print_event(run, "despawned", "by their timer");
+    if (pool_stats(run).live > 0) {
+        despawn_the_rest(run);
+    }
 }
 
 static bool may_be_trimming(const htch_pool_stats *pool) {
@@ -203,7 +284,8 @@ static void run_spawn(session *tool) {
     if (!session_check(tool, run.key, htch_world_create(tool->assets, &desc, &run.world))) {
         return;
     }
-    if (load_pool(&run) && spawn_instances(&run)) {
+    const bool is_scene = key_is_scene(tool, run.key);
+    if (is_scene ? spawn_scenes(&run) : load_pool(&run) && spawn_instances(&run)) {
         end_instances(&run);
         trim_idle_objects(&run);
         const bool left_assets = count_down(&run);
@@ -212,6 +294,7 @@ static void run_spawn(session *tool) {
         }
     }
     htch_world_destroy(run.world);
+    free(run.pools);
 }
 
 static double simulated_clock(void *user) {
@@ -228,10 +311,10 @@ static void configure_spawn(htch_assets_desc *desc) {
 const command spawn_command = {
     .name = "spawn",
     .operands = "KEY",
-    .summary = "run a prefab's pool on a simulated clock, and print its timeline",
+    .summary = "run a prefab or a scene on a simulated clock, and print its timeline",
     .details = "Runs a prefab's real pool on a simulated clock, from its load to its release, and\n"
                "prints each event with the bytes held. Components are ignored. Instances that no\n"
-               "timer would end are despawned after a second.",
+               "timer would end are despawned after a second. A scene's pools count as one.",
     .example = "hatchery spawn -m game.zip effects/fireball.prefab --count 3 --ttl 15",
     .fewest_operands = 1,
     .most_operands = 1,
