@@ -17,11 +17,12 @@ endif()
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC hatchery_for_tests hatchery_check hatchery_jansson)
+hatchery_runnable(tool hatchery ${PROJECT_BINARY_DIR}/hatchery${CMAKE_EXECUTABLE_SUFFIX})
 target_compile_definitions(test_support PUBLIC
     HATCHERY_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
     HATCHERY_GAME_ZIP="${PROJECT_BINARY_DIR}/samples/game.zip"
     HATCHERY_MOD_ZIP="${PROJECT_BINARY_DIR}/samples/mod.zip"
-    HATCHERY_TOOL="${PROJECT_BINARY_DIR}/hatchery${CMAKE_EXECUTABLE_SUFFIX}")
+    HATCHERY_TOOL="${tool}")
 
 set(test_environment UBSAN_OPTIONS=print_stacktrace=1)
 foreach(sanitizer IN ITEMS lsan tsan)
@@ -83,10 +84,10 @@ add_subdirectory(fuzz)
 add_subdirectory(net)
 add_subdirectory(model)
 
-# These build the library anew, so instrumenting this build would tell them nothing.
-if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND TARGET samples
-        AND NOT HATCHERY_SANITIZE AND NOT HATCHERY_COVERAGE)
-    foreach(name IN ITEMS installed fetched)
+# These build the library anew on the system's libraries, so instrumenting would tell them nothing.
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND TARGET samples AND NOT CMAKE_CROSSCOMPILING
+        AND NOT HATCHERY_BUILT AND NOT HATCHERY_SANITIZE AND NOT HATCHERY_COVERAGE)
+    foreach(name IN ITEMS installed fetched refusals)
         hatchery_add_test(package_${name}
             ${CMAKE_CURRENT_SOURCE_DIR}/package/${name}.sh ${PROJECT_BINARY_DIR}/samples/game.zip)
     endforeach()
