@@ -3,6 +3,7 @@ enable_language(CXX)
 set(HATCHERY_ENTT_DIR "" CACHE PATH "The folder that holds entt/, for the benchmark")
 
 add_executable(bench
+    attached.c
     child.c
     churn.c
     churn_hatchery.c

@@ -9,6 +9,7 @@ void bench_gameplay(void);
 void bench_mixed(void);
 void bench_each(void);
 void bench_timers(void);
+void bench_attached(void);
 void bench_memory(void);
 void bench_scale(void);
 void bench_growth(void);
