@@ -527,6 +527,10 @@ static void put_back(const reservation *taken) {
             htch__store_reclaim(world, slot);
         }
     }
+    if (taken->victim_count > 0) {
+        /* The victims live on, so what was made to replace them may be more than `max`. */
+        htch__pool_grew(world, taken->job->store->pool, false);
+    }
 }
 
 /* A victim's hooks run now, even inside another hook, because the spawn needs its object. That

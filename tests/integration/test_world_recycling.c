@@ -244,8 +244,27 @@ START_TEST(a_victim_may_empty_its_pool) {
 }
 END_TEST
 
+static bool refuse_guns(const htch_hook_event *event) {
+    return !is_named(event, "gun") || htch_fail("no more guns");
+}
+
+/* [P3] [G5] The victim's object cannot be reused, so the spawn had made one beyond `max`. */
+START_TEST(an_update_sheds_what_a_failed_recycle_made) {
+    const htch_pool pool =
+        open_prefab("ship", "'pool': {'max': 1, 'when_full': 'recycle', 'single_use': true},"
+                            "'children': {'gun': {" PROBE("gun") "}}");
+    const htch_instance ship = spawn(pool);
+    game.on_create = refuse_guns;
+    assert_status(htch_spawn(game.world, pool, NULL, NULL), HTCH_HOOK_FAILED);
+    update(0);
+    assert_state(ship, HTCH_ACTIVE);
+    assert_counts(pool, 1, 0, 0);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_game(tests);
+    tcase_add_test(tests, an_update_sheds_what_a_failed_recycle_made);
     tcase_add_test(tests, the_earliest_spawned_goes);
     tcase_add_test(tests, recycling_may_be_turned_on_late);
     tcase_add_test(tests, an_instance_in_its_hooks_is_skipped);
