@@ -23,7 +23,10 @@ typedef struct folder_entry {
     struct folder_entry *twin;     /* the next whose name folds alike */
     struct folder_listing *inside; /* once it has been entered */
     path_kind kind;                /* when it was listed, if that is known */
-    path_sketch sketch; /* of a file's whole path, once a search has read that; else zero */
+    /* A file's whole path is sketched when a second search reads it, so that the first, which also
+     * has to list every folder, takes no longer for it. Until then the sketch is zero. */
+    bool was_searched;
+    path_sketch sketch;
 } folder_entry;
 
 /* Listings form a tree, so that of a folder which has gone ends with its name. */
@@ -410,7 +413,10 @@ static htch_status visit_place(folder_walk *walk, folder_entry *entry, path_kind
     if (kind == PATH_FOLDER && folded->length > 0) {
         memcpy(folded->text + folded->length, "/", 2);
     } else if (kind == PATH_FILE && entry->kind == PATH_FILE && walk->request->filter != NULL) {
-        entry->sketch = htch__sketch_of(folded->text, folded->length);
+        if (entry->was_searched) {
+            entry->sketch = htch__sketch_of(folded->text, folded->length);
+        }
+        entry->was_searched = true;
     }
     const walked_path found = {.kind = kind,
                                .path = walk->path.text,

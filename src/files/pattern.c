@@ -36,24 +36,25 @@ static size_t letter_size(const char *text, size_t length) {
 
 /* Folding makes "ss" of ß, so the letters are those of the path, each as long as it folds to. */
 static void take_letter(match_state *state) {
-    const size_t length = strlen(state->path);
     bool has_taken = false;
-    size_t place = 0;
-    for (size_t at = 0; at < length;) {
-        const char *letter = state->path + at;
-        const bool is_ascii = ((uint8_t)letter[0] | (uint8_t)letter[1]) < 0x80;
-        const size_t size = is_ascii ? 1 : letter_size(letter, length - at);
-        folded_key folded;
-        const size_t end = place + (is_ascii ? 1 : htch__fold(letter, size, folded.text));
-        const bool takes = state->reached[place] && *letter != '/';
-        state->reached[place] = has_taken;
-        while (++place < end) {
-            state->reached[place] = false;
-        }
+    bool *reached = state->reached;
+    for (const char *letter = state->path; *letter != '\0';) {
+        const bool takes = *reached && *letter != '/';
+        *reached = has_taken;
         has_taken = takes;
-        at += size;
+        if (((uint8_t)letter[0] | (uint8_t)letter[1]) < 0x80) {
+            letter++;
+            reached++;
+            continue;
+        }
+        folded_key folded;
+        const size_t size = letter_size(letter, strlen(letter));
+        htch__path_fold(letter, size, &folded);
+        memset(reached + 1, 0, (folded.length - 1) * sizeof *reached);
+        letter += size;
+        reached += folded.length;
     }
-    state->reached[place] = has_taken;
+    *reached = has_taken;
 }
 
 static void take_byte(match_state *state, char wanted) {

@@ -329,8 +329,8 @@ START_TEST(trusts_a_folder_until_the_next_request) {
 }
 END_TEST
 
-/* The first search sketches the files, and the later ones go by the sketches. */
-START_TEST(suggests_the_same_after_the_first_search) {
+/* The first searches sketch the files, and the later ones go by the sketches. */
+START_TEST(suggests_the_same_from_sketches) {
     scratch_write_text("game/data/gfx/ships/frigate.png", "");
     scratch_write_text("game/data/gfx/ships/cruiser.png", "");
     const htch_mount_desc desc = {.at = "dlc/one", .root = "data"};
@@ -381,6 +381,6 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, names_a_loop_of_links, 0, 4);
     tcase_add_test(tests, forgets_the_listings_of_folders_that_have_gone);
     tcase_add_test(tests, trusts_a_folder_until_the_next_request);
-    tcase_add_test(tests, suggests_the_same_after_the_first_search);
+    tcase_add_test(tests, suggests_the_same_from_sketches);
     tcase_add_test(tests, lists_names_with_a_hash_sign);
 }
