@@ -6,10 +6,6 @@
 #include "base/memory.h"
 #include "world/despawn.h"
 
-pool_request *htch__request_allocate(htch_world *world) {
-    return htch__alloc(world->allocator, sizeof(pool_request));
-}
-
 void htch__requests_free_spares(htch_world *world, size_t kept) {
     while (world->requests.spare_count > kept) {
         htch__free(world->allocator, htch__request_create(world), sizeof(pool_request));

@@ -3,6 +3,7 @@
 #ifndef HTCH_WORLD_REQUEST_QUEUE_H
 #define HTCH_WORLD_REQUEST_QUEUE_H
 
+#include "base/memory.h"
 #include "world/state.h"
 
 /* One failed load's message, for all the requests that it fails. */
@@ -18,7 +19,7 @@ typedef struct pool_request {
     shared_error *error;    /* NULL where the status says it all */
     htch_status status;     /* once it is known to have failed */
     uint32_t steps;         /* that a spawn's desc asks for */
-    bool has_ended_slot;    /* by failing; otherwise only a despawn can have */
+    bool has_ended_slot;    /* Its failure ended its slot, and no despawn did. */
     union {
         htch_spawn_desc spawn;
         struct {
@@ -32,20 +33,18 @@ static inline bool htch__request_is_open(const pool_request *request) {
     return request->instance.id == 0;
 }
 
-pool_request *htch__request_allocate(htch_world *world);
-
 /* Gives NULL when out of memory. Only its desc is left to fill in. */
 static inline pool_request *htch__request_create(htch_world *world) {
     pool_request *request = world->requests.spares;
     if (UNLIKELY(request == NULL)) {
-        return htch__request_allocate(world);
+        return htch__alloc(world->allocator, sizeof *request);
     }
     world->requests.spares = request->next;
     world->requests.spare_count--;
     return request;
 }
 
-/* It has no error left. */
+/* Keeps the request for reuse. Its `error` must have been let go. */
 static inline void htch__request_free(htch_world *world, pool_request *request) {
     request->next = world->requests.spares;
     world->requests.spares = request;

@@ -232,7 +232,7 @@ static NOINLINE bool open_links(htch_world *world, pool_record *pool, const pool
     return true;
 }
 
-/* Its children are all spawns that have been waiting for it. */
+/* A pending slot's children are async spawns that wait for it, so their pools get work. */
 static NOINLINE void wake_children(htch_world *world, slot_ref slot) {
     for (slot_ref child = htch__first_child(world, slot); child.page != NULL;
          child = htch__next_sibling(world, child)) {

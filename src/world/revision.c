@@ -196,7 +196,7 @@ static void free_revision(htch_world *world, prefab_revision *revision) {
     htch__pool_free(world, pool, revision, sizeof *revision);
 }
 
-/* False if the budget ran out. A revision with instances left comes back with each that ends. */
+/* False if the budget ran out. A revision that still has instances is listed again as each ends. */
 static bool reap(htch_world *world, prefab_revision *revision, time_budget *budget) {
     if (!htch__revision_destroy_idle(world, revision, budget) ||
         !htch__revision_tidy(world, revision, budget)) {

@@ -5,7 +5,7 @@
 #include "world/pool/links.h"
 #include "world/storage/store.h"
 
-/* The most that a spawn copies without a call. */
+/* A spawn resets an object of up to this many bytes without calling memcpy. */
 #define LARGEST_SHORT_RESET 256
 
 /* Makes a revision that can hold pending slots, and no objects yet. NULL when out of memory. */

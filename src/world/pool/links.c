@@ -54,8 +54,8 @@ struct held_prefab {
     list_node waiting_loads;
     htch_status status;
     char *error;
-    /* While `followed_at` is the graph's `edits`, this is one that it reaches and that was still
-     * loading, or NULL if all had arrived. */
+    /* The last walk from here found this prefab still loading, or NULL if all had arrived. That
+     * holds only while `followed_at` equals the graph's `edits`. */
     held_prefab *awaited;
     uint64_t followed_at;
 
@@ -110,9 +110,16 @@ static bool visit(link_walk *walk, held_prefab *held, held_prefab *asker, uint32
     return true;
 }
 
+static link_walk walk_from(held_prefab *start, walk_level level) {
+    link_walk walk = begin_walk(start->world, level);
+    visit(&walk, start, NULL, 0);
+    return walk;
+}
+
+/* With no `wanted`, it visits them all. */
 static void visit_links(link_walk *walk, held_prefab *held, bool (*wanted)(const held_prefab *)) {
     for (uint32_t i = 0; i < held->link_count; i++) {
-        if (wanted(held->links[i])) {
+        if (wanted == NULL || wanted(held->links[i])) {
             visit(walk, held->links[i], held, i);
         }
     }
@@ -143,12 +150,9 @@ static void append_askers(const held_prefab *held) {
 
 /* --- Finding a key's prefab --- */
 
+/* It rises whenever a prefab may have ceased to be current. */
 static uint64_t current_stamp(const htch_world *world) {
     return htch__assets_changes(world->assets) + world->links.edits;
-}
-
-static bool is_any(const held_prefab *held) {
-    return held != NULL;
 }
 
 /* A ready prefab that is being reloaded will change in place, so it needs no second node. */
@@ -165,8 +169,7 @@ static bool is_itself_current(const held_prefab *held) {
 /* Whether a load that started from nothing would get this prefab and all that it reaches. */
 static bool is_current(held_prefab *start) {
     const uint64_t stamp = current_stamp(start->world);
-    link_walk walk = begin_walk(start->world, INNER_WALK);
-    visit(&walk, start, NULL, 0);
+    link_walk walk = walk_from(start, INNER_WALK);
     for (held_prefab *held = start; held != NULL; held = next_in(&walk, held)) {
         if (held->current_at == stamp) {
             continue;
@@ -177,7 +180,7 @@ static bool is_current(held_prefab *start) {
             }
             return false;
         }
-        visit_links(&walk, held, is_any);
+        visit_links(&walk, held, NULL);
     }
     for (held_prefab *held = start; held != NULL; held = next_in(&walk, held)) {
         held->current_at = held->is_loading ? held->current_at : stamp;
@@ -522,8 +525,7 @@ static void note_followed(held_prefab *held, held_prefab *awaited) {
 /* This is the one walker of links. It takes from the cache, or with a `load` requests, all that
  * `start` reaches. After HTCH_NOT_LOADED with a load, `start->awaited` is what to wait for. */
 static htch_status follow(held_prefab *start, prefab_load *load) {
-    link_walk walk = begin_walk(start->world, OUTER_WALK);
-    visit(&walk, start, NULL, 0);
+    link_walk walk = walk_from(start, OUTER_WALK);
     held_prefab *awaited = NULL;
     held_prefab *waiting = NULL;
     for (held_prefab *held = start; held != NULL; held = next_in(&walk, held)) {
@@ -579,11 +581,15 @@ bool htch__links_begin_load(htch_world *world, prefab_load *load, const char *ke
     return load->prefab != NULL;
 }
 
-void htch__links_end_load(htch_world *world, prefab_load *load) {
+static void stop_load(htch_world *world, prefab_load *load) {
     htch__list_remove(&load->waiting_link);
     htch__assets_end_preload(world->assets, &load->preload);
     htch__links_release(load->prefab, DROP_AND_CACHE);
     load->prefab = NULL;
+}
+
+void htch__links_end_load(htch_world *world, prefab_load *load) {
+    stop_load(world, load);
     /* A queued read that nobody wants any more must not happen. */
     free_unreachable(world);
 }
@@ -647,8 +653,7 @@ static htch_status build_with_links(const held_prefab *held, prefab_blueprint *o
 }
 
 htch_status htch__links_build(held_prefab *held, prefab_blueprint *out) {
-    link_walk walk = begin_walk(held->world, OUTER_WALK);
-    visit(&walk, held, NULL, 0);
+    link_walk walk = walk_from(held, OUTER_WALK);
     htch_status status = HTCH_OK;
     for (held_prefab *at = held; at != NULL && status == HTCH_OK; at = next_in(&walk, at)) {
         status = at->pool == NULL ? check(at, at != held) : HTCH_OK;
@@ -665,15 +670,14 @@ htch_status htch__links_build(held_prefab *held, prefab_blueprint *out) {
 }
 
 size_t htch__links_list_pools(held_prefab *held, pool_record **out) {
-    link_walk walk = begin_walk(held->world, OUTER_WALK);
-    visit(&walk, held, NULL, 0);
+    link_walk walk = walk_from(held, OUTER_WALK);
     size_t count = 0;
     for (held_prefab *at = held; at != NULL; at = next_in(&walk, at)) {
         if (at->pool != held->pool && out != NULL) {
             out[count] = at->pool;
         }
         count += at->pool != held->pool;
-        visit_links(&walk, at, is_any);
+        visit_links(&walk, at, NULL);
     }
     return count;
 }
@@ -769,9 +773,7 @@ static void end_trial(reload_trial *trial) {
     trial->subject->trial = NULL;
     htch__list_remove(&trial->link);
     htch__links_release(trial->subject, DROP_AND_CACHE);
-    htch__list_remove(&trial->load.waiting_link);
-    htch__assets_end_preload(world->assets, &trial->load.preload);
-    htch__links_release(trial->load.prefab, DROP_AND_CACHE);
+    stop_load(world, &trial->load);
     htch__free(world->allocator, trial, sizeof *trial);
 }
 

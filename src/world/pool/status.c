@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "world/pool/links.h"
 
-/* With this many idle objects, trimming is at its fastest: this share of the interval. */
+/* With this many idle objects or more, a pool waits only this share of its `trim_interval`. */
 #define CROWDED_IDLE_COUNT 20
 #define CROWDED_SHARE 0.2
 
@@ -48,7 +48,7 @@ static void make_plan(pool_record *pool) {
     }
 }
 
-/* No more children can be of use than there can be roots. */
+/* A root needs one of each child, so a child's store keeps no more idle objects than `max`. */
 static void limit_idle_children(const pool_record *pool) {
     for (uint32_t node = 1; pool->store != NULL && node < htch__revision_nodes(pool->revision);
          node++) {

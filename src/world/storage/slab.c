@@ -27,7 +27,7 @@ static const size_t side_sizes[SIDE_COUNT] = {
 
 /* --- The page table --- */
 
-/* It has no rows and is never written, so a look-up needs no test for a missing page. */
+/* Every unused number has this page of no rows, so a look-up needs no test for a missing page. */
 static slot_page vacant_page;
 
 static htch_status reserve_page_numbers(htch_world *world, uint32_t count) {

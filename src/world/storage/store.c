@@ -31,7 +31,7 @@ bool htch__store_prepare(htch_world *world, object_store *store, uint32_t steps)
     if (!htch__slabs_add_sides(world, store, sides_for(steps))) {
         return false;
     }
-    /* Room has to be found anew each time. */
+    /* STEP_FIND_ROOM never counts as prepared, so each spawn that has it counts the objects. */
     store->prepared_steps |= steps & ~(uint32_t)STEP_FIND_ROOM;
     return true;
 }

@@ -84,7 +84,8 @@ static ALWAYS_INLINE void htch__store_reclaim(htch_world *world, slot_ref slot) 
 /* --- Idle objects --- */
 
 htch_status htch__store_add_idle(htch_world *world, object_store *store);
-/* Destroys the one that has been idle longest, if the store keeps track of that, and else any. */
+/* Destroys the one that has been idle longest, if the store keeps track of that, and else the
+ * newest. */
 void htch__store_destroy_idle(htch_world *world, object_store *store);
 /* Starts or stops noting when each object became idle. Only starting can fail. */
 bool htch__store_time_idleness(htch_world *world, object_store *store, bool wanted);
