@@ -159,7 +159,8 @@ static ALWAYS_INLINE void copy_both_ends(uint8_t *to, const uint8_t *from, size_
     memcpy(to + size - end, from + size - end, end);
 }
 
-/* A call to memcpy would cost a third of the spawn, and every store shows. `size` is over 16. */
+/* A call to memcpy would cost a third of the spawn, so this copies two overlapping blocks of a
+ * fixed size, the smallest that cover the object. `size` is over 16. */
 static ALWAYS_INLINE void copy_bytes(uint8_t *to, const uint8_t *from, size_t size) {
     if (size <= 64) {
         if (size <= 32) {
@@ -849,7 +850,7 @@ static NOINLINE htch_status check_slowly(htch_world *world, htch_pool id,
     if (status == HTCH_OK) {
         status = check_now(world, pool, desc, count);
     }
-    /* A count past the limit is no array's length. */
+    /* A count past the limit is a mistake, and `out` cannot be trusted to be that long. */
     if (status != HTCH_OK && out != NULL && count <= POOL_OBJECTS_MAX) {
         memset(out, 0, count * sizeof *out);
     }

@@ -44,7 +44,7 @@ typedef enum spawn_step {
     STEP_STAY_PENDING = 1 << 14,
     STEP_BE_REPLICA = 1 << 15,
     STEP_START_IN_TURN = 1 << 16, /* A batch's hooks run between the starts of its trees. */
-    STEP_MIND_VISITS = 1 << 17,   /* Every spawn takes it, but a copy-only one outside any visit. */
+    STEP_MIND_VISITS = 1 << 17,   /* Only a copy-only spawn outside any visit skips this. */
     /* Its prefab asks for this one too, to point instance fields at its own nodes. */
     STEP_WIRE = 1 << 18,
 } spawn_step;
@@ -62,7 +62,7 @@ typedef struct object_store {
     uint32_t idle_top, idle_count;
     /* While fewer than this are idle, an ended instance's object simply joins them. */
     uint32_t idle_limit;
-    /* The same for an instance that is about to end. It is 0 if hooks would have to run. */
+    /* This is `idle_limit`, or 0 if on_despawn hooks keep a despawn from taking the short way. */
     uint32_t quiet_limit;
     uint32_t stride;
     uint32_t prepared_steps; /* It has the side arrays that these need. */
@@ -135,7 +135,7 @@ typedef struct pool_meter {
     double fraction;
 } pool_meter;
 
-/* It lasts as long as the world. */
+/* A pool's record lasts as long as the world, so its id and its counts outlive a release. */
 typedef struct pool_record {
     spawn_plan plan;
     uint64_t spawned;
@@ -154,7 +154,7 @@ typedef struct pool_record {
     object_store *store; /* of the current revision, if that is loaded and has this pool's node */
 
     /* The rest is used only in a root. */
-    htch_policy policy; /* as it acts, but for `spawn_ttl` */
+    htch_policy policy; /* all layers resolved; `spawn_ttl` outranks its TTL */
     policy_layer file_policy, own_policy;
     double spawn_ttl;  /* 0 until a spawn supplies one */
     bool is_file_gone; /* A refresh found no file for its prefab. */
@@ -172,7 +172,7 @@ typedef struct pool_record {
     htch_status outcome;
     struct shared_error *outcome_error;
     uint64_t counted_opens_from; /* The opens asked for before this serial have all been closed. */
-    uint32_t occupied_pools;     /* among itself and its children's */
+    uint32_t occupied_pools;     /* how many of it and its children's pools have occupied slots */
 
     uint32_t prewarm_goal;    /* 0 once reached */
     uint32_t open_prewarm;    /* the most that an open has asked for */
@@ -224,20 +224,22 @@ typedef struct batch_visit {
 typedef struct visit_state {
     batch_visit *innermost;
     uint32_t depth;
-    uint32_t fresh_pages; /* the first slot of the first */
+    uint32_t fresh_pages; /* a list, by first slot, of the pages that have fresh rows */
 } visit_state;
 
 typedef struct link_graph {
     string_table by_key; /* The newest held_prefab of each folded key. */
-    list_node suspects;  /* Only a cycle of links may be keeping these. */
+    list_node suspects;  /* These have lost their last holder, and may be unreachable. */
     list_node trials;
     uint64_t walks;
-    uint64_t edits; /* It starts at 1, and rises when a prefab fails or its links change. */
+    uint64_t edits;   /* It starts at 1, and rises when a prefab fails or its links change. */
+    uint64_t attempt; /* It rises with the first request after a failure. */
+    bool has_failed;  /* in this attempt */
 } link_graph;
 
 typedef struct request_state {
     uint64_t next_serial;
-    uint64_t update_mark; /* Requests before it may complete. */
+    uint64_t update_mark; /* Only requests with a lower serial may complete in this update. */
     uint64_t wait_mark;
     size_t count, awaited_count, open_count, load_count;
     struct pool_request *spares;

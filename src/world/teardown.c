@@ -83,7 +83,7 @@ static void kill_unless_marked(teardown_pass *pass, slot_ref slot) {
     }
 }
 
-/* It goes from the newest to the oldest, so a slot that leaves the list disturbs none to come. */
+/* It walks backwards, because the list's last slot takes the place of one that leaves. */
 static void each_in_group(teardown_pass *pass, void (*visit)(teardown_pass *, slot_ref)) {
     const keyed_lists *groups = &pass->world->groups;
     for (uint32_t place = htch__keyed_last(groups, pass->scope.id); place != 0;) {
@@ -150,7 +150,7 @@ size_t htch__teardown_run(htch_world *world, teardown scope) {
     each_match(&pass, 1U << SIDE_HIERARCHY, mark_descendants);
     each_match(&pass, 0, kill_unless_marked);
     if (scope.kind == TEARDOWN_GROUP) {
-        /* A group's hooks run from its oldest instance on, as a game would expect. */
+        /* The list was walked backwards, and hooks should run roughly in the order of spawning. */
         reverse_deaths_after(world, queued);
     }
     htch__settle_deaths(world);

@@ -166,7 +166,7 @@ typedef struct cost {
 static void open_all(int count, htch_status expected) {
     outcome all = {0};
     for (int i = 0; i < count; i++) {
-        const htch_open_desc desc = {.on_complete = record_open, .user = &all, .priority = i % 7};
+        const htch_open_desc desc = {.on_complete = record_open, .user = &all, .priority = i};
         assert_ok(htch_pool_open(game.world, pool_of(i), &desc));
     }
     wait_for_requests();
@@ -180,6 +180,12 @@ static void open_all(int count, htch_status expected) {
 static void open_together(int count) {
     open_all(count, HTCH_OK);
     ck_assert_uint_eq(htch_assets_get_stats(game.assets).files_read, count);
+}
+
+/* The chain ends in a missing file, which is found out before the earlier prefabs arrive. */
+static void fail_together(int count) {
+    put_linked(count - 1, 1, count);
+    open_all(count, HTCH_NOT_FOUND);
 }
 
 static void spawn_each(int count) {
@@ -216,11 +222,12 @@ static cost cost_of(void (*work)(int count), int count) {
 
 /* [F3] Ten times the pools that all reach one another cost about ten times as much. */
 START_TEST(linked_pools_share_what_they_hold) {
-    void (*const kinds[])(int) = {open_together, spawn_each, edit_each, spawn_between_edits};
-    const cost small = cost_of(kinds[_i], 30);
-    const cost large = cost_of(kinds[_i], 300);
-    ck_assert_uint_le(large.calls, 13 * small.calls);
-    ck_assert_uint_le(large.bytes, 13 * small.bytes);
+    void (*const kinds[])(int) = {open_together, fail_together, spawn_each, edit_each,
+                                  spawn_between_edits};
+    const cost few = cost_of(kinds[_i], 30);
+    const cost many = cost_of(kinds[_i], 300);
+    ck_assert_uint_le(many.calls, 13 * few.calls);
+    ck_assert_uint_le(many.bytes, 13 * few.bytes);
 }
 END_TEST
 
@@ -573,7 +580,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_live_instance_keeps_its_links);
     tcase_add_test(tests, a_link_spawns_though_its_new_version_is_broken);
     tcase_add_loop_test(tests, a_cycle_of_links_is_freed, 0, 3);
-    tcase_add_loop_test(tests, linked_pools_share_what_they_hold, 0, 4);
+    tcase_add_loop_test(tests, linked_pools_share_what_they_hold, 0, 5);
     tcase_add_test(tests, a_broken_link_fails_all_who_share_it);
     tcase_add_test(tests, a_cancelled_open_leaves_the_load_to_the_others);
     tcase_add_loop_test(tests, a_link_that_changed_in_flight_is_read_afresh, 0, 2);

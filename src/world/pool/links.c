@@ -45,11 +45,13 @@ struct held_prefab {
     bool is_ready;
     bool is_for_reload;
     /* The stamps at which it was last seen to be current, with all that it reaches, or not to be.
-     * Until it arrives, `current_at` is when it was asked for. */
+     */
     uint64_t current_at, stale_at;
 
     asset_waiter waiter;
     bool is_loading;
+    uint64_t asked_at;  /* the manager's count of changes when its read was asked for */
+    uint64_t failed_in; /* the graph's `attempt` */
     int priority;
     list_node waiting_loads;
     htch_status status;
@@ -155,15 +157,28 @@ static uint64_t current_stamp(const htch_world *world) {
     return htch__assets_changes(world->assets) + world->links.edits;
 }
 
-/* A ready prefab that is being reloaded will change in place, so it needs no second node. */
+static bool was_asked_for_lately(const held_prefab *held) {
+    return held->asked_at == htch__assets_changes(held->world->assets);
+}
+
+/* Loads that were under way together share a failure. A ready prefab that is being reloaded will
+ * change in place, so it needs no second node. */
 static bool is_itself_current(const held_prefab *held) {
     htch_assets *assets = held->world->assets;
-    if (held->asset.id == 0) {
-        return held->status == HTCH_OK;
+    if (held->status != HTCH_OK) {
+        return held->failed_in == held->world->links.attempt && was_asked_for_lately(held);
     }
-    return held->status == HTCH_OK &&
-           (htch__asset_is_current(assets, held->asset) ||
-            (held->is_ready && htch__asset_is_reloading(assets, held->asset)));
+    return held->asset.id == 0 || htch__asset_is_current(assets, held->asset) ||
+           (held->is_ready && htch__asset_is_reloading(assets, held->asset));
+}
+
+/* A new request tries again whatever has failed before it. */
+static void forget_failures(htch_world *world) {
+    if (world->links.has_failed) {
+        world->links.has_failed = false;
+        world->links.attempt++;
+        world->links.edits++;
+    }
 }
 
 /* Whether a load that started from nothing would get this prefab and all that it reaches. */
@@ -183,7 +198,7 @@ static bool is_current(held_prefab *start) {
         visit_links(&walk, held, NULL);
     }
     for (held_prefab *held = start; held != NULL; held = next_in(&walk, held)) {
-        held->current_at = held->is_loading ? held->current_at : stamp;
+        held->current_at = stamp;
     }
     return true;
 }
@@ -255,7 +270,7 @@ static bool suits(held_prefab *held, lookup_purpose purpose) {
     }
     if (held->is_loading) {
         /* After a change, the read that is under way may be of a source that was replaced. */
-        return held->current_at == current_stamp(held->world);
+        return was_asked_for_lately(held);
     }
     return purpose == FOR_LOAD ? htch__links_are_current(held) : is_current(held);
 }
@@ -412,6 +427,8 @@ static void fail(held_prefab *held, htch_status status) {
     /* HTCH_NOT_LOADED would pass for a load that is still under way. */
     held->status = status != HTCH_NOT_LOADED ? status : HTCH_IO_ERROR;
     held->error = htch__string_copy(held->world->allocator, htch_last_error());
+    held->failed_in = held->world->links.attempt;
+    held->world->links.has_failed = true;
     held->world->links.edits++;
 }
 
@@ -454,6 +471,7 @@ static void obtain(held_prefab *held, prefab_load *load) {
     } else if (load != NULL && held->is_loading) {
         htch__assets_raise_priority(assets, &held->waiter, held->priority);
     } else if (load != NULL) {
+        held->asked_at = htch__assets_changes(assets);
         held->waiter.preload = load->prefab != NULL ? &load->preload : NULL;
         const htch_status status =
             htch__assets_request(assets, held->key, held->priority, &held->waiter);
@@ -551,7 +569,7 @@ static void on_arrival(asset_waiter *waiter, htch_status status, const char *err
     stop_loading(held);
     if (status == HTCH_OK) {
         held->asset = asset;
-        if (held->current_at != current_stamp(held->world) && !is_itself_current(held)) {
+        if (!was_asked_for_lately(held) && !is_itself_current(held)) {
             /* Those that link to it have passed for current while it loaded. */
             held->world->links.edits++;
         }
@@ -573,6 +591,7 @@ htch_status htch__links_follow(prefab_load *load) {
 }
 
 bool htch__links_begin_load(htch_world *world, prefab_load *load, const char *key, int priority) {
+    forget_failures(world);
     load->prefab = find_or_add(world, key, FOR_LOAD);
     if (load->prefab != NULL) {
         load->prefab->holders++;
@@ -691,6 +710,7 @@ static htch_status try_build(held_prefab *held) {
 }
 
 htch_status htch__links_hold_loaded(htch_world *world, const char *key, held_prefab **out) {
+    forget_failures(world);
     held_prefab *held = find_or_add(world, key, FOR_USE);
     if (held == NULL) {
         return HTCH_NO_MEMORY;
@@ -785,6 +805,7 @@ static bool begin_trial(held_prefab *subject) {
         htch__free(world->allocator, trial, sizeof *trial);
         return false;
     }
+    forget_failures(world);
     htch__asset_hold(world->assets, subject->asset);
     stand_in->asset = subject->asset;
     stand_in->is_for_reload = true;
