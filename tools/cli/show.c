@@ -28,7 +28,7 @@ static void print_document(const char *json, size_t size, void *user) {
 static void run_show(session *tool) {
     const char *key = tool->request->operands[0];
     htch_asset prefab;
-    if (key_is_scene(tool, key)) {
+    if (key_may_be_scene(tool, key)) {
         session_check(tool, key, htch_scene_json(tool->assets, key, print_document, tool));
     } else if (session_check(tool, key, htch_load(tool->assets, key, &prefab))) {
         session_check(tool, key, htch_prefab_json(tool->assets, prefab, print_document, tool));

@@ -284,7 +284,7 @@ static void run_spawn(session *tool) {
     if (!session_check(tool, run.key, htch_world_create(tool->assets, &desc, &run.world))) {
         return;
     }
-    const bool is_scene = key_is_scene(tool, run.key);
+    const bool is_scene = key_may_be_scene(tool, run.key);
     if (is_scene ? spawn_scenes(&run) : load_pool(&run) && spawn_instances(&run)) {
         end_instances(&run);
         trim_idle_objects(&run);
