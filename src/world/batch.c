@@ -126,6 +126,10 @@ void htch__batch_release(spawn_batch *batch) {
         *tree = (batch_tree){0};
     }
     for (size_t i = 0; i < batch->pool_count; i++) {
+        if (batch->pools[i].victim_count > 0) {
+            /* The victims live on, so what was made to replace them may be more than `max`. */
+            htch__pool_grew(world, record_of(batch, &batch->pools[i]), false);
+        }
         batch->pools[i] = (batch_pool){0};
     }
 }

@@ -355,6 +355,27 @@ START_TEST(a_scene_recycles_in_its_last_update) {
 }
 END_TEST
 
+static bool refuse_ships(const htch_hook_event *event) {
+    return !is_named(event, "ship") || htch_fail("no more ships");
+}
+
+/* [P3] [C4] The coin's victim has no object to give, so one was made before the ship failed. */
+START_TEST(an_update_sheds_what_a_failed_scene_made) {
+    const htch_policy policy = {.max = 1, .when_full = HTCH_WHEN_FULL_RECYCLE, .single_use = true};
+    set_policy(open_pool(ship), policy);
+    set_policy(open_pool(coin), policy);
+    const htch_instance old = spawn(coin);
+    spawn(ship);
+    game.on_create = refuse_ships;
+    const scene_outcome *level = spawn_entries(COIN ", {'prefab': '@ship.prefab'}", plain);
+    assert_scene(level, HTCH_HOOK_FAILED);
+    assert_mentions(level->error, "instances[1]");
+    update(0);
+    assert_state(old, HTCH_ACTIVE);
+    assert_counts(coin, 1, 0, 0);
+}
+END_TEST
+
 static void end_everything(const htch_hook_event *event) {
     htch_despawn_all(event->world);
 }
@@ -428,6 +449,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_teardown_refuses_a_scene);
     tcase_add_loop_test(tests, shutdown_completes_a_scene, 0, 5);
     tcase_add_test(tests, a_scene_recycles_in_its_last_update);
+    tcase_add_test(tests, an_update_sheds_what_a_failed_scene_made);
     tcase_add_test(tests, hooks_may_end_everything);
     tcase_add_test(tests, a_lenient_scene_skips_what_is_gone);
 }
