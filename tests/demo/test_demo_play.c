@@ -53,6 +53,15 @@ START_TEST(two_runs_are_the_same) {
 }
 END_TEST
 
+/* [C6] Every wave and every kind of ship goes through a save. */
+START_TEST(the_match_goes_on_after_each_quick_load) {
+    const tool_result *result = RUN_DEMO(0, "--frames", "5400", "--quick-load", "100");
+    ck_assert_str_eq(result->err, "");
+    ck_assert_int_ge(pool_in(result->out, "player").spawned, 50);
+    ck_assert_int_gt(pool_in(result->out, "carrier").spawned, 1);
+}
+END_TEST
+
 /* [A1] */
 START_TEST(the_mod_fires_three_green_shots_for_each_blue_one) {
     const tool_result *result = RUN_DEMO(0, "--frames", "40", "--screenshot", "plain.png");
@@ -112,6 +121,7 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_test(tests, it_plays_every_wave_from_few_objects);
     tcase_add_test(tests, two_runs_are_the_same);
+    tcase_add_test(tests, the_match_goes_on_after_each_quick_load);
     tcase_add_test(tests, the_mod_fires_three_green_shots_for_each_blue_one);
     tcase_add_test(tests, watch_survives_a_broken_edit_and_takes_the_mended_one);
     tcase_add_test(tests, what_cannot_be_played_is_named);

@@ -17,6 +17,7 @@ add_executable(demo
     overlay.c
     play.c
     pool_table.c
+    quick_save.c
     scene.c
     screen.c
     screenshot.c

@@ -4,6 +4,7 @@
 
 #include "hud.h"
 #include "play.h"
+#include "quick_save.h"
 #include "scene.h"
 
 #define FIXED_STEP (1.0f / 60)
@@ -52,6 +53,10 @@ static void press(demo_app *app, SDL_Keycode key) {
         app->hides_pools = !app->hides_pools;
     } else if (key == SDLK_p && is_in_charge) {
         game->match.is_paused = !game->match.is_paused;
+    } else if (key == SDLK_F5 && is_in_charge) {
+        quick_save(game);
+    } else if (key == SDLK_F9 && is_in_charge) {
+        quick_load(game);
     } else if (starts && is_in_charge) {
         play_new_match(game, false);
     }
@@ -133,6 +138,11 @@ static void run_frame(demo_app *app) {
     const float dt = next_frame(app);
     float parts[PART_COUNT] = {0};
     read_input(app);
+    const size_t interval = (size_t)app->options.quick_load_interval;
+    if (interval > 0 && app->times.count % interval == interval - 1) {
+        press(app, SDLK_F5);
+        press(app, SDLK_F9);
+    }
     app->is_done |= !network_receive(app->network);
     if (!is_real_time(app) && htch_progress(game->world) < 1) {
         htch_wait(game->world, HTCH_FOREVER); /* so that every run is the same */

@@ -16,6 +16,7 @@ static const htch_field sprite_fields[] = {
     HTCH_FIELD(sprite, flicker, HTCH_FIELD_F32),
     HTCH_FIELD(sprite, glows, HTCH_FIELD_BOOL),
     HTCH_FIELD(sprite, fades, HTCH_FIELD_BOOL),
+    HTCH_FIELD(sprite, age, HTCH_FIELD_F32),
 };
 
 static const htch_field motion_fields[] = {
@@ -77,7 +78,7 @@ static const htch_field drone_fields[] = {
 
 static const htch_field wave_fields[] = {
     HTCH_FIELD(wave, title, HTCH_FIELD_STRING),
-    HTCH_FIELD(wave, next, HTCH_FIELD_STRING),
+    HTCH_FIELD(wave, next, HTCH_FIELD_POOL),
 };
 
 static const htch_field spawner_fields[] = {
@@ -97,6 +98,12 @@ static const htch_field match_fields[] = {
     HTCH_FIELD(match, is_paused, HTCH_FIELD_BOOL),
     HTCH_FIELD(match, is_demo, HTCH_FIELD_BOOL),
 };
+
+static const htch_field bookmark_fields[] = {
+    HTCH_FIELD(bookmark, ship, HTCH_FIELD_INSTANCE),
+    HTCH_FIELD(bookmark, wave, HTCH_FIELD_INSTANCE),
+    HTCH_FIELD(bookmark, shipless_time, HTCH_FIELD_F32),
+};
 /* clang-format on */
 
 bool components_register(htch_world *world, void *game, component_ids *ids) {
@@ -114,10 +121,11 @@ bool components_register(htch_world *world, void *game, component_ids *ids) {
         {&ids->emitter, {COMPONENT(emitter), .on_spawn = effects_burst, .user = game}},
         {&ids->wreck, {COMPONENT(wreck), .on_despawn = combat_leave_wreck, .user = game}},
         {&ids->drone, {COMPONENT(drone)}},
-        {&ids->wave, {COMPONENT(wave), .defaults = &(wave){.title = "", .next = FIRST_WAVE}}},
+        {&ids->wave, {COMPONENT(wave), .defaults = &(wave){.title = ""}}},
         {&ids->spawner,
          {COMPONENT(spawner), .defaults = &(spawner){.inset = 70, .rounds = 1, .abreast = 1}}},
         {&ids->match, {COMPONENT(match), .replicated = true}},
+        {&ids->bookmark, {COMPONENT(bookmark)}},
     };
     for (size_t i = 0; i < COUNT_OF(table); i++) {
         if (htch_component_register(world, &table[i].desc, table[i].id) != HTCH_OK) {

@@ -73,7 +73,7 @@ typedef struct drone {
 
 typedef struct wave {
     const char *title;
-    const char *next; /* a plain key: a link would load every later wave with this one */
+    htch_pool next; /* deferred: a link would load every later wave with this one */
 } wave;
 
 typedef struct spawner {
@@ -92,8 +92,15 @@ typedef struct match {
     bool is_demo; /* the autopilot flies */
 } match;
 
+/* The rest of the game's own state, for a save. */
+typedef struct bookmark {
+    htch_instance ship, wave;
+    float shipless_time;
+} bookmark;
+
 typedef struct component_ids {
     htch_component sprite, motion, hull, shot, gun, emitter, wreck, drone, wave, spawner, match;
+    htch_component bookmark;
 } component_ids;
 
 /* The hooks are given `game`. */

@@ -52,6 +52,9 @@ static void add_comet(game_state *game) {
 void effects_burst(const htch_hook_event *event, void *user) {
     game_state *game = user;
     const emitter *source = event->data;
+    if (event->restored) {
+        return; /* it burst before the game was saved */
+    }
     pose place = game_pose(game, event->instance);
     for (int i = 0; i < source->burst; i++) {
         place.angle = game_random(game, 0, 360);

@@ -29,6 +29,7 @@ typedef struct game_state {
     component_ids ids;
     bool is_spectator; /* a host runs the rules, and this game only moves what it is sent */
     bool has_failed;
+    bool is_loading_save; /* the rules wait for it */
 
     match match;
     controls controls;

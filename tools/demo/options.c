@@ -10,12 +10,14 @@
 const char options_usage[] =
     "usage: demo [OPTION]...\n"
     "\n"
-    "Arrows or WASD fly, Space fires, P pauses, Tab hides the pools, Esc quits.\n"
+    "Arrows or WASD fly, Space fires, P pauses, F5 saves, F9 loads, Tab hides the pools,\n"
+    "Esc quits.\n"
     "\n"
     "  --mod FILE         mount an archive or a folder over the game; may be repeated\n"
     "  --watch            play from assets/game, and reload edits to it and to mods\n"
     "  --frames N         play N frames by itself with no display, and print the pools\n"
     "  --screenshot FILE  with --frames, save the last frame as a PNG\n"
+    "  --quick-load N     quick-save and quick-load every N frames\n"
     "  --host             let others watch this game\n"
     "  --join             watch a host's game\n"
     "  --address ADDRESS  to listen on or to join (default 127.0.0.1)\n"
@@ -49,6 +51,10 @@ static bool read_value(demo_options *options, const char *name, const char *valu
     long port = 0;
     if (strcmp(name, "--frames") == 0) {
         return read_number(value, 1, MAX_FRAMES, &options->frames) ||
+               refuse(name, "takes a whole number from 1 to 100000000");
+    }
+    if (strcmp(name, "--quick-load") == 0) {
+        return read_number(value, 1, MAX_FRAMES, &options->quick_load_interval) ||
                refuse(name, "takes a whole number from 1 to 100000000");
     }
     if (strcmp(name, "--port") == 0) {

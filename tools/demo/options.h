@@ -13,7 +13,8 @@ typedef struct demo_options {
     bool watch, host, join, help;
     const char *address, *token;
     uint16_t port;
-    long frames; /* 0 plays in a window */
+    long frames;              /* 0 plays in a window */
+    long quick_load_interval; /* in frames; 0 is never */
     const char *screenshot;
 } demo_options;
 

@@ -4,6 +4,7 @@
 #include "combat.h"
 #include "effects.h"
 #include "motion.h"
+#include "quick_save.h"
 #include "ship.h"
 #include "waves.h"
 
@@ -15,6 +16,7 @@
 /* These stay open, prewarmed, for the whole game. The rest come and go with the waves. */
 static const char *const standing_pools[] = {
     MATCH_KEY,
+    BOOKMARK_KEY,
     SHIP_KEY,
     STAR_KEY,
     "shooter/shots/laser.prefab",
@@ -104,7 +106,7 @@ static void share_match(game_state *game, actor self, void *user) {
 }
 
 void play_step(game_state *game) {
-    if (game->dt > 0) {
+    if (game->dt > 0 && !game->is_loading_save) {
         game->clock += game->dt;
         motion_step(game);
         if (!game->is_spectator) {

@@ -28,11 +28,17 @@ static void load_next(game_state *game, htch_pool pool) {
     }
 }
 
+static htch_pool wave_after(const game_state *game) {
+    const wave *current = htch_get(game->world, game->wave, game->ids.wave);
+    return current != NULL && current->next.id != 0 ? current->next
+                                                    : htch_pool_of(game->world, FIRST_WAVE);
+}
+
 void waves_restart(game_state *game) {
     if (game->next_wave != WAVE_NONE) {
         htch_pool_close(game->world, game->next_wave_pool);
     }
-    load_next(game, htch_pool_of(game->world, FIRST_WAVE));
+    load_next(game, wave_after(game));
 }
 
 static void begin_next(game_state *game) {
@@ -49,8 +55,7 @@ static void begin_next(game_state *game) {
     game->match.wave_number++;
     game->match.wave_age = 0;
 
-    const wave *begun = htch_get(game->world, game->wave, game->ids.wave);
-    load_next(game, htch_pool_of(game->world, begun != NULL ? begun->next : FIRST_WAVE));
+    load_next(game, wave_after(game));
 }
 
 /* In a V, point first. */

@@ -5,7 +5,7 @@
 
 #include "game.h"
 
-/* Goes back to the first wave, which begins as soon as it has loaded. */
+/* Loads the wave that follows the one on the field, or the first if there is none. */
 void waves_restart(game_state *game);
 void waves_step(game_state *game);
 
