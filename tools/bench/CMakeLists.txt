@@ -16,6 +16,7 @@ add_executable(bench
     gameplay_hatchery.c
     growth.c
     inputs.c
+    levels.c
     loading.c
     main.c
     memory.c

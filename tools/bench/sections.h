@@ -17,6 +17,7 @@ void bench_png(void);
 void bench_cooked(void);
 void bench_jpeg(void);
 void bench_prefabs(void);
+void bench_levels(void);
 void bench_mount(void);
 void bench_frames(void);
 void bench_replication(void);
