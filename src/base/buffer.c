@@ -11,7 +11,10 @@ uint8_t *htch__buffer_extend(byte_buffer *buffer, size_t size) {
         return NULL;
     }
     const size_t needed = size < SIZE_MAX - buffer->size ? buffer->size + size + 1 : SIZE_MAX;
-    uint8_t *bytes = htch__grow(buffer->allocator, buffer->bytes, &buffer->capacity, needed, 1);
+    uint8_t *bytes = buffer->bytes;
+    if (needed > buffer->capacity) {
+        bytes = htch__grow(buffer->allocator, bytes, &buffer->capacity, needed, 1);
+    }
     if (bytes == NULL) {
         buffer->failed = true;
         return NULL;
