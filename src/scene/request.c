@@ -37,6 +37,8 @@ typedef struct scene_request {
     const scene_reference *unasked;
     size_t loads_left, opens_left;
     bool has_all;
+    uint64_t
+        checked_changes; /* the manager's count, when the assets were last seen to be current */
 
     scene_stage stage;
     bool is_committing, has_completed;
@@ -134,7 +136,8 @@ static void on_teardown(world_job *job, teardown scope) {
         return;
     }
     if (request->is_committing) {
-        request->stage.batch.is_cancelled |= is_matched(request, scope);
+        /* Once its instances live, a teardown ends them as it would any others. */
+        request->stage.batch.is_cancelled |= request->stage.has_begun && is_matched(request, scope);
     } else if (is_matched(request, scope)) {
         fail(request, scope.reason == HTCH_REASON_SHUTDOWN ? HTCH_SHUT_DOWN : HTCH_CANCELLED, NULL);
     } else if (request->needs == NULL) {
@@ -325,6 +328,24 @@ static htch_status check_needs(scene_request *request) {
     return HTCH_OK;
 }
 
+/* A mount or a put may hide an asset after it has arrived, and then a value could not find it. */
+static htch_status renew_assets(scene_request *request) {
+    const uint64_t changes = htch__assets_changes(request->assets);
+    htch_status status = HTCH_OK;
+    for (uint32_t i = 0; changes != request->checked_changes && status == HTCH_OK &&
+                         i < request->document->reference_count;
+         i++) {
+        const scene_need *need = &request->needs[i];
+        if (need->asset.id != 0 && !htch__asset_is_current(request->assets, need->asset)) {
+            htch__asset_drop(request->assets, need->asset, DROP_AND_CACHE);
+            request->has_all = false;
+            status = ask_for(request, need->reference);
+        }
+    }
+    request->checked_changes = changes;
+    return status;
+}
+
 /* --- Its turns in updates --- */
 
 static htch_status load(scene_request *request, time_budget *budget) {
@@ -346,6 +367,9 @@ static bool run(world_job *job, time_budget *budget) {
     htch_status status = request->status;
     if (status == HTCH_OK && !request->has_all) {
         status = load(request, budget);
+    }
+    if (status == HTCH_OK && request->has_all) {
+        status = renew_assets(request);
     }
     if (status == HTCH_OK && !request->has_all) {
         return request->unasked != NULL;
@@ -401,6 +425,7 @@ static scene_request *create(htch_world *world, const char *key, const htch_scen
         .key = copy,
         .desc = *desc,
         .waiter.on_done = on_file,
+        .checked_changes = htch__assets_changes(assets),
         .teardowns.allocator = allocator,
         .stage = {.assets = assets,
                   .desc = &request->desc,

@@ -300,6 +300,63 @@ START_TEST(a_random_world_comes_back_the_same) {
 }
 END_TEST
 
+static void act_at_random(const htch_hook_event *event) {
+    (void)event;
+    const uint32_t choice = roll(60);
+    if (choice == 0) {
+        htch_despawn_group(game.world, 1 + roll(2));
+    } else if (choice < 4) {
+        (void)htch_despawn(game.world, any_instance());
+    } else if (choice < 6) {
+        (void)htch_spawn(game.world, coin, NULL, NULL);
+    } else if (choice < 8) {
+        free(save_world(NULL));
+    }
+}
+
+/* [C3] [C4] [G2] Scenes overlap, a few entries in each update, while the game and its hooks go on.
+ * Each completes once, and afterwards no pool has a slot that is neither live nor idle. */
+START_TEST(scenes_arrive_in_a_busy_world) {
+    dice = (uint64_t)_i;
+    open_pools();
+    set_policy(
+        coin,
+        (htch_policy){.max = 12, .when_full = HTCH_WHEN_FULL_RECYCLE, .single_use = _i % 3 == 0});
+    set_policy(ship, (htch_policy){.max = 30, .when_full = HTCH_WHEN_FULL_RECYCLE});
+    known_count = 0;
+    static scene_outcome results[6];
+    game.on_spawn = act_at_random;
+    game.on_despawn = act_at_random;
+    game.tick = 0.0002;
+    for (size_t i = 0; i < COUNT_OF(results); i++) {
+        for (int step = 0; step < RANDOM_STEPS / 6; step++) {
+            take_random_step();
+            forget_trace();
+        }
+        char *text = save_world(&(htch_save_desc){.group = roll(3)});
+        assert_ok(htch_put(game.assets, "quick.scene", text, strlen(text)));
+        free(text);
+        request_scene("quick.scene", (htch_scene_desc){.inactive = roll(4) == 0}, &results[i]);
+        assert_ok(htch_assets_wait(game.assets, HTCH_FOREVER));
+    }
+    wait_for_requests();
+    for (size_t i = 0; i < COUNT_OF(results); i++) {
+        const htch_status status = results[i].status;
+        assert_scene(&results[i],
+                     status == HTCH_FULL || status == HTCH_CANCELLED ? status : HTCH_OK);
+    }
+    game.on_despawn = NULL;
+    ck_assert_uint_le(stats_of(coin).live, 12);
+    htch_despawn_all(game.world);
+    const htch_pool pools[] = {coin, ship, htch_pool_of(game.world, "ship.prefab#turret")};
+    for (size_t i = 0; i < COUNT_OF(pools); i++) {
+        const htch_pool_stats stats = stats_of(pools[i]);
+        ck_assert_uint_eq(stats.live + stats.pending, 0);
+        ck_assert_uint_eq(stats.created - stats.destroyed, stats.idle);
+    }
+}
+END_TEST
+
 /* --- Running out of memory --- */
 
 /* [G5] [C4] Each allocation fails in turn, alone or with all that follow. The scene recycles. */
@@ -353,5 +410,6 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_key_that_looks_like_a_mark_is_saved, 0, 2);
     tcase_add_test(tests, version_1_is_read);
     tcase_add_loop_test(tests, a_random_world_comes_back_the_same, 0, 40);
+    tcase_add_loop_test(tests, scenes_arrive_in_a_busy_world, 0, 30);
     tcase_add_loop_test(tests, every_allocation_may_fail, 0, 2);
 }

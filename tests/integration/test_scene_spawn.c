@@ -264,6 +264,30 @@ START_TEST(a_scene_is_reserved_over_several_updates) {
 }
 END_TEST
 
+/* [C3] [A2] What a value names gets a new source after it has loaded. */
+START_TEST(a_change_of_source_does_not_fail_a_scene) {
+    scene_outcome result;
+    put_texture("gold.png");
+    put_scene("level.scene", COIN "," COIN "," COIN "," COIN "," COIN "," COIN ","
+                                  "{'prefab': '@coin.prefab', 'components': {'gear': {'skin': "
+                                  "'@gold.png', 'drops': '@ship.prefab'}}}");
+    game.tick = 1;
+    request_scene("level.scene", plain, &result);
+    while (stats_of(coin).pending == 0) {
+        update(0);
+    }
+    if (_i == 0) {
+        put_texture("gold.png");
+    } else {
+        put_prefab("ship.prefab", "{}");
+    }
+    wait_for_requests();
+    assert_scene(&result, HTCH_OK);
+    ck_assert_str_eq(htch_asset_key(game.assets, gear_of(result.instances[6])->skin), "gold.png");
+    spawn(gear_of(result.instances[6])->drops);
+}
+END_TEST
+
 static void tear_down(int way) {
     if (way == 0) {
         htch_despawn_all(game.world);
@@ -444,6 +468,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, other_json_is_no_scene);
     tcase_add_test(tests, the_file_is_read_afresh);
     tcase_add_test(tests, a_scene_is_reserved_over_several_updates);
+    tcase_add_loop_test(tests, a_change_of_source_does_not_fail_a_scene, 0, 2);
     tcase_add_loop_test(tests, a_teardown_cancels_a_reserved_scene, 0, 3);
     tcase_add_loop_test(tests, a_teardown_cancels_an_unread_scene, 0, 3);
     tcase_add_test(tests, a_teardown_refuses_a_scene);
