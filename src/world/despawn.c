@@ -127,6 +127,14 @@ static bool would_all_die_unseen(const htch_world *world, const hierarchy_links 
     return true;
 }
 
+static bool end_unseen_children(htch_world *world, hierarchy_links *above, int depth);
+
+/* A child that has to wait keeps all its descendants, or a hook could see them go first. */
+static NOINLINE bool end_all_or_none(htch_world *world, hierarchy_links *links, int depth) {
+    return (depth > 1 || would_all_die_unseen(world, links, depth + 1)) &&
+           end_unseen_children(world, links, depth + 1);
+}
+
 /* Ends children from the first on, for as long as nobody would see them or their descendants die.
  * Those need neither the queue nor a global transform. Returns whether that was all of them. */
 static bool end_unseen_children(htch_world *world, hierarchy_links *above, int depth) {
@@ -138,9 +146,7 @@ static bool end_unseen_children(htch_world *world, hierarchy_links *above, int d
             return false;
         }
         const bool is_leaf = links->first_child == NO_SLOT;
-        /* A child that has to wait keeps all its descendants, or a hook could see them go first. */
-        if (!is_leaf && ((depth == 1 && !would_all_die_unseen(world, links, depth + 1)) ||
-                         !end_unseen_children(world, links, depth + 1))) {
+        if (!is_leaf && !end_all_or_none(world, links, depth)) {
             return false;
         }
         above->first_child = links->next_sibling;
