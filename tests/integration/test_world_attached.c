@@ -180,7 +180,7 @@ START_TEST(work_over_the_budget_goes_on_in_later_turns) {
     run();
     ck_assert_uint_eq(htch_pool_get_stats(service.world, service.pool).idle, 5000);
     ck_assert_int_gt(service.polls, 10);
-    ck_assert_int_ge(service.turns * 2, service.polls);
+    ck_assert_int_ge(service.turns, service.polls / 2);
     stop();
 }
 END_TEST

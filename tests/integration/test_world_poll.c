@@ -36,8 +36,9 @@ static void settle(void) {
 /* Gives the open pool of a polled world in which nothing is foreseen. */
 static htch_pool start_polled(const char *members) {
     start_game(&(htch_assets_desc){.sweep_interval = HTCH_FOREVER}, NULL);
-    assert_ok(htch_assets_set_wake(game.assets, count_wake, NULL));
     const htch_pool pool = open_prefab("spark", members);
+    /* Set only now, since a worker's wake for that load could come late and be counted. */
+    assert_ok(htch_assets_set_wake(game.assets, count_wake, NULL));
     settle();
     return pool;
 }
