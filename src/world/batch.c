@@ -451,7 +451,7 @@ static void start_tree(htch_world *world, const batch_tree *tree, uint32_t *star
             starting[count++] = tree->nodes[i].slot;
         }
     }
-    (world->restored.count > 0 ? htch__activate_restored : htch__activate)(world, starting, count);
+    htch__activate(world, starting, count);
     for (uint32_t i = 0; i < tree->node_count; i++) {
         if (!tree->nodes[i].is_absent) {
             htch__unpin(world, htch__slot_at(world, tree->nodes[i].slot));

@@ -3,10 +3,6 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "world/hooks.h"
-#include "world/observers.h"
-#include "world/timers.h"
-#include "world/visits.h"
 
 bool htch__restored_reserve(htch_world *world, size_t count) {
     handle_list *list = &world->restored;
@@ -51,27 +47,8 @@ void htch__restored_prune(htch_world *world) {
     }
 }
 
-static bool is_restored(const htch_world *world, slot_ref slot) {
+bool htch__is_restored(const htch_world *world, slot_ref slot) {
     const htch_instance handle = htch__slot_handle(slot);
     return bsearch(&handle, world->restored.items, world->restored.count, sizeof handle,
                    compare_handles) != NULL;
-}
-
-void htch__activate_restored(htch_world *world, const uint32_t *slots, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        const slot_ref slot = htch__slot_at(world, slots[i]);
-        htch__slot_set_state(slot, SLOT_ACTIVE);
-        htch__show_to_visits(world, slot);
-        if (htch__slot_has(slot, SLOT_TIMED)) {
-            htch__timer_activate(world, slot);
-        }
-    }
-    htch__observe_activation(world, slots, count);
-    for (size_t i = 0; i < count; i++) {
-        const slot_ref slot = htch__slot_at(world, slots[i]);
-        const hook_entry *hooks = slot.page->store->on_spawn;
-        if (hooks != NULL) {
-            htch__hooks_run_with(world, slot, hooks, HTCH_REASON_NONE, is_restored(world, slot));
-        }
-    }
 }

@@ -12,8 +12,7 @@ void htch__restored_add(htch_world *world, slot_ref slot);
 void htch__restored_sort(htch_world *world);
 /* Forgets those that are no longer inactive, and frees the list if that was all. */
 void htch__restored_prune(htch_world *world);
-
-/* This is htch__activate for a world that lists any. */
-void htch__activate_restored(htch_world *world, const uint32_t *slots, size_t count);
+/* The list is not empty. */
+bool htch__is_restored(const htch_world *world, slot_ref slot);
 
 #endif

@@ -71,12 +71,14 @@ static slot_ref parent_of(const spawn_job *job) {
 
 /* --- Activating --- */
 
-static void announce(htch_world *world, const uint32_t *slots, size_t count) {
+static ALWAYS_INLINE void announce(htch_world *world, const uint32_t *slots, size_t count,
+                                   bool may_be_restored) {
     htch__observe_activation(world, slots, count);
     for (size_t i = 0; i < count; i++) {
         const slot_ref slot = htch__slot_at(world, slots[i]);
         if (slot.page->store->on_spawn != NULL) {
-            htch__hooks_run(world, slot, slot.page->store->on_spawn, HTCH_REASON_NONE);
+            htch__hooks_run_with(world, slot, slot.page->store->on_spawn, HTCH_REASON_NONE,
+                                 may_be_restored && htch__is_restored(world, slot));
         }
     }
 }
@@ -90,7 +92,7 @@ void htch__activate(htch_world *world, const uint32_t *slots, size_t count) {
             htch__timer_activate(world, slot);
         }
     }
-    announce(world, slots, count);
+    announce(world, slots, count, world->restored.count > 0);
 }
 
 /* It recurses only through children written in a prefab, whose depth is limited. */
@@ -123,8 +125,7 @@ static htch_status activate_tree(htch_world *world, slot_ref root) {
             pinned[pinned_count++] = list.slots[i];
         }
     }
-    (world->restored.count > 0 ? htch__activate_restored : htch__activate)(world, list.slots,
-                                                                           count);
+    htch__activate(world, list.slots, count);
     for (size_t i = 0; i < pinned_count; i++) {
         htch__unpin(world, htch__slot_at(world, pinned[i]));
     }
@@ -378,7 +379,11 @@ static NOINLINE void start_tree(htch_world *world, const htch_spawn_desc *desc, 
             starting[count++] = member;
         }
     }
-    (is_staged ? htch__activate : announce)(world, starting, count);
+    if (is_staged) {
+        htch__activate(world, starting, count);
+    } else {
+        announce(world, starting, count, false);
+    }
     for (uint32_t node = 0; node < blueprint->node_count; node++) {
         htch__unpin(world, htch__slot_at(world, members[node]));
     }
