@@ -614,7 +614,7 @@ static htch_status prepare(reservation *taken) {
     return status;
 }
 
-static htch_status prepare_and_commit(const spawn_job *job, size_t victim_count) {
+static htch_status prepare_and_commit(spawn_job *job, size_t victim_count) {
     reservation taken = {.job = job, .nodes = nodes_of(job), .victim_count = victim_count};
     const size_t slots = (job->count + 1) * taken.nodes;
     slot_list list;
@@ -626,6 +626,10 @@ static htch_status prepare_and_commit(const spawn_job *job, size_t victim_count)
     taken.members[0] = job->pending_root;
     taken.victims = taken.members + slots;
     const htch_status status = prepare(&taken);
+    if (!job->store->pool->is_ordered) {
+        /* A victim's hook may have turned recycling off. */
+        job->steps &= ~(uint32_t)STEP_KEEP_ORDER;
+    }
     if (status == HTCH_OK && (job->steps & STEP_STAY_PENDING) != 0) {
         leave_pending(job, htch__slot_at(job->world, taken.members[0]));
     } else if (status == HTCH_OK) {

@@ -262,8 +262,28 @@ START_TEST(an_update_sheds_what_a_failed_recycle_made) {
 }
 END_TEST
 
+static void stop_recycling_and_spawn(const htch_hook_event *event) {
+    game.on_despawn = NULL;
+    set_policy(event->pool, (htch_policy){.max = 3, .when_full = HTCH_WHEN_FULL_FAIL});
+    spawn_named(event->pool, "earlier", plain);
+}
+
+/* [P4] The order holds when a victim's hook turns recycling off, and it is turned on again later. */
+START_TEST(a_victims_hook_may_turn_recycling_off) {
+    const htch_pool pool = open_prefab("decal", RECYCLES(1));
+    spawn(pool);
+    game.on_despawn = stop_recycling_and_spawn;
+    spawn_named(pool, "later", plain);
+    set_policy(pool, (htch_policy){.max = 2});
+    forget_trace();
+    spawn(pool);
+    assert_trace("despawn:earlier(recycled) spawn:decal");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_game(tests);
+    tcase_add_test(tests, a_victims_hook_may_turn_recycling_off);
     tcase_add_test(tests, an_update_sheds_what_a_failed_recycle_made);
     tcase_add_test(tests, the_earliest_spawned_goes);
     tcase_add_test(tests, recycling_may_be_turned_on_late);
