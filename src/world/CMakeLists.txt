@@ -1,4 +1,5 @@
 target_sources(hatchery_objects PRIVATE
+    activation.c
     batch.c
     census.c
     despawn.c
@@ -22,6 +23,7 @@ target_sources(hatchery_objects PRIVATE
     replication.c
     request_queue.c
     requests.c
+    reservation.c
     restored.c
     revision.c
     snapshot.c

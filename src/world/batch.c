@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "world/activation.h"
 #include "world/despawn.h"
 #include "world/hierarchy.h"
 #include "world/restored.h"

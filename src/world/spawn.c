@@ -1,6 +1,6 @@
-/* A spawn has two halves. *Preparing* does all that can fail: it finds room, makes sure of every
- * side array, timer and object, and then recycles. *Committing* cannot fail: the objects are reset
- * and placed, and then their hooks run.
+/* A spawn has two halves. *Preparing*, in reservation.c, does all that can fail: it finds room,
+ * makes sure of every side array, timer and object, and then recycles. *Committing* cannot fail:
+ * the objects are reset and placed, and then their hooks run.
  *
  * In a warm pool there is seldom anything to prepare, so a spawn first asks whether it is ready,
  * and if so commits at once with objects from the top of the idle stacks. A spawn with no steps at
@@ -9,12 +9,11 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "world/activation.h"
 #include "world/despawn.h"
 #include "world/hierarchy.h"
-#include "world/hooks.h"
 #include "world/loading.h"
-#include "world/observers.h"
-#include "world/restored.h"
+#include "world/reservation.h"
 #include "world/revision.h"
 #include "world/slot_list.h"
 #include "world/teardown.h"
@@ -32,19 +31,6 @@
 #define STEPS_OF_DECAL STEP_KEEP_ORDER
 #define STEPS_OF_TREE (STEP_CHILDREN | STEP_ON_SPAWN)
 
-typedef struct spawn_job {
-    htch_world *world;
-    object_store *store; /* of the roots */
-    const htch_spawn_desc *desc;
-    uint32_t steps;
-    uint32_t pending_root; /* the slot that an async spawn took earlier, or NO_SLOT */
-    double auto_despawn;   /* with STEP_TIMER */
-    size_t count;
-    htch_vec3 position;
-    const htch_vec3 *positions; /* If it is not NULL, each stands in for `position`. */
-    htch_instance *out;         /* or NULL */
-} spawn_job;
-
 static ALWAYS_INLINE spawn_job make_job(htch_world *world, object_store *store,
                                         const htch_spawn_desc *desc, uint32_t steps) {
     spawn_job job = {.world = world,
@@ -58,98 +44,6 @@ static ALWAYS_INLINE spawn_job make_job(htch_world *world, object_store *store,
         job.steps &= job.auto_despawn < HTCH_FOREVER ? UINT32_MAX : ~(uint32_t)STEP_TIMER;
     }
     return job;
-}
-
-static ALWAYS_INLINE uint32_t nodes_of(const spawn_job *job) {
-    return (job->steps & STEP_CHILDREN) != 0 ? job->store->revision->blueprint.node_count : 1;
-}
-
-static slot_ref parent_of(const spawn_job *job) {
-    const bool has_parent = (job->steps & STEP_PARENT) != 0;
-    return has_parent ? htch__slot_of(job->world, job->desc->parent) : (slot_ref){0};
-}
-
-/* --- Activating --- */
-
-static ALWAYS_INLINE void announce(htch_world *world, const uint32_t *slots, size_t count,
-                                   bool may_be_restored) {
-    htch__observe_activation(world, slots, count);
-    for (size_t i = 0; i < count; i++) {
-        const slot_ref slot = htch__slot_at(world, slots[i]);
-        if (slot.page->store->on_spawn != NULL) {
-            htch__hooks_run_with(world, slot, slot.page->store->on_spawn, HTCH_REASON_NONE,
-                                 may_be_restored && htch__is_restored(world, slot));
-        }
-    }
-}
-
-void htch__activate(htch_world *world, const uint32_t *slots, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        const slot_ref slot = htch__slot_at(world, slots[i]);
-        htch__slot_set_state(slot, SLOT_ACTIVE);
-        htch__show_to_visits(world, slot);
-        if (htch__slot_has(slot, SLOT_TIMED)) {
-            htch__timer_activate(world, slot);
-        }
-    }
-    announce(world, slots, count, world->restored.count > 0);
-}
-
-/* It recurses only through children written in a prefab, whose depth is limited. */
-static size_t list_inactive(const htch_world *world, slot_ref slot, uint32_t *out) {
-    size_t count = 0;
-    for (slot_ref child = htch__first_child(world, slot); child.page != NULL;
-         child = htch__next_sibling(world, child)) {
-        if (htch__slot_has(child, SLOT_PREFAB_CHILD) && htch__slot_state(child) == SLOT_INACTIVE) {
-            count += list_inactive(world, child, out + count);
-        }
-    }
-    out[count] = htch__slot_index(slot);
-    return count + 1;
-}
-
-static htch_status activate_tree(htch_world *world, slot_ref root) {
-    const size_t most = htch__revision_nodes(root.page->store->revision);
-    slot_list list;
-    if (!htch__slot_list_init(&list, world->allocator, 2 * most)) {
-        return HTCH_NO_MEMORY;
-    }
-    const size_t count = list_inactive(world, root, list.slots);
-    /* When `init` activates its own instance, the spawn has pinned it already. */
-    uint32_t *pinned = list.slots + most;
-    size_t pinned_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        const slot_ref slot = htch__slot_at(world, list.slots[i]);
-        if (!htch__slot_has(slot, SLOT_PINNED)) {
-            htch__slot_mark(slot, SLOT_PINNED);
-            pinned[pinned_count++] = list.slots[i];
-        }
-    }
-    htch__activate(world, list.slots, count);
-    for (size_t i = 0; i < pinned_count; i++) {
-        htch__unpin(world, htch__slot_at(world, pinned[i]));
-    }
-    htch__slot_list_free(&list, world->allocator);
-    htch__settle_deaths(world);
-    return HTCH_OK;
-}
-
-htch_status htch_activate(htch_world *world, htch_instance instance) {
-    slot_ref slot;
-    htch_status status = htch__world_check_request(world, __func__);
-    if (status == HTCH_OK) {
-        status = htch__instance_find(world, instance, NEED_LIVE, &slot);
-    }
-    if (status == HTCH_OK && htch__slot_state(slot) == SLOT_ACTIVE) {
-        status = FAILURE(HTCH_INVALID,
-                         "%s: the instance is active already; spawn it with `inactive` to "
-                         "activate it later",
-                         slot.page->store->pool->key);
-    }
-    if (status == HTCH_OK) {
-        status = htch__hooks_check_depth(world);
-    }
-    return status == HTCH_OK ? activate_tree(world, slot) : status;
 }
 
 /* --- Committing --- */
@@ -320,7 +214,7 @@ static ALWAYS_INLINE void enlist(const spawn_job *job, slot_ref root) {
         htch__group_join(job->world, root, job->desc->group);
     }
     if ((job->steps & STEP_PARENT) != 0) {
-        htch__hierarchy_attach(job->world, root, parent_of(job));
+        htch__hierarchy_attach(job->world, root, htch__job_parent(job));
     }
     if ((job->steps & STEP_SET_TTL) != 0 && job->desc->memory_release_ttl != 0) {
         job->store->pool->spawn_ttl = job->desc->memory_release_ttl;
@@ -382,7 +276,7 @@ static NOINLINE void start_tree(htch_world *world, const htch_spawn_desc *desc, 
     if (is_staged) {
         htch__activate(world, starting, count);
     } else {
-        announce(world, starting, count, false);
+        htch__announce(world, starting, count, false);
     }
     for (uint32_t node = 0; node < blueprint->node_count; node++) {
         htch__unpin(world, htch__slot_at(world, members[node]));
@@ -398,7 +292,7 @@ typedef enum object_source {
 /* `members` has each tree's slots. It has room for one more tree's, and one place before them. */
 static ALWAYS_INLINE void commit(const spawn_job *job, uint32_t *members, object_source source) {
     htch_world *world = job->world;
-    const size_t nodes = nodes_of(job);
+    const size_t nodes = htch__job_nodes(job);
     slot_ref root = {0};
     for (size_t tree = 0; tree < job->count; tree++) {
         root = place_root(job, members[tree * nodes], source != FROM_IDLE, tree);
@@ -437,185 +331,10 @@ static ALWAYS_INLINE void leave_pending(const spawn_job *job, slot_ref slot) {
     }
 }
 
-/* --- Preparing --- */
-
-/* What a spawn has taken and been promised so far. */
-typedef struct reservation {
-    const spawn_job *job;
-    uint32_t nodes;
-    uint32_t *members; /* `nodes` for each tree; NO_SLOT until reserved */
-    uint32_t *victims;
-    size_t victim_count;
-    size_t reused_count; /* The first roots will be the objects of this many victims. */
-} reservation;
-
-static size_t timers_of(const spawn_job *job) {
-    const bool has_child_timers = (job->steps & (STEP_CHILDREN | STEP_BE_REPLICA)) == STEP_CHILDREN;
-    const size_t own = (job->steps & STEP_TIMER) != 0;
-    return job->count * (own + (has_child_timers ? job->store->revision->child_timers : 0));
-}
-
-static uint32_t steps_of_child(const object_store *store, uint32_t steps) {
-    return STEP_CHILDREN | (steps & STEP_GROUP) |
-           (isinf(store->layout->auto_despawn) ? 0 : STEP_TIMER);
-}
-
-static COLD htch_status full(const pool_record *pool) {
-    const char *advice = "despawn some, raise max, or set when_full to \"recycle\"";
-    if (htch__policy_recycles(&pool->policy)) {
-        advice = pool->is_recycling ? "a recycle of this pool is under way; spawn after it"
-                                    : "too few of them can be recycled just now; raise max";
-    }
-    return FAILURE(HTCH_FULL, "%s is full, with %u of at most %u objects in use: %s", pool->key,
-                   pool->occupied, pool->policy.max, advice);
-}
-
-static htch_status count_victims(const spawn_job *job, size_t *out) {
-    const pool_record *pool = job->store->pool;
-    if (job->pending_root != NO_SLOT) {
-        return HTCH_OK;
-    }
-    const size_t wanted = pool->occupied - pool->replicas + job->count;
-    const bool is_bound = (job->steps & STEP_BE_REPLICA) == 0 && htch__pool_is_loaded(pool);
-    if (!is_bound || wanted <= pool->policy.max) {
-        return htch__pool_check_size(pool, (uint64_t)pool->occupied + job->count);
-    }
-    *out = wanted - pool->policy.max;
-    if (!pool->is_ordered || pool->is_recycling || *out > htch__pool_live(pool)) {
-        return full(pool);
-    }
-    return htch__hooks_check_depth(job->world);
-}
-
-static bool prepare_stores(const spawn_job *job) {
-    const slot_ref parent = parent_of(job);
-    bool is_prepared =
-        htch__store_prepare(job->world, job->store, job->steps) &&
-        (parent.page == NULL || htch__store_prepare(job->world, parent.page->store, STEP_PARENT));
-    for (uint32_t node = 1; node < nodes_of(job) && is_prepared; node++) {
-        object_store *store = htch__revision_store(job->store->revision, node);
-        is_prepared = htch__store_prepare(job->world, store, steps_of_child(store, job->steps));
-    }
-    return is_prepared;
-}
-
-static htch_status reserve_objects(const reservation *taken) {
-    const spawn_job *job = taken->job;
-    htch_status status = HTCH_OK;
-    for (size_t i = 0; i < job->count * taken->nodes && status == HTCH_OK; i++) {
-        const uint32_t node = (uint32_t)(i % taken->nodes);
-        if (node == 0 && i < taken->reused_count * taken->nodes) {
-            continue;
-        }
-        slot_ref slot = htch__slot_or_none(job->world, taken->members[i]);
-        if (slot.page == NULL) {
-            status = htch__store_reserve(job->world,
-                                         htch__revision_store(job->store->revision, node), &slot);
-        }
-        if (status != HTCH_OK) {
-            break;
-        }
-        taken->members[i] = htch__slot_index(slot);
-        if (htch__slot_has(slot, SLOT_NO_OBJECT) && (job->steps & STEP_STAY_PENDING) == 0) {
-            status = htch__store_fill(job->world, slot);
-        }
-    }
-    return status;
-}
-
-/* It goes in reverse, so that the idle stacks end up as they were. */
-static void put_back(const reservation *taken) {
-    htch_world *world = taken->job->world;
-    for (size_t i = taken->job->count * taken->nodes; i-- > 0;) {
-        const slot_ref slot = htch__slot_or_none(world, taken->members[i]);
-        if (slot.page != NULL && htch__slot_state(slot) == SLOT_RESERVED) {
-            htch__slot_mark(slot, SLOT_KEEPS_OBJECT);
-            htch__store_reclaim(world, slot);
-        }
-    }
-    if (taken->victim_count > 0) {
-        /* The victims live on, so what was made to replace them may be more than `max`. */
-        htch__pool_grew(world, taken->job->store->pool, false);
-    }
-}
-
-/* A victim's hooks run now, even inside another hook, because the spawn needs its object. That
- * object is reserved again the moment that it becomes idle. */
-static htch_status recycle(const reservation *taken) {
-    const spawn_job *job = taken->job;
-    htch_world *world = job->world;
-    job->store->pool->is_recycling = true;
-    for (size_t i = 0, reused = 0; i < taken->victim_count; i++) {
-        const slot_ref victim = htch__slot_at(world, taken->victims[i]);
-        const bool is_reused = reused < taken->reused_count && htch__store_can_reuse(victim);
-        reused += is_reused;
-        htch__mark_dead(world, victim,
-                        htch__death_for(HTCH_REASON_RECYCLED) |
-                            (is_reused ? SLOT_KEEPS_OBJECT : 0));
-    }
-    for (size_t i = 0, reused = 0; i < taken->victim_count; i++) {
-        slot_ref victim = htch__slot_at(world, taken->victims[i]);
-        const bool is_reused = htch__slot_has(victim, SLOT_KEEPS_OBJECT);
-        htch__finish_death(world, victim);
-        if (is_reused) {
-            (void)htch__store_reserve(world, job->store, &victim);
-            taken->members[reused++ * taken->nodes] = htch__slot_index(victim);
-        }
-    }
-    htch__settle_deaths(world);
-    job->store->pool->is_recycling = false;
-    const slot_ref parent = parent_of(job);
-    if ((job->steps & STEP_PARENT) != 0 && (parent.page == NULL || htch__slot_is_dead(parent))) {
-        return FAILURE(HTCH_CANCELLED,
-                       "%s: the spawn was cancelled, because a recycled instance's hook ended its "
-                       "parent",
-                       job->store->pool->key);
-    }
-    return HTCH_OK;
-}
-
-/* The victims' hooks may spawn too, so the room for timers and groups is promised until they end.
- */
-static htch_status reserve_lists_and_recycle(const reservation *taken) {
-    const spawn_job *job = taken->job;
-    htch_world *world = job->world;
-    const bool has_group = (job->steps & STEP_GROUP) != 0;
-    const size_t timers = timers_of(job);
-    if (!htch__wheel_reserve(&world->timers, timers) ||
-        (has_group && !htch__keyed_reserve(&world->groups, job->count * taken->nodes))) {
-        return HTCH_NO_MEMORY;
-    }
-    world->timers.promised += timers;
-    const htch_status status = taken->victim_count > 0 ? recycle(taken) : HTCH_OK;
-    world->timers.promised -= timers;
-    if (has_group) {
-        htch__keyed_unreserve(&world->groups, job->count * taken->nodes);
-    }
-    return status;
-}
-
-static htch_status prepare(reservation *taken) {
-    const spawn_job *job = taken->job;
-    const pool_record *pool = job->store->pool;
-    if (taken->victim_count > 0 && !htch__choose_victims(job->world, pool, parent_of(job),
-                                                         taken->victims, taken->victim_count)) {
-        return full(pool);
-    }
-    for (size_t i = 0; i < taken->victim_count && taken->reused_count < job->count; i++) {
-        taken->reused_count += htch__store_can_reuse(htch__slot_at(job->world, taken->victims[i]));
-    }
-    htch_status status = prepare_stores(job) ? reserve_objects(taken) : HTCH_NO_MEMORY;
-    if (status == HTCH_OK) {
-        status = reserve_lists_and_recycle(taken);
-    }
-    if (status != HTCH_OK) {
-        put_back(taken);
-    }
-    return status;
-}
+/* --- Spawns that need preparing --- */
 
 static htch_status prepare_and_commit(spawn_job *job, size_t victim_count) {
-    reservation taken = {.job = job, .nodes = nodes_of(job), .victim_count = victim_count};
+    reservation taken = {.job = job, .nodes = htch__job_nodes(job), .victim_count = victim_count};
     const size_t slots = (job->count + 1) * taken.nodes;
     slot_list list;
     if (!htch__slot_list_init(&list, job->world->allocator, 1 + slots + victim_count)) {
@@ -625,7 +344,7 @@ static htch_status prepare_and_commit(spawn_job *job, size_t victim_count) {
     taken.members = list.slots + 1;
     taken.members[0] = job->pending_root;
     taken.victims = taken.members + slots;
-    const htch_status status = prepare(&taken);
+    const htch_status status = htch__reserve(&taken);
     if (!job->store->pool->is_ordered) {
         /* A victim's hook may have turned recycling off. */
         job->steps &= ~(uint32_t)STEP_KEEP_ORDER;
@@ -644,15 +363,8 @@ static NOINLINE htch_status spawn_with_preparation(spawn_job job) {
     /* Hooks run before the commit, and might change the caller's desc. */
     const htch_spawn_desc desc = *job.desc;
     job.desc = &desc;
-    pool_record *pool = job.store->pool;
-    htch_status status = HTCH_OK;
-    if (htch__policy_recycles(&pool->policy) && !pool->is_ordered) {
-        status = htch__order_begin(job.world, pool);
-    }
     size_t victim_count = 0;
-    if (status == HTCH_OK) {
-        status = count_victims(&job, &victim_count);
-    }
+    htch_status status = htch__count_victims(&job, &victim_count);
     if (status == HTCH_OK) {
         status = prepare_and_commit(&job, victim_count);
     }
@@ -696,9 +408,10 @@ static ALWAYS_INLINE bool is_prepared(const spawn_job *job, uint32_t *members) {
     const size_t timers = revision->child_timers + ((steps & STEP_TIMER) != 0);
     return htch__wheel_has_room(&world->timers, timers) &&
            ((steps & STEP_CHILDREN) == 0 || are_children_ready(revision, steps, members)) &&
-           ((steps & STEP_GROUP) == 0 || htch__keyed_has_room(&world->groups, nodes_of(job))) &&
+           ((steps & STEP_GROUP) == 0 ||
+            htch__keyed_has_room(&world->groups, htch__job_nodes(job))) &&
            ((steps & STEP_PARENT) == 0 ||
-            (parent_of(job).page->store->prepared_steps & STEP_PARENT) != 0);
+            (htch__job_parent(job).page->store->prepared_steps & STEP_PARENT) != 0);
 }
 
 /* Gives the slot of the root's idle object, if need be from a victim whose death is quiet. */

@@ -64,8 +64,4 @@ htch_status htch__spawn_complete(htch_world *world, slot_ref root, const htch_sp
 /* Spawns an inactive tree that has no timers, ignores `max`, and that only a server may end. */
 htch_status htch__spawn_replica(htch_world *world, pool_record *pool, htch_instance *out);
 
-/* `slots` are inactive, pinned, and listed children first. All become active before any hook runs,
- * and all get their on_spawn, even if an earlier hook ends them. */
-void htch__activate(htch_world *world, const uint32_t *slots, size_t count);
-
 #endif

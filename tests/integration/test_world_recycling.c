@@ -268,7 +268,8 @@ static void stop_recycling_and_spawn(const htch_hook_event *event) {
     spawn_named(event->pool, "earlier", plain);
 }
 
-/* [P4] The order holds when a victim's hook turns recycling off, and it is turned on again later. */
+/* [P4] The order holds when a victim's hook turns recycling off, and it is turned on again later.
+ */
 START_TEST(a_victims_hook_may_turn_recycling_off) {
     const htch_pool pool = open_prefab("decal", RECYCLES(1));
     spawn(pool);
