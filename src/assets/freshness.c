@@ -368,6 +368,15 @@ bool htch__asset_is_reloading(htch_assets *assets, htch_asset asset) {
     return is_reloading;
 }
 
+bool htch__asset_awaits_reload(htch_assets *assets, htch_asset asset) {
+    const asset_entry *entry = htch__cache_entry(assets, asset);
+    htch__assets_lock(assets);
+    const bool awaits =
+        entry != NULL && htch__entry_is_reloading(entry) && htch__entry_is_outdated(entry);
+    htch__assets_unlock(assets);
+    return awaits;
+}
+
 uint64_t htch__assets_changes(htch_assets *assets) {
     return atomic_load(&assets->reloads.changes);
 }

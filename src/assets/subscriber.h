@@ -83,6 +83,8 @@ void htch__asset_drop(htch_assets *assets, htch_asset asset, drop_mode mode);
 bool htch__asset_is_current(htch_assets *assets, htch_asset asset);
 /* Whether a request for it would wait for a new version. */
 bool htch__asset_is_reloading(htch_assets *assets, htch_asset asset);
+/* The same, but false in the hooks that announce the new version, if no other is to follow. */
+bool htch__asset_awaits_reload(htch_assets *assets, htch_asset asset);
 /* HTCH_NOT_FOUND, with the whole message, unless a prefab's clean key has a file. It looks that up.
  */
 htch_status htch__assets_expect_file(htch_assets *assets, const char *key);

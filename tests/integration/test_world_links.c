@@ -82,9 +82,14 @@ static void free_all_unused(void) {
     assert_ok(htch_assets_sweep(game.assets));
 }
 
+/* A worker may still hold a prefab for a moment, for a load that was cancelled. */
 static void assert_nothing_is_held(void) {
     htch_despawn_all(game.world);
     free_all_unused();
+    for (int i = 0; i < 5000 && htch_assets_get_stats(game.assets).loaded > 0; i++) {
+        uv_sleep(1);
+        free_all_unused();
+    }
     ck_assert_uint_eq(htch_assets_get_stats(game.assets).loaded, 0);
 }
 

@@ -228,6 +228,35 @@ START_TEST(on_reload_spawns_the_new_version) {
 }
 END_TEST
 
+static void request_on_reload(const char *what) {
+    if (strcmp(what, "reload") == 0) {
+        const htch_pool pool = htch_pool_of(game.world, "ship.prefab");
+        assert_ok(htch_spawn_async(game.world, pool, NULL, NULL));
+        ck_assert(stats_of(pool).loaded);
+    }
+}
+
+/* [U9] [R1] In on_reload an unused pool has its new version already, so a request keeps that. */
+START_TEST(on_reload_does_not_renew_an_unused_pool_again) {
+    assert_ok(htch_pool_close(game.world, open_ship("")));
+    game.on_manager_event = request_on_reload;
+    edit_ship("new", "");
+    wait_for_requests();
+    assert_trace("spawn:new");
+}
+END_TEST
+
+/* [U9] A request that follows an edit waits for the reload, if its pool is not in use. */
+START_TEST(an_unused_pool_waits_for_its_reload) {
+    const htch_pool pool = open_ship("");
+    assert_ok(htch_pool_close(game.world, pool));
+    put_ship("new", "");
+    assert_ok(htch_spawn_async(game.world, pool, NULL, NULL));
+    wait_for_requests();
+    assert_trace("spawn:new");
+}
+END_TEST
+
 /* [A9] A changed texture stands behind the handle that live instances have; no object is remade. */
 START_TEST(a_changed_texture_leaves_the_objects) {
     start_watching();
@@ -366,6 +395,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, recycling_never_reuses_an_old_object);
     tcase_add_test(tests, without_watch_a_pool_keeps_its_version);
     tcase_add_test(tests, on_reload_spawns_the_new_version);
+    tcase_add_test(tests, on_reload_does_not_renew_an_unused_pool_again);
+    tcase_add_test(tests, an_unused_pool_waits_for_its_reload);
     tcase_add_test(tests, a_changed_texture_leaves_the_objects);
     tcase_add_loop_test(tests, a_reload_does_not_stop_a_release, 0, 2);
     tcase_add_test(tests, a_broken_edit_leaves_a_link_working);

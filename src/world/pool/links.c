@@ -204,7 +204,7 @@ static bool is_current(held_prefab *start) {
 }
 
 bool htch__links_are_current(held_prefab *held) {
-    return is_current(held) && !htch__asset_is_reloading(held->world->assets, held->asset);
+    return is_current(held) && !htch__asset_awaits_reload(held->world->assets, held->asset);
 }
 
 static held_prefab *newest_of(const htch_world *world, const char *key) {
