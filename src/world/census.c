@@ -207,7 +207,8 @@ life_state htch__census_state(const world_census *census, slot_ref slot) {
 }
 
 bool htch__census_differs_from_parent(const world_census *census, slot_ref child) {
-    return htch__slot_state(child) != htch__slot_state(htch__parent_of(census->world, child));
+    const slot_ref parent = htch__slot_at(census->world, htch__links_of(child)->parent);
+    return htch__slot_state(child) != htch__slot_state(parent);
 }
 
 htch_transform htch__census_global_transform(const world_census *census, slot_ref slot) {

@@ -74,7 +74,7 @@ slot_ref htch__next_within(const htch_world *world, slot_ref slot, slot_ref top,
     slot_ref next = enters_children ? htch__first_child(world, slot) : (slot_ref){0};
     while (next.page == NULL && htch__slot_index(slot) != htch__slot_index(top)) {
         next = htch__next_sibling(world, slot);
-        slot = htch__parent_of(world, slot);
+        slot = htch__slot_at(world, htch__links_of(slot)->parent);
     }
     return next;
 }
