@@ -84,6 +84,12 @@ add_subdirectory(fuzz)
 add_subdirectory(net)
 add_subdirectory(model)
 
+# A cross build is tried against a build for this machine, which has the tool and the examples.
+if(CMAKE_CROSSCOMPILING_EMULATOR AND HATCHERY_NATIVE_BUILD)
+    hatchery_add_test(across_platforms ${CMAKE_CURRENT_SOURCE_DIR}/across_platforms.sh
+        ${HATCHERY_NATIVE_BUILD} ${PROJECT_BINARY_DIR} ${CMAKE_CROSSCOMPILING_EMULATOR})
+endif()
+
 # These build the library anew on the system's libraries, so instrumenting would tell them nothing.
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND TARGET samples AND NOT CMAKE_CROSSCOMPILING
         AND NOT HATCHERY_BUILT AND NOT HATCHERY_SANITIZE AND NOT HATCHERY_COVERAGE)

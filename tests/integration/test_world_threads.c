@@ -168,9 +168,11 @@ static uint64_t play_scene(int workers) {
     return scene_hash;
 }
 
-/* [G9] Handles, hook order and iteration order are the same with 1, 2 and 8 workers. */
+/* [G9] Handles, hook order and iteration order are the same with 1, 2 and 8 workers, and on every
+ * platform. A change that means to give other handles or another order records the value anew. */
 START_TEST(a_scene_plays_the_same_every_time) {
-    const uint64_t expected = play_scene(1);
+    const uint64_t expected = UINT64_C(11991551995566540432);
+    ck_assert_uint_eq(play_scene(1), expected);
     for (int run = 0; run < 3; run++) {
         ck_assert_uint_eq(play_scene(2), expected);
         ck_assert_uint_eq(play_scene(8), expected);
