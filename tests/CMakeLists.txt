@@ -24,6 +24,9 @@ target_compile_definitions(test_support PUBLIC
     HATCHERY_MOD_ZIP="${PROJECT_BINARY_DIR}/samples/mod.zip"
     HATCHERY_TOOL="${tool}")
 
+# Check declares its messages to be for Microsoft's old printf, which has no %zu.
+target_compile_options(test_support PUBLIC $<$<BOOL:${MINGW}>:-Wno-format>)
+
 set(test_environment UBSAN_OPTIONS=print_stacktrace=1)
 foreach(sanitizer IN ITEMS lsan tsan)
     file(GLOB suppressions CONFIGURE_DEPENDS ${sanitizer}.supp)
@@ -72,6 +75,10 @@ target_sources(test_file_faults PRIVATE ${os}/file.c)
 target_compile_definitions(test_file_faults PRIVATE uv_fs_read=faulty_read)
 target_sources(test_assets_faults PRIVATE ${os}/watcher.c ${os}/workers.c)
 target_compile_definitions(test_assets_faults PRIVATE uv_thread_create=faulty_thread_create)
+foreach(name IN ITEMS test_file_faults test_assets_faults)
+    # Otherwise the stand-ins would be looked for in libuv's DLL.
+    target_compile_options(${name} PRIVATE -UUSING_UV_SHARED)
+endforeach()
 
 if(BUILD_SHARED_LIBS)
     # It loads the shared library as a second copy.

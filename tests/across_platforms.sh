@@ -7,9 +7,11 @@ set -euo pipefail
 native=$1
 cross=$2
 emulator=("${@:3}")
-suffix=
+cross_hatchery=$cross/hatchery
+cross_client=$cross/examples/client
 if [[ -e $cross/hatchery.exe ]]; then
-    suffix=.exe
+    cross_hatchery=$cross/hatchery.exe
+    cross_client=$cross/client.exe
 fi
 game=$(realpath "$(dirname "$0")/../assets/game")
 work=$(mktemp -d)
@@ -22,7 +24,7 @@ native_tool() {
 }
 
 cross_tool() {
-    "${emulator[@]}" "$cross/hatchery$suffix" "$@"
+    "${emulator[@]}" "$cross_hatchery" "$@"
 }
 
 # same_output ARGUMENT...
@@ -66,7 +68,7 @@ touch server.out client.out
 server=$!
 await "listening on port" server.out
 port=$(grep -o '[0-9]*$' server.out)
-"${emulator[@]}" "$cross/examples/client$suffix" cross.zip "$port" >client.out &
+"${emulator[@]}" "$cross_client" cross.zip "$port" >client.out &
 client=$!
 await "burns out" client.out
 kill -INT "$server"

@@ -42,7 +42,7 @@ static asset_entry *detach(asset_waiter *waiter) {
     return entry;
 }
 
-static void tell(work_item *item) {
+static void tell_waiter(work_item *item) {
     asset_waiter *waiter = CONTAINER_OF(item, asset_waiter, work);
     asset_entry *entry = detach(waiter);
     htch_assets *assets = entry->assets;
@@ -63,7 +63,7 @@ static void tell(work_item *item) {
 
 static void attach(asset_waiter *waiter, asset_entry *entry) {
     waiter->entry = entry;
-    waiter->work.run = tell;
+    waiter->work.run = tell_waiter;
     entry->assets->loader.waiter_count++;
     if (htch__entry_is_loading(entry) || htch__entry_is_reloading(entry)) {
         htch__list_push(&entry->waiters, &waiter->link);

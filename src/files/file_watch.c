@@ -52,7 +52,7 @@ bool htch__files_have_news(const file_system *files) {
     return files->news.has_news;
 }
 
-static void tell(file_system *files, news_kind kind, const char *folded) {
+static void tell_news(file_system *files, news_kind kind, const char *folded) {
     files->look++;
     htch__news_add(&files->news, kind, folded);
 }
@@ -110,16 +110,16 @@ static void on_change(void *owner, const char *inner, bool is_folder, void *file
     file_mount *mount = owner;
     if (inner[0] == '\0') {
         if (reopen(files, mount) || mount->volume->is_folder) {
-            tell(files, NEWS_FOLDER, mount->at.folded);
+            tell_news(files, NEWS_FOLDER, mount->at.folded);
         }
         return;
     }
     folded_key key;
     if (key_of(mount, inner, false, &key)) {
-        tell(files, NEWS_FILE, key.text);
+        tell_news(files, NEWS_FILE, key.text);
     }
     if (is_folder && key_of(mount, inner, true, &key)) {
-        tell(files, NEWS_FOLDER, key.text);
+        tell_news(files, NEWS_FOLDER, key.text);
     }
 }
 

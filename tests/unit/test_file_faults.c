@@ -13,7 +13,7 @@
 #include "base/limits.h"
 #include "support/files_fixture.h"
 
-#define TEXT "to be or not to be or not to be or not to be"
+#define PHRASE "to be or not to be or not to be or not to be"
 #define SAMPLE_7Z HATCHERY_SOURCE_DIR "/tests/data/archives/lzma2.7z"
 
 static struct {
@@ -88,12 +88,12 @@ END_TEST
 
 /* [A2] The archive that was mounted is the one that is read. */
 START_TEST(reads_an_archive_that_was_replaced_or_deleted) {
-    const char *path = zip_of_text("game.zip", "a", TEXT);
+    const char *path = zip_of_text("game.zip", "a", PHRASE);
     assert_ok(mount_path(path));
     ck_assert_int_eq(scratch_rename(zip_of_text("next.zip", "a", "other"), path), 0);
-    assert_reads("a", TEXT);
+    assert_reads("a", PHRASE);
     ck_assert_int_eq(scratch_remove(path), 0);
-    assert_reads("a", TEXT);
+    assert_reads("a", PHRASE);
 }
 END_TEST
 
@@ -186,7 +186,7 @@ static htch_status use_everything(const char *const paths[3]) {
         status = status == HTCH_OK ? mount_path(paths[i]) : status;
     }
     if (status == HTCH_OK) {
-        status = htch__files_put(files, "put", TEXT, strlen(TEXT));
+        status = htch__files_put(files, "put", PHRASE, strlen(PHRASE));
     }
     size_t count = 0;
     if (status == HTCH_OK) {

@@ -8,7 +8,7 @@
 #include "codec/deflate.h"
 #include "support/files_fixture.h"
 
-#define TEXT "to be or not to be or not to be or not to be"
+#define PHRASE "to be or not to be or not to be or not to be"
 
 static void mount_zip(zip_builder *zip) {
     assert_ok(mount_path(zip_save(zip, "test.zip")));
@@ -108,8 +108,8 @@ START_TEST(refuses_odd_entries) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         zip_item item = cases[i].item;
         item.name = "a";
-        item.bytes = TEXT;
-        item.size = strlen(TEXT);
+        item.bytes = PHRASE;
+        item.size = strlen(PHRASE);
         zip_builder zip = {0};
         zip_add(&zip, &item);
         mount_zip(&zip);
@@ -122,7 +122,8 @@ END_TEST
 /* [A7] No damaged byte, anywhere, gives wrong bytes. */
 START_TEST(never_misreads_a_damaged_zip) {
     zip_builder zip = {0};
-    zip_add(&zip, &(zip_item){.name = "a", .bytes = TEXT, .size = strlen(TEXT), .deflated = _i});
+    zip_add(&zip,
+            &(zip_item){.name = "a", .bytes = PHRASE, .size = strlen(PHRASE), .deflated = _i});
     size_t size = 0;
     uint8_t *bytes = zip_finish(&zip, &size);
     size_t refused = 0;
@@ -131,7 +132,7 @@ START_TEST(never_misreads_a_damaged_zip) {
         file_bytes file = {0};
         const bool is_mounted = mount_bytes(bytes, size) == HTCH_OK;
         if (is_mounted && read_key("a", &file) == HTCH_OK) {
-            ck_assert_str_eq((const char *)file.bytes, TEXT);
+            ck_assert_str_eq((const char *)file.bytes, PHRASE);
         } else {
             refused++;
         }
@@ -149,17 +150,17 @@ START_TEST(finds_a_zip_among_other_bytes) {
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         byte_buffer file = new_buffer();
         append_filler(&file, sizes[i]);
-        append_zip_of(&file, "a", TEXT);
+        append_zip_of(&file, "a", PHRASE);
         append_filler(&file, sizes[i]);
         assert_ok(mount_and_free(&file));
-        assert_reads("a", TEXT);
+        assert_reads("a", PHRASE);
     }
 }
 END_TEST
 
 START_TEST(is_not_fooled_by_a_comment) {
     byte_buffer file = new_buffer();
-    append_zip_of(&file, "a", TEXT);
+    append_zip_of(&file, "a", PHRASE);
     const size_t end = file.size;
     htch__buffer_text(&file, "see ");
     append_zip_of(&file, "inner", "no");
@@ -173,10 +174,10 @@ END_TEST
 /* Wherever the outer zip is cut, the inner one must not be mounted in its place. */
 START_TEST(refuses_a_cut_zip_that_holds_a_zip) {
     byte_buffer inner = new_buffer();
-    append_zip_of(&inner, "inner", TEXT);
+    append_zip_of(&inner, "inner", PHRASE);
     zip_builder zip = {0};
     zip_add(&zip, &(zip_item){.name = "in.zip", .bytes = inner.bytes, .size = inner.size});
-    zip_add_text(&zip, "last", TEXT);
+    zip_add_text(&zip, "last", PHRASE);
     byte_buffer outer = new_buffer();
     htch__buffer_text(&outer, _i == 0 ? "" : "MZ a program");
     append_zip(&outer, &zip);
@@ -207,7 +208,7 @@ END_TEST
 
 START_TEST(refuses_split_zips) {
     byte_buffer last = new_buffer();
-    append_zip_of(&last, "a", TEXT);
+    append_zip_of(&last, "a", PHRASE);
     last.bytes[last.size - 18] = 2;
     assert_status(mount_and_free(&last), HTCH_UNSUPPORTED);
     assert_mentions(htch_last_error(), "split");
@@ -230,7 +231,7 @@ START_TEST(names_the_kinds_that_it_does_not_read) {
         byte_buffer file = new_buffer();
         append_filler(&file, cases[i].offset);
         htch__buffer_text(&file, cases[i].mark);
-        append_zip_of(&file, "a", TEXT);
+        append_zip_of(&file, "a", PHRASE);
         assert_status(mount_and_free(&file), HTCH_UNSUPPORTED);
         assert_mentions(htch_last_error(), cases[i].name);
     }
@@ -280,7 +281,7 @@ START_TEST(tells_a_tar_by_its_sum) {
     memcpy(header + 148, "001037", 7); /* the name and eight spaces */
     byte_buffer file = new_buffer();
     htch__buffer_append(&file, header, sizeof header);
-    append_zip_of(&file, "a", TEXT);
+    append_zip_of(&file, "a", PHRASE);
     assert_status(mount_and_free(&file), HTCH_UNSUPPORTED);
     assert_mentions(htch_last_error(), "tar");
 }
@@ -324,7 +325,7 @@ END_TEST
 /* Some tools let the offsets wrap round. The file is sparse, so it takes no room. */
 START_TEST(names_a_large_zip_without_zip64) {
     byte_buffer zip = new_buffer();
-    append_zip_of(&zip, "a", TEXT);
+    append_zip_of(&zip, "a", PHRASE);
     const char *path = scratch_write("large.zip", zip.bytes, 40);
     uv_fs_t request;
     const int descriptor = uv_fs_open(NULL, &request, path, UV_FS_O_WRONLY, 0, NULL);

@@ -6,7 +6,7 @@
 #include "support/files_fixture.h"
 #include "support/tool.h"
 
-#define TEXT "to be or not to be or not to be or not to be or not to be or not to be"
+#define PHRASE "to be or not to be or not to be or not to be or not to be or not to be"
 
 static zip_writer writer;
 
@@ -35,14 +35,14 @@ static bool finish_zip(void) {
 START_TEST(writes_what_others_read) {
     start_zip();
     writer.zip64_from = _i == 0 ? writer.zip64_from : 50;
-    add_text("deflated", TEXT, true);
-    ck_assert_uint_lt(writer.file.size, 58 + strlen(TEXT) / 2);
-    add_text("stored", TEXT, false);
+    add_text("deflated", PHRASE, true);
+    ck_assert_uint_lt(writer.file.size, 58 + strlen(PHRASE) / 2);
+    add_text("stored", PHRASE, false);
     add_text("世界/tiny", "xy", true);
     add_text("empty", "", true);
     ck_assert_int_eq(finish_zip(), _i);
-    assert_reads("deflated", TEXT);
-    assert_reads("stored", TEXT);
+    assert_reads("deflated", PHRASE);
+    assert_reads("stored", PHRASE);
     assert_reads("世界/tiny", "xy");
     assert_reads("empty", "");
 }
