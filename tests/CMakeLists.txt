@@ -24,6 +24,10 @@ target_compile_definitions(test_support PUBLIC
     HATCHERY_MOD_ZIP="${PROJECT_BINARY_DIR}/samples/mod.zip"
     HATCHERY_TOOL="${tool}")
 
+# See support/isolation_windows.c.
+target_compile_definitions(test_support PUBLIC
+    $<$<BOOL:${WIN32}>:_tcase_add_test=add_numbered_test>)
+
 # Check declares its messages to be for Microsoft's old printf, which has no %zu.
 target_compile_options(test_support PUBLIC $<$<BOOL:${MINGW}>:-Wno-format>)
 

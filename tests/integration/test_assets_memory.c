@@ -128,9 +128,22 @@ static void load_small_textures(uint8_t side, htch_asset *textures) {
     ck_assert_uint_eq(htch_assets_get_stats(assets).loaded, SMALL_TEXTURES + 1);
 }
 
+/* Windows' heap gives back free pages that lie between blocks, and Wine's does not. */
+static bool is_wine(void) {
+#if defined(_WIN32)
+    return GetProcAddress(GetModuleHandleA("ntdll.dll"), "wine_get_version") != NULL;
+#else
+    return false;
+#endif
+}
+
 /* [R2] Each size, by a sweep and by updates. */
 START_TEST(after_many_small_textures) {
     static htch_asset textures[SMALL_TEXTURES + 1];
+    if (_i % 2 == 1 && is_wine()) {
+        skip_for_lack_of("heap that gives back pages between its blocks");
+        return;
+    }
     load_small_textures(_i % 2 == 0 ? 96 : 32, textures);
     const size_t allowed = bytes_before + (resident_bytes() - bytes_before) / 10;
     for (size_t i = 0; i < SMALL_TEXTURES; i++) {

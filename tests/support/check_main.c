@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "support/isolation.h"
 #include "support/scratch.h"
 
 /* Only a guard against a hang: no test measures speed. */
@@ -47,15 +48,14 @@ int main(int argc, char **argv) {
     TCase *tests = tcase_create("all");
     tcase_set_timeout(tests, TIMEOUT_SECONDS);
     SRunner *runner = srunner_create(suite);
-    /* Without fork, as on Windows, all tests share one process. */
+    /* With CK_FORK=no, all tests share one process. */
     if (srunner_fork_status(runner) == CK_NOFORK) {
         tcase_add_checked_fixture(tests, scratch_start_afresh, NULL);
     }
     add_tests(tests);
     suite_add_tcase(suite, tests);
 
-    srunner_run_all(runner, CK_ENV);
-    const int failed = srunner_ntests_failed(runner);
+    const int failed = run_each_test_alone(runner, argv);
     srunner_free(runner);
     return failed == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
