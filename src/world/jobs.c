@@ -2,7 +2,7 @@
 
 #include "world/despawn.h"
 
-static void tell(world_job *job, teardown scope) {
+static void tell_job(world_job *job, teardown scope) {
     if (scope.kind != TEARDOWN_NONE) {
         job->on_teardown(job, scope);
     }
@@ -13,9 +13,9 @@ void htch__job_begin(htch_world *world, world_job *job) {
     world->requests.count++;
     htch__list_push(&world->jobs, &job->link);
     htch__world_note_work(world);
-    tell(job, world->deaths.teardown);
+    tell_job(job, world->deaths.teardown);
     if (world->deaths.finishing != NO_SLOT) {
-        tell(job, htch__teardown_of(world, htch__slot_at(world, world->deaths.finishing)));
+        tell_job(job, htch__teardown_of(world, htch__slot_at(world, world->deaths.finishing)));
     }
 }
 
@@ -54,7 +54,7 @@ bool htch__jobs_run(void *context, time_budget *share) {
 
 void htch__jobs_tell_teardown(htch_world *world, teardown scope) {
     for (list_node *node = world->jobs.next; node != &world->jobs; node = node->next) {
-        tell(CONTAINER_OF(node, world_job, link), scope);
+        tell_job(CONTAINER_OF(node, world_job, link), scope);
     }
 }
 

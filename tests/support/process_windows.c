@@ -27,11 +27,14 @@ uv_pid_t process_start(tool_setting setting, const char *folder, char **argv) {
     ck_assert_msg(setting.largest_file == 0, "Windows has no limit on the size of files");
     uv_stdio_container_t streams[] = {
         {.flags = UV_IGNORE}, stream_to(setting.out_path), stream_to(setting.err_path)};
+    /* libuv would look for a path with no drive on the drive of `folder`. */
+    system_path program = htch__system_path(argv[0]);
     const uv_process_options_t options = {
-        .file = argv[0], .args = argv, .cwd = folder, .stdio = streams, .stdio_count = 3};
+        .file = program.text, .args = argv, .cwd = folder, .stdio = streams, .stdio_count = 3};
     uv_process_t *child = calloc(1, sizeof *child);
     ck_assert_ptr_nonnull(child);
     const int error = uv_spawn(loop_of_children(), child, &options);
+    htch__system_path_free(&program);
     ck_assert_msg(error == 0, "cannot start %s: %s", argv[0], uv_strerror(error));
     (void)htch__file_close(&streams[1].data.fd);
     (void)htch__file_close(&streams[2].data.fd);
