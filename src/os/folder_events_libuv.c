@@ -118,8 +118,14 @@ void htch__events_destroy(folder_events *events) {
 
 /* Nothing tells what a name that has gone used to be, so it counts as a folder, which says more. */
 static void take_event(folder_events *events, const char *path, int kinds) {
-    file_facts facts = {.kind = PATH_FILE};
-    const bool has_gone = (kinds & UV_RENAME) != 0 && htch__link_examine(path, &facts) != 0;
+    file_facts facts;
+    const bool exists = htch__link_examine(path, &facts) == 0;
+    const bool is_renamed = (kinds & UV_RENAME) != 0;
+    /* Windows reports a folder as changed along with each file in it, and when it is listed. */
+    if (!is_renamed && facts.kind == PATH_FOLDER) {
+        return;
+    }
+    const bool has_gone = is_renamed && !exists;
     /* The watches of a folder that has moved would go on reporting under its old path. */
     if (has_gone) {
         htch__events_prune(events, path, NULL, NULL);

@@ -73,6 +73,10 @@ static void make_folder(const char *path) {
     (void)uv_fs_mkdir(NULL, &request, system.text, 0777, NULL);
     uv_fs_req_cleanup(&request);
     htch__system_path_free(&system);
+#if defined(_WIN32)
+    /* A watch under Wine covers a folder only once that has been opened, as any load does. */
+    (void)htch__file_examine(path, &(file_facts){0});
+#endif
 }
 
 static void make_root(void) {
