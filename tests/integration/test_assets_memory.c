@@ -6,6 +6,7 @@
 #include <hatchery/hatchery.h>
 
 #include "support/check_main.h"
+#include "support/wine.h"
 
 #define SIDE 1536
 #define TEXTURE_BYTES ((size_t)SIDE * SIDE * 4)
@@ -128,18 +129,10 @@ static void load_small_textures(uint8_t side, htch_asset *textures) {
     ck_assert_uint_eq(htch_assets_get_stats(assets).loaded, SMALL_TEXTURES + 1);
 }
 
-/* Windows' heap gives back free pages that lie between blocks, and Wine's does not. */
-static bool is_wine(void) {
-#if defined(_WIN32)
-    return GetProcAddress(GetModuleHandleA("ntdll.dll"), "wine_get_version") != NULL;
-#else
-    return false;
-#endif
-}
-
 /* [R2] Each size, by a sweep and by updates. */
 START_TEST(after_many_small_textures) {
     static htch_asset textures[SMALL_TEXTURES + 1];
+    /* Windows' heap gives back free pages that lie between blocks, and Wine's does not. */
     if (_i % 2 == 1 && is_wine()) {
         skip_for_lack_of("heap that gives back pages between its blocks");
         return;

@@ -4,6 +4,7 @@
 #include <uv.h>
 
 #include "support/files_fixture.h"
+#include "support/wine.h"
 
 #define PATIENCE_MS 20000
 /* Long enough for the watcher to see that a folder is missing. */
@@ -97,6 +98,10 @@ START_TEST(a_renamed_folder_is_watched_under_its_new_name) {
     watch_game();
     move("game/one", "game/two");
     await_news(NEWS_FOLDER, "two/");
+    if (is_wine()) {
+        skip_for_lack_of("events under a renamed folder's new name");
+        return;
+    }
     scratch_write_text("game/two/deep/a", "new");
     await_news(NEWS_FILE, "two/deep/a");
     ck_assert_ptr_null(strstr(other_news, "one/deep"));
@@ -116,6 +121,9 @@ START_TEST(an_unmount_leaves_the_watches_that_another_mount_needs) {
 END_TEST
 
 START_TEST(a_folder_above_the_mount_can_be_swapped) {
+    if (!is_wine() && windows_lacks("renaming of a folder with something open in it")) {
+        return;
+    }
     scratch_write_text("out/game/a", "old");
     scratch_write_text("next/game/a", "new");
     start_watching();
@@ -140,6 +148,9 @@ START_TEST(a_folder_above_the_mount_can_be_swapped) {
 END_TEST
 
 START_TEST(an_archive_comes_back_with_its_folder) {
+    if (!is_wine() && windows_lacks("renaming of a folder with something open in it")) {
+        return;
+    }
     start_watching();
     const char *path = zip_of_text("out/game.zip", "a", "old");
     assert_ok(mount_path(path));
