@@ -4,7 +4,7 @@
 #ifndef HATCHERY_ASSET_TYPE_H
 #define HATCHERY_ASSET_TYPE_H
 
-#include <hatchery/base.h>
+#include <hatchery/inspect.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -23,15 +23,15 @@ typedef struct htch_type_event {
     htch_assets *assets;
     const char *key;
     void *data;
-    const htch_asset *dependencies; /**< In the order declared. */
+    const htch_asset *dependencies; /**< In the order declared; none for a deferred one. */
     size_t dependency_count;
 } htch_type_event;
 
 typedef struct htch_type_desc {
     const char *name;
     const char *const *extensions; /**< Such as `{".ogg", NULL}`. */
-    /** Runs on a worker, and may call only htch_decode_depend() and htch_fail(). False fails the
-     * load with HTCH_BAD_DATA. */
+    /** Runs on a worker, and may call only htch_decode_depend(), htch_decode_refer() and
+     * htch_fail(). False fails the load with HTCH_BAD_DATA. */
     bool (*decode)(htch_decode *job, void *user);
     /** Runs on the owning thread once the dependencies are loaded. False fails the load with
      * HTCH_HOOK_FAILED. */
@@ -52,6 +52,15 @@ HTCH_API htch_status htch_type_register(htch_assets *assets, const htch_type_des
 /** Makes the asset being decoded wait for `key` and hold it. A key that starts with `./` or `../`
  * is relative to the file. Returns HTCH_INVALID for a bad key. Call from: `decode`. */
 HTCH_API htch_status htch_decode_depend(htch_decode *job, const char *key);
+
+/** Does the same for a reference of any kind. Each call takes one place in `dependencies`.
+ * - A base is a dependency whose reload reloads this asset too. Its old data lasts until then.
+ * - A link is a prefab. This asset holds it and all that its links reach, so that htch_spawn()
+ * works on it. None of those may depend on this asset in turn.
+ * - A deferred one is not loaded, and is only told to tools.
+ *
+ * Returns HTCH_INVALID also for a link that is not to a prefab. Call from: `decode`. */
+HTCH_API htch_status htch_decode_refer(htch_decode *job, const char *key, htch_reference_kind kind);
 
 /** Returns what `decode` made, which the manager passes to `free_data` when the asset is freed or
  * reloaded; NULL for a built-in type or a stale handle.

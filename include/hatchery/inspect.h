@@ -57,7 +57,7 @@ HTCH_API htch_status htch_asset_warnings(htch_assets *assets, htch_asset asset,
 
 typedef enum htch_reference_kind {
     HTCH_REFERENCE_DEPENDENCY = 1, /**< Loaded with the asset, and held by it. */
-    HTCH_REFERENCE_BASE,           /**< Read as a document only. */
+    HTCH_REFERENCE_BASE,           /**< Of a prefab, read as a document only. */
     HTCH_REFERENCE_LINK,           /**< A prefab that a component names, or a related sheet. */
     HTCH_REFERENCE_DEFERRED,       /**< Written "@?key": checked and packed, but never loaded. */
 } htch_reference_kind;
@@ -69,8 +69,8 @@ typedef struct htch_reference {
     const char *key;       /**< From the root, in the letter case in which it was written. */
     const char *file;      /**< The key of the file that holds it, which may be a base. */
     uint32_t line, column; /**< From 1; 0 where there is no place. */
-    /** How its load went. HTCH_NOT_LOADED: it was not followed, because it is a link or deferred,
-     * or because a base is broken. */
+    /** How its load went. HTCH_NOT_LOADED: it was not followed, because it is deferred or a
+     * prefab's link, or because a base is broken. */
     htch_status status;
     const char *error; /**< Why its load failed, as a load of `key` would say it; else NULL. */
     size_t memory;     /**< Of what it loaded, as in htch_asset_info. */

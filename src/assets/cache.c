@@ -151,6 +151,10 @@ static void detach(entry_edge *edge, drop_mode mode, list_node *abandoned) {
     holder->unsettled -= htch__list_is_linked(&edge->wait_link) ? 1 : 0;
     htch__list_remove(&edge->wait_link);
     htch__list_remove(&edge->holder_link);
+    if (edge->old_target != NULL) {
+        drop_one(edge->old_target, DROP_AND_FREE, 0, abandoned);
+        edge->old_target = NULL;
+    }
     drop_one(edge->target, mode, holder->last_use, abandoned);
     edge->target = NULL;
 }

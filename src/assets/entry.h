@@ -22,11 +22,12 @@ typedef enum entry_state {
 typedef struct entry_edge {
     asset_reference reference;
     asset_entry *holder;
-    asset_entry *target;    /* held; NULL if it was not followed */
-    list_node holder_link;  /* in the target's `dependents` */
-    list_node wait_link;    /* in the target's `waiting_dependents` */
-    const char *chosen_key; /* the reference's key or one of its fall-backs, once followed */
-    bool is_outdated;       /* it counts in its holder's `outdated_edges` */
+    asset_entry *target;     /* held; NULL if it was not followed */
+    asset_entry *old_target; /* held: the version of a game's base that the holder was made from */
+    list_node holder_link;   /* in the target's `dependents` */
+    list_node wait_link;     /* in the target's `waiting_dependents` */
+    const char *chosen_key;  /* the reference's key or one of its fall-backs, once followed */
+    bool is_outdated;        /* it counts in its holder's `outdated_edges` */
     struct entry_edge *next_declared;
 } entry_edge;
 

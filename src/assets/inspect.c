@@ -197,6 +197,9 @@ typedef struct reference_visitor {
 } reference_visitor;
 
 static htch_reference_kind kind_of(const htch_assets *assets, const asset_reference *reference) {
+    if (reference->declared_as != 0) {
+        return reference->declared_as;
+    }
     if (reference->role == REFERENCE_BASE) {
         return HTCH_REFERENCE_BASE;
     }
@@ -244,7 +247,9 @@ static void visit_family(const reference_visitor *visitor, const entry_family *f
             const reference_role role = edge->reference.role;
             const bool is_mention =
                 role == REFERENCE_MENTION || (role == REFERENCE_DEFERRED && entry->kind->is_part);
-            if ((role == REFERENCE_BASE) == bases && (!is_mention || visitor->shows_mentions)) {
+            const bool is_base = kind_of(visitor->assets, &edge->reference) == HTCH_REFERENCE_BASE;
+            if (is_base == bases && !edge->reference.is_indirect &&
+                (!is_mention || visitor->shows_mentions)) {
                 visit_edge(visitor, edge);
             }
         }

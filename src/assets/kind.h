@@ -14,6 +14,7 @@
 #include <string.h>
 
 #include <hatchery/assets.h>
+#include <hatchery/inspect.h>
 
 #include "codec/json/value.h"
 #include "files/key.h"
@@ -43,6 +44,9 @@ typedef struct asset_reference {
     const char *written; /* as the user wrote it; NULL for the same as `key` */
     const char *file;    /* the key of the file that holds it; NULL for the job's own */
     text_place place;    /* zero if there is none */
+    /* What htch_decode_refer called it, or 0. A game's bases and links are held as dependencies. */
+    htch_reference_kind declared_as;
+    bool is_indirect; /* It is a link of one of those links. */
 } asset_reference;
 
 /* One load, as its kind sees it. */

@@ -183,6 +183,34 @@ static void mark_broken_dependents(asset_entry *entry) {
     }
 }
 
+/* What has the entry as its base may point into the old version, which `old` now has, and so keeps
+ * that until it has reloaded too. What links to it must come to hold its new links. */
+static void mark_derived(asset_entry *entry, asset_entry *old) {
+    for (list_node *node = entry->dependents.next; node != &entry->dependents; node = node->next) {
+        entry_edge *edge = CONTAINER_OF(node, entry_edge, holder_link);
+        const bool is_loaded = edge->holder->state == ENTRY_LOADED;
+        const htch_reference_kind kind = edge->reference.declared_as;
+        if (kind == HTCH_REFERENCE_BASE && is_loaded && edge->old_target == NULL) {
+            edge->old_target = old;
+            htch__entry_hold(old);
+        }
+        if ((kind == HTCH_REFERENCE_BASE && is_loaded) ||
+            (kind == HTCH_REFERENCE_LINK && entry->has_links)) {
+            htch__entry_mark_stale(edge->holder);
+        }
+    }
+}
+
+static void let_old_version_go(asset_entry *old) {
+    if (old->holds == 1) {
+        htch__entry_destroy(old);
+    } else {
+        /* It may outlive the entry, whose key its job has. */
+        old->content.job.key = old->key;
+        htch__entry_drop(old, DROP_AND_FREE);
+    }
+}
+
 static void announce(const asset_entry *entry) {
     htch_assets *assets = entry->assets;
     const list_node *subscribers = &assets->subscribers;
@@ -215,11 +243,12 @@ static void install(asset_entry *entry) {
     }
     htch__spread_outdated(entry);
     mark_broken_dependents(entry);
+    mark_derived(entry, draft);
     /* The old version may have been what closed a cycle for another. */
     htch__reloads_retry_failed(assets);
     announce(entry);
     end_reload(entry, entry->content.is_stale);
-    htch__entry_destroy(draft);
+    let_old_version_go(draft);
     htch__entry_drop(entry, was_to_be_freed ? DROP_AND_FREE : DROP_AND_CACHE);
 }
 

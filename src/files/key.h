@@ -53,6 +53,11 @@ bool htch__key_has_extension(const char *key, const char *extension);
 /* Whether it ends in ".prefab" or ".prefab.json". */
 bool htch__key_has_prefab_extension(const char *key);
 
+/* Whether a reference to it is a link: "sheet.json#a.prefab" is a sprite. */
+static inline bool htch__key_names_prefab(const char *key) {
+    return htch__key_fragment(key) == NULL && htch__key_has_prefab_extension(key);
+}
+
 /* Whether a clean path is, or is inside, something that tools leave behind, such as `.DS_Store`. */
 bool htch__path_is_litter(const char *path);
 

@@ -9,10 +9,6 @@ bool htch__is_reference(const value *text) {
     return text->kind == VALUE_STRING && text->string.text[0] == '@' && text->string.text[1] != '@';
 }
 
-bool htch__key_names_prefab(const char *key) {
-    return htch__key_fragment(key) == NULL && htch__key_has_prefab_extension(key);
-}
-
 /* `key` starts with "?", which a file's name may do too. */
 static htch_status decide_deferral(file_system *files, const char *key, bool *is_deferred) {
     clean_key clean;

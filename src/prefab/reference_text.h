@@ -17,9 +17,6 @@ typedef struct file_reference {
 /* Whether `text` is a string that starts with "@", but not with "@@". */
 bool htch__is_reference(const value *text);
 
-/* Whether a clean key is a whole prefab, so that a reference to it is a link. */
-bool htch__key_names_prefab(const char *key);
-
 /* Reads such a string, relative to the file that holds it. "@?key" is an ordinary reference if
  * `files` has a file called "?key", or is NULL. A message gives only the cause. Any thread may call
  * it. */

@@ -22,6 +22,9 @@ typedef struct custom_data {
     bool is_decoded;
     htch_asset *dependencies;
     size_t dependency_count;
+    /* While it loads: the links of its links so far, and how many edges have been searched. */
+    string_table indirect_links;
+    size_t edges_searched;
 } custom_data;
 
 typedef struct decode_call {
@@ -39,25 +42,54 @@ static const htch_type_desc *desc_of(const asset_job *job) {
 
 /* --- Loading --- */
 
-htch_status htch_decode_depend(htch_decode *job, const char *key) {
+static htch_status check_reference(const char *key, htch_reference_kind kind,
+                                   const char *function) {
+    if (kind < HTCH_REFERENCE_DEPENDENCY || kind > HTCH_REFERENCE_DEFERRED) {
+        return FAILURE(HTCH_INVALID, "%s: %d is not an htch_reference_kind", function, (int)kind);
+    }
+    if (kind == HTCH_REFERENCE_LINK && !htch__key_names_prefab(key)) {
+        return FAILURE(HTCH_INVALID, "%s: a link is to a prefab, and %s is not one", function, key);
+    }
+    return HTCH_OK;
+}
+
+static htch_status refer(const htch_decode *job, const char *key, htch_reference_kind kind,
+                         const char *function) {
     decode_call *call = current_decode;
     if (call == NULL || job != &call->decode) {
-        return FAILURE(HTCH_INVALID, "%s can be called only from decode, with its job", __func__);
+        return FAILURE(HTCH_INVALID, "%s can be called only from decode, with its job", function);
     }
     if (key == NULL) {
-        return FAILURE(HTCH_INVALID, "%s: `key` is NULL", __func__);
+        return FAILURE(HTCH_INVALID, "%s: `key` is NULL", function);
     }
     clean_key resolved;
     htch_status status = htch__key_resolve(call->job->key, key, &resolved);
+    if (status == HTCH_OK) {
+        status = check_reference(resolved.text, kind, function);
+    }
     if (status != HTCH_OK) {
         return status;
     }
-    const asset_reference reference = {.key = resolved.text, .written = key};
+    const asset_reference reference = {
+        .role = kind == HTCH_REFERENCE_DEFERRED ? REFERENCE_DEFERRED : REFERENCE_DEPENDENCY,
+        .key = resolved.text,
+        .written = key,
+        .declared_as = kind,
+    };
     current_decode = NULL; /* the game's allocator may not call this */
     status = htch__job_refer(call->job, &reference, NULL);
     current_decode = call;
     call->ran_out_of_memory = call->ran_out_of_memory || status != HTCH_OK;
+    call->job->wants_another_round |= kind == HTCH_REFERENCE_LINK;
     return status;
+}
+
+htch_status htch_decode_refer(htch_decode *job, const char *key, htch_reference_kind kind) {
+    return refer(job, key, kind, __func__);
+}
+
+htch_status htch_decode_depend(htch_decode *job, const char *key) {
+    return refer(job, key, HTCH_REFERENCE_DEPENDENCY, __func__);
 }
 
 static htch_status decode_custom(asset_job *job) {
@@ -67,6 +99,7 @@ static htch_status decode_custom(asset_job *job) {
         return HTCH_NO_MEMORY;
     }
     job->data = custom;
+    custom->indirect_links.allocator = job->allocator;
     decode_call call = {{.key = job->key, .bytes = job->bytes, .size = job->size}, job, false};
     htch__error_clear();
     current_decode = &call;
@@ -86,6 +119,51 @@ static htch_status decode_custom(asset_job *job) {
     return HTCH_OK;
 }
 
+static htch_status hold_links_of(asset_job *job, const asset_entry *prefab) {
+    custom_data *custom = job->data;
+    for (size_t i = 0; i < prefab->content.edge_count; i++) {
+        asset_reference link = prefab->content.edges[i]->reference;
+        if (link.role != REFERENCE_LINK ||
+            htch__table_get(&custom->indirect_links, link.key) != NULL) {
+            continue;
+        }
+        link.role = REFERENCE_DEPENDENCY;
+        link.declared_as = HTCH_REFERENCE_LINK;
+        link.is_indirect = true;
+        if (htch__job_refer(job, &link, NULL) != HTCH_OK ||
+            !htch__table_set(&custom->indirect_links,
+                             htch__job_entry(job)->declared.last->reference.key, custom)) {
+            return HTCH_NO_MEMORY;
+        }
+        job->wants_another_round = true;
+    }
+    return HTCH_OK;
+}
+
+/* A spawn on a link needs all that the link reaches. The asset holds each such prefab itself, and
+ * prefabs do not hold their links, so those may form cycles. */
+static htch_status reach_further(asset_job *job) {
+    const asset_entry *entry = htch__job_entry(job);
+    custom_data *custom = job->data;
+    htch_status status = HTCH_OK;
+    htch__assets_lock(entry->assets);
+    while (status == HTCH_OK && custom->edges_searched < entry->content.edge_count) {
+        const entry_edge *edge = entry->content.edges[custom->edges_searched++];
+        if (edge->reference.declared_as == HTCH_REFERENCE_LINK && edge->target != NULL) {
+            status = hold_links_of(job, edge->target);
+        }
+    }
+    htch__assets_unlock(entry->assets);
+    if (!job->wants_another_round) {
+        htch__table_free(&custom->indirect_links);
+    }
+    return status;
+}
+
+static htch_status step_custom(asset_job *job) {
+    return job->round == 0 ? decode_custom(job) : reach_further(job);
+}
+
 static htch_type_event event_of(htch_assets *assets, const asset_job *job) {
     const custom_data *custom = job->data;
     return (htch_type_event){assets, job->key, custom->data, custom->dependencies,
@@ -95,16 +173,21 @@ static htch_type_event event_of(htch_assets *assets, const asset_job *job) {
 static bool list_dependencies(const asset_job *job) {
     custom_data *custom = job->data;
     const entry_content *content = &htch__job_entry(job)->content;
-    if (content->edge_count == 0) {
+    size_t count = 0;
+    while (count < content->edge_count && !content->edges[count]->reference.is_indirect) {
+        count++;
+    }
+    if (count == 0) {
         return true;
     }
-    custom->dependencies = htch__calloc(job->allocator, content->edge_count, sizeof(htch_asset));
+    custom->dependencies = htch__calloc(job->allocator, count, sizeof(htch_asset));
     if (custom->dependencies == NULL) {
         return false;
     }
-    custom->dependency_count = content->edge_count;
-    for (size_t i = 0; i < content->edge_count; i++) {
-        custom->dependencies[i] = content->edges[i]->target->handle;
+    custom->dependency_count = count;
+    for (size_t i = 0; i < count; i++) {
+        const asset_entry *target = content->edges[i]->target;
+        custom->dependencies[i] = target != NULL ? target->handle : (htch_asset){0};
     }
     return true;
 }
@@ -147,6 +230,7 @@ static void free_custom(htch_assets *assets, asset_job *job) {
         desc->free_data(custom->data, desc->user);
         htch__gate_leave(&assets->gate, outer);
     }
+    htch__table_free(&custom->indirect_links);
     htch__free(job->allocator, custom->dependencies, custom->dependency_count * sizeof(htch_asset));
     htch__free(job->allocator, custom, sizeof *custom);
 }
@@ -156,7 +240,7 @@ void *htch_asset_data(htch_assets *assets, htch_asset asset) {
     if (entry == NULL) {
         return NULL;
     }
-    if (entry->kind->step != decode_custom) {
+    if (entry->kind->step != step_custom) {
         htch__asset_mismatch(entry, __func__, "of a type that the game registered");
         return NULL;
     }
@@ -231,7 +315,7 @@ static custom_type *create_type(const htch_allocator *allocator, const htch_type
     }
     type->kind = (asset_kind){
         .name = name,
-        .step = decode_custom,
+        .step = step_custom,
         .finish = load_custom,
         .unload = unload_custom,
         .free_data = free_custom,
