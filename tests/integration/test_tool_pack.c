@@ -27,6 +27,23 @@ static bool have_same_bytes(const char *name, const char *other) {
     return is_same;
 }
 
+/* [V3] */
+START_TEST(deferred_references_are_checked_listed_and_packed) {
+    write_json("game/door.prefab", "{'components': {'door': {'to': '@?./two.prefab'}}}");
+    write_json("game/two.prefab",
+               "{'components': {'door': {'to': '@?door.prefab', 'map': '@?a.png'}}}");
+    assert_mentions(EXPECT_EXIT(1, "check", "-m", "game", "door.prefab")->err, "two.prefab:1:");
+    EXPECT_EXIT(1, "pack", "-m", "game", "door.prefab", "-o", "out.zip");
+    write_texture("game/a.png");
+    EXPECT_EXIT(0, "check", "-m", "game");
+    assert_mentions(EXPECT_EXIT(0, "deps", "-m", "game", "door.prefab")->out,
+                    "two.prefab (deferred)");
+    assert_mentions(EXPECT_EXIT(0, "show", "-m", "game", "door.prefab")->out, "\"@?two.prefab\"");
+    EXPECT_EXIT(0, "pack", "-m", "game", "door.prefab", "-o", "out.zip");
+    ck_assert_str_eq(keys_in("out.zip"), "a.png door.prefab two.prefab");
+}
+END_TEST
+
 START_TEST(it_packs_all_that_the_keys_reach) {
     EXPECT_EXIT(0, "pack", GAME, "effects/fireball.prefab", "-o", "out.zip");
     ck_assert_str_eq(keys_in("out.zip"),
@@ -263,6 +280,7 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_test(tests, it_packs_all_that_the_keys_reach);
+    tcase_add_test(tests, deferred_references_are_checked_listed_and_packed);
     tcase_add_test(tests, a_sheet_brings_its_pages);
     tcase_add_test(tests, an_empty_mount_is_not_packed);
     tcase_add_test(tests, a_sheet_brings_the_rest_of_its_multipack);

@@ -37,9 +37,12 @@ size_t graph_want(graph *all, const char *key) {
     const size_t index = graph_find(all, key);
     node *wanted = &all->nodes[index];
     wanted->is_guess = false;
+    /* No load has looked for a deferred file, so a missing one is queued to be reported. */
+    htch_file_info file;
     const bool is_skipped =
         all->skips_leaves && !key_may_be_scene(all->tool, key) &&
-        (key_has_type(all->tool, key, "texture") || key_has_type(all->tool, key, "bytes"));
+        (key_has_type(all->tool, key, "texture") || key_has_type(all->tool, key, "bytes")) &&
+        htch_file_get_info(all->tool->assets, key, &file) == HTCH_OK;
     if (!is_skipped && !is_excluded(all, key)) {
         string_set_add(&all->queue, wanted->key, NULL);
     }
