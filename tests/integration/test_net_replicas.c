@@ -314,6 +314,51 @@ START_TEST(only_the_server_ends_times_or_moves_a_replica) {
 }
 END_TEST
 
+typedef struct squad {
+    htch_items ranks;
+    htch_instance leader;
+    int32_t size;
+} squad;
+
+static htch_component register_squad(net_node *node, const char *prefab) {
+    static const htch_field fields[] = {
+        HTCH_FIELD(squad, ranks, HTCH_FIELD_LIST),
+        HTCH_FIELD(squad, leader, HTCH_FIELD_INSTANCE),
+        HTCH_FIELD(squad, size, HTCH_FIELD_I32),
+    };
+    const htch_component_desc desc = {.name = "squad",
+                                      .size = sizeof(squad),
+                                      .fields = fields,
+                                      .field_count = 3,
+                                      .replicated = true};
+    const htch_field rank = {.name = "", .size = 1, .type = HTCH_FIELD_U8};
+    const htch_field_desc ranks = {.item_size = 1, .item_fields = &rank, .item_field_count = 1};
+    htch_component id;
+    assert_ok(htch_component_register(node->world, &desc, &id));
+    assert_ok(htch_field_describe(node->world, id, "ranks", &ranks));
+    assert_ok(htch_pool_open(node->world, node_put(node, "squad.prefab", prefab), NULL));
+    assert_ok(htch_wait(node->world, HTCH_FOREVER));
+    return id;
+}
+
+/* [V1] [V4] A replica has its own prefab's list, and its own handles. */
+START_TEST(lists_and_instance_fields_are_not_sent) {
+    static const char prefab[] = "{'components': {'squad': {'ranks': [1], 'leader': '#'}}}";
+    register_squad(&host, prefab);
+    rejoin((node_desc){0}, (htch_client_desc){0});
+    const htch_component id = register_squad(&guest, prefab);
+    const htch_instance original = node_spawn(&host, htch_pool_of(host.world, "squad.prefab"), 0);
+    assert_ok(htch_set_json(
+        host.world, original,
+        "{\"components\": {\"squad\": {\"ranks\": [1, 2], \"leader\": null, \"size\": 7}}}"));
+    assert_ok(htch_server_sync(host.server, original));
+    relay();
+    const squad *copy = htch_get(guest.world, replica_of(original), id);
+    ck_assert(copy->size == 7 && copy->ranks.count == 1);
+    ck_assert_uint_eq(copy->leader.id, replica_of(original).id);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_match(tests);
     tcase_add_test(tests, spawns_and_despawns_go_through_the_clients_own_pool);
@@ -333,4 +378,5 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, an_id_names_one_life_on_every_machine);
     tcase_add_test(tests, replicas_have_no_timers_and_ignore_max);
     tcase_add_test(tests, only_the_server_ends_times_or_moves_a_replica);
+    tcase_add_test(tests, lists_and_instance_fields_are_not_sent);
 }

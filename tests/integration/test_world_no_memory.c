@@ -2,7 +2,7 @@
  * request, and a world that works again once there is memory. */
 #include <uv.h>
 
-#include "support/game.h"
+#include "support/chest.h"
 #include "support/test_allocator.h"
 
 #define SHIP                                                                                       \
@@ -213,12 +213,50 @@ static void shut_down(void) {
     game.assets = NULL;
 }
 
+static void describe_chests(void) {
+    assert_ok_or_no_memory(register_chest());
+}
+
+static void prepare_chests(void) {
+    assert_ok(register_chest());
+    put_prefab("chest.prefab", "{'children': {'lid': {'base': '@lid.prefab'}}, " CHEST(
+                                   "'next': '@?far.prefab', 'key': '#/lid', 'loot': [{'icon': "
+                                   "'@a.tga', 'tags': ['a']}]") "}");
+    put_prefab("lid.prefab", "{" CHEST("'key': '#', 'lock': {'maker': '@?b.scene'}") "}");
+    assert_ok(htch_load(game.assets, "shot.prefab", NULL));
+}
+
+/* [V5] A set that fails has changed nothing. */
+static void set_and_get_values(void) {
+    const htch_pool chests = htch_pool_of(game.world, "chest.prefab");
+    const htch_instance box =
+        chests.id != 0 ? try_request(chests, (htch_instance){0}) : (htch_instance){0};
+    wait_for_requests();
+    for (int pins = 4; pins < 6 && htch_get_state(game.world, box) == HTCH_ACTIVE; pins++) {
+        const chest before = *chest_of(box);
+        const htch_status status = set_json(
+            box,
+            "{" CHEST(
+                "'lock': {'pins': %d, 'maker': 'me'}, 'image': '@a.tga', 'guards': ['#', null], "
+                "'loot': "
+                "[{'drop': '@shot.prefab'}, {'drop': '@?farther.prefab', 'tags': ['b']}]") "}",
+            pins);
+        assert_ok_or_no_memory(status);
+        ck_assert_int_eq(chest_of(box)->lock.pins, status == HTCH_OK ? pins : before.lock.pins);
+        ck_assert((chest_of(box)->loot.items == before.loot.items) == (status != HTCH_OK));
+        assert_ok_or_no_memory(try_get_json(box));
+    }
+    run_out_the_timers();
+}
+
 typedef struct scenario {
     void (*prepare)(void); /* with all the memory that it wants */
     void (*play)(void);
 } scenario;
 
 static const scenario scenarios[] = {
+    {prepare_nothing, describe_chests},
+    {prepare_chests, set_and_get_values},
     {prepare_nothing, spawn_cold},
     {prepare_nothing, open_cold},
     {prepare_open_pool, spawn_warm},

@@ -55,6 +55,10 @@ void call_clear(void);
 void call_release_unused(void);
 void call_private_pool(void);
 
+/* values.c */
+void call_set_json(void);
+void call_get_json(void);
+
 /* visits.c */
 void call_each(void);
 

@@ -1,5 +1,6 @@
 /* Compares all that can be read of an instance with the model. */
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "dice.h"
@@ -28,6 +29,14 @@ static part *part_of(const life *subject, uint32_t kind) {
     return data;
 }
 
+/* [V5] */
+static void check_label(const life *subject, const part *data) {
+    const char *label = NULL;
+    memcpy(&label, data->label, sizeof label);
+    EXPECT((label != NULL ? strtoul(label, NULL, 10) : 0) == subject->label,
+           "[V5] %" PRIx64 " has another label than %u", subject->handle.id, subject->label);
+}
+
 /* [S7] [A10] Every byte is that of the right version. Then it is overwritten, as by a game. */
 void check_fresh_parts(life *subject) {
     subject->mark = (uint8_t)(1 + below(200));
@@ -41,6 +50,7 @@ void check_fresh_parts(life *subject) {
                subject->handle.id, data->value, subject->prefab->value);
         EXPECT(is_filled_with(filler, filler_size(kind), DEFAULT_FILLER),
                "[S7] %" PRIx64 " was not wholly reset", subject->handle.id);
+        check_label(subject, data);
         data->value = -subject->mark;
         memset(filler, subject->mark, filler_size(kind));
     }
@@ -60,6 +70,9 @@ void check_marks(const life *subject) {
                    (data->value == -subject->mark &&
                     is_filled_with((const uint8_t *)(data + 1), filler_size(kind), subject->mark)),
                "%" PRIx64 " was overwritten", subject->handle.id);
+        if (data) {
+            check_label(subject, data);
+        }
     }
 }
 

@@ -28,6 +28,8 @@ static const call_kind kinds[] = {
     {.make = call_despawn_all, .weight = 4},
     {.make = call_despawn_after, .weight = 60},
     {.make = call_set_parent, .weight = 70},
+    {.make = call_set_json, .weight = 50},
+    {.make = call_get_json, .weight = 15},
     {.make = call_set_policy, .weight = 12},
     {.make = call_open, .weight = 12},
     {.make = call_close, .weight = 20},
@@ -45,7 +47,7 @@ static const call_kind kinds[] = {
     {.make = call_mount, .weight = 1},
 };
 
-static uint8_t deck[4096];
+static uint8_t deck[8192];
 static uint32_t deck_size;
 static life *in_focus;
 

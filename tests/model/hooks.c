@@ -193,6 +193,7 @@ void on_init(const htch_spawn_event *event, void *user) {
 static void register_component(uint32_t kind) {
     static const htch_field fields[] = {
         HTCH_FIELD(part, value, HTCH_FIELD_I32),
+        HTCH_FIELD(part, label, HTCH_FIELD_STRING),
         HTCH_KEPT_FIELD(part, token),
     };
     uint8_t defaults[MAX_PART_SIZE];
@@ -204,7 +205,7 @@ static void register_component(uint32_t kind) {
         .name = part_name(kind),
         .size = model.profile.part_size[kind],
         .fields = fields,
-        .field_count = has_object_hooks ? 2 : 1,
+        .field_count = has_object_hooks ? 3 : 2,
         .defaults = defaults,
         .on_create = has_object_hooks ? on_create : NULL,
         .on_spawn = has_life_hooks ? on_spawn : NULL,

@@ -38,7 +38,8 @@ enum {
 /* The start of every component. A filler of the episode's choosing follows. */
 typedef struct part {
     int32_t value;
-    uint32_t token; /* kept, in the components that have on_create */
+    uint32_t token;                /* kept, in the components that have on_create */
+    uint8_t label[sizeof(char *)]; /* a string, which need not be aligned */
 } part;
 
 /* One version of a prefab file. */
@@ -128,7 +129,8 @@ typedef struct life {
     uint32_t group;
     place local;
     const void *address;
-    uint8_t mark; /* written all over its components */
+    uint8_t mark;   /* written all over its components */
+    uint32_t label; /* the number that htch_set_json last wrote as its labels, or 0 */
     bool was_born, activating, activated_by_call, discarded, settled;
     bool busy;     /* its tree is being spawned or activated */
     uint32_t pins; /* batches being visited that hold it */
