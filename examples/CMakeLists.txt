@@ -34,6 +34,15 @@ foreach(name IN ITEMS service own_loop)
     hatchery_test_example(${name})
 endforeach()
 
+# It reads Tiled's JSON with Jansson, which the library itself does not need.
+if(TARGET hatchery_jansson)
+    hatchery_add_example(tiled tiled.c)
+    target_compile_definitions(example_tiled PRIVATE
+        EXAMPLE_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+    target_link_libraries(example_tiled PRIVATE hatchery_jansson)
+    hatchery_test_example(tiled)
+endif()
+
 include(CheckLanguage)
 check_language(CXX)
 if(CMAKE_CXX_COMPILER)
