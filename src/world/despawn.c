@@ -291,6 +291,10 @@ static NOINLINE htch_status despawn_tree(htch_world *world, slot_ref slot, uint6
         !end_unseen_children(world, links, 1)) {
         return despawn_in_steps(world, slot, death);
     }
+    if (UNLIKELY(slot.page->store->idle_count >= slot.page->store->quiet_limit)) {
+        /* Its children came from its own store, and have filled that. */
+        return despawn_in_steps(world, slot, death);
+    }
     return htch__slot_has(slot, SLOT_LISTED) ? despawn_quietly(world, slot)
                                              : despawn_bare(world, slot, htch__slot_handle(slot));
 }

@@ -425,8 +425,22 @@ START_TEST(no_hook_sees_a_child_end_before_its_parent) {
 }
 END_TEST
 
+/* [H4] [P3] No more children stay idle than `max`, also when one hangs from another. */
+START_TEST(a_tree_of_children_keeps_to_max) {
+    const htch_pool pool = open_pool(put_prefab("ship.prefab", "{'children': {'gun': {}}}"));
+    const htch_instance upper = child_of(spawn(pool), "gun");
+    const htch_instance lower = child_of(spawn(pool), "gun");
+    set_policy(pool, (htch_policy){.max = 1});
+    set_parent(upper, nobody);
+    set_parent(lower, upper);
+    despawn(upper);
+    assert_counts(htch_pool_of(game.world, "ship.prefab#gun"), 0, 1, 0);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_game(tests);
+    tcase_add_test(tests, a_tree_of_children_keeps_to_max);
     tcase_add_test(tests, no_hook_sees_a_child_end_before_its_parent);
     tcase_add_test(tests, transforms_multiply_up_the_chain);
     tcase_add_test(tests, reparenting_keeps_the_global_transform);
