@@ -219,6 +219,14 @@ void htch__assets_remove_pool_bytes(htch_assets *assets, size_t bytes) {
     htch__assets_unlock(assets);
 }
 
+void htch__assets_note_unused_pool(htch_assets *assets) {
+    if (assets->desc.memory_budget != SIZE_MAX) {
+        htch__assets_lock(assets);
+        assets->cache.pools_may_help = true;
+        htch__assets_unlock(assets);
+    }
+}
+
 static bool evict_asset(htch_assets *assets) {
     return destroy_first(assets, &assets->cache.free_queue) ||
            destroy_first(assets, &assets->cache.unheld);

@@ -166,6 +166,8 @@ void htch__assets_detach(htch_assets *assets, loop_client *client);
 /* Pool memory, which counts against the memory budget but not in htch_assets_stats.bytes. */
 void htch__assets_add_pool_bytes(htch_assets *assets, size_t bytes);
 void htch__assets_remove_pool_bytes(htch_assets *assets, size_t bytes);
+/* The memory budget may want that pool before its time. */
+void htch__assets_note_unused_pool(htch_assets *assets);
 /* Adds 1 to the sweep weight. */
 void htch__assets_note_release(htch_assets *assets);
 

@@ -1,5 +1,6 @@
 /* A world on real time, in a loop that is the game's own. The test's clock is that real time. */
 #include <stdatomic.h>
+#include <string.h>
 #include <uv.h>
 
 #include "support/game.h"
@@ -295,8 +296,29 @@ START_TEST(a_clients_messages_are_due_at_once) {
 }
 END_TEST
 
+static void despawn_all_on_sweep(const char *what) {
+    if (strcmp(what, "sweep") == 0) {
+        htch_despawn_all(game.world);
+    }
+}
+
+/* [W2] [R6] A pool that falls unused late in an update is due at once, if the budget wants it. */
+START_TEST(a_pool_that_the_budget_wants_is_due) {
+    const htch_pool pool = start_polled("");
+    spawn(pool);
+    assert_ok(htch_pool_close(game.world, pool));
+    assert_ok(htch_assets_set_memory_budget(game.assets, 1));
+    settle();
+    game.on_manager_event = despawn_all_on_sweep;
+    assert_ok(htch_assets_add_weight(game.assets, 1000000));
+    settle();
+    ck_assert(!stats_of(pool).loaded);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_game(tests);
+    tcase_add_test(tests, a_pool_that_the_budget_wants_is_due);
     tcase_add_test(tests, a_timer_counts_from_the_moment_it_is_set);
     tcase_add_test(tests, a_countdown_counts_from_the_moment_it_starts);
     tcase_add_test(tests, the_first_poll_ends_updates_by_hand);

@@ -141,8 +141,7 @@ static void schedule(htch_world *world, pool_record *pool) {
         htch__list_remove(&pool->unused_link);
     } else if (!htch__list_is_linked(&pool->unused_link)) {
         htch__list_push(&world->unused, &pool->unused_link);
-        /* The memory budget may want the pool before its time. */
-        htch__world_note_work(world);
+        htch__assets_note_unused_pool(world->assets);
     }
 }
 
