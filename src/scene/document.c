@@ -41,6 +41,7 @@ typedef struct scene_reader {
     struct file_system *files;
     scene_reference **last_reference;
     string_table by_text, by_key;
+    scene_reference *latest; /* Neighbouring entries tend to name one prefab. */
     bool has_siblings;
 } scene_reader;
 
@@ -79,8 +80,15 @@ static scene_reference *reference_for(scene_reader *reader, const value *text,
 }
 
 static htch_status add_reference(scene_reader *reader, const value *text, scene_reference **out) {
+    const value_string *latest = reader->latest != NULL ? &reader->latest->written->string : NULL;
+    if (latest != NULL && latest->length == text->string.length &&
+        memcmp(latest->text, text->string.text, latest->length) == 0) {
+        *out = reader->latest;
+        return HTCH_OK;
+    }
     *out = htch__table_get(&reader->by_text, text->string.text);
     if (*out != NULL && strlen(text->string.text) == text->string.length) {
+        reader->latest = *out;
         return HTCH_OK;
     }
     file_reference read;
@@ -262,11 +270,11 @@ static htch_status read_count(const value *root, const value *given, uint32_t *o
 static htch_status read_relatives(scene_reader *reader, scene_entry *entry,
                                   const value *const *given) {
     const value *root = reader->root;
-    entry->node = given[KEY_NODE];
+    const value *node = given[KEY_NODE];
     entry->parent = given[KEY_PARENT];
-    entry->children = given[KEY_CHILDREN];
-    if (entry->node != NULL && !is_text(entry->node)) {
-        return BAD_VALUE(root, entry->node, "expected a child's path, such as \"turret/barrel\"");
+    entry->has_node = node != NULL;
+    if (node != NULL && !is_text(node)) {
+        return BAD_VALUE(root, node, "expected a child's path, such as \"turret/barrel\"");
     }
     if (entry->parent != NULL && (!is_text(entry->parent) || *entry->parent->string.text != '#')) {
         return BAD_VALUE(root, entry->parent, "expected # and an entry's name, such as \"#gate\"");
@@ -289,8 +297,8 @@ static htch_status read_entry(scene_reader *reader, scene_entry *entry, const va
     if (status == HTCH_OK) {
         status = read_relatives(reader, entry, given);
     }
-    entry->has_state = given[KEY_INACTIVE] != NULL || given[KEY_TIME_LEFT] != NULL ||
-                       given[KEY_AUTO_DESPAWN] != NULL;
+    entry->has_state = given[KEY_CHILDREN] != NULL || given[KEY_INACTIVE] != NULL ||
+                       given[KEY_TIME_LEFT] != NULL || given[KEY_AUTO_DESPAWN] != NULL;
     return status == HTCH_OK ? read_values(reader, given) : status;
 }
 

@@ -22,11 +22,12 @@ typedef struct scene_reference {
 
 typedef struct scene_entry {
     const value *values;
-    const value *node, *parent, *children; /* Each may be NULL. */
-    uint32_t prefab;                       /* the index of its reference */
+    const value *parent; /* or NULL */
+    uint32_t prefab;     /* the index of its reference */
     uint32_t parent_entry;
     uint32_t group, sibling;
-    bool has_state; /* It gives "inactive" or a timer. */
+    bool has_node;
+    bool has_state; /* It gives "inactive", a timer or children. */
 } scene_entry;
 
 typedef struct scene_document {

@@ -108,10 +108,10 @@ static htch_status lay_out_nodes(scene_stage *stage, const scene_entry *entry, b
     if (pool->blueprint == NULL) {
         return HTCH_OK;
     }
-    const char *path = entry->node != NULL ? entry->node->string.text : "";
-    const uint32_t top = find_node(pool->blueprint, 0, path);
+    const value *node = entry->has_node ? htch__value_member(entry->values, "node") : NULL;
+    const uint32_t top = node != NULL ? find_node(pool->blueprint, 0, node->string.text) : 0;
     if (top == NO_NODE) {
-        return skip_or_fail(stage, entry->node);
+        return skip_or_fail(stage, node);
     }
     const uint32_t count = count_nodes_from(pool->blueprint, top);
     tree->nodes = htch__arena_take(&stage->arena, count * sizeof *tree->nodes, sizeof(double));
@@ -126,7 +126,7 @@ static htch_status lay_out_nodes(scene_stage *stage, const scene_entry *entry, b
         tree->nodes[i] = (batch_node){0};
         set_inactive(stage, &tree->nodes[i], false);
     }
-    if (entry->has_state || entry->children != NULL) {
+    if (entry->has_state) {
         read_node(stage, tree, top, entry->values, false);
     }
     return HTCH_OK;

@@ -282,10 +282,15 @@ static htch_status write_transform(patch_builder *builder, const htch_transform 
     return HTCH_OK;
 }
 
+/* Most names differ in their first letter, which spares a call. */
+static bool is_called(const value *member, const char *name) {
+    return member->name[0] == name[0] && strcmp(member->name, name) == 0;
+}
+
 static htch_status patch_transform_member(patch_builder *builder, const value *member) {
     const value *root = builder->source->root;
     for (size_t i = 0; i < TRANSFORM_MEMBER_COUNT; i++) {
-        if (strcmp(member->name, htch__transform_keys[i]) == 0) {
+        if (is_called(member, htch__transform_keys[i])) {
             htch_transform transform;
             const htch_status status = htch__transform_override(root, member, &transform);
             return status == HTCH_OK
@@ -360,15 +365,15 @@ static htch_status patch_child(patch_builder *builder, const value *member) {
 
 static htch_status patch_node_member(patch_builder *builder, const value *member) {
     const patch_source *source = builder->source;
-    if (strcmp(member->name, "components") == 0) {
+    if (is_called(member, "components")) {
         return patch_members(builder, member, patch_component);
     }
-    if (strcmp(member->name, "transform") == 0) {
+    if (is_called(member, "transform")) {
         return member->kind == VALUE_NULL ? write_transform(builder, &htch__identity_transform,
                                                             (byte_span){0, sizeof(htch_transform)})
                                           : patch_members(builder, member, patch_transform_member);
     }
-    if (strcmp(member->name, "children") == 0) {
+    if (is_called(member, "children")) {
         return patch_members(builder, member, patch_child);
     }
     const char *const *keys = builder->node == source->top ? source->keys : source->child_keys;
