@@ -112,10 +112,17 @@ static bool has_group(const scene_request *request, uint32_t group) {
     return false;
 }
 
-static bool has_pool(const scene_request *request, uint32_t pool) {
-    for (const scene_reference *at = request->document->references; at != NULL; at = at->next) {
-        if (at->is_spawned && request->pools[at->index].id == pool) {
-            return true;
+/* An entry that gives a `node` is in that child's private pool. */
+static bool has_pool(const scene_request *request, uint32_t id) {
+    const char *path = NULL;
+    const htch_pool root = htch__batch_root_pool(request->world, (htch_pool){id}, &path);
+    for (uint32_t i = 0; i < request->document->entry_count; i++) {
+        const scene_entry *entry = &request->document->entries[i];
+        if (request->pools[entry->prefab].id == root.id) {
+            const value *node = entry->has_node ? htch__value_member(entry->values, "node") : NULL;
+            if (strcmp(node != NULL ? node->string.text : "", path) == 0) {
+                return true;
+            }
         }
     }
     return false;
@@ -315,11 +322,13 @@ static htch_status check_needs(scene_request *request) {
             return HTCH_NO_MEMORY;
         }
         htch__error_set("%s", need->error);
-        htch__locate_value(request->document->root, need->reference->written);
+        const value *written = need->reference->written;
         if (!request->desc.lenient || need->status != HTCH_NOT_FOUND) {
+            htch__locate_value(request->document->root, written);
             return need->status;
         }
         if (need->reference->is_spawned) {
+            htch__locate_value(written, written);
             htch__stage_log_skip(&request->stage);
         }
         request->pools[i] = (htch_pool){0};

@@ -8,13 +8,23 @@
 
 /* --- What a lenient scene skips --- */
 
-/* The cause is what follows the entry's number, so that a field which a thousand entries have lost
- * is logged once. */
+/* A value's path is found by a search from the root that messages are given. A lenient scene may
+ * skip something in every entry, so its paths start at the entry. */
+static const value *root_for(const scene_stage *stage, const scene_entry *entry) {
+    return stage->desc->lenient ? entry->values : stage->document->root;
+}
+
+/* The cause is what follows the place, so that a field which a thousand entries have lost is logged
+ * once. */
 void htch__stage_log_skip(scene_stage *stage) {
     saved_error error;
     htch__error_save(&error);
-    const char *entry = strstr(error.text, " instances[");
-    const char *cause = entry != NULL ? entry + strcspn(entry, "]") : error.text;
+    const char *file = htch__value_file(stage->document->root);
+    const char *cause = error.text;
+    if (strncmp(cause, file, strlen(file)) == 0) {
+        cause += strlen(file);
+        cause += strspn(cause, ":0123456789");
+    }
     if (htch__table_get(&stage->logged, cause) != NULL) {
         return;
     }
@@ -30,8 +40,9 @@ static void on_skip(void *stage) {
 }
 
 /* The last error has its cause, and gets its place. */
-static htch_status skip_or_fail(scene_stage *stage, const value *culprit) {
-    htch__locate_value(stage->document->root, culprit);
+static htch_status skip_or_fail(scene_stage *stage, const scene_entry *entry,
+                                const value *culprit) {
+    htch__locate_value(root_for(stage, entry), culprit);
     if (stage->desc->lenient) {
         htch__stage_log_skip(stage);
     }
@@ -111,7 +122,7 @@ static htch_status lay_out_nodes(scene_stage *stage, const scene_entry *entry, b
     const value *node = entry->has_node ? htch__value_member(entry->values, "node") : NULL;
     const uint32_t top = node != NULL ? find_node(pool->blueprint, 0, node->string.text) : 0;
     if (top == NO_NODE) {
-        return skip_or_fail(stage, node);
+        return skip_or_fail(stage, entry, node);
     }
     const uint32_t count = count_nodes_from(pool->blueprint, top);
     tree->nodes = htch__arena_take(&stage->arena, count * sizeof *tree->nodes, sizeof(double));
@@ -140,12 +151,12 @@ static htch_status pass_over_parent(scene_stage *stage, uint32_t parent, batch_t
         return HTCH_NO_MEMORY;
     }
     *outer = htch__identity_transform;
-    const scene_document *document = stage->document;
-    const value *given = htch__given_member(document->entries[parent].values, "transform");
+    const value *values = stage->document->entries[parent].values;
+    const value *given = htch__given_member(values, "transform");
     for (size_t i = 0; i < TRANSFORM_MEMBER_COUNT; i++) {
         const value *member = htch__given_member(given, htch__transform_keys[i]);
         htch_transform read = *outer;
-        if (member != NULL && htch__transform_override(document->root, member, &read) == HTCH_OK) {
+        if (member != NULL && htch__transform_override(values, member, &read) == HTCH_OK) {
             const byte_span span = htch__transform_spans[i];
             memcpy((uint8_t *)outer + span.offset, (uint8_t *)&read + span.offset, span.size);
         }
@@ -170,7 +181,7 @@ static htch_status find_parent(scene_stage *stage, const scene_entry *entry, bat
     tree->parent = entry->parent_entry;
     tree->parent_node = node != NO_NODE ? node : above->top;
     if (node == NO_NODE) {
-        return skip_or_fail(stage, entry->parent);
+        return skip_or_fail(stage, entry, entry->parent);
     }
     if (above->nodes[node - above->top].is_absent) {
         return BAD_VALUE(stage->document->root, entry->parent,
@@ -257,9 +268,10 @@ static htch_status reserve_entry(scene_stage *stage, uint32_t index) {
     if (tree->pool == NULL) {
         return HTCH_OK;
     }
+    const scene_entry *entry = &stage->document->entries[index];
     patch_source source = {
-        .root = stage->document->root,
-        .values = stage->document->entries[index].values,
+        .root = root_for(stage, entry),
+        .values = entry->values,
         .keys = htch__entry_keys,
         .child_keys = htch__child_keys,
         .allows_null_children = true,

@@ -26,6 +26,12 @@ htch_status htch__batch_find_pool(htch_world *world, const char *key, htch_pool 
     return status;
 }
 
+htch_pool htch__batch_root_pool(const htch_world *world, htch_pool id, const char **path) {
+    const pool_record *pool = world->pools[id.id - 1];
+    *path = pool != pool->root ? pool->key + strlen(pool->root->key) + 1 : "";
+    return pool->root->id;
+}
+
 htch_status htch__batch_use_pool(const spawn_batch *batch, batch_pool *pool, htch_pool id) {
     const pool_record *record = htch__pool_at(batch->world, id);
     if (!htch__pool_is_loaded(record)) {

@@ -75,6 +75,8 @@ typedef struct spawn_batch {
 
 /* Gives the pool of a clean key. */
 htch_status htch__batch_find_pool(htch_world *world, const char *key, htch_pool *out);
+/* Gives the pool of the prefab that a pool is for, and its node's path: "" if they are the same. */
+htch_pool htch__batch_root_pool(const htch_world *world, htch_pool id, const char **path);
 /* Takes a pool's current revision. Gives HTCH_NOT_LOADED if it has none. */
 htch_status htch__batch_use_pool(const spawn_batch *batch, batch_pool *pool, htch_pool id);
 /* False once a reload has replaced a revision. The batch must then be released and begun again. */

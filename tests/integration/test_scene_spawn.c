@@ -327,6 +327,18 @@ START_TEST(a_teardown_cancels_an_unread_scene) {
 }
 END_TEST
 
+/* [C4] */
+START_TEST(a_lone_node_is_matched_by_its_own_pool) {
+    scene_outcome result;
+    put_scene("level.scene", "{'prefab': '@ship.prefab', 'node': 'turret/barrel'}");
+    request_scene("level.scene", plain, &result);
+    const htch_pool barrel = htch_pool_of(game.world, "ship.prefab#turret/barrel");
+    htch_despawn_pool(game.world, _i == 0 ? ship : barrel);
+    wait_for_requests();
+    assert_scene(&result, _i == 0 ? HTCH_OK : HTCH_CANCELLED);
+}
+END_TEST
+
 static void ask_for_level(const htch_hook_event *event) {
     assert_status(htch_scene_spawn(event->world, "level.scene", NULL), HTCH_CANCELLED);
 }
@@ -456,6 +468,26 @@ START_TEST(a_lenient_scene_skips_what_is_gone) {
 }
 END_TEST
 
+/* [C7] Were each skip to search the whole file for its path, this would take minutes. */
+START_TEST(every_entry_of_a_large_scene_may_be_skipped_in_part) {
+    static const char entry[] = "{'prefab': '@coin.prefab', 'components': {'gear': {'old': 1}}},";
+    const size_t count = 50000;
+    const size_t length = sizeof entry - 1;
+    char *entries = calloc(count + 1, length);
+    ck_assert_ptr_nonnull(entries);
+    for (size_t i = 0; i < count; i++) {
+        memcpy(entries + i * length, entry, length);
+    }
+    put_prefab("coin.prefab", "{'components': {'gear': {}}}");
+    const scene_outcome *level = spawn_entries(entries, (htch_scene_desc){.lenient = true});
+    free(entries);
+    assert_scene(level, HTCH_OK);
+    ck_assert_uint_eq(stats_of(coin).live, count);
+    ck_assert_uint_eq(count_in_log("(skipped)"), 1);
+    assert_mentions(game.log, "level.scene:2:52: components.gear.old: unknown field");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_game(tests);
     tcase_add_checked_fixture(tests, define_prefabs, NULL);
@@ -471,10 +503,12 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_change_of_source_does_not_fail_a_scene, 0, 2);
     tcase_add_loop_test(tests, a_teardown_cancels_a_reserved_scene, 0, 3);
     tcase_add_loop_test(tests, a_teardown_cancels_an_unread_scene, 0, 3);
+    tcase_add_loop_test(tests, a_lone_node_is_matched_by_its_own_pool, 0, 2);
     tcase_add_test(tests, a_teardown_refuses_a_scene);
     tcase_add_loop_test(tests, shutdown_completes_a_scene, 0, 5);
     tcase_add_test(tests, a_scene_recycles_in_its_last_update);
     tcase_add_test(tests, an_update_sheds_what_a_failed_scene_made);
     tcase_add_test(tests, hooks_may_end_everything);
     tcase_add_test(tests, a_lenient_scene_skips_what_is_gone);
+    tcase_add_test(tests, every_entry_of_a_large_scene_may_be_skipped_in_part);
 }
