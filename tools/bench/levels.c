@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "meter.h"
 #include "scene.h"
@@ -113,6 +114,11 @@ static double peak_bytes(size_t count) {
     return peak;
 }
 
+/* It counts the worker and the owning thread together, and not the waits between them. */
+static double processor_seconds(void) {
+    return (double)clock() / CLOCKS_PER_SEC;
+}
+
 void bench_levels(void) {
     static const runner spawning = {"spawn", set_up, spawn_round, tear_down};
     static const runner saving = {"save", set_up_spawned, save_round, tear_down};
@@ -122,10 +128,10 @@ void bench_levels(void) {
     const size_t more = 10 * count;
     double usual[3];
     double large[2];
-    race(runners, 3, &count, ROUNDS, usual);
-    race(runners, 2, &more, ROUNDS / 4, large);
+    race_by(processor_seconds, runners, 3, (const void *[]){&count, &count, &count}, ROUNDS, usual);
+    race_by(processor_seconds, runners, 2, (const void *[]){&more, &more}, ROUNDS / 4, large);
 
-    report_title("A scene of 10,000 entries with two values each");
+    report_title("A scene of 10,000 entries with two values each, in processor time");
     report("spawning it", usual[0] * 1e3, "ms", (target){0});
     report("as times parsing it and plain spawns", usual[0] / usual[2], "x",
            (target){AT_MOST, 1.5});

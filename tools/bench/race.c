@@ -64,8 +64,8 @@ void race(const runner *const *runners, size_t count, const void *work, int roun
     race_apart(runners, count, works, rounds, best);
 }
 
-void race_apart(const runner *const *runners, size_t count, const void *const *works, int rounds,
-                double *best) {
+void race_by(double (*now)(void), const runner *const *runners, size_t count,
+             const void *const *works, int rounds, double *best) {
     void **states = must_allocate(count, sizeof(void *));
     for (size_t i = 0; i < count; i++) {
         states[i] = runners[i]->set_up(works[i]);
@@ -74,9 +74,9 @@ void race_apart(const runner *const *runners, size_t count, const void *const *w
     for (int round = 0; round < (is_smoke_test ? 1 : rounds); round++) {
         for (size_t i = 0; i < count; i++) {
             if (states[i] != NULL) {
-                const double start = seconds_now();
+                const double start = now();
                 runners[i]->round(states[i]);
-                best[i] = fmin(best[i], seconds_now() - start);
+                best[i] = fmin(best[i], now() - start);
             }
         }
     }
@@ -86,6 +86,11 @@ void race_apart(const runner *const *runners, size_t count, const void *const *w
         }
     }
     free(states);
+}
+
+void race_apart(const runner *const *runners, size_t count, const void *const *works, int rounds,
+                double *best) {
+    race_by(seconds_now, runners, count, works, rounds, best);
 }
 
 void report_title(const char *title) {

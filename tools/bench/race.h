@@ -25,6 +25,9 @@ void race(const runner *const *runners, size_t count, const void *work, int roun
 /* The same, where each runner has its own work. */
 void race_apart(const runner *const *runners, size_t count, const void *const *works, int rounds,
                 double *best);
+/* The same, by another clock. */
+void race_by(double (*now)(void), const runner *const *runners, size_t count,
+             const void *const *works, int rounds, double *best);
 
 typedef enum target_kind {
     NO_TARGET,
