@@ -59,6 +59,9 @@ void call_private_pool(void);
 void call_set_json(void);
 void call_get_json(void);
 
+/* saves.c */
+void call_save(void);
+
 /* visits.c */
 void call_each(void);
 

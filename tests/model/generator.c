@@ -38,6 +38,7 @@ static const call_kind kinds[] = {
     {.make = call_release_unused, .weight = 4},
     {.make = call_private_pool, .weight = 2},
     {.make = call_each, .weight = 50},
+    {.make = call_save, .weight = 6},
     {.make = call_update, .weight = 100, .essential = true},
     {.make = call_wait, .weight = 6},
     {.make = call_post, .weight = 12},
