@@ -238,7 +238,8 @@ static void request_on_reload(const char *what) {
 
 /* [U9] [R1] In on_reload an unused pool has its new version already, so a request keeps that. */
 START_TEST(on_reload_does_not_renew_an_unused_pool_again) {
-    assert_ok(htch_pool_close(game.world, open_ship("")));
+    const htch_pool pool = open_ship("");
+    assert_ok(htch_pool_close(game.world, pool));
     game.on_manager_event = request_on_reload;
     edit_ship("new", "");
     wait_for_requests();
