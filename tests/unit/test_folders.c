@@ -5,6 +5,7 @@
 #include "base/limits.h"
 #include "os/file.h"
 #include "support/files_fixture.h"
+#include "support/wine.h"
 
 /* On Windows no name holds a backslash or a colon. */
 #if defined(_WIN32)
@@ -163,18 +164,17 @@ END_TEST
 
 /* [A2] Also in a folder so large that it is not read again at each change. */
 START_TEST(follows_a_growing_folder_in_linear_time) {
-    enum {
-        FILES = 3000
-    };
+    /* Wine itself reads the whole folder for each new name. */
+    const int count = is_wine() ? 500 : 3000;
     mount_game();
     char name[32];
-    for (int i = 0; i < FILES; i++) {
+    for (int i = 0; i < count; i++) {
         (void)snprintf(name, sizeof name, "game/f%d", i);
         scratch_write_text(name, "");
         (void)identity_of(name + strlen("game/"));
     }
     /* Reading it each time would allocate about three times as often. */
-    ck_assert_uint_lt(files_heap.calls, (size_t)FILES * 6);
+    ck_assert_uint_lt(files_heap.calls, (size_t)count * 6);
     scratch_write_text("game/LATE", "late");
     assert_reads("late", "late");
 }
