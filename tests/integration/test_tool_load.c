@@ -15,11 +15,11 @@ START_TEST(ls_gives_key_size_and_the_mount_that_wins) {
     scratch_write_text("base/a.txt", "old");
     scratch_write_text("base/deep/B.txt", "12345");
     zip_of_text("mod.zip", "a.txt", "newer!");
-    scratch_write_text("base/\u00E9\033", "");
+    scratch_write_text("base/\u00E9\177", "");
     const tool_result *result = EXPECT_EXIT(0, "ls", "-m", "base", "-m", "mod.zip");
     ck_assert_str_eq(result->out, "a.txt                6  mod.zip\n"
                                   "deep/B.txt           5  base\n"
-                                  "\u00E9\\x1b                0  base\n");
+                                  "\u00E9\\x7f                0  base\n");
     result = EXPECT_EXIT(0, "ls", "-m", "base", "-m", "mod.zip", "DEEP/*", "--json");
     ck_assert_str_eq(result->out, "{\"key\":\"deep/B.txt\",\"size\":5,\"mount\":\"base\"}\n");
 }
@@ -140,6 +140,9 @@ END_TEST
 
 /* What cannot be printed is a failure, and never lands in another file. */
 START_TEST(closed_standard_streams_are_no_crash) {
+    if (windows_lacks("shell that closes a program's streams")) {
+        return;
+    }
     scratch_write_text("game/a.txt", "a");
     const tool_setting shell = {.program = "sh"};
     const char *const quiet = "\"$0\" load -m game <&- 2>&-";

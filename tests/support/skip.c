@@ -4,7 +4,8 @@
 #include <stdio.h>
 
 void skip_for_lack_of(const char *what) {
-    printf("Not run in full: %s, as this system has no %s\n", tcase_name(), what);
+    const char *test = tcase_name();
+    printf("Not run in full: %s, as this system has no %s\n", test != NULL ? test : "all", what);
     (void)fflush(stdout);
 }
 
