@@ -40,7 +40,9 @@ endif()
 
 # stb_image is only a header, which tells its version in its first line.
 function(hatchery_find_stb)
-    pkg_check_modules(HATCHERY_STB QUIET stb)
+    if(PKG_CONFIG_FOUND)
+        pkg_check_modules(HATCHERY_STB QUIET stb)
+    endif()
     find_path(HATCHERY_STB_DIR stb_image.h HINTS ${HATCHERY_STB_INCLUDE_DIRS} PATH_SUFFIXES stb)
     if(HATCHERY_STB_DIR)
         file(STRINGS ${HATCHERY_STB_DIR}/stb_image.h title LIMIT_COUNT 1)
