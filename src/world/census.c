@@ -14,7 +14,7 @@
 /* In a hook the parent may be dead already, and then the child stands alone. */
 static bool is_in_place(const htch_world *world, slot_ref slot) {
     return htch__slot_has(slot, SLOT_PREFAB_CHILD) &&
-           htch__slot_is_live(htch__parent_of(world, slot));
+           htch__slot_is_live(htch__slot_at(world, htch__links_of(slot)->parent));
 }
 
 /* --- Listing --- */
@@ -118,7 +118,7 @@ uint32_t htch__census_find(const world_census *census, slot_ref slot, const char
     }
     slot_ref top = slot;
     while (is_in_place(census->world, top)) {
-        top = htch__parent_of(census->world, top);
+        top = htch__slot_at(census->world, htch__links_of(top)->parent);
     }
     *path = slot.page->store->layout->path + strlen(top.page->store->layout->path);
     *path += **path == '/';

@@ -293,13 +293,14 @@ typedef enum object_source {
 static ALWAYS_INLINE void commit(const spawn_job *job, uint32_t *members, object_source source) {
     htch_world *world = job->world;
     const size_t nodes = htch__job_nodes(job);
-    slot_ref root = {0};
-    for (size_t tree = 0; tree < job->count; tree++) {
-        root = place_root(job, members[tree * nodes], source != FROM_IDLE, tree);
+    slot_ref root;
+    size_t placed = 0;
+    do {
+        root = place_root(job, members[placed * nodes], source != FROM_IDLE, placed);
         if ((job->steps & STEP_CHILDREN) != 0) {
-            place_tree(job, root, &members[tree * nodes], source == FROM_RESERVED);
+            place_tree(job, root, &members[placed * nodes], source == FROM_RESERVED);
         }
-    }
+    } while (++placed < job->count);
     if ((job->steps & (STEPS_STAGED | STEP_ON_SPAWN | STEP_WIRE)) == 0 &&
         world->replicators == NULL) {
         return;

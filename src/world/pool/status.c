@@ -191,6 +191,7 @@ static void drop_revision(htch_world *world, pool_record *pool, drop_mode drop) 
     htch__pool_end_load(world, pool);
     htch__revision_retire(world, pool->revision, drop);
     pool->revision = NULL;
+    pool->store = NULL;
     pool->prewarm_goal = 0;
     pool->awaits_refill = false;
     pool->is_file_gone = false;

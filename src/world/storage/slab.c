@@ -240,9 +240,10 @@ static htch_status add_slab(htch_world *world, object_store *store) {
     }
     *slab = (slot_slab){.page_count = page_count, .rows = rows};
     slab->pages = (void *)((uint8_t *)slab + pages_offset());
-    for (uint32_t i = 0; i < page_count; i++) {
-        init_page(world, store, slab, i);
-    }
+    uint32_t made = 0;
+    do {
+        init_page(world, store, slab, made);
+    } while (++made < page_count);
     store->rows += rows;
     htch__list_push(&store->slabs, &slab->link);
     if (!add_sides(world, slab, store->sides)) {
