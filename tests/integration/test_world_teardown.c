@@ -199,6 +199,18 @@ START_TEST(a_deep_chain_ends_from_its_leaf) {
 }
 END_TEST
 
+/* [P3] [P6] The discarded parent goes first and brings the pool down to `max`, so its child stays.
+ */
+START_TEST(a_pool_over_its_max_takes_a_parent_back_first) {
+    open_pools();
+    const htch_instance parent = spawn(debris);
+    spawn_with(debris, (htch_spawn_desc){.parent = parent});
+    set_policy(debris, (htch_policy){.max = 1});
+    assert_ok(htch_discard(game.world, parent));
+    assert_counts(debris, 0, 1, 0);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_game(tests);
     tcase_add_loop_test(tests, hooks_may_ask_for_any_number_of_teardowns, 0, 2);
@@ -206,6 +218,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_teardown_runs_hooks_from_the_top_down, 0, 6);
     tcase_add_loop_test(tests, a_moved_tree_does_not_escape, 0, 2);
     tcase_add_test(tests, a_match_follows_a_parent_that_a_hook_ends);
+    tcase_add_test(tests, a_pool_over_its_max_takes_a_parent_back_first);
     tcase_add_test(tests, many_groups_stay_apart);
     tcase_add_test(tests, a_deep_chain_ends_from_its_leaf);
 }
