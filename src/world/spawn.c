@@ -551,7 +551,9 @@ htch_status htch__spawn_check(const htch_world *world, htch_pool pool, const htc
 
 static htch_status check_now(htch_world *world, pool_record *pool, const htch_spawn_desc *desc,
                              size_t count) {
-    if (desc->parent.id != 0 && !htch__slot_is_live(htch__slot_of(world, desc->parent))) {
+    const slot_ref parent =
+        desc->parent.id != 0 ? htch__slot_of(world, desc->parent) : (slot_ref){0};
+    if (parent.page != NULL && !htch__slot_is_live(parent)) {
         return FAILURE(HTCH_NOT_LOADED,
                        "%s: the spawn's parent is still pending; use htch_spawn_async, which waits "
                        "for it",
