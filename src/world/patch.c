@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/memory.h"
 #include "base/suggest.h"
 #include "codec/json/number.h"
 #include "prefab/error_location.h"
@@ -25,9 +26,9 @@ typedef struct late_instance {
 /* One field, or one member of a transform. */
 typedef struct patch_write {
     struct patch_write *next;
-    uint32_t node, offset, size;
     held_value *held; /* If set, the bytes are its own. */
     late_instance *instances;
+    uint32_t node, offset, size;
     uint8_t bytes[];
 } patch_write;
 
@@ -55,7 +56,9 @@ static patch_builder *builder_of(field_writer *writer) {
 static uint8_t *open_write(patch_builder *builder, uint32_t offset, uint32_t size, bool holds) {
     htch_world *world = builder->world;
     const patch_source *source = builder->source;
-    patch_write *write = htch__arena_alloc(builder->arena, sizeof *write + (holds ? 0 : size));
+    /* A scene keeps thousands of these, so the bytes start in the struct's own padding. */
+    const size_t needed = offsetof(patch_write, bytes) + (holds ? 0 : size);
+    patch_write *write = htch__arena_alloc(builder->arena, htch__max_size(needed, sizeof *write));
     if (write == NULL) {
         return NULL;
     }
