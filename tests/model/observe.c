@@ -58,6 +58,10 @@ static uint32_t reasons_from_parent(const life *parent) {
          * have been explained yet, since deaths are not observed parent first. */
         reasons |= BIT(HTCH_REASON_PARENT) | reasons_from_parent(parent->parent);
     }
+    if (!parent->despawn_hooks && may_be_recycled(parent)) {
+        /* A teardown may have been waiting for it, and a spawn have come first. */
+        reasons |= BIT(HTCH_REASON_RECYCLED);
+    }
     return (reasons & inherited) | (reasons & ~inherited ? BIT(HTCH_REASON_PARENT) : 0);
 }
 
