@@ -98,7 +98,7 @@ void htch__kill(htch_world *world, slot_ref slot, uint64_t death) {
 /* Whether neither a hook nor anything further up the stack would look at the slot once it died.
  * A pool that is over its `max` destroys the first objects to come back, so there the order shows.
  */
-static bool would_die_unseen(const htch_world *world, slot_ref slot) {
+static COLD bool would_die_unseen(const htch_world *world, slot_ref slot) {
     return !htch__slot_is_dead(slot) && slot.page->store->on_despawn == NULL &&
            !htch__slot_has(slot, SLOT_PINNED | SLOT_WATCHED | SLOT_REPLICA) &&
            !htch__is_being_visited(world, slot) && !slot.page->store->pool->is_over_max;
