@@ -43,7 +43,8 @@ int wmain(int argc, wchar_t **wide);
 /* The arguments of main() would be in the system's code page, which lacks most letters. */
 int wmain(int argc, wchar_t **wide) {
     prepare_output();
-    char **argv = calloc((size_t)argc + 1, sizeof *argv);
+    static char **argv; /* They last as long as the program. */
+    argv = calloc((size_t)argc + 1, sizeof *argv);
     bool has_memory = argv != NULL;
     for (int i = 0; has_memory && i < argc; i++) {
         argv[i] = htch__from_utf16(wide[i]);
