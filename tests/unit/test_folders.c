@@ -165,7 +165,7 @@ END_TEST
 /* [A2] Also in a folder so large that it is not read again at each change. */
 START_TEST(follows_a_growing_folder_in_linear_time) {
     /* Wine itself reads the whole folder for each new name. */
-    const int count = is_wine() ? 500 : 3000;
+    const int count = is_wine() ? 800 : 3000;
     mount_game();
     char name[32];
     for (int i = 0; i < count; i++) {
