@@ -144,7 +144,7 @@ htch_status htch_assets_sweep(htch_assets *assets) {
         return status;
     }
     htch__assets_lock(assets);
-    if (assets->gate.scope == SCOPE_TOP) {
+    if (assets->call_guard.scope == SCOPE_TOP) {
         /* This call does the work itself, so the game's loop need not hear of it. */
         const bool was_awake = assets->wake.is_awake;
         assets->wake.is_awake = true;
@@ -248,7 +248,7 @@ static bool release_a_pool(htch_assets *assets, time_budget *budget) {
     for (list_node *node = subscribers->next; !has_released && node != subscribers;
          node = node->next) {
         assets_subscriber *subscriber = CONTAINER_OF(node, assets_subscriber, link);
-        has_released = subscriber->relieve(subscriber, budget);
+        has_released = subscriber->release_for_budget(subscriber, budget);
     }
     htch__assets_lock(assets);
     assets->cache.pools_may_help = has_released;

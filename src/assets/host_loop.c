@@ -29,7 +29,7 @@ static void poll_manager(loop_client *client) {
 }
 
 static bool is_at_top_level(loop_client *client) {
-    return assets_of(client)->gate.scope == SCOPE_TOP && !htch__thread_is_sealed();
+    return assets_of(client)->call_guard.scope == SCOPE_TOP && !htch__thread_is_sealed();
 }
 
 htch_status htch__host_loop_join(htch_assets *assets) {

@@ -82,9 +82,9 @@ htch_status htch_file_read(htch_assets *assets, const char *key,
     if (status != HTCH_OK) {
         return status;
     }
-    const call_scope outer = htch__gate_enter(&assets->gate, SCOPE_CALLBACK);
+    const call_scope outer = htch__guard_enter(&assets->call_guard, SCOPE_CALLBACK);
     receive(file.bytes, file.size, user);
-    htch__gate_leave(&assets->gate, outer);
+    htch__guard_leave(&assets->call_guard, outer);
     htch__free(assets->allocator, file.bytes, file.size + 1);
     return HTCH_OK;
 }
@@ -135,12 +135,12 @@ htch_status htch_asset_warnings(htch_assets *assets, htch_asset asset,
         entry->kind->warn(assets, &entry->content.job, &messages);
     }
     const bool is_whole = !messages.failed;
-    const call_scope outer = htch__gate_enter(&assets->gate, SCOPE_CALLBACK);
+    const call_scope outer = htch__guard_enter(&assets->call_guard, SCOPE_CALLBACK);
     for (size_t at = 0; is_whole && at < messages.size;
          at += strlen((char *)messages.bytes + at) + 1) {
         visit((const char *)messages.bytes + at, user);
     }
-    htch__gate_leave(&assets->gate, outer);
+    htch__guard_leave(&assets->call_guard, outer);
     htch__buffer_free(&messages);
     return is_whole ? HTCH_OK : htch__no_memory();
 }
@@ -232,9 +232,9 @@ static void visit_edge(const reference_visitor *visitor, const entry_edge *edge)
         htch__error_save(&error);
         reference.error = error.text;
     }
-    const call_scope outer = htch__gate_enter(&visitor->assets->gate, SCOPE_CALLBACK);
+    const call_scope outer = htch__guard_enter(&visitor->assets->call_guard, SCOPE_CALLBACK);
     visitor->visit(&reference, visitor->user);
-    htch__gate_leave(&visitor->assets->gate, outer);
+    htch__guard_leave(&visitor->assets->call_guard, outer);
 }
 
 /* Visits either the bases or all the rest. */

@@ -121,7 +121,7 @@ struct file_system *htch__job_files(const asset_job *job);
 const asset_entry *htch__job_part(const asset_job *job, uint32_t index);
 const void *htch__part_data(const asset_entry *part);
 
-/* --- On the owning thread. These check no gate --- */
+/* --- On the owning thread. These check no call guard --- */
 
 /* NULL unless `asset` is loaded and of this kind. */
 void *htch__asset_data_of(htch_assets *assets, htch_asset asset, const asset_kind *kind);

@@ -647,9 +647,9 @@ static htch_status run_on_read(asset_entry *entry) {
         return HTCH_OK;
     }
     htch__assets_unlock(assets);
-    const call_scope outer = htch__gate_enter(&assets->gate, SCOPE_RESOURCE_HOOK);
+    const call_scope outer = htch__guard_enter(&assets->call_guard, SCOPE_RESOURCE_HOOK);
     const htch_status status = loader->on_read(entry->key, loader->on_read_user);
-    htch__gate_leave(&assets->gate, outer);
+    htch__guard_leave(&assets->call_guard, outer);
     htch__assets_lock(assets);
     return status;
 }

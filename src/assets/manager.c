@@ -65,7 +65,7 @@ static void configure(htch_assets *assets, const htch_assets_desc *desc, block_c
     htch__guard_allocator(&assets->guard, desc->allocator);
     assets->blocks = blocks;
     assets->allocator = blocks != NULL ? htch__blocks_allocator(blocks) : &assets->guard.outer;
-    assets->gate.has_roaming_code = desc->allocator != NULL;
+    assets->call_guard.has_worker_callbacks = desc->allocator != NULL;
     assets->limits = complete_limits(desc->limits);
 
     assets->desc = *desc;

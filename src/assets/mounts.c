@@ -124,8 +124,8 @@ htch_status htch_list(htch_assets *assets, const char *pattern,
         return FAILURE(HTCH_INVALID, "%s: `visit` is NULL", __func__);
     }
     key_visitor visitor = {visit, user};
-    const call_scope outer = htch__gate_enter(&assets->gate, SCOPE_CALLBACK);
+    const call_scope outer = htch__guard_enter(&assets->call_guard, SCOPE_CALLBACK);
     status = htch__files_list(assets->files, pattern, visit_key, &visitor);
-    htch__gate_leave(&assets->gate, outer);
+    htch__guard_leave(&assets->call_guard, outer);
     return status;
 }

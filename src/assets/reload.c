@@ -220,9 +220,9 @@ static void announce(const asset_entry *entry) {
         subscriber->reloaded(subscriber, entry->handle, entry->key);
     }
     if (assets->desc.on_reload != NULL) {
-        const call_scope outer = htch__gate_enter(&assets->gate, SCOPE_CALLBACK);
+        const call_scope outer = htch__guard_enter(&assets->call_guard, SCOPE_CALLBACK);
         assets->desc.on_reload(entry->handle, entry->key, assets->desc.user);
-        htch__gate_leave(&assets->gate, outer);
+        htch__guard_leave(&assets->call_guard, outer);
     }
     htch__assets_lock(assets);
 }

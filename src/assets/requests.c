@@ -50,9 +50,9 @@ static void explain(const load_request *request, saved_error *out) {
 static void run_completion(const load_request *request, const char *error) {
     htch_assets *assets = request->assets;
     const htch_load_event event = {assets, request->key, request->status, error, request->asset};
-    const call_scope outer = htch__gate_enter(&assets->gate, SCOPE_CALLBACK);
+    const call_scope outer = htch__guard_enter(&assets->call_guard, SCOPE_CALLBACK);
     request->desc.on_complete(&event, request->desc.user);
-    htch__gate_leave(&assets->gate, outer);
+    htch__guard_leave(&assets->call_guard, outer);
 }
 
 /* The request counts as done from the moment that its callback begins. */

@@ -14,7 +14,7 @@ htch_status htch__assets_admit(const htch_assets *assets, call_kind kind, const 
     if (assets == NULL) {
         return FAILURE(HTCH_INVALID, "%s: `assets` is NULL", function);
     }
-    return htch__gate_check(&assets->gate, kind, function);
+    return htch__guard_check(&assets->call_guard, kind, function);
 }
 
 htch_status htch__assets_admit_running(const htch_assets *assets, call_kind kind,
@@ -84,17 +84,17 @@ double htch__assets_now(htch_assets *assets) {
     if (assets->desc.clock == NULL) {
         return (double)uv_hrtime() * 1e-9;
     }
-    const call_scope outer = htch__gate_enter(&assets->gate, SCOPE_SEALED);
+    const call_scope outer = htch__guard_enter(&assets->call_guard, SCOPE_SEALED);
     const double now = assets->desc.clock(assets->desc.user);
-    htch__gate_leave(&assets->gate, outer);
+    htch__guard_leave(&assets->call_guard, outer);
     return now;
 }
 
 void htch__assets_call(htch_assets *assets, void (*callback)(void *user)) {
     if (callback != NULL) {
-        const call_scope outer = htch__gate_enter(&assets->gate, SCOPE_CALLBACK);
+        const call_scope outer = htch__guard_enter(&assets->call_guard, SCOPE_CALLBACK);
         callback(assets->desc.user);
-        htch__gate_leave(&assets->gate, outer);
+        htch__guard_leave(&assets->call_guard, outer);
     }
 }
 
@@ -123,9 +123,9 @@ void htch__assets_log(htch_assets *assets, htch_log_level level, const char *for
     if (assets->desc.log == NULL) {
         log_to_stderr(assets, level, message);
     } else {
-        const call_scope outer = htch__gate_enter(&assets->gate, SCOPE_SEALED);
+        const call_scope outer = htch__guard_enter(&assets->call_guard, SCOPE_SEALED);
         assets->desc.log(level, message, assets->desc.user);
-        htch__gate_leave(&assets->gate, outer);
+        htch__guard_leave(&assets->call_guard, outer);
     }
     htch__error_restore(&last_error);
 }
@@ -148,8 +148,8 @@ file_system *htch__assets_files(htch_assets *assets) {
     return assets->files;
 }
 
-call_gate *htch__assets_gate(htch_assets *assets) {
-    return &assets->gate;
+call_guard *htch__assets_call_guard(htch_assets *assets) {
+    return &assets->call_guard;
 }
 
 const htch_allocator *htch__assets_base_allocator(const htch_assets *assets) {

@@ -121,7 +121,7 @@ struct htch_assets {
     const asset_kind *prefab_kind;
 
     /* The owning thread's alone. */
-    call_gate gate;
+    call_guard call_guard;
     list_node subscribers;
     handle_table asset_handles;
     file_source *described_file; /* behind the last htch_file_info */
@@ -146,7 +146,8 @@ struct htch_assets {
     wake_state wake;
 };
 
-/* What every public function begins with: `assets` is not NULL, and the gate allows the call. */
+/* What every public function begins with: `assets` is not NULL, and the call guard allows the call.
+ */
 htch_status htch__assets_admit(const htch_assets *assets, call_kind kind, const char *function);
 /* The same, for a call that is refused once shutdown has begun. */
 htch_status htch__assets_admit_running(const htch_assets *assets, call_kind kind,

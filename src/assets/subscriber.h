@@ -1,14 +1,14 @@
 /* The asset manager as the rest of the library sees it. It knows nothing of worlds beyond a list of
  * subscribers. These functions are for the owning thread. They take the manager's lock themselves,
- * and check no gate: their callers have. */
+ * and check no call guard: their callers have. */
 #ifndef HTCH_ASSETS_SUBSCRIBER_H
 #define HTCH_ASSETS_SUBSCRIBER_H
 
 #include <hatchery/assets.h>
 
 #include "base/budget.h"
+#include "base/call_guard.h"
 #include "base/compiler.h"
-#include "base/gate.h"
 #include "base/list.h"
 #include "os/loop_driver.h"
 #include "os/work_queue.h"
@@ -38,7 +38,7 @@ typedef struct assets_subscriber {
     /* Over the memory budget with no unheld asset left: start to release one pool. Returns false if
      * it has none to give. `budget` bounds the work, and the manager asks again while it is over.
      */
-    bool (*relieve)(struct assets_subscriber *self, time_budget *budget);
+    bool (*release_for_budget)(struct assets_subscriber *self, time_budget *budget);
 } assets_subscriber;
 
 /* HTCH_SHUT_DOWN once the manager has begun to shut down. */
@@ -50,7 +50,7 @@ void htch__assets_resume_reload(htch_assets *assets, htch_asset asset);
 
 /* By the game's clock. */
 double htch__assets_now(htch_assets *assets);
-call_gate *htch__assets_gate(htch_assets *assets);
+call_guard *htch__assets_call_guard(htch_assets *assets);
 const htch_limits *htch__assets_limits(const htch_assets *assets);
 struct file_system *htch__assets_files(htch_assets *assets);
 /* The default allocator, or a copy of the game's as the game gave it. A world may outlive the

@@ -1,9 +1,9 @@
 target_sources(hatchery_objects PRIVATE
     arena.c
     buffer.c
+    call_guard.c
     chunk_lists.c
     error.c
-    gate.c
     keyed_lists.c
     memory.c
     scheduler.c

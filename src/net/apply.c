@@ -47,8 +47,8 @@ static htch_status check_components(const htch_client *client, const client_shap
             return other_fields(client, replica, type, "server's");
         }
     }
-    for (uint32_t i = 0; i < replica->layout->part_count; i++) {
-        const component_type *type = replica->layout->parts[i].type;
+    for (uint32_t i = 0; i < replica->layout->component_count; i++) {
+        const component_type *type = replica->layout->components[i].type;
         if (!has_component(client, shape, type) && htch__component_is_sent(type)) {
             return other_fields(client, replica, type, "client's");
         }

@@ -98,16 +98,16 @@ static bool define_key(server_stream *stream, htch_pool pool) {
 }
 
 static server_shape *make_shape(server_stream *stream, const object_layout *layout) {
-    server_shape *shape = htch__arena_alloc(&stream->schema.arena,
-                                            sizeof *shape + layout->part_count * sizeof(size_t));
+    server_shape *shape = htch__arena_alloc(
+        &stream->schema.arena, sizeof *shape + layout->component_count * sizeof(size_t));
     const char *path = htch__arena_copy(&stream->schema.arena, layout->path);
     if (shape == NULL || path == NULL) {
         return NULL;
     }
     shape->path = path;
     shape->transform = *htch__file_transform(layout);
-    for (uint32_t i = 0; i < layout->part_count; i++) {
-        const size_t number = htch__schema_find(&stream->schema, layout->parts[i].type);
+    for (uint32_t i = 0; i < layout->component_count; i++) {
+        const size_t number = htch__schema_find(&stream->schema, layout->components[i].type);
         if (number < stream->schema.count) {
             shape->components[shape->component_count++] = number;
         }
@@ -144,8 +144,8 @@ static server_shape *define_shape(server_stream *stream, const instance_view *in
 static bool fits(const server_stream *stream, const server_shape *shape,
                  const object_layout *layout) {
     size_t count = 0;
-    for (uint32_t i = 0; i < layout->part_count; i++) {
-        const component_type *type = layout->parts[i].type;
+    for (uint32_t i = 0; i < layout->component_count; i++) {
+        const component_type *type = layout->components[i].type;
         if (count < shape->component_count &&
             stream->schema.components[shape->components[count]].type == type) {
             count++;

@@ -1,6 +1,6 @@
 #include "os/guarded_allocator.h"
 
-#include "base/gate.h"
+#include "base/call_guard.h"
 #include "os/allocator.h"
 
 static void *sealed_alloc(size_t size, size_t align, void *user) {

@@ -68,15 +68,15 @@ static htch_status check_component(const layout_builder *builder, const componen
 }
 
 static int by_registration(const void *left, const void *right) {
-    const uint32_t a = ((const object_part *)left)->type->id.id;
-    const uint32_t b = ((const object_part *)right)->type->id.id;
+    const uint32_t a = ((const placed_component *)left)->type->id.id;
+    const uint32_t b = ((const placed_component *)right)->type->id.id;
     return (a > b) - (a < b);
 }
 
-static htch_status place_parts(object_layout *layout, object_part *parts) {
+static htch_status place_parts(object_layout *layout, placed_component *parts) {
     size_t end = sizeof(htch_transform);
     size_t align = LEAST_ALIGN;
-    for (uint32_t i = 0; i < layout->part_count; i++) {
+    for (uint32_t i = 0; i < layout->component_count; i++) {
         const htch_component_desc *desc = &parts[i].type->desc;
         const size_t offset = htch__align_up(end, desc->align);
         end = offset + desc->size;
@@ -99,7 +99,7 @@ static htch_status place_parts(object_layout *layout, object_part *parts) {
 static htch_status choose_parts(layout_builder *builder, uint32_t node) {
     const value_list members = components_of(builder, node);
     const size_t most = htch__min_size(members.count, builder->source->components->count);
-    object_part *parts = allocate(builder, most, sizeof *parts);
+    placed_component *parts = allocate(builder, most, sizeof *parts);
     if (parts == NULL) {
         return HTCH_NO_MEMORY;
     }
@@ -111,17 +111,17 @@ static htch_status choose_parts(layout_builder *builder, uint32_t node) {
             return status;
         }
         if (type != NULL && status == HTCH_OK) {
-            parts[layout->part_count++].type = type;
+            parts[layout->component_count++].type = type;
         }
     }
-    qsort(parts, layout->part_count, sizeof *parts, by_registration);
-    layout->parts = parts;
+    qsort(parts, layout->component_count, sizeof *parts, by_registration);
+    layout->components = parts;
     return place_parts(layout, parts);
 }
 
 static bool index_parts(const layout_builder *builder, object_layout *layout) {
-    const uint32_t parts = layout->part_count;
-    layout->offset_count = parts > 0 ? layout->parts[parts - 1].type->id.id + 1 : 0;
+    const uint32_t parts = layout->component_count;
+    layout->offset_count = parts > 0 ? layout->components[parts - 1].type->id.id + 1 : 0;
     uint32_t *offsets = allocate(builder, layout->offset_count, sizeof *offsets);
     if (offsets == NULL) {
         return false;
@@ -130,7 +130,7 @@ static bool index_parts(const layout_builder *builder, object_layout *layout) {
         offsets[id] = NO_OFFSET;
     }
     for (uint32_t i = 0; i < parts; i++) {
-        offsets[layout->parts[i].type->id.id] = layout->parts[i].offset;
+        offsets[layout->components[i].type->id.id] = layout->components[i].offset;
     }
     layout->offsets = offsets;
     return true;
@@ -140,14 +140,14 @@ static bool index_parts(const layout_builder *builder, object_layout *layout) {
 static uint32_t spans_around_kept_fields(const object_layout *layout, byte_span *spans) {
     uint32_t count = 0;
     uint32_t start = 0;
-    for (uint32_t i = 0; i < layout->part_count; i++) {
-        const htch_component_desc *desc = &layout->parts[i].type->desc;
+    for (uint32_t i = 0; i < layout->component_count; i++) {
+        const htch_component_desc *desc = &layout->components[i].type->desc;
         for (const htch_field *field = desc->fields; field < desc->fields + desc->field_count;
              field++) {
             if (field->type != HTCH_FIELD_KEPT) {
                 continue;
             }
-            const uint32_t kept = layout->parts[i].offset + (uint32_t)field->offset;
+            const uint32_t kept = layout->components[i].offset + (uint32_t)field->offset;
             if (spans != NULL) {
                 spans[count] = (byte_span){start, kept - start};
             }

@@ -10,10 +10,10 @@
 #define NO_OFFSET UINT32_MAX
 #define NO_NODE UINT32_MAX
 
-typedef struct object_part {
+typedef struct placed_component {
     const component_type *type;
     uint32_t offset;
-} object_part;
+} placed_component;
 
 /* An instance field that the prefab points at a node of its own tree. */
 typedef struct node_wire {
@@ -25,10 +25,10 @@ typedef struct node_wire {
 typedef struct object_layout {
     uint32_t stride, align; /* the stride is a multiple of 8 */
     const uint8_t *template;
-    const object_part *parts; /* in order of registration */
-    const byte_span *resets;  /* all but the kept fields */
-    const uint32_t *offsets;  /* by component id */
-    uint32_t part_count, reset_count, offset_count;
+    const placed_component *components; /* in order of registration */
+    const byte_span *resets;            /* all but the kept fields */
+    const uint32_t *offsets;            /* by component id */
+    uint32_t component_count, reset_count, offset_count;
     bool has_kept_fields, has_on_create, has_on_spawn, has_on_despawn, has_on_destroy;
 
     const char *name; /* "" for the root */

@@ -248,8 +248,8 @@ htch_status htch_prefab_json(htch_assets *assets, htch_asset asset,
     if (assets == NULL || receive == NULL) {
         return FAILURE(HTCH_INVALID, "htch_prefab_json: `assets` and `receive` cannot be NULL");
     }
-    call_gate *gate = htch__assets_gate(assets);
-    const htch_status status = htch__gate_check(gate, CALL_READ, __func__);
+    call_guard *guard = htch__assets_call_guard(assets);
+    const htch_status status = htch__guard_check(guard, CALL_READ, __func__);
     if (status != HTCH_OK) {
         return status;
     }
@@ -265,9 +265,9 @@ htch_status htch_prefab_json(htch_assets *assets, htch_asset asset,
     htch__json_write(&text, tree->root, (json_style){.indented = true, .escape_at = true});
     const bool is_whole = !text.failed;
     if (is_whole) {
-        const call_scope outer = htch__gate_enter(gate, SCOPE_CALLBACK);
+        const call_scope outer = htch__guard_enter(guard, SCOPE_CALLBACK);
         receive((const char *)text.bytes, text.size, user);
-        htch__gate_leave(gate, outer);
+        htch__guard_leave(guard, outer);
     }
     htch__buffer_free(&text);
     return is_whole ? HTCH_OK : htch__no_memory();

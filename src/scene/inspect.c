@@ -58,7 +58,7 @@ htch_status htch_scene_inspect(htch_assets *assets, const char *key,
     if (status != HTCH_OK) {
         return status;
     }
-    const call_scope outer = htch__gate_enter(htch__assets_gate(assets), SCOPE_CALLBACK);
+    const call_scope outer = htch__guard_enter(htch__assets_call_guard(assets), SCOPE_CALLBACK);
     for (const scene_reference *at = document->references; at != NULL; at = at->next) {
         const htch_reference reference = {.kind = kind_of(at),
                                           .written = at->written->string.text,
@@ -69,7 +69,7 @@ htch_status htch_scene_inspect(htch_assets *assets, const char *key,
                                           .status = HTCH_NOT_LOADED};
         visit(&reference, user);
     }
-    htch__gate_leave(htch__assets_gate(assets), outer);
+    htch__guard_leave(htch__assets_call_guard(assets), outer);
     htch__scene_free(document);
     return HTCH_OK;
 }
@@ -89,9 +89,10 @@ htch_status htch_scene_json(htch_assets *assets, const char *key, htch_receive_t
     htch__scene_free(document);
     status = text.failed ? htch__no_memory() : HTCH_OK;
     if (status == HTCH_OK) {
-        const call_scope outer = htch__gate_enter(htch__assets_gate(assets), SCOPE_RESOURCE_HOOK);
+        const call_scope outer =
+            htch__guard_enter(htch__assets_call_guard(assets), SCOPE_RESOURCE_HOOK);
         receive((const char *)text.bytes, text.size, user);
-        htch__gate_leave(htch__assets_gate(assets), outer);
+        htch__guard_leave(htch__assets_call_guard(assets), outer);
     }
     htch__buffer_free(&text);
     return status;

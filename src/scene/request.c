@@ -208,10 +208,10 @@ static void call_back(const scene_request *request) {
         event.error = error.text;
     }
     if (request->desc.on_complete != NULL) {
-        call_gate *gate = htch__assets_gate(request->assets);
-        const call_scope outer = htch__gate_enter(gate, SCOPE_CALLBACK);
+        call_guard *guard = htch__assets_call_guard(request->assets);
+        const call_scope outer = htch__guard_enter(guard, SCOPE_CALLBACK);
         request->desc.on_complete(&event, request->desc.user);
-        htch__gate_leave(gate, outer);
+        htch__guard_leave(guard, outer);
     } else if (status != HTCH_OK && status != HTCH_CANCELLED && status != HTCH_SHUT_DOWN) {
         htch__assets_log(request->assets, HTCH_LOG_ERROR, "%s", event.error);
     }

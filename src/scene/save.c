@@ -228,9 +228,10 @@ htch_status htch_scene_save(htch_world *world, const htch_save_desc *desc,
     byte_buffer text = {.allocator = htch__assets_allocator(assets)};
     status = write_scene(world, desc, &text);
     if (status == HTCH_OK) {
-        const call_scope outer = htch__gate_enter(htch__assets_gate(assets), SCOPE_RESOURCE_HOOK);
+        const call_scope outer =
+            htch__guard_enter(htch__assets_call_guard(assets), SCOPE_RESOURCE_HOOK);
         receive((const char *)text.bytes, text.size, user);
-        htch__gate_leave(htch__assets_gate(assets), outer);
+        htch__guard_leave(htch__assets_call_guard(assets), outer);
     }
     htch__buffer_free(&text);
     return status;

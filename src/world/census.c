@@ -101,11 +101,11 @@ static bool list_pools(world_census *census, const htch_save_desc *desc) {
     }
     qsort(pools, count, sizeof(pool_record *), by_key);
     census->entries = htch__alloc(world->allocator, census->capacity * sizeof *census->entries);
-    const call_scope outer = htch__gate_enter(world->gate, SCOPE_RESOURCE_HOOK);
+    const call_scope outer = htch__guard_enter(world->call_guard, SCOPE_RESOURCE_HOOK);
     for (size_t i = 0; i < count && census->entries != NULL; i++) {
         list_pool(census, desc, pools[i]);
     }
-    htch__gate_leave(world->gate, outer);
+    htch__guard_leave(world->call_guard, outer);
     htch__free(world->allocator, pools, capacity * sizeof(pool_record *));
     return census->entries != NULL;
 }

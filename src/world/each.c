@@ -106,7 +106,7 @@ static void visit_store(each_call *call, const object_store *store) {
 
 static void visit_stores(each_call *call, const pool_record *pool) {
     htch_world *world = call->world;
-    const call_scope outer = htch__gate_enter(world->gate, SCOPE_CALLBACK);
+    const call_scope outer = htch__guard_enter(world->call_guard, SCOPE_CALLBACK);
     world->visits.depth++;
     store_walk walk = htch__stores_of(world, pool);
     for (const object_store *store; (store = htch__next_store(&walk)) != NULL;) {
@@ -115,7 +115,7 @@ static void visit_stores(each_call *call, const pool_record *pool) {
     if (--world->visits.depth == 0) {
         show_fresh_instances(world);
     }
-    htch__gate_leave(world->gate, outer);
+    htch__guard_leave(world->call_guard, outer);
 }
 
 static htch_status check_query(const htch_world *world, const htch_query *query,

@@ -7,10 +7,11 @@
 
 static const hook_entry *list_hooks(const object_layout *layout, bool is_spawn,
                                     memory_arena *arena) {
-    hook_entry *hooks = htch__arena_alloc(arena, (layout->part_count + 1) * sizeof *hooks);
+    hook_entry *hooks = htch__arena_alloc(arena, (layout->component_count + 1) * sizeof *hooks);
     size_t count = 0;
-    for (uint32_t i = 0; hooks != NULL && i < layout->part_count; i++) {
-        const object_part *part = &layout->parts[is_spawn ? i : layout->part_count - 1 - i];
+    for (uint32_t i = 0; hooks != NULL && i < layout->component_count; i++) {
+        const placed_component *part =
+            &layout->components[is_spawn ? i : layout->component_count - 1 - i];
         const htch_component_desc *desc = &part->type->desc;
         const hook_entry hook = {is_spawn ? desc->on_spawn : desc->on_despawn, desc->user,
                                  part->offset};
@@ -46,7 +47,7 @@ static hook_call begin_resource_call(htch_world *world, slot_ref slot) {
 
 /* Points the event at one of the object's components, and returns that component's desc. */
 static const htch_component_desc *select_component(hook_call *call, uint32_t index) {
-    const object_part *part = &call->slot.page->store->layout->parts[index];
+    const placed_component *part = &call->slot.page->store->layout->components[index];
     call->event.data = htch__slot_object(call->slot) + part->offset;
     return &part->type->desc;
 }
@@ -103,20 +104,20 @@ static bool create_component(hook_call *call, uint32_t index) {
 
 bool htch__hooks_create(htch_world *world, slot_ref slot) {
     hook_call call = begin_resource_call(world, slot);
-    const call_scope outer = htch__gate_enter(world->gate, SCOPE_RESOURCE_HOOK);
+    const call_scope outer = htch__guard_enter(world->call_guard, SCOPE_RESOURCE_HOOK);
     bool created = true;
-    for (uint32_t i = 0; i < slot.page->store->layout->part_count && created; i++) {
+    for (uint32_t i = 0; i < slot.page->store->layout->component_count && created; i++) {
         created = create_component(&call, i);
     }
-    htch__gate_leave(world->gate, outer);
+    htch__guard_leave(world->call_guard, outer);
     return created;
 }
 
 void htch__hooks_destroy(htch_world *world, slot_ref slot) {
     hook_call call = begin_resource_call(world, slot);
-    const call_scope outer = htch__gate_enter(world->gate, SCOPE_RESOURCE_HOOK);
-    destroy_components(&call, slot.page->store->layout->part_count);
-    htch__gate_leave(world->gate, outer);
+    const call_scope outer = htch__guard_enter(world->call_guard, SCOPE_RESOURCE_HOOK);
+    destroy_components(&call, slot.page->store->layout->component_count);
+    htch__guard_leave(world->call_guard, outer);
 }
 
 /* --- init --- */

@@ -23,14 +23,14 @@ htch_status htch__hooks_check_depth(const htch_world *world);
 
 /* Only a call that may change the world gets here, so its scope is no stricter than a hook's. */
 static inline call_scope htch__hooks_enter(htch_world *world) {
-    const call_scope outer = world->gate->scope;
-    world->gate->scope = SCOPE_CALLBACK;
+    const call_scope outer = world->call_guard->scope;
+    world->call_guard->scope = SCOPE_CALLBACK;
     world->hook_depth++;
     return outer;
 }
 
 static inline void htch__hooks_leave(htch_world *world, call_scope outer) {
-    htch__gate_leave(world->gate, outer);
+    htch__guard_leave(world->call_guard, outer);
     world->hook_depth--;
 }
 

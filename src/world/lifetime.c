@@ -293,7 +293,7 @@ size_t htch_release_unused(htch_world *world) {
     while (release_longest_unused(world)) {
         count++;
     }
-    if (world->gate->scope == SCOPE_TOP) {
+    if (world->call_guard->scope == SCOPE_TOP) {
         (void)htch__revisions_reap(world, &(time_budget){.deadline = HTCH_FOREVER});
         htch__assets_free_dropped(world->assets);
     }

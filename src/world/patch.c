@@ -308,8 +308,8 @@ static htch_status patch_transform_member(patch_builder *builder, const value *m
 static htch_status unknown_component(const patch_builder *builder, const value *member) {
     const object_layout *layout = &builder->source->blueprint->nodes[builder->node];
     suggestion search = {.wrong = member->name};
-    for (uint32_t i = 0; i < layout->part_count; i++) {
-        htch__suggest_consider(&search, layout->parts[i].type->desc.name);
+    for (uint32_t i = 0; i < layout->component_count; i++) {
+        htch__suggest_consider(&search, layout->components[i].type->desc.name);
     }
     htch__error_set("unknown component \"%.*s\"", htch__quotable_length(member->name),
                     member->name);

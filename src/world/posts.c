@@ -63,13 +63,13 @@ void htch__posts_take(htch_world *world, list_node *out) {
 }
 
 void htch__posts_run(htch_world *world, list_node *posts) {
-    const call_scope outer = htch__gate_enter(world->gate, SCOPE_CALLBACK);
+    const call_scope outer = htch__guard_enter(world->call_guard, SCOPE_CALLBACK);
     for (list_node *node; (node = htch__list_pop(posts)) != NULL;) {
         posted_call *post = CONTAINER_OF(node, posted_call, link);
         post->call(world, post->user);
         htch__free(world->allocator, post, sizeof *post);
     }
-    htch__gate_leave(world->gate, outer);
+    htch__guard_leave(world->call_guard, outer);
 }
 
 /* Unlocks the queue first, so that the thread that wakes does not have to wait for it. */
@@ -89,8 +89,8 @@ static htch_status accept_post(htch_world *world, posted_call *post) {
     if (queue->is_closed) {
         status = FAILURE(HTCH_SHUT_DOWN, "htch_post: the world has shut down");
     } else if (is_from_owner) {
-        /* No other thread may look at the gate. */
-        status = htch__gate_check(world->gate, CALL_CHANGE, "htch_post");
+        /* No other thread may look at the call guard. */
+        status = htch__guard_check(world->call_guard, CALL_CHANGE, "htch_post");
     }
     const bool is_first = htch__list_is_empty(&queue->posts);
     if (status == HTCH_OK) {
@@ -113,7 +113,8 @@ htch_status htch_post(htch_world *world, void (*call)(htch_world *world, void *u
         return FAILURE(HTCH_INVALID, "%s needs a world and a function to call", __func__);
     }
     if (htch__thread_is_sealed()) {
-        return htch__gate_check(&(call_gate){.has_roaming_code = true}, CALL_CHANGE, __func__);
+        return htch__guard_check(&(call_guard){.has_worker_callbacks = true}, CALL_CHANGE,
+                                 __func__);
     }
     posted_call *post = htch__alloc(world->allocator, sizeof *post);
     if (post == NULL) {

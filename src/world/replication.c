@@ -99,10 +99,10 @@ const htch_allocator *htch__replicator_world_allocator(const htch_world *world) 
 }
 
 void htch__replicator_call_game(replicator *self, void (*callback)(void *user)) {
-    call_gate *gate = self->world->gate;
-    const call_scope outer = htch__gate_enter(gate, SCOPE_CALLBACK);
+    call_guard *guard = self->world->call_guard;
+    const call_scope outer = htch__guard_enter(guard, SCOPE_CALLBACK);
     callback(self->user);
-    htch__gate_leave(gate, outer);
+    htch__guard_leave(guard, outer);
 }
 
 void htch__replicator_note_work(replicator *self) {

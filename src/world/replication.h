@@ -6,7 +6,7 @@
 
 #include <hatchery/hatchery.h>
 
-#include "base/gate.h"
+#include "base/call_guard.h"
 #include "prefab/layout.h"
 
 typedef struct replicator replicator;

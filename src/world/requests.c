@@ -160,7 +160,7 @@ htch_status htch_pool_close(htch_world *world, htch_pool pool) {
 
 static ALWAYS_INLINE void call_back(htch_world *world, const pool_record *pool,
                                     const pool_request *request, const char *error) {
-    const call_scope outer = htch__gate_enter(world->gate, SCOPE_CALLBACK);
+    const call_scope outer = htch__guard_enter(world->call_guard, SCOPE_CALLBACK);
     const bool is_open = htch__request_is_open(request);
     if (!is_open && request->spawn.on_complete != NULL) {
         const htch_spawn_event event = {.world = world,
@@ -176,7 +176,7 @@ static ALWAYS_INLINE void call_back(htch_world *world, const pool_record *pool,
                request->status != HTCH_SHUT_DOWN) {
         htch__assets_log(world->assets, HTCH_LOG_ERROR, "%s", error);
     }
-    htch__gate_leave(world->gate, outer);
+    htch__guard_leave(world->call_guard, outer);
 }
 
 /* The message is the last error. */

@@ -255,8 +255,8 @@ static htch_status read_components(snapshot *job, slot_ref slot) {
     byte_buffer *out = job->reader.out;
     const object_layout *layout = slot.page->store->layout;
     const size_t start = begin_object(out, "components");
-    for (const object_part *part = layout->parts; part < layout->parts + layout->part_count;
-         part++) {
+    for (const placed_component *part = layout->components;
+         part < layout->components + layout->component_count; part++) {
         const size_t component = begin_object(out, part->type->desc.name);
         if (read_group(job, slot, &part->type->shape.top, part->offset) != HTCH_OK) {
             htch__error_prepend("%s: components.%s.", slot.page->store->pool->key,

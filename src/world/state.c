@@ -8,12 +8,12 @@ htch_status htch__world_check_slowly(const htch_world *world, call_kind kind,
         return FAILURE(HTCH_INVALID, "%s needs a world, not NULL; make one with htch_world_create",
                        function);
     }
-    if (world->gate == &world->own_gate) {
+    if (world->call_guard == &world->own_call_guard) {
         return FAILURE(HTCH_SHUT_DOWN,
                        "%s: the world's asset manager is gone; only htch_world_destroy is left",
                        function);
     }
-    return htch__gate_check(world->gate, kind, function);
+    return htch__guard_check(world->call_guard, kind, function);
 }
 
 htch_status htch__world_check_request(const htch_world *world, const char *function) {

@@ -292,7 +292,7 @@ typedef struct handle_list {
 } handle_list;
 
 struct htch_world {
-    call_gate *gate;
+    call_guard *call_guard;
     pool_record **pools; /* by id - 1 */
     uint32_t pool_count;
     uint32_t blockers;
@@ -324,9 +324,9 @@ struct htch_world {
     handle_list restored; /* sorted */
 
     keyed_lists groups;
-    timer_wheel timers; /* owned by slots */
-    timer_wheel alarms; /* owned by pools */
-    call_gate own_gate; /* once the manager's is gone */
+    timer_wheel timers;        /* owned by slots */
+    timer_wheel alarms;        /* owned by pools */
+    call_guard own_call_guard; /* once the manager's is gone */
     guarded_allocator guard;
 };
 
@@ -335,7 +335,7 @@ struct htch_world {
 htch_status htch__world_check_slowly(const htch_world *world, call_kind kind, const char *function);
 
 static inline bool htch__world_is_open(const htch_world *world, call_kind kind) {
-    return world != NULL && htch__gate_is_open(world->gate, kind);
+    return world != NULL && htch__guard_is_open(world->call_guard, kind);
 }
 
 /* Gives HTCH_OK, HTCH_INVALID for a NULL world or the wrong place, or HTCH_SHUT_DOWN. */

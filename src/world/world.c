@@ -57,7 +57,7 @@ static void detach(htch_world *world) {
         world->replicators->world = NULL;
     }
     world->assets = NULL;
-    world->gate = &world->own_gate;
+    world->call_guard = &world->own_call_guard;
 }
 
 static void shut_down(htch_world *world, shutdown_step step) {
@@ -106,7 +106,7 @@ static void on_lost(assets_subscriber *subscriber, htch_asset asset, const char 
     htch__load_on_lost(world_of(subscriber), asset, key);
 }
 
-static bool on_relieve(assets_subscriber *subscriber, time_budget *budget) {
+static bool on_release_for_budget(assets_subscriber *subscriber, time_budget *budget) {
     return htch__release_for_budget(world_of(subscriber), budget);
 }
 
@@ -136,14 +136,14 @@ static void init(htch_world *world, htch_assets *assets) {
     htch__guard_allocator(&world->guard, htch__assets_base_allocator(assets));
     world->allocator = &world->guard.outer;
     world->assets = assets;
-    world->gate = htch__assets_gate(assets);
-    world->own_gate.scope = SCOPE_SEALED;
+    world->call_guard = htch__assets_call_guard(assets);
+    world->own_call_guard.scope = SCOPE_SEALED;
     world->subscriber = (assets_subscriber){
         .shut_down = on_shut_down,
         .try_reload = on_try_reload,
         .reloaded = on_reloaded,
         .lost = on_lost,
-        .relieve = on_relieve,
+        .release_for_budget = on_release_for_budget,
     };
     world->links.edits = 1;
     world->poll.time_scale = 1;
@@ -195,7 +195,8 @@ htch_status htch_world_create(htch_assets *assets, const htch_world_desc *desc, 
                        "%s needs an asset manager and somewhere to put the world, not NULL",
                        __func__);
     }
-    const htch_status status = htch__gate_check(htch__assets_gate(assets), CALL_CHANGE, __func__);
+    const htch_status status =
+        htch__guard_check(htch__assets_call_guard(assets), CALL_CHANGE, __func__);
     return status == HTCH_OK ? create(assets, desc != NULL ? desc : &defaults, out) : status;
 }
 

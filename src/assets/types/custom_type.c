@@ -202,9 +202,9 @@ static htch_status load_custom(htch_assets *assets, asset_job *job) {
     }
     const htch_type_event event = event_of(assets, job);
     htch__error_clear();
-    const call_scope outer = htch__gate_enter(&assets->gate, SCOPE_RESOURCE_HOOK);
+    const call_scope outer = htch__guard_enter(&assets->call_guard, SCOPE_RESOURCE_HOOK);
     const bool is_loaded = desc->on_load(&event, desc->user);
-    htch__gate_leave(&assets->gate, outer);
+    htch__guard_leave(&assets->call_guard, outer);
     if (!is_loaded) {
         return FAILURE(HTCH_HOOK_FAILED, "on_load of type \"%s\" failed: %s", desc->name,
                        htch__hook_failure_reason());
@@ -216,9 +216,9 @@ static void unload_custom(htch_assets *assets, asset_job *job) {
     const htch_type_desc *desc = desc_of(job);
     if (desc->on_unload != NULL) {
         const htch_type_event event = event_of(assets, job);
-        const call_scope outer = htch__gate_enter(&assets->gate, SCOPE_RESOURCE_HOOK);
+        const call_scope outer = htch__guard_enter(&assets->call_guard, SCOPE_RESOURCE_HOOK);
         desc->on_unload(&event, desc->user);
-        htch__gate_leave(&assets->gate, outer);
+        htch__guard_leave(&assets->call_guard, outer);
     }
 }
 
@@ -226,9 +226,9 @@ static void free_custom(htch_assets *assets, asset_job *job) {
     const htch_type_desc *desc = desc_of(job);
     custom_data *custom = job->data;
     if (custom->is_decoded && desc->free_data != NULL) {
-        const call_scope outer = htch__gate_enter(&assets->gate, SCOPE_SEALED);
+        const call_scope outer = htch__guard_enter(&assets->call_guard, SCOPE_SEALED);
         desc->free_data(custom->data, desc->user);
-        htch__gate_leave(&assets->gate, outer);
+        htch__guard_leave(&assets->call_guard, outer);
     }
     htch__table_free(&custom->indirect_links);
     htch__free(job->allocator, custom->dependencies, custom->dependency_count * sizeof(htch_asset));
@@ -347,8 +347,8 @@ htch_status htch_type_register(htch_assets *assets, const htch_type_desc *desc) 
     htch__note_types_changed(assets);
     htch__assets_unlock(assets);
     /* Never written twice, because by then a worker may be reading it. */
-    if (!assets->gate.has_roaming_code) {
-        assets->gate.has_roaming_code = true;
+    if (!assets->call_guard.has_worker_callbacks) {
+        assets->call_guard.has_worker_callbacks = true;
     }
     return HTCH_OK;
 }

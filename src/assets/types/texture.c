@@ -59,13 +59,13 @@ static htch_status upload_texture(htch_assets *assets, asset_job *job) {
     texture_data *data = job->data;
     if (assets->desc.on_texture_load != NULL) {
         htch__error_clear();
-        const call_scope outer = htch__gate_enter(&assets->gate, SCOPE_RESOURCE_HOOK);
+        const call_scope outer = htch__guard_enter(&assets->call_guard, SCOPE_RESOURCE_HOOK);
         texture_data *const outer_upload = uploading; /* of another manager */
         uploading = data;
         const bool is_uploaded =
             assets->desc.on_texture_load(&data->texture, job->key, assets->desc.user);
         uploading = outer_upload;
-        htch__gate_leave(&assets->gate, outer);
+        htch__guard_leave(&assets->call_guard, outer);
         if (!is_uploaded) {
             return FAILURE(HTCH_HOOK_FAILED, "on_texture_load failed: %s",
                            htch__hook_failure_reason());
@@ -83,9 +83,9 @@ static htch_status upload_texture(htch_assets *assets, asset_job *job) {
 static void unload_texture(htch_assets *assets, asset_job *job) {
     texture_data *data = job->data;
     if (assets->desc.on_texture_unload != NULL) {
-        const call_scope outer = htch__gate_enter(&assets->gate, SCOPE_RESOURCE_HOOK);
+        const call_scope outer = htch__guard_enter(&assets->call_guard, SCOPE_RESOURCE_HOOK);
         assets->desc.on_texture_unload(&data->texture, job->key, assets->desc.user);
-        htch__gate_leave(&assets->gate, outer);
+        htch__guard_leave(&assets->call_guard, outer);
     }
 }
 

@@ -1,4 +1,4 @@
-#include "base/gate.h"
+#include "base/call_guard.h"
 
 #include "base/error.h"
 
@@ -22,7 +22,7 @@ bool htch__thread_is_sealed(void) {
     return seal_depth > 0;
 }
 
-htch_status htch__gate_check(const call_gate *gate, call_kind kind, const char *function) {
+htch_status htch__guard_check(const call_guard *guard, call_kind kind, const char *function) {
     static const char *const places[] = {
         [SCOPE_CALLBACK] = "a callback or hook; call it from the game's loop, once that returns",
         [SCOPE_RESOURCE_HOOK] = "on_create, on_destroy or a load or unload hook, which may only "
@@ -31,14 +31,14 @@ htch_status htch__gate_check(const call_gate *gate, call_kind kind, const char *
         [SCOPE_SEALED] = "log, clock or free_data; note what is needed and call it from the "
                          "game's loop",
     };
-    if (gate->has_roaming_code && htch__thread_is_sealed()) {
+    if (guard->has_worker_callbacks && htch__thread_is_sealed()) {
         return FAILURE(HTCH_INVALID,
                        "%s cannot be called from decode or the allocator; call it from on_load or "
                        "the game's loop",
                        function);
     }
-    if (gate->scope > (call_scope)kind) {
-        return FAILURE(HTCH_INVALID, "%s cannot be called from %s", function, places[gate->scope]);
+    if (guard->scope > (call_scope)kind) {
+        return FAILURE(HTCH_INVALID, "%s cannot be called from %s", function, places[guard->scope]);
     }
     return HTCH_OK;
 }
