@@ -12,6 +12,11 @@ static slot_ref slot_of(const replicator *self, htch_instance instance) {
     return htch__slot_of(self->world, instance);
 }
 
+/* The caller knows that the instance still has its slot. */
+static slot_ref known_slot(const replicator *self, htch_instance instance) {
+    return htch__slot_at(self->world, (uint32_t)instance.id);
+}
+
 static htch_instance handle_of(slot_ref slot) {
     return slot.page != NULL ? htch__slot_handle(slot) : (htch_instance){0};
 }
@@ -144,25 +149,25 @@ htch_status htch__replicator_check_live(const replicator *self, htch_instance in
 }
 
 htch_instance htch__replicator_parent(const replicator *self, htch_instance instance) {
-    return handle_of(htch__parent_of(self->world, slot_of(self, instance)));
+    return handle_of(htch__parent_of(self->world, known_slot(self, instance)));
 }
 
 htch_instance htch__replicator_first_child(const replicator *self, htch_instance instance) {
-    return handle_of(htch__first_child(self->world, slot_of(self, instance)));
+    return handle_of(htch__first_child(self->world, known_slot(self, instance)));
 }
 
 htch_instance htch__replicator_next_sibling(const replicator *self, htch_instance child) {
-    return handle_of(htch__next_sibling(self->world, slot_of(self, child)));
+    return handle_of(htch__next_sibling(self->world, known_slot(self, child)));
 }
 
 htch_transform htch__replicator_global_transform(const replicator *self, htch_instance instance) {
     htch_transform global;
-    htch__global_transform(self->world, slot_of(self, instance), &global);
+    htch__global_transform(self->world, known_slot(self, instance), &global);
     return global;
 }
 
 void htch__replicator_watch(replicator *self, htch_instance instance) {
-    htch__slot_mark(slot_of(self, instance), SLOT_WATCHED);
+    htch__slot_mark(known_slot(self, instance), SLOT_WATCHED);
 }
 
 /* `visit` may kill, but not settle or spawn. */
@@ -283,7 +288,7 @@ static bool is_prefab_parent(slot_ref slot, slot_ref parent) {
 
 htch_status htch__replicator_place(replicator *self, htch_instance replica, htch_instance parent,
                                    bool is_prefab_child, const htch_transform *local) {
-    const slot_ref slot = slot_of(self, replica);
+    const slot_ref slot = known_slot(self, replica);
     const slot_ref above = slot_of(self, parent);
     const bool moves = htch__parent_index(slot) != (uint32_t)handle_of(above).id ||
                        (htch__slot_has(slot, SLOT_PREFAB_CHILD) && !is_prefab_child);
@@ -305,7 +310,7 @@ htch_status htch__replicator_place(replicator *self, htch_instance replica, htch
 }
 
 void htch__replicator_despawn(replicator *self, htch_instance replica, htch_reason reason) {
-    htch__despawn(self->world, slot_of(self, replica), htch__death_for(reason));
+    htch__despawn(self->world, known_slot(self, replica), htch__death_for(reason));
 }
 
 typedef struct replica_owner {
@@ -316,7 +321,7 @@ typedef struct replica_owner {
 /* A replica's children follow it, with the same reason. */
 static void kill_if_own_root(void *user, htch_instance instance) {
     const replica_owner *owner = user;
-    const slot_ref slot = slot_of(owner->replicator, instance);
+    const slot_ref slot = known_slot(owner->replicator, instance);
     if (htch__parent_index(slot) == NO_SLOT && owner->is_own(owner->replicator->user, instance)) {
         htch__kill(owner->replicator->world, slot, htch__death_for(HTCH_REASON_DISCONNECT));
     }
