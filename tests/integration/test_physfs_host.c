@@ -345,8 +345,11 @@ START_TEST(a_second_copy_of_the_library_shares_physfs) {
 END_TEST
 #endif
 
+/* PhysicsFS crashes while it notes the error, if it is ended without ever having started. */
 static void end_physfs(void) {
-    (void)PHYSFS_deinit();
+    if (PHYSFS_isInit()) {
+        (void)PHYSFS_deinit();
+    }
 }
 
 void add_tests(TCase *tests) {
