@@ -4,12 +4,6 @@
 
 #include "support/game.h"
 
-static htch_asset load(const char *key) {
-    htch_asset asset;
-    assert_ok(htch_load(game.assets, key, &asset));
-    return asset;
-}
-
 static void release_and_sweep(htch_asset asset) {
     assert_ok(htch_asset_release(game.assets, asset));
     assert_ok(htch_assets_sweep(game.assets));
@@ -42,7 +36,7 @@ START_TEST(the_merged_text_has_sorted_keys_and_references_from_the_root) {
                                    " 'components': {'s': {'image': '@./glow.png', 'gone': 1}}}");
     put_prefab("mod/fire.prefab.json", "{'base': '@../FX/Effect.prefab', 'pool': {'max': 4},"
                                        " 'components': {'s': {'gone': null, 'by': '@@me'}}}");
-    const htch_asset fire = load("mod/fire.prefab.json");
+    const htch_asset fire = load_asset("mod/fire.prefab.json");
     assert_ok(htch_prefab_json(game.assets, fire, trace_compactly, NULL));
     assert_trace("{'components':{'s':{'by':'@@me','image':'@fx/glow.png'}},"
                  "'pool':{'max':4,'prewarm':2}}");
@@ -52,7 +46,7 @@ START_TEST(the_merged_text_has_sorted_keys_and_references_from_the_root) {
 
 START_TEST(only_a_loaded_prefab_has_merged_text) {
     put_texture("a.png");
-    const htch_asset image = load("a.png");
+    const htch_asset image = load_asset("a.png");
     assert_status(htch_prefab_json(game.assets, image, trace_compactly, NULL), HTCH_INVALID);
     assert_status(htch_prefab_json(game.assets, image, NULL, NULL), HTCH_INVALID);
     assert_status(htch_prefab_json(NULL, image, trace_compactly, NULL), HTCH_INVALID);
@@ -68,7 +62,7 @@ START_TEST(what_a_variant_replaces_need_not_exist) {
                               " 'children': {'gun': {'base': '@gone.prefab'}}}");
     put_prefab("variant.prefab", "{'base': '@ship.prefab', 'children': {'gun': null},"
                                  " 'components': {'body': {'image': '@new.png'}}}");
-    release_and_sweep(load("variant.prefab"));
+    release_and_sweep(load_asset("variant.prefab"));
     ck_assert_uint_eq(files_read(), 3);
     assert_status(htch_load(game.assets, "ship.prefab", NULL), HTCH_NOT_FOUND);
 }
@@ -78,16 +72,16 @@ START_TEST(a_base_is_read_once_and_freed_with_its_last_user) {
     put_prefab("base.prefab", "{'pool': {'max': 1}}");
     put_prefab("a.prefab", "{'base': '@base.prefab'}");
     put_prefab("b.prefab", "{'children': {'x': {'base': '@BASE.prefab'}}}");
-    const htch_asset a = load("a.prefab");
-    const htch_asset b = load("b.prefab");
+    const htch_asset a = load_asset("a.prefab");
+    const htch_asset b = load_asset("b.prefab");
     ck_assert(!htch_is_loaded(game.assets, "base.prefab"));
     release_and_sweep(a);
-    release_and_sweep(load("base.prefab"));
+    release_and_sweep(load_asset("base.prefab"));
     ck_assert_uint_eq(files_read(), 3);
 
     release_and_sweep(b);
     ck_assert_uint_eq(htch_assets_get_stats(game.assets).bytes, 0);
-    release_and_sweep(load("base.prefab"));
+    release_and_sweep(load_asset("base.prefab"));
     ck_assert_uint_eq(files_read(), 4);
 }
 
@@ -98,7 +92,7 @@ START_TEST(a_plain_load_holds_dependencies_and_follows_no_link) {
     const htch_pool pool = put_prefab(
         "a.prefab", "{'components': {'body': {'image': '@a.png', 'link': '@next.prefab'}},"
                     " 'children': {'x': {'components': {'body': {'link': '@no.prefab'}}}}}");
-    const htch_asset prefab = load("a.prefab");
+    const htch_asset prefab = load_asset("a.prefab");
     assert_ok(htch_assets_sweep(game.assets));
     ck_assert(htch_is_loaded(game.assets, "a.png"));
     ck_assert(!htch_is_loaded(game.assets, "next.prefab"));
@@ -238,7 +232,7 @@ START_TEST(children_that_double_stop_at_4096_instances) {
         put_prefab(key, "{'children': {'l': {'base': '@%d.prefab'}, 'r': {'base': '@%d.prefab'}}}",
                    i - 1, i - 1);
     }
-    release_and_sweep(load("11.prefab"));
+    release_and_sweep(load_asset("11.prefab"));
     assert_status(htch_load(game.assets, "12.prefab", NULL), HTCH_TOO_LARGE);
     assert_status(htch_load(game.assets, "30.prefab", NULL), HTCH_TOO_LARGE);
     assert_mentions(htch_last_error(), "4096");
@@ -251,7 +245,7 @@ START_TEST(the_size_limit_is_a_setting_and_holds_after_merging) {
     put_prefab("one.prefab", "{'children': {'l': {'base': '@part.prefab'}}}");
     put_prefab("two.prefab",
                "{'base': '@one.prefab', 'children': {'r': {'base': '@part.prefab'}}}");
-    release_and_sweep(load("one.prefab"));
+    release_and_sweep(load_asset("one.prefab"));
     assert_status(htch_load(game.assets, "two.prefab", NULL), HTCH_TOO_LARGE);
     assert_mentions(htch_last_error(), "json_size");
 }

@@ -138,14 +138,6 @@ START_TEST(a_mounted_archive_is_not_replaced_by_a_part_of_itself) {
 }
 END_TEST
 
-static size_t count_files(const char *folder) {
-    uv_fs_t listing;
-    const int count = uv_fs_scandir(NULL, &listing, scratch_path(folder), 0, NULL);
-    uv_fs_req_cleanup(&listing);
-    ck_assert_int_ge(count, 0);
-    return (size_t)count;
-}
-
 /* The files are sparse, so they take the pack many seconds and the disk no room. */
 static void write_slow_mount(void) {
     for (int i = 0; i < 100; i++) {

@@ -41,14 +41,6 @@ START_TEST(a_relative_path_may_be_long) {
 }
 END_TEST
 
-static size_t count_files(const char *folder) {
-    uv_fs_t listing;
-    const int count = uv_fs_scandir(NULL, &listing, scratch_path(folder), 0, NULL);
-    uv_fs_req_cleanup(&listing);
-    ck_assert_int_ge(count, 0);
-    return (size_t)count;
-}
-
 /* [A2] The game reads the archive that it mounted until it asks for the new one. */
 START_TEST(a_build_replaces_the_archive_of_a_running_game) {
     scratch_write_text("game/a.txt", "old");

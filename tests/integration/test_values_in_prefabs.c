@@ -2,9 +2,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/compiler.h"
 #include "support/chest.h"
-
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 static htch_pool coins;
 

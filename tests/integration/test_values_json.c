@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/compiler.h"
 #include "support/chest.h"
 
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define SET(instance, fields) assert_ok(set_json(instance, "{" CHEST(fields) "}"))
 
 static htch_pool chests, coins;
@@ -20,12 +20,6 @@ static void set_up(void) {
         "{'transform': {'scale': 2}, " CHEST(
             "'mass': 8, 'image': '@a.png', 'odds': "
             "[1]") ", 'children': {'lid': {" CHEST("'key': '#'") ", 'children': {'hinge': {}}}}}"));
-}
-
-static htch_asset load(const char *key) {
-    htch_asset asset;
-    assert_ok(htch_load(game.assets, key, &asset));
-    return asset;
 }
 
 static void sweep(void) {
@@ -138,8 +132,8 @@ START_TEST(both_need_a_live_instance_and_attached_children) {
 /* [V5] */
 START_TEST(what_a_value_refers_to_is_held_until_it_is_set_again_or_the_life_ends) {
     const htch_instance box = spawn(chests);
-    const htch_asset image = load("b.png");
-    const htch_asset coin = load("coin.prefab");
+    const htch_asset image = load_asset("b.png");
+    const htch_asset coin = load_asset("coin.prefab");
     SET(box, "'image': '@b.png', 'loot': [{'drop': '@coin.prefab'}]");
     assert_ok(htch_asset_release(game.assets, image));
     assert_ok(htch_asset_release(game.assets, coin));
@@ -157,14 +151,14 @@ START_TEST(what_a_value_refers_to_is_held_until_it_is_set_again_or_the_life_ends
 /* [V5] [F3] */
 START_TEST(a_pool_that_was_set_can_be_spawned_whatever_becomes_of_its_file) {
     const htch_instance box = spawn(chests);
-    const htch_asset coin = load("coin.prefab");
+    const htch_asset coin = load_asset("coin.prefab");
     SET(box, "'next': '@coin.prefab'");
     assert_ok(htch_asset_release(game.assets, coin));
     assert_ok(htch_unput(game.assets, "coin.prefab"));
     sweep();
     spawn(chest_of(box)->next);
     put_prefab("bad.prefab", "{'components': {'nothing': {}}}");
-    assert_ok(htch_asset_release(game.assets, load("bad.prefab")));
+    assert_ok(htch_asset_release(game.assets, load_asset("bad.prefab")));
     assert_status(set_json(box, "{" CHEST("'next': '@bad.prefab'") "}"), HTCH_BAD_DATA);
 }
 
@@ -189,7 +183,7 @@ START_TEST(every_end_lets_go) {
         {.auto_despawn = 1}, {.group = 7}, {.parent = parent}, {.group = 0}, {.group = 0}};
     const htch_instance box = spawn_with(pool, descs[_i]);
     spawn(pool);
-    const htch_asset image = load("b.png");
+    const htch_asset image = load_asset("b.png");
     SET(box, "'image': '@b.png', 'label': 'mine'");
     assert_ok(htch_asset_release(game.assets, image));
     if (_i == 3) {
@@ -293,7 +287,7 @@ START_TEST(handles_that_the_game_wrote_are_named_or_null) {
     ck_assert_str_eq(data->label, "the game`s own");
 
     data->next = htch_get_pool(game.world, child_of(box, "lid"));
-    data->sound = load("b.png");
+    data->sound = load_asset("b.png");
     assert_ok(htch_asset_release(game.assets, data->sound));
     despawn(other);
     sweep();

@@ -65,12 +65,6 @@ static void put_map(const char *key, const char *text) {
     assert_ok(htch_put(game.assets, key, text, strlen(text)));
 }
 
-static htch_asset load(const char *key) {
-    htch_asset asset;
-    assert_ok(htch_load(game.assets, key, &asset));
-    return asset;
-}
-
 static const level_map *map_of(htch_asset asset) {
     return htch_asset_data(game.assets, asset);
 }
@@ -95,7 +89,7 @@ START_TEST(each_reference_takes_one_place) {
     put_texture("a.png");
     put_linking("bat.prefab", "bat.prefab");
     put_map("maps/a.map", "a f:./next.map l:bat.prefab d:../a.png");
-    const htch_asset asset = load("maps/a.map");
+    const htch_asset asset = load_asset("maps/a.map");
     const level_map *map = map_of(asset);
     ck_assert(map->count == 3 && map->places[0].id == 0);
     ck_assert_str_eq(htch_asset_key(game.assets, map->places[1]), "bat.prefab");
@@ -134,7 +128,7 @@ START_TEST(links_can_be_spawned_while_the_game_or_a_pool_holds_the_asset) {
     put_linking("egg.prefab", "chick.prefab");
     put_linking("chick.prefab", "bat.prefab");
     put_map("a.map", "a l:bat.prefab");
-    const htch_asset asset = load("a.map");
+    const htch_asset asset = load_asset("a.map");
     if (_i == 1) {
         open_pool(put_prefab("cave.prefab", "{'components': {'body': {'image': '@a.map'}}}"));
         assert_ok(htch_asset_release(game.assets, asset));
@@ -151,7 +145,7 @@ START_TEST(a_link_that_reloads_brings_its_new_links) {
     const htch_pool bats = put_prefab("bat.prefab", "{}");
     put_prefab("egg.prefab", "{}");
     put_map("a.map", "a l:bat.prefab");
-    const htch_asset asset = load("a.map");
+    const htch_asset asset = load_asset("a.map");
     put_linking("bat.prefab", "egg.prefab");
     refresh();
     assert_ok(htch_assets_sweep(game.assets));
@@ -164,7 +158,7 @@ START_TEST(a_base_reloads_what_derives_from_it_before_its_old_data_goes) {
     put_map("base.map", "old");
     put_map("mid.map", "mid b:base.map");
     put_map("top.map", "top b:mid.map");
-    const htch_asset top = load("top.map");
+    const htch_asset top = load_asset("top.map");
     put_map("base.map", "new");
     refresh();
     ck_assert_str_eq(map_of(top)->base->base->name, "new");
@@ -176,7 +170,7 @@ START_TEST(a_base_reloads_what_derives_from_it_before_its_old_data_goes) {
 START_TEST(a_base_keeps_its_old_data_for_one_that_cannot_reload) {
     put_map("base.map", "old");
     put_map("top.map", "top b:base.map");
-    const htch_asset top = load("top.map");
+    const htch_asset top = load_asset("top.map");
     put_map("top.map", "top d:gone.png");
     for (int i = 0; i < 2; i++) {
         put_map("base.map", "new");

@@ -21,10 +21,6 @@ static void open_linked(htch_pool pool, uint32_t prewarm, outcome *result) {
     assert_ok(htch_pool_open_linked(game.world, pool, &desc));
 }
 
-static void close_pool(htch_pool pool) {
-    assert_ok(htch_pool_close(game.world, pool));
-}
-
 /* Lets every countdown end, and returns how many of the level's pools are still loaded. */
 static int pools_kept(void) {
     update(0);

@@ -93,10 +93,6 @@ static void assert_nothing_is_held(void) {
     ck_assert_uint_eq(htch_assets_get_stats(game.assets).loaded, 0);
 }
 
-static void close_pool(htch_pool pool) {
-    assert_ok(htch_pool_close(game.world, pool));
-}
-
 /* Spawns along the links, and checks what comes against a text such as "1v2 3v1". */
 static void assert_chain(htch_pool pool, const char *expected) {
     forget_trace();

@@ -12,10 +12,6 @@ static double lifetime_in(htch_pool pool) {
     return lifetime;
 }
 
-static void close_pool(htch_pool pool) {
-    assert_ok(htch_pool_close(game.world, pool));
-}
-
 /* [P1] Built-in, world, file, call: the last one given wins, setting by setting. */
 START_TEST(settings_apply_in_order) {
     ck_assert_double_infinite(lifetime_in(open_prefab("bare", "")));

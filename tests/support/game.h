@@ -72,7 +72,9 @@ htch_pool open_prefab(const char *name, const char *members);
 
 /* --- Calls that must succeed --- */
 
+htch_asset load_asset(const char *key);
 htch_pool open_pool(htch_pool pool);
+void close_pool(htch_pool pool);
 void set_policy(htch_pool pool, htch_policy policy);
 htch_instance spawn(htch_pool pool);
 htch_instance spawn_with(htch_pool pool, htch_spawn_desc desc);

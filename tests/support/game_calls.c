@@ -34,11 +34,19 @@ htch_pool define_prefab(const char *name, const char *members) {
                       members);
 }
 
+htch_asset load_asset(const char *key) {
+    htch_asset asset;
+    assert_ok(htch_load(game.assets, key, &asset));
+    return asset;
+}
+
+void close_pool(htch_pool pool) {
+    assert_ok(htch_pool_close(game.world, pool));
+}
+
 htch_pool cache_prefab(const char *name, const char *members) {
     const htch_pool pool = define_prefab(name, members);
-    htch_asset prefab;
-    assert_ok(htch_load(game.assets, htch_pool_key(game.world, pool), &prefab));
-    assert_ok(htch_asset_release(game.assets, prefab));
+    assert_ok(htch_asset_release(game.assets, load_asset(htch_pool_key(game.world, pool))));
     return pool;
 }
 

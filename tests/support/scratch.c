@@ -151,6 +151,14 @@ bool scratch_pipe(const char *name) {
 #endif
 }
 
+size_t count_files(const char *folder) {
+    uv_fs_t listing;
+    const int count = uv_fs_scandir(NULL, &listing, scratch_path(folder), 0, NULL);
+    uv_fs_req_cleanup(&listing);
+    ck_assert_int_ge(count, 0);
+    return (size_t)count;
+}
+
 void *read_whole_file(const char *path, size_t *size) {
     int file = NO_DESCRIPTOR;
     file_facts facts;

@@ -23,6 +23,9 @@ int scratch_remove(const char *path);
 /* Removes the folder, so that the next use makes another. */
 void scratch_start_afresh(void);
 
+/* Counts the entries of a folder in the scratch folder. */
+size_t count_files(const char *folder);
+
 /* A whole file, followed by a NUL. The caller frees it. `size` may be NULL. */
 void *read_whole_file(const char *path, size_t *size);
 
