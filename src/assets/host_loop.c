@@ -66,12 +66,8 @@ void htch__assets_detach(htch_assets *assets, loop_client *client) {
 /* --- Any loop --- */
 
 void htch__assets_note_work(htch_assets *assets) {
-    if (assets->desc.memory_budget != SIZE_MAX) {
-        /* The work may be a pool's countdown, which the budget can cut short. */
-        htch__assets_lock(assets);
-        assets->cache.pools_may_help = true;
-        htch__assets_unlock(assets);
-    }
+    /* The work may be a pool's countdown, which the budget can cut short. */
+    htch__assets_note_unused_pool(assets);
     if (assets->wake.driver != NULL || assets->wake.callback != NULL) {
         htch__driver_refresh(assets->wake.driver);
         htch__assets_wake(assets);

@@ -8,6 +8,8 @@
  * one. */
 #include "base/scheduler.h"
 
+#include "base/bits.h"
+
 typedef struct schedule_run {
     time_budget *budget;
     const work_kind *kinds;
@@ -15,14 +17,6 @@ typedef struct schedule_run {
     /* Each has a bit for each kind. */
     uint32_t busy, has_run, overran;
 } schedule_run;
-
-static double count_bits(uint32_t bits) {
-    uint32_t count = 0;
-    for (; bits != 0; bits &= bits - 1) {
-        count++;
-    }
-    return count;
-}
 
 static void give_turn(schedule_run *run, size_t index, double slice) {
     time_budget *budget = run->budget;
@@ -53,7 +47,7 @@ static void give_turns(schedule_run *run, uint32_t chosen, double slice) {
 static double next_slice(const schedule_run *run) {
     const time_budget *budget = run->budget;
     return budget->spent ? HTCH_FOREVER
-                         : (budget->deadline - budget->last_time) / count_bits(run->busy);
+                         : (budget->deadline - budget->last_time) / htch__count_bits(run->busy);
 }
 
 bool htch__schedule(work_schedule *schedule, time_budget *budget, const work_kind *kinds,

@@ -45,12 +45,9 @@ void htch__floats_read(byte_buffer *out, const float *numbers, size_t count) {
 
 static htch_status read_text(byte_buffer *out, const char *text) {
     const size_t length = strlen(text);
-    for (size_t at = 0, used = 0; at < length; at += used) {
-        uint32_t character = 0;
-        used = htch__utf8_decode(text + at, length - at, &character);
-        if (used == 0) {
-            return FAILURE(HTCH_INVALID, ": the text is not UTF-8, at byte %zu", at);
-        }
+    const size_t valid = htch__utf8_valid_length(text, length);
+    if (valid < length) {
+        return FAILURE(HTCH_INVALID, ": the text is not UTF-8, at byte %zu", valid);
     }
     htch__json_write_text(out, text, length);
     return HTCH_OK;

@@ -27,10 +27,7 @@ size_t graph_find(graph *all, const char *key) {
 }
 
 static bool is_excluded(const graph *all, const char *key) {
-    htch_file_info file;
-    return all->excluded != NULL && all->excluded->count > 0 &&
-           htch_file_get_info(all->tool->assets, key, &file) == HTCH_OK &&
-           string_set_has(all->excluded, file.key);
+    return all->excluded != NULL && has_file_of(all->tool, all->excluded, key);
 }
 
 size_t graph_want(graph *all, const char *key) {

@@ -20,6 +20,16 @@ bool key_has_type(const session *tool, const char *key, const char *type) {
     return actual != NULL && strcmp(actual, type) == 0;
 }
 
+const char *file_of(const session *tool, const char *key) {
+    htch_file_info file;
+    return htch_file_get_info(tool->assets, key, &file) == HTCH_OK ? file.key : NULL;
+}
+
+bool has_file_of(const session *tool, const string_set *files, const char *key) {
+    const char *file = files->count > 0 ? file_of(tool, key) : NULL;
+    return file != NULL && string_set_has(files, file);
+}
+
 static void append_without_zeros(const void *bytes, size_t size, void *user) {
     byte_buffer *file = user;
     htch__buffer_append(file, bytes, size);

@@ -17,6 +17,9 @@ bool key_is_pattern(const char *operand);
 /* Where the "#name" of a sprite's key starts, or the end of any other key. */
 const char *key_fragment(const char *key);
 bool key_has_type(const session *tool, const char *key, const char *type);
+/* The file behind `key` in its own spelling, or NULL. It is good until the next such call. */
+const char *file_of(const session *tool, const char *key);
+bool has_file_of(const session *tool, const string_set *files, const char *key);
 /* Whether the key has a scene's extension. Other programs use that for files of their own. */
 bool key_may_be_scene(const session *tool, const char *key);
 /* Whether its file also claims to be a scene, however broken it is. */

@@ -10,17 +10,6 @@
 /* Editors' backups, autosaves and swap files, and the file in which developers keep secrets. */
 static const char *const leftover_patterns[] = {"**/*~", "**/#*#", "**/.*.swp", "**/.env"};
 
-/* The file behind `key` in its own spelling, or NULL. It is good until the next such call. */
-static const char *file_of(const session *tool, const char *key) {
-    htch_file_info file;
-    return htch_file_get_info(tool->assets, key, &file) == HTCH_OK ? file.key : NULL;
-}
-
-static bool has_file_of(const session *tool, const string_set *files, const char *key) {
-    const char *file = files->count > 0 ? file_of(tool, key) : NULL;
-    return file != NULL && string_set_has(files, file);
-}
-
 /* --- What is asked for --- */
 
 static void find_excluded(session *tool, pack_plan *plan) {
