@@ -42,3 +42,10 @@ htch_status htch__guard_check(const call_guard *guard, call_kind kind, const cha
     }
     return HTCH_OK;
 }
+
+void htch__guard_give_text(call_guard *guard, call_scope scope, const byte_buffer *text,
+                           htch_receive_text *receive, void *user) {
+    const call_scope outer = htch__guard_enter(guard, scope);
+    receive((const char *)text->bytes, text->size, user);
+    htch__guard_leave(guard, outer);
+}

@@ -8,6 +8,7 @@
 
 #include <hatchery/base.h>
 
+#include "base/buffer.h"
 #include "base/compiler.h"
 
 /* Each scope allows less than the one before. */
@@ -59,5 +60,9 @@ static inline call_scope htch__guard_enter(call_guard *guard, call_scope scope) 
 static inline void htch__guard_leave(call_guard *guard, call_scope outer) {
     guard->scope = outer;
 }
+
+/* Calls the game's `receive` with the text, inside that scope. */
+void htch__guard_give_text(call_guard *guard, call_scope scope, const byte_buffer *text,
+                           htch_receive_text *receive, void *user);
 
 #endif

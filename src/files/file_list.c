@@ -180,10 +180,7 @@ bool htch__files_keys_of_mount(file_system *files, const char *path, size_t most
                                byte_buffer *keys) {
     mount_keys list = {keys, most, true};
     uv_mutex_lock(&files->lock);
-    const file_mount *mount = htch__next_mount(files, NULL);
-    while (mount != NULL && strcmp(mount->name, path) != 0) {
-        mount = htch__next_mount(files, mount);
-    }
+    const file_mount *mount = htch__mount_named(files, path);
     const volume_walk walk = {.visit = add_key, .user = &list};
     const bool has_walked = mount != NULL && htch__mount_walk(mount, &walk) == HTCH_OK;
     uv_mutex_unlock(&files->lock);

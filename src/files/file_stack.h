@@ -2,6 +2,7 @@
 #ifndef HTCH_FILES_FILE_STACK_H
 #define HTCH_FILES_FILE_STACK_H
 
+#include <string.h>
 #include <uv.h>
 
 #include "base/table.h"
@@ -39,6 +40,15 @@ struct file_system {
 static inline file_mount *htch__next_mount(const file_system *files, const file_mount *mount) {
     list_node *next = mount != NULL ? mount->link.next : files->mounts.next;
     return next != &files->mounts ? CONTAINER_OF(next, file_mount, link) : NULL;
+}
+
+/* The mount that was made from that path, or NULL. */
+static inline file_mount *htch__mount_named(const file_system *files, const char *path) {
+    file_mount *mount = htch__next_mount(files, NULL);
+    while (mount != NULL && strcmp(mount->name, path) != 0) {
+        mount = htch__next_mount(files, mount);
+    }
+    return mount;
 }
 
 /* Walks the puts, then each mount from the latest; WALK_STOP ends one of them. Before each visit,

@@ -114,21 +114,20 @@ htch_status htch__files_unmount(file_system *files, const char *path) {
     if (path == NULL) {
         return FAILURE(HTCH_INVALID, "the path to unmount is NULL");
     }
-    for (file_mount *mount = NULL; (mount = htch__next_mount(files, mount)) != NULL;) {
-        if (strcmp(mount->name, path) == 0) {
-            htch__watcher_pause(files->watcher);
-            htch__unwatch_mount(files, mount);
-            htch__watcher_resume(files->watcher);
-            uv_mutex_lock(&files->lock);
-            htch__list_remove(&mount->link);
-            files->changes++;
-            uv_mutex_unlock(&files->lock);
-            htch__mount_destroy(mount);
-            return HTCH_OK;
-        }
+    file_mount *mount = htch__mount_named(files, path);
+    if (mount == NULL) {
+        return FAILURE(HTCH_NOT_FOUND,
+                       "\"%s\" is not mounted: give the path as it was given to mount", path);
     }
-    return FAILURE(HTCH_NOT_FOUND, "\"%s\" is not mounted: give the path as it was given to mount",
-                   path);
+    htch__watcher_pause(files->watcher);
+    htch__unwatch_mount(files, mount);
+    htch__watcher_resume(files->watcher);
+    uv_mutex_lock(&files->lock);
+    htch__list_remove(&mount->link);
+    files->changes++;
+    uv_mutex_unlock(&files->lock);
+    htch__mount_destroy(mount);
+    return HTCH_OK;
 }
 
 static htch_status check_put(const file_system *files, const char *key, const void *bytes,

@@ -265,9 +265,7 @@ htch_status htch_prefab_json(htch_assets *assets, htch_asset asset,
     htch__json_write(&text, tree->root, (json_style){.indented = true, .escape_at = true});
     const bool is_whole = !text.failed;
     if (is_whole) {
-        const call_scope outer = htch__guard_enter(guard, SCOPE_CALLBACK);
-        receive((const char *)text.bytes, text.size, user);
-        htch__guard_leave(guard, outer);
+        htch__guard_give_text(guard, SCOPE_CALLBACK, &text, receive, user);
     }
     htch__buffer_free(&text);
     return is_whole ? HTCH_OK : htch__no_memory();

@@ -89,10 +89,8 @@ htch_status htch_scene_json(htch_assets *assets, const char *key, htch_receive_t
     htch__scene_free(document);
     status = text.failed ? htch__no_memory() : HTCH_OK;
     if (status == HTCH_OK) {
-        const call_scope outer =
-            htch__guard_enter(htch__assets_call_guard(assets), SCOPE_RESOURCE_HOOK);
-        receive((const char *)text.bytes, text.size, user);
-        htch__guard_leave(htch__assets_call_guard(assets), outer);
+        htch__guard_give_text(htch__assets_call_guard(assets), SCOPE_RESOURCE_HOOK, &text, receive,
+                              user);
     }
     htch__buffer_free(&text);
     return status;

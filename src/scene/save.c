@@ -228,10 +228,8 @@ htch_status htch_scene_save(htch_world *world, const htch_save_desc *desc,
     byte_buffer text = {.allocator = htch__assets_allocator(assets)};
     status = write_scene(world, desc, &text);
     if (status == HTCH_OK) {
-        const call_scope outer =
-            htch__guard_enter(htch__assets_call_guard(assets), SCOPE_RESOURCE_HOOK);
-        receive((const char *)text.bytes, text.size, user);
-        htch__guard_leave(htch__assets_call_guard(assets), outer);
+        htch__guard_give_text(htch__assets_call_guard(assets), SCOPE_RESOURCE_HOOK, &text, receive,
+                              user);
     }
     htch__buffer_free(&text);
     return status;

@@ -363,11 +363,7 @@ static void begin_life(htch_world *world, slot_ref slot) {
     if (pool->is_ordered) {
         htch__order_append(world, slot);
     }
-    uint8_t *object = htch__slot_object(slot);
-    for (uint32_t i = 0; i < store->layout->reset_count; i++) {
-        const byte_span span = store->layout->resets[i];
-        memcpy(object + span.offset, store->template + span.offset, span.size);
-    }
+    htch__reset_around_kept_fields(store->layout, htch__slot_object(slot));
 }
 
 /* A given delay is a whole number of ticks, however far into a tick the clock is, so that a timer

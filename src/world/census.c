@@ -30,13 +30,12 @@ static void consider(world_census *census, const htch_save_desc *desc, slot_ref 
         return;
     }
     const object_store *store = slot.page->store;
-    const uint32_t now = (uint32_t)(store->pool->spawned << SLOT_SERIAL_SHIFT);
     census->entries[census->count++] = (census_entry){
         .slot = slot,
         .key = store->pool->root->key,
         .node = store->layout->path,
         .group = group,
-        .sibling = now - (uint32_t)(*htch__slot_word(slot) & SLOT_SERIAL_MASK),
+        .sibling = htch__slot_age(slot),
     };
 }
 

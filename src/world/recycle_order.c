@@ -20,15 +20,13 @@ static int oldest_first(const void *left, const void *right) {
     return (a->index > b->index) - (a->index < b->index);
 }
 
-/* Ages are known to 2^18 spawns; an older instance may pass for a younger one. */
 static size_t list_unordered(const object_store *store, aged_slot *out) {
-    const uint32_t now = (uint32_t)(store->pool->spawned << SLOT_SERIAL_SHIFT);
     size_t count = 0;
     for (slot_page *page = NULL; (page = htch__next_page(store, page)) != NULL;) {
         for (slot_ref slot = {page, 0}; slot.row < page->rows; slot.row++) {
             if (htch__slot_is_live(slot) && !htch__slot_has(slot, SLOT_ORDERED | SLOT_REPLICA)) {
-                const uint32_t then = (uint32_t)(*htch__slot_word(slot) & SLOT_SERIAL_MASK);
-                out[count++] = (aged_slot){.age = now - then, .index = htch__slot_index(slot)};
+                out[count++] =
+                    (aged_slot){.age = htch__slot_age(slot), .index = htch__slot_index(slot)};
             }
         }
     }

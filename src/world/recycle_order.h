@@ -4,6 +4,12 @@
 
 #include "world/state.h"
 
+/* Ages are known to 2^18 spawns; an older instance may pass for a younger one. */
+static inline uint32_t htch__slot_age(slot_ref slot) {
+    const uint32_t now = (uint32_t)(slot.page->store->pool->spawned << SLOT_SERIAL_SHIFT);
+    return now - (uint32_t)(*htch__slot_word(slot) & SLOT_SERIAL_MASK);
+}
+
 static inline order_links *htch__order_of(slot_ref slot) {
     return (order_links *)slot.page->sides[SIDE_ORDER] + slot.row;
 }

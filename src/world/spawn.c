@@ -72,7 +72,7 @@ static ALWAYS_INLINE void copy_bytes(uint8_t *to, const uint8_t *from, size_t si
     }
 }
 
-static NOINLINE void reset_around_kept_fields(const object_layout *layout, uint8_t *object) {
+NOINLINE void htch__reset_around_kept_fields(const object_layout *layout, uint8_t *object) {
     for (uint32_t i = 0; i < layout->reset_count; i++) {
         const byte_span span = layout->resets[i];
         memcpy(object + span.offset, layout->template + span.offset, span.size);
@@ -87,7 +87,7 @@ static ALWAYS_INLINE void reset_object(const object_store *store, slot_ref slot,
     uint8_t *object = slot.page->objects + (size_t)slot.row * store->stride;
     htch_transform *transform = (void *)object;
     if (UNLIKELY(is_long)) {
-        reset_around_kept_fields(store->layout, object);
+        htch__reset_around_kept_fields(store->layout, object);
         transform->position = position;
     } else {
         transform->position = position;

@@ -64,4 +64,7 @@ htch_status htch__spawn_complete(htch_world *world, slot_ref root, const htch_sp
 /* Spawns an inactive tree that has no timers, ignores `max`, and that only a server may end. */
 htch_status htch__spawn_replica(htch_world *world, pool_record *pool, htch_instance *out);
 
+/* Copies the template over all of the object but the fields that it keeps between lives. */
+void htch__reset_around_kept_fields(const object_layout *layout, uint8_t *object);
+
 #endif

@@ -83,9 +83,7 @@ htch_status htch_get_json(htch_world *world, htch_instance instance, htch_receiv
     htch__buffer_text(&text, "}");
     status = text.failed ? htch__no_memory() : status;
     if (status == HTCH_OK) {
-        const call_scope outer = htch__guard_enter(world->call_guard, SCOPE_RESOURCE_HOOK);
-        receive((const char *)text.bytes, text.size, user);
-        htch__guard_leave(world->call_guard, outer);
+        htch__guard_give_text(world->call_guard, SCOPE_RESOURCE_HOOK, &text, receive, user);
     }
     htch__buffer_free(&text);
     return status;
