@@ -179,17 +179,12 @@ source_identity htch__lookup_identity(const file_lookup *lookup) {
     return identity_of(lookup->source);
 }
 
-/* Recent listings will do, except for the game's own request and for a miss that fails a load. */
+/* Recent listings will do, except for the game's own request. */
 static htch_status resolve_unlocked(file_system *files, const char *key, lookup_mode mode,
                                     file_source **out) {
-    if (mode != LOOKUP_REQUEST) {
-        const htch_status status = htch__files_resolve_recent(files, key, out);
-        if (status != HTCH_NOT_FOUND || mode == LOOKUP_QUIET) {
-            return status;
-        }
-    }
-    const htch_status status = htch__files_resolve(files, key, out);
-    if (status == HTCH_NOT_FOUND) {
+    const htch_status status = mode == LOOKUP_REQUEST ? htch__files_resolve(files, key, out)
+                                                      : htch__files_resolve_recent(files, key, out);
+    if (status == HTCH_NOT_FOUND && mode != LOOKUP_QUIET) {
         htch__files_explain_missing(files, key);
     }
     return status;

@@ -32,7 +32,8 @@ uint64_t htch__files_changes(const file_system *files);
  * HTCH_NOT_FOUND, with a bare message, or HTCH_NO_MEMORY. */
 htch_status htch__files_resolve(file_system *files, const char *key, file_source **out);
 /* The same, for one of many look-ups that have a common cause. It trusts each folder that has been
- * checked since the last htch__files_resolve or news, so a mount without the key costs no I/O. */
+ * checked since the last htch__files_resolve or news, so a mount without the key costs no I/O.
+ * A miss in all of them is checked afresh. */
 htch_status htch__files_resolve_recent(file_system *files, const char *key, file_source **out);
 /* Sets the last error to why `key` was not found: it names the mounts and the nearest key, but not
  * `key` itself. It searches, within a bound, so call it only for a message that will be shown. */

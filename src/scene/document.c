@@ -272,7 +272,7 @@ static htch_status read_relatives(scene_reader *reader, scene_entry *entry,
     const value *root = reader->root;
     const value *node = given[KEY_NODE];
     entry->parent = given[KEY_PARENT];
-    entry->has_node = node != NULL;
+    entry->node = node;
     if (node != NULL && !is_text(node)) {
         return BAD_VALUE(root, node, "expected a child's path, such as \"turret/barrel\"");
     }

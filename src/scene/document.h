@@ -23,10 +23,10 @@ typedef struct scene_reference {
 typedef struct scene_entry {
     const value *values;
     const value *parent; /* or NULL */
+    const value *node;   /* or NULL */
     uint32_t prefab;     /* the index of its reference */
     uint32_t parent_entry;
     uint32_t group, sibling;
-    bool has_node;
     bool has_state; /* It gives "inactive", a timer or children. */
 } scene_entry;
 

@@ -119,7 +119,7 @@ static bool has_pool(const scene_request *request, uint32_t id) {
     for (uint32_t i = 0; i < request->document->entry_count; i++) {
         const scene_entry *entry = &request->document->entries[i];
         if (request->pools[entry->prefab].id == root.id) {
-            const value *node = entry->has_node ? htch__value_member(entry->values, "node") : NULL;
+            const value *node = entry->node;
             if (strcmp(node != NULL ? node->string.text : "", path) == 0) {
                 return true;
             }

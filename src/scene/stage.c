@@ -119,7 +119,7 @@ static htch_status lay_out_nodes(scene_stage *stage, const scene_entry *entry, b
     if (pool->blueprint == NULL) {
         return HTCH_OK;
     }
-    const value *node = entry->has_node ? htch__value_member(entry->values, "node") : NULL;
+    const value *node = entry->node;
     const uint32_t top = node != NULL ? find_node(pool->blueprint, 0, node->string.text) : 0;
     if (top == NO_NODE) {
         return skip_or_fail(stage, entry, node);

@@ -50,7 +50,7 @@ static void guess_sheet(graph *all, const char *file) {
     byte_buffer key = new_text();
     htch__buffer_format(&key, "%s#*", file);
     const size_t count_before = all->keys.count;
-    if (key_has_type(all->tool, chars_of(&key), "sprite") &&
+    if (key_has_type(all->tool, chars_of(&key), "sprite") && !key_is_scene(all->tool, file) &&
         graph_find(all, chars_of(&key)) == count_before) {
         graph_want(all, chars_of(&key));
         all->nodes[count_before].is_guess = true;
@@ -62,7 +62,7 @@ void graph_want_all(graph *all, const string_set *keys) {
     for (size_t i = 0; i < keys->count; i++) {
         const char *key = keys->items[i];
         graph_want(all, key);
-        if (key_has_type(all->tool, key, "bytes") && !key_is_scene(all->tool, key)) {
+        if (key_has_type(all->tool, key, "bytes")) {
             guess_sheet(all, key);
         }
     }
