@@ -1,4 +1,4 @@
-/* 5. A custom asset type: a material, which is decoded on a worker and depends on a texture.
+/* A custom asset type: a material, which is decoded on a worker and depends on a texture.
  *
  *     build/examples/asset_type build/samples/game.zip
  */

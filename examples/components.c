@@ -1,4 +1,4 @@
-/* 3. A component with hooks, and a resource that is kept from one life to the next. */
+/* A component with hooks, and a resource that is kept from one life to the next. */
 #include <hatchery/hatchery.h>
 
 #include <stdio.h>

@@ -1,4 +1,4 @@
-/* 6. From C++17: owners that clean up, exceptions for statuses, and lambdas as callbacks.
+/* From C++17: owners that clean up, exceptions for statuses, and lambdas as callbacks.
  *
  *     build/examples/cpp17 build/samples/game.zip
  */

@@ -1,4 +1,4 @@
-/* 2. The asset manager alone: textures, a sprite sheet, a failure and the cache.
+/* The asset manager alone: textures, a sprite sheet, a failure and the cache.
  *
  *     build/examples/loader build/samples/game.zip
  */

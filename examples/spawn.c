@@ -1,4 +1,4 @@
-/* 1. An async spawn with a callback, from the archive to the release of the pool's memory.
+/* An async spawn with a callback, from the archive to the release of the pool's memory.
  *
  *     build/examples/spawn build/samples/game.zip
  */

@@ -1,4 +1,4 @@
-/* 6. A map from the Tiled editor, as a custom type. Its tilesets' images are dependencies. An
+/* A map from the Tiled editor, as a custom type. Its tilesets' images are dependencies. An
  * object names its prefab in the file property "prefab", which is a link, and each of its class
  * properties gives values to the component of that name.
  *
