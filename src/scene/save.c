@@ -138,8 +138,8 @@ static htch_status check_size(const scene_writer *writer, const byte_buffer *tex
 }
 
 static bool is_too_deep(const uint8_t *text, size_t size) {
-    /* Each level takes at least two bytes to open and close, and most take a name. */
-    const bool is_short = size < (size_t)3 * ENTRY_DEPTH_MAX;
+    /* Each level takes at least two bytes to open and close. */
+    const bool is_short = size < (size_t)2 * ENTRY_DEPTH_MAX;
     int depth = 0;
     bool is_in_string = false;
     for (size_t i = 0; !is_short && i < size && depth <= ENTRY_DEPTH_MAX; i++) {

@@ -1,5 +1,6 @@
 /* Saving a world, and getting the same world back. */
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -166,6 +167,50 @@ START_TEST(a_save_past_the_limit_is_refused) {
     assert_mentions(htch_last_error(), "json_size");
     assert_status(htch_scene_save(game.world, NULL, NULL, NULL), HTCH_INVALID);
     ck_assert_ptr_null(text);
+}
+END_TEST
+
+/* The component "c" has one field, "f", which is a list of lists of that depth. */
+static void register_nested_lists(int depth) {
+    static const htch_field field = {"f", 0, sizeof(htch_items), HTCH_FIELD_LIST, 1, NULL};
+    static const htch_field list = {"", 0, sizeof(htch_items), HTCH_FIELD_LIST, 1, NULL};
+    static const htch_field number = {"", 0, sizeof(int32_t), HTCH_FIELD_I32, 1, NULL};
+    const htch_component_desc desc = {
+        .name = "c", .size = sizeof(htch_items), .fields = &field, .field_count = 1};
+    htch_component component;
+    assert_ok(htch_component_register(game.world, &desc, &component));
+    char name[256] = "f";
+    for (int level = 1; level <= depth; level++) {
+        const htch_field *item = level < depth ? &list : &number;
+        const htch_field_desc items = {
+            .item_size = item->size, .item_fields = item, .item_field_count = 1};
+        assert_ok(htch_field_describe(game.world, component, name, &items));
+        memcpy(name + strlen(name), "[]", sizeof "[]");
+    }
+}
+
+/* [C5] However short it is, a save that could not be read again is refused. */
+START_TEST(a_save_that_nests_too_deep_is_refused) {
+    const int depth = 59 + _i;
+    register_nested_lists(depth);
+    const htch_pool pool = put_prefab("a.prefab", "{'components': {'c': {}}}");
+    char opening[64] = "";
+    char closing[64] = "";
+    memset(opening, '[', (size_t)depth);
+    memset(closing, ']', (size_t)depth);
+    char values[256];
+    (void)snprintf(values, sizeof values, "{\"components\": {\"c\": {\"f\": %s%s}}}", opening,
+                   closing);
+    assert_ok(htch_set_json(game.world, spawn(open_pool(pool)), values));
+    char *text = NULL;
+    if (_i == 0) {
+        text = save_world(NULL);
+        assert_scene(spawn_text(text, plain), HTCH_OK);
+    } else {
+        assert_status(htch_scene_save(game.world, NULL, keep_text, &text), HTCH_TOO_LARGE);
+        assert_mentions(htch_last_error(), "nest deeper");
+    }
+    free(text);
 }
 END_TEST
 
@@ -407,6 +452,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, hooks_see_that_they_are_restored);
     tcase_add_test(tests, the_order_of_recycling_is_kept);
     tcase_add_test(tests, a_save_past_the_limit_is_refused);
+    tcase_add_loop_test(tests, a_save_that_nests_too_deep_is_refused, 0, 2);
     tcase_add_loop_test(tests, a_key_that_looks_like_a_mark_is_saved, 0, 2);
     tcase_add_test(tests, version_1_is_read);
     tcase_add_loop_test(tests, a_random_world_comes_back_the_same, 0, 40);
