@@ -2,6 +2,7 @@
 add_subdirectory(base)
 add_subdirectory(os)
 add_subdirectory(codec)
+add_subdirectory(trace)
 add_subdirectory(files)
 add_subdirectory(assets)
 add_subdirectory(prefab)

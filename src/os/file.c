@@ -147,6 +147,10 @@ int htch__file_create(const char *path, int *descriptor) {
     return open_path(path, UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_EXCL, descriptor);
 }
 
+int htch__file_overwrite(const char *path, int *descriptor) {
+    return open_path(path, UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_TRUNC, descriptor);
+}
+
 static uv_buf_t next_part(const void *bytes, size_t done, size_t size) {
     return uv_buf_init((char *)bytes + done,
                        (unsigned)htch__min_size(size - done, LARGEST_TRANSFER));

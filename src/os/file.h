@@ -45,6 +45,8 @@ void htch__file_let_settle(const file_facts *facts);
 int htch__file_open(const char *path, bool follows_link, int *descriptor, file_facts *facts);
 /* Opens a new file for writing. UV_EEXIST if the path is taken. */
 int htch__file_create(const char *path, int *descriptor);
+/* The same, but a file that is there is emptied. */
+int htch__file_overwrite(const char *path, int *descriptor);
 /* Reads all `size` bytes, or gives UV_EOF. Threads may share the descriptor. */
 int htch__file_read(int descriptor, uint64_t offset, void *bytes, size_t size);
 int htch__file_write(int descriptor, const void *bytes, size_t size);

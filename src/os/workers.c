@@ -183,6 +183,16 @@ void htch__workers_destroy(worker_pool *pool) {
     htch__free(pool->allocator, pool, pool_size(pool->count));
 }
 
+uint16_t htch__workers_number(const worker_pool *pool) {
+    const uv_thread_t self = uv_thread_self();
+    for (size_t i = 0; i < pool->count; i++) {
+        if (uv_thread_equal(&self, &pool->threads[i])) {
+            return (uint16_t)(i + 1);
+        }
+    }
+    return 0;
+}
+
 void htch__workers_submit(worker_pool *pool, work_item *item, work_rank rank) {
     htch__lock_briefly(&pool->lock);
     htch__queue_push(&pool->queue, item, rank);

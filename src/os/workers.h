@@ -19,6 +19,9 @@ void htch__workers_join(worker_pool *pool);
 /* Joins first. `pool` may be NULL. */
 void htch__workers_destroy(worker_pool *pool);
 
+/* The calling thread's number among the workers, from 1; or 0 if it is none of them. */
+uint16_t htch__workers_number(const worker_pool *pool);
+
 /* Has a worker call the item's `run`. */
 void htch__workers_submit(worker_pool *pool, work_item *item, work_rank rank);
 /* False unless the item was still waiting for a worker. */

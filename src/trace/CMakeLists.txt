@@ -1,0 +1,4 @@
+target_sources(hatchery_objects PRIVATE
+    event.c
+    recorder.c
+)
