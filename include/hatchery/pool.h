@@ -103,6 +103,24 @@ typedef struct htch_pool_stats {
  * Call from: top level, a callback or a resource hook. */
 HTCH_API htch_pool_stats htch_pool_get_stats(htch_world *world, htch_pool pool);
 
+/** What tells whether a pool is sized well. All but `opens` count from the last
+ * htch_world_reset_counters(), and outlive a release and a reload. */
+typedef struct htch_pool_counters {
+    uint32_t opens;            /**< Opens that have not been closed. */
+    uint32_t peak_since_reset; /**< The most that were live at once. */
+    uint64_t loads;            /**< Times that the pool became loaded; a hot reload is not one. */
+    uint64_t waited;           /**< Async spawns that found it not loaded. */
+    uint64_t created_late;     /**< Objects that a spawn had to create. */
+    uint64_t refused;          /**< Spawns that got HTCH_FULL; a batch or a scene is one. */
+    uint64_t recycled;         /**< Instances that it despawned to make room. */
+    uint64_t reserved_[8];
+} htch_pool_counters;
+
+/** Gives a pool's counters, or zeros and HTCH_INVALID for a bad id. A prefab's children count in
+ * their private pools. Call from: top level, a callback or a resource hook. */
+HTCH_API htch_status htch_pool_get_counters(htch_world *world, htch_pool pool,
+                                            htch_pool_counters *out);
+
 #ifdef __cplusplus
 }
 #endif

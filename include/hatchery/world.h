@@ -75,6 +75,10 @@ HTCH_API double htch_progress(htch_world *world);
  * Call from: top level, or a callback, where the memory follows in an update. */
 HTCH_API size_t htch_release_unused(htch_world *world);
 
+/** Starts every pool's htch_pool_counters anew, as when a loading screen ends. Each peak starts at
+ * what is live now. The stats do not change. Call from: top level or a callback. */
+HTCH_API htch_status htch_world_reset_counters(htch_world *world);
+
 /** Has `call` run on the owning thread, once and in order, in the next update or at the start of
  * shutdown. After that it returns HTCH_SHUT_DOWN. Call from: any thread, or a callback. */
 HTCH_API htch_status htch_post(htch_world *world, void (*call)(htch_world *world, void *user),

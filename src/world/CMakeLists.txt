@@ -14,6 +14,7 @@ target_sources(hatchery_objects PRIVATE
     loading.c
     patch.c
     poll.c
+    pool/counters.c
     pool/links.c
     pool/status.c
     pool/table.c

@@ -59,7 +59,8 @@ bool htch__batch_is_current(const spawn_batch *batch) {
 
 /* --- Reserving --- */
 
-static htch_status full(const pool_record *pool) {
+static htch_status refuse(pool_record *pool) {
+    pool->totals.refused++;
     return FAILURE(HTCH_FULL,
                    "%s is full: the scene and what is live already need more than its max of %u",
                    pool->key, pool->policy.max);
@@ -87,12 +88,12 @@ static void wait_for_room(batch_tree *tree) {
 }
 
 static htch_status reserve_top(const spawn_batch *batch, batch_tree *tree) {
-    const pool_record *pool = record_of(batch, tree->pool);
+    pool_record *pool = record_of(batch, tree->pool);
     if (tree->top != 0 || pool->occupied - pool->replicas < pool->policy.max) {
         return reserve_node(batch->world, tree, 0);
     }
     if (!htch__policy_recycles(&pool->policy) || tree->pool->waiting_count >= pool->policy.max) {
-        return full(pool);
+        return refuse(pool);
     }
     wait_for_room(tree);
     return HTCH_OK;
@@ -220,7 +221,7 @@ static bool can_take_object(const batch_pool *pool, slot_ref victim) {
 }
 
 static htch_status choose_victims(const spawn_batch *batch, batch_pool *pool) {
-    const pool_record *record = record_of(batch, pool);
+    pool_record *record = record_of(batch, pool);
     const size_t wanted = record->occupied - record->replicas + pool->waiting_count;
     if (wanted <= record->policy.max) {
         return HTCH_OK;
@@ -232,7 +233,7 @@ static htch_status choose_victims(const spawn_batch *batch, batch_pool *pool) {
     }
     if (!record->is_ordered ||
         !htch__choose_victims(batch->world, record, (slot_ref){0}, pool->victims, count)) {
-        return full(record);
+        return refuse(record);
     }
     pool->victim_count = count;
     return HTCH_OK;
@@ -257,6 +258,7 @@ static htch_status find_roots(spawn_batch *batch, batch_pool *pool) {
 static void mark_victims(const spawn_batch *batch, const batch_pool *pool) {
     size_t reused = 0;
     record_of(batch, pool)->is_recycling = true;
+    record_of(batch, pool)->totals.recycled += pool->victim_count;
     for (size_t i = 0; i < pool->victim_count; i++) {
         const slot_ref victim = htch__slot_at(batch->world, pool->victims[i]);
         const bool is_reused = reused < pool->waiting_count && can_take_object(pool, victim);
@@ -355,9 +357,7 @@ static void begin_life(htch_world *world, slot_ref slot) {
     pool_record *pool = store->pool;
     pool->pending -= store->node == 0;
     pool->in_transition--;
-    if (htch__pool_live(pool) > pool->peak) {
-        pool->peak = htch__pool_live(pool);
-    }
+    htch__pool_note_live(pool);
     const uint32_t serial = (uint32_t)(++pool->spawned << SLOT_SERIAL_SHIFT);
     *htch__slot_word(slot) = htch__slot_generation(slot) | serial | SLOT_INACTIVE | SLOT_PINNED;
     if (pool->is_ordered) {

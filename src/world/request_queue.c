@@ -85,6 +85,7 @@ void htch__requests_admit(htch_world *world, pool_record *pool) {
         if (!htch__request_is_open(request) && is_undecided(world, pool, request) &&
             admitted++ >= pool->policy.max) {
             request->status = HTCH_FULL;
+            pool->totals.refused++;
             end_slot(world, request);
         }
     }

@@ -17,7 +17,7 @@ static NOINLINE htch_status reserve_while_loading(htch_world *world, pool_record
                                                   htch_instance *out) {
     htch_status status = htch__load_begin(world, pool, desc->priority, false);
     if (status == HTCH_OK) {
-        status = htch__spawn_pending(world, pool, desc, steps, out);
+        status = htch__spawn_waiting(world, pool, desc, steps, out);
     }
     if (status != HTCH_OK) {
         htch__pool_recount(world, pool);

@@ -15,7 +15,8 @@ static uint32_t steps_of_child(const object_store *store, uint32_t steps) {
            (isinf(store->layout->auto_despawn) ? 0 : STEP_TIMER);
 }
 
-static COLD htch_status full(const pool_record *pool) {
+static COLD htch_status refuse(pool_record *pool) {
+    pool->totals.refused++;
     const char *advice = "despawn some, raise max, or set when_full to \"recycle\"";
     if (htch__policy_recycles(&pool->policy)) {
         advice = pool->is_recycling ? "a recycle of this pool is under way; spawn after it"
@@ -41,7 +42,7 @@ htch_status htch__count_victims(const spawn_job *job, size_t *out) {
     }
     *out = wanted - pool->policy.max;
     if (!pool->is_ordered || pool->is_recycling || *out > htch__pool_live(pool)) {
-        return full(pool);
+        return refuse(pool);
     }
     return htch__hooks_check_depth(job->world);
 }
@@ -104,6 +105,7 @@ static htch_status recycle(const reservation *taken) {
     const spawn_job *job = taken->job;
     htch_world *world = job->world;
     job->store->pool->is_recycling = true;
+    job->store->pool->totals.recycled += taken->victim_count;
     for (size_t i = 0, reused = 0; i < taken->victim_count; i++) {
         const slot_ref victim = htch__slot_at(world, taken->victims[i]);
         const bool is_reused = reused < taken->reused_count && htch__store_can_reuse(victim);
@@ -155,10 +157,10 @@ static htch_status reserve_lists_and_recycle(const reservation *taken) {
 
 htch_status htch__reserve(reservation *taken) {
     const spawn_job *job = taken->job;
-    const pool_record *pool = job->store->pool;
+    pool_record *pool = job->store->pool;
     if (taken->victim_count > 0 && !htch__choose_victims(job->world, pool, htch__job_parent(job),
                                                          taken->victims, taken->victim_count)) {
-        return full(pool);
+        return refuse(pool);
     }
     for (size_t i = 0; i < taken->victim_count && taken->reused_count < job->count; i++) {
         taken->reused_count += htch__store_can_reuse(htch__slot_at(job->world, taken->victims[i]));

@@ -25,6 +25,10 @@
 /* With any of these, game code runs before the instance becomes active. */
 #define STEPS_STAGED (STEP_INIT | STEP_STAY_INACTIVE | STEP_START_IN_TURN)
 
+/* An async spawn takes these steps when it is asked for, so that it can be cancelled through its
+ * group or its parent. */
+#define STEPS_OF_REQUEST (STEP_GROUP | STEP_PARENT | STEP_SET_TTL)
+
 /* The routine is also compiled for just these sets of steps, which games take most often. The
  * compiler then drops the tests for all the others. */
 #define STEPS_OF_EFFECT (STEP_TIMER | STEP_ON_SPAWN)
@@ -103,11 +107,10 @@ static ALWAYS_INLINE htch_vec3 prefab_position(const object_store *store) {
 static ALWAYS_INLINE uint32_t count_spawn(pool_record *pool, bool is_reserved, uint32_t steps) {
     if (is_reserved) {
         pool->in_transition--;
+        htch__pool_note_live(pool);
     } else {
         pool->occupied++;
-    }
-    if (UNLIKELY(htch__pool_live(pool) > pool->peak)) {
-        pool->peak = htch__pool_live(pool);
+        htch__pool_note_both(pool);
     }
     uint64_t marks = ++pool->spawned << SLOT_SERIAL_SHIFT;
     marks |= (steps & STEPS_STAGED) != 0 ? SLOT_INACTIVE : SLOT_ACTIVE;
@@ -207,8 +210,6 @@ static ALWAYS_INLINE void place_tree(const spawn_job *job, slot_ref root, uint32
     }
 }
 
-/* An async spawn takes these steps when it is asked for, so that it can be cancelled through its
- * group or its parent. */
 static ALWAYS_INLINE void enlist(const spawn_job *job, slot_ref root) {
     if ((job->steps & STEP_GROUP) != 0 && !htch__slot_has(root, SLOT_GROUPED)) {
         htch__group_join(job->world, root, job->desc->group);
@@ -240,7 +241,7 @@ static ALWAYS_INLINE slot_ref place_root(const spawn_job *job, uint32_t index, b
     if ((steps & STEP_FIRST_USE) != 0 && !is_reserved) {
         htch__pool_became_occupied(world, job->store->pool);
     }
-    if ((steps & (STEP_GROUP | STEP_PARENT | STEP_SET_TTL)) != 0) {
+    if ((steps & STEPS_OF_REQUEST) != 0) {
         enlist(job, root);
     }
     if ((steps & STEP_KEEP_ORDER) != 0) {
@@ -327,7 +328,7 @@ static ALWAYS_INLINE void leave_pending(const spawn_job *job, slot_ref slot) {
     htch__slot_set_state(slot, SLOT_PENDING);
     job->store->pool->pending++;
     *job->out = htch__slot_handle(slot);
-    if ((job->steps & (STEP_GROUP | STEP_PARENT | STEP_SET_TTL)) != 0) {
+    if ((job->steps & STEPS_OF_REQUEST) != 0) {
         enlist(job, slot);
     }
 }
@@ -428,9 +429,11 @@ static ALWAYS_INLINE uint32_t find_idle_root(const spawn_job *job) {
     }
     const slot_ref victim = htch__slot_at(job->world, oldest);
     if (htch__can_end_quietly(victim, SLOT_ORDERED)) {
+        pool->totals.recycled++;
         htch__end_quietly(job->world, victim, htch__slot_handle(victim), SLOT_ORDERED);
         pool->occupied--;
     } else if (htch__can_end_quietly(victim, SLOT_LISTED)) {
+        pool->totals.recycled++;
         htch__despawn(job->world, victim, htch__death_for(HTCH_REASON_RECYCLED));
     } else {
         return NO_SLOT;
@@ -468,19 +471,28 @@ static NOINLINE htch_status take_pending_slot(htch_world *world, pool_record *po
     return HTCH_OK;
 }
 
+htch_status htch__spawn_waiting(htch_world *world, pool_record *pool, const htch_spawn_desc *desc,
+                                uint32_t steps, htch_instance *out) {
+    const htch_status status = take_pending_slot(world, pool, desc, steps & STEPS_OF_REQUEST, out);
+    pool->totals.waited += status == HTCH_OK;
+    return status;
+}
+
 htch_status htch__spawn_pending(htch_world *world, pool_record *pool, const htch_spawn_desc *desc,
                                 uint32_t steps, htch_instance *out) {
-    steps &= STEP_GROUP | STEP_PARENT | STEP_SET_TTL;
+    steps &= STEPS_OF_REQUEST;
     steps |= pool->plan.steps & (STEP_KEEP_ORDER | STEP_FIND_ROOM | STEP_FIRST_USE);
-    if (steps != 0 || htch__pool_idle_count(pool) == 0) {
+    if (steps != 0 || pool->store->idle_count == 0) {
         return take_pending_slot(world, pool, desc, steps, out);
     }
+    pool->occupied++;
+    htch__pool_note_occupied(pool);
+    const uint32_t index = pool->store->idle_top;
     const slot_ref slot = htch__store_pop(world, pool->store);
-    const htch_instance handle = htch__slot_handle(slot);
+    const htch_instance handle = {htch__slot_generation(slot) | index};
     /* The update that completes the spawn writes the whole object. */
     PREFETCH(htch__slot_object(slot));
     PREFETCH(htch__slot_object(slot) + pool->store->stride - 1);
-    pool->occupied++;
     pool->in_transition++;
     pool->pending++;
     *out = handle;

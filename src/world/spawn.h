@@ -53,9 +53,11 @@ static ALWAYS_INLINE bool htch__spawn_precheck(const htch_world *world, htch_poo
            ((steps & STEP_SET_TTL) == 0 || desc->memory_release_ttl >= 0);
 }
 
-/* These three are for calls that have been checked. `steps` are the desc's. */
+/* These are for calls that have been checked. `steps` are the desc's. */
 
-/* Takes a root's slot and leaves it pending. The pool may still be loading. */
+/* Both take a root's slot and leave it pending: in a pool that is loading, and in a loaded one. */
+htch_status htch__spawn_waiting(htch_world *world, pool_record *pool, const htch_spawn_desc *desc,
+                                uint32_t steps, htch_instance *out);
 htch_status htch__spawn_pending(htch_world *world, pool_record *pool, const htch_spawn_desc *desc,
                                 uint32_t steps, htch_instance *out);
 /* Brings that slot alive. On failure it is still pending. */

@@ -135,23 +135,36 @@ typedef struct pool_meter {
     double fraction;
 } pool_meter;
 
+/* These only rise. htch_pool_counters says what each counts. */
+typedef struct pool_totals {
+    uint64_t recycled, refused, created_late, waited, loads;
+} pool_totals;
+
+/* The peaks that were reached before a pool's recent one began. */
+typedef struct pool_peaks {
+    uint32_t live_ever, live_since_reset;
+} pool_peaks;
+
 /* A pool's record lasts as long as the world, so its id and its counts outlive a release. */
 typedef struct pool_record {
     spawn_plan plan;
     uint64_t spawned;
     uint32_t occupied;      /* slots that are neither empty nor idle */
     uint32_t in_transition; /* those of them that are not live: reserved, pending or dead */
-    uint32_t peak;
+    uint32_t recent_live;   /* a peak; see pool/counters.h */
     htch_pool id;
     uint32_t oldest, newest;  /* live slots, while `is_ordered` */
     struct pool_record *root; /* itself, unless it is the private pool of a prefab's child */
 
+    object_store *store; /* of the current revision, if that is loaded and has this pool's node */
     uint32_t pending, replicas;
+    uint32_t recent_occupied; /* a peak, which is never below `recent_live` */
+    pool_peaks earlier_peaks;
+    pool_totals totals, totals_at_reset;
     uint64_t created, destroyed;
     size_t bytes;
     char *key, *folded_key;
-    list_node stores;    /* of every revision */
-    object_store *store; /* of the current revision, if that is loaded and has this pool's node */
+    list_node stores; /* of every revision */
 
     /* The rest is used only in a root. */
     htch_policy policy; /* all layers resolved; `spawn_ttl` outranks its TTL */

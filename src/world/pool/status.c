@@ -1,6 +1,7 @@
 #include "world/pool/status.h"
 
 #include "base/memory.h"
+#include "world/pool/counters.h"
 #include "world/pool/links.h"
 
 /* With this many idle objects or more, a pool waits only this share of its `trim_interval`. */
@@ -366,7 +367,7 @@ htch_pool_stats htch_pool_get_stats(htch_world *world, htch_pool pool) {
         .live = htch__pool_live(record),
         .idle = htch__pool_idle_count(record),
         .pending = record->pending,
-        .peak = record->peak,
+        .peak = htch__pool_peak(record),
         .release_in = release_in(world, record->root),
         .spawned = record->spawned,
         .created = record->created,

@@ -122,7 +122,7 @@ static void destroy_one_retired(htch_world *world, const pool_record *pool) {
     }
 }
 
-htch_status htch__store_fill(htch_world *world, slot_ref slot) {
+static htch_status create_object(htch_world *world, slot_ref slot) {
     object_store *store = slot.page->store;
     if (!htch__slab_need_objects(world, slot.page)) {
         return HTCH_NO_MEMORY;
@@ -143,13 +143,19 @@ htch_status htch__store_fill(htch_world *world, slot_ref slot) {
     return HTCH_OK;
 }
 
+htch_status htch__store_fill(htch_world *world, slot_ref slot) {
+    const htch_status status = create_object(world, slot);
+    slot.page->store->pool->totals.created_late += status == HTCH_OK;
+    return status;
+}
+
 htch_status htch__store_add_idle(htch_world *world, object_store *store) {
     slot_ref slot;
     htch_status status = htch__slab_take_row(world, store, &slot);
     if (status != HTCH_OK) {
         return status;
     }
-    status = htch__store_fill(world, slot);
+    status = create_object(world, slot);
     if (status == HTCH_OK) {
         push_idle(world, slot);
         htch__pool_recount(world, store->pool);

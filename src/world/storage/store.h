@@ -4,6 +4,7 @@
 #define HTCH_WORLD_STORAGE_STORE_H
 
 #include "base/sanitizer.h"
+#include "world/pool/counters.h"
 #include "world/pool/status.h"
 #include "world/storage/slab.h"
 
@@ -41,6 +42,7 @@ static ALWAYS_INLINE void htch__pool_occupy(htch_world *world, pool_record *pool
     if (UNLIKELY(pool->occupied++ == 0)) {
         htch__pool_became_occupied(world, pool);
     }
+    htch__pool_note_occupied(pool);
 }
 
 static ALWAYS_INLINE void htch__pool_vacate(htch_world *world, pool_record *pool) {
@@ -61,7 +63,7 @@ static ALWAYS_INLINE slot_ref htch__store_reserve_idle(htch_world *world, object
 
 /* Reserves the top idle object, or else an empty slot, which is SLOT_NO_OBJECT. */
 htch_status htch__store_reserve(htch_world *world, object_store *store, slot_ref *out);
-/* Creates the object of a reserved or pending slot that has none. */
+/* Creates the object of a reserved or pending slot that has none, for a spawn. */
 htch_status htch__store_fill(htch_world *world, slot_ref slot);
 /* Whether the object of a life that ends now could serve another. */
 bool htch__store_can_reuse(slot_ref slot);
