@@ -38,8 +38,8 @@ static const option_form forms[OPTION_END] = {
 };
 
 static const command *const commands[] = {
-    &ls_command,    &load_command, &show_command, &spawn_command,
-    &check_command, &deps_command, &pack_command,
+    &htch__ls_command,    &htch__load_command, &htch__show_command, &htch__spawn_command,
+    &htch__check_command, &htch__deps_command, &htch__pack_command,
 };
 
 static bool takes_option(const command *topic, option which) {
@@ -59,7 +59,7 @@ static void print_options(const command *topic) {
     }
 }
 
-void print_help(const command *topic) {
+void htch__print_help(const command *topic) {
     if (topic != NULL) {
         printf("Usage: hatchery %s -m MOUNT [-m MOUNT]... %s [OPTION]...\n\n%s\n", topic->name,
                topic->operands, topic->details);
@@ -73,7 +73,7 @@ void print_help(const command *topic) {
         printf("  %-6s %s\n", commands[i]->name, commands[i]->summary);
     }
     print_options(NULL);
-    printf("\nExample:\n  %s\n\n", load_command.example);
+    printf("\nExample:\n  %s\n\n", htch__load_command.example);
     puts("The exit status is 0, 1 if an asset or a mount failed, or 2 for wrong usage.\n"
          "\"hatchery COMMAND --help\" tells more.");
 }
@@ -82,7 +82,7 @@ static bool parse_count(const char *value, uint32_t *out) {
     char *end = NULL;
     const unsigned long long count = strtoull(value, &end, 10);
     if (!isdigit((unsigned char)value[0]) || *end != '\0' || count < 1 || count > MOST_INSTANCES) {
-        print_error("--count takes a number from 1 to %d, not \"%s\"", MOST_INSTANCES, value);
+        htch__print_error("--count takes a number from 1 to %d, not \"%s\"", MOST_INSTANCES, value);
         return false;
     }
     *out = (uint32_t)count;
@@ -97,8 +97,8 @@ static bool parse_seconds(option which, const char *value, double *out) {
     char *end = NULL;
     const double seconds = strtod(value, &end);
     if (end == value || *end != '\0' || !(seconds >= 0)) {
-        print_error("--%s takes seconds, such as 1.5, or \"never\"; not \"%s\"", forms[which].name,
-                    value);
+        htch__print_error("--%s takes seconds, such as 1.5, or \"never\"; not \"%s\"",
+                          forms[which].name, value);
         return false;
     }
     *out = seconds > 0 ? seconds : HTCH_NOW;
@@ -145,7 +145,7 @@ static int parse_option(char *const *words, request *out) {
         which++;
     }
     if (which == OPTION_END || (forms[which].value == NULL && attached != NULL)) {
-        print_error("unknown option \"%s\"", words[0]);
+        htch__print_error("unknown option \"%s\"", words[0]);
         return 0;
     }
     out->has[which] = true;
@@ -154,7 +154,7 @@ static int parse_option(char *const *words, request *out) {
     }
     const char *value = attached != NULL ? attached : words[1];
     if (value == NULL || value[0] == '\0') {
-        print_error("--%s needs a value: %s", forms[which].name, forms[which].help);
+        htch__print_error("--%s needs a value: %s", forms[which].name, forms[which].help);
         return 0;
     }
     if (!set_value(out, which, value)) {
@@ -178,7 +178,7 @@ static bool parse_word(const char *word, request *out) {
             return true;
         }
     }
-    print_error("unknown command \"%s\"", word);
+    htch__print_error("unknown command \"%s\"", word);
     return false;
 }
 
@@ -186,32 +186,32 @@ static bool suits_command(const request *asked) {
     const command *chosen = asked->command;
     for (option which = 0; which < OPTION_END; which++) {
         if (asked->has[which] && !takes_option(chosen, which)) {
-            print_error("%s has no option --%s", chosen->name, forms[which].name);
+            htch__print_error("%s has no option --%s", chosen->name, forms[which].name);
             return false;
         }
     }
     if (asked->mount_count == 0) {
-        print_error("%s needs a folder or an archive to read: -m MOUNT", chosen->name);
+        htch__print_error("%s needs a folder or an archive to read: -m MOUNT", chosen->name);
     } else if (asked->operand_count < chosen->fewest_operands) {
-        print_error("%s needs a %s", chosen->name, chosen->operands);
+        htch__print_error("%s needs a %s", chosen->name, chosen->operands);
     } else if (asked->operand_count > chosen->most_operands) {
-        print_error("%s takes only %s, so \"%s\" is one too many (a pattern needs quotes)",
-                    chosen->name, chosen->operands, asked->operands[chosen->most_operands]);
+        htch__print_error("%s takes only %s, so \"%s\" is one too many (a pattern needs quotes)",
+                          chosen->name, chosen->operands, asked->operands[chosen->most_operands]);
     } else if (takes_option(chosen, OPTION_OUTPUT) && asked->output == NULL) {
-        print_error("%s needs a file to write: -o FILE", chosen->name);
+        htch__print_error("%s needs a file to write: -o FILE", chosen->name);
     } else if (asked->has[OPTION_DOT] && asked->has[OPTION_JSON]) {
-        print_error("choose one of --dot and --json");
+        htch__print_error("choose one of --dot and --json");
     } else {
         return true;
     }
     return false;
 }
 
-bool request_parse(int argc, char **argv, request *out) {
+bool htch__request_parse(int argc, char **argv, request *out) {
     *out = (request){
-        .mounts = array_new((size_t)argc, sizeof *out->mounts),
-        .operands = array_new((size_t)argc, sizeof *out->operands),
-        .excludes = array_new((size_t)argc, sizeof *out->excludes),
+        .mounts = htch__array_new((size_t)argc, sizeof *out->mounts),
+        .operands = htch__array_new((size_t)argc, sizeof *out->operands),
+        .excludes = htch__array_new((size_t)argc, sizeof *out->excludes),
         .count = 1,
     };
     bool options_ended = false;
@@ -232,13 +232,13 @@ bool request_parse(int argc, char **argv, request *out) {
         return true;
     }
     if (out->command == NULL) {
-        print_error("no command: give one of ls, load, show, spawn, check, deps or pack");
+        htch__print_error("no command: give one of ls, load, show, spawn, check, deps or pack");
         return false;
     }
     return suits_command(out);
 }
 
-void request_free(request *asked) {
+void htch__request_free(request *asked) {
     free(asked->mounts);
     free(asked->operands);
     free(asked->excludes);

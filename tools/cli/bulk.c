@@ -57,7 +57,7 @@ static uint64_t size_of_file(const session *tool, const char *key) {
 static job *new_job(bulk *all) {
     const char *key = all->keys->items[all->started];
     const char *type = htch_key_type(all->tool->assets, key);
-    job *made = array_new(1, sizeof *made);
+    job *made = htch__array_new(1, sizeof *made);
     made->owner = all;
     made->result = (bulk_result){.index = all->started, .key = key};
     made->result.type = type != NULL ? type : "bytes";
@@ -82,7 +82,7 @@ static bool has_room_for(const bulk *all, const job *next) {
 }
 
 static void end_job(job *ended, htch_status status, const char *error) {
-    ended->error = copy_of(error);
+    ended->error = htch__copy_of(error);
     const session *tool = ended->owner->tool;
     ended->result.file_size = status == HTCH_OK
                                   ? htch_asset_get_info(tool->assets, ended->result.asset).file_size
@@ -156,12 +156,12 @@ static uint64_t memory_limit(void) {
     return (allowed != 0 && allowed < total ? allowed : total) / 2;
 }
 
-void bulk_load(session *tool, const string_set *keys,
-               void (*visit)(const bulk_result *result, void *user), void *user) {
+void htch__bulk_load(session *tool, const string_set *keys,
+                     void (*visit)(const bulk_result *result, void *user), void *user) {
     bulk all = {.tool = tool, .keys = keys, .memory_limit = memory_limit()};
     start_jobs(&all);
     while (all.visited < all.started) {
-        progress_show(all.visited, keys->count);
+        htch__progress_show(all.visited, keys->count);
         while (all.ended == NULL) {
             uv_run(&tool->loop, UV_RUN_ONCE);
         }
@@ -172,5 +172,5 @@ void bulk_load(session *tool, const string_set *keys,
     }
     release(&all, all.kept);
     free(all.waiting);
-    progress_hide();
+    htch__progress_hide();
 }

@@ -17,7 +17,7 @@ typedef struct bulk_result {
 
 /* Visits each key once, at top level, in the order in which the loads end. The visitor may add
  * keys, which are loaded too. */
-void bulk_load(session *tool, const string_set *keys,
-               void (*visit)(const bulk_result *result, void *user), void *user);
+void htch__bulk_load(session *tool, const string_set *keys,
+                     void (*visit)(const bulk_result *result, void *user), void *user);
 
 #endif

@@ -5,32 +5,33 @@
 
 static void print_summary(const session *tool, size_t checked, finding_counts found) {
     if (!tool->json) {
-        print_line("%zu key%s checked: %zu error%s, %zu warning%s", checked, plural(checked),
-                   found.errors, plural(found.errors), found.warnings, plural(found.warnings));
+        htch__print_line("%zu key%s checked: %zu error%s, %zu warning%s", checked,
+                         htch__plural(checked), found.errors, htch__plural(found.errors),
+                         found.warnings, htch__plural(found.warnings));
         return;
     }
     byte_buffer line = new_text();
-    json_integer(&line, "checked", checked);
-    json_integer(&line, "errors", found.errors);
-    json_integer(&line, "warnings", found.warnings);
-    json_print(&line);
+    htch__json_integer(&line, "checked", checked);
+    htch__json_integer(&line, "errors", found.errors);
+    htch__json_integer(&line, "warnings", found.warnings);
+    htch__json_print(&line);
 }
 
 static void run_check(session *tool) {
     string_set keys = {0};
-    select_keys(tool, &keys);
+    htch__select_keys(tool, &keys);
     const size_t unmatched = tool->failures;
     graph all = {.tool = tool};
-    graph_want_all(&all, &keys);
-    graph_load(&all);
-    finding_counts found = report_findings(&all);
+    htch__graph_want_all(&all, &keys);
+    htch__graph_load(&all);
+    finding_counts found = htch__report_findings(&all);
     found.errors += unmatched;
     print_summary(tool, keys.count, found);
-    graph_free(&all);
-    string_set_free(&keys);
+    htch__graph_free(&all);
+    htch__string_set_free(&keys);
 }
 
-const command check_command = {
+const command htch__check_command = {
     .name = "check",
     .operands = "[KEY|PATTERN]...",
     .summary = "find every broken reference, cycle and bad file",

@@ -57,19 +57,19 @@ typedef struct command {
     void (*run)(session *tool);
 } command;
 
-extern const command ls_command, load_command, show_command, spawn_command, check_command,
-    deps_command, pack_command;
+extern const command htch__ls_command, htch__load_command, htch__show_command, htch__spawn_command,
+    htch__check_command, htch__deps_command, htch__pack_command;
 
 /* A `configure` for commands that look at no texture. */
-void skip_pixels(htch_assets_desc *desc);
+void htch__skip_pixels(htch_assets_desc *desc);
 
 /* Runs the request's command and returns whether all went well. */
-bool session_run(const request *asked);
+bool htch__session_run(const request *asked);
 
 /* Reports that the "key", "mount" or "output" called `name` failed: on stderr, and as JSON. */
-void session_fail(session *tool, const char *what, const char *name, htch_status status,
-                  const char *error);
+void htch__session_fail(session *tool, const char *what, const char *name, htch_status status,
+                        const char *error);
 /* The same for a call about `key`, if it failed. Returns whether it succeeded. */
-bool session_check(session *tool, const char *key, htch_status status);
+bool htch__session_check(session *tool, const char *key, htch_status status);
 
 #endif

@@ -35,15 +35,15 @@ typedef struct tree {
 } tree;
 
 static void push(branch_list *list, branch added) {
-    list->items = array_reserve(list->items, &list->capacity, list->count + 1, sizeof added);
+    list->items = htch__array_reserve(list->items, &list->capacity, list->count + 1, sizeof added);
     list->items[list->count++] = added;
 }
 
 /* One branch for each pair of nodes, however often the reference is written. */
 static void collect_branches(tree *shown) {
     const graph *all = shown->all;
-    size_t *order = graph_sorted(all);
-    const node **latest_holder = array_new(all->keys.count, sizeof(const node *));
+    size_t *order = htch__graph_sorted(all);
+    const node **latest_holder = htch__array_new(all->keys.count, sizeof(const node *));
     for (size_t i = 0; i < all->keys.count; i++) {
         const node *holder = &all->nodes[order[i]];
         for (size_t j = 0; j < holder->edge_count; j++) {
@@ -87,7 +87,7 @@ static void print_as_text(const tree *shown, const branch *line, bool is_repeat)
     /* A sheet's memory counts with its sprite. */
     const edge *reading = reading_edge(shown, line);
     const bool is_sheet = reading != NULL && reading->kind == RELATION_SHEET;
-    const size_text memory = format_size(memory_of(shown, line));
+    const size_text memory = htch__format_size(memory_of(shown, line));
     byte_buffer notes = new_text();
     htch__buffer_text(&notes, shown->all->nodes[line->node].key);
     if (line->via != NULL && line->via->kind != RELATION_DEPENDENCY) {
@@ -96,29 +96,29 @@ static void print_as_text(const tree *shown, const branch *line, bool is_repeat)
     if (status != HTCH_OK) {
         htch__buffer_format(&notes, " [%s]", htch_status_name(status));
     }
-    print_line("%10s  %*s%s%s", is_repeat || is_sheet ? "" : memory.chars, indent, "",
-               chars_of(&notes), is_repeat ? ", as above" : "");
+    htch__print_line("%10s  %*s%s%s", is_repeat || is_sheet ? "" : memory.chars, indent, "",
+                     chars_of(&notes), is_repeat ? ", as above" : "");
     htch__buffer_free(&notes);
 }
 
 static void print_as_json(const tree *shown, const branch *line, bool is_repeat) {
     const node *nodes = shown->all->nodes;
     byte_buffer out = new_text();
-    json_string(&out, "key", nodes[line->node].key);
-    json_string(&out, "type", htch_key_type(shown->all->tool->assets, nodes[line->node].key));
-    json_string(&out, "status", htch_status_name(status_of(shown, line)));
-    json_integer(&out, "memory", memory_of(shown, line));
-    json_integer(&out, "depth", line->depth);
-    json_string(&out, "parent", line->via != NULL ? nodes[line->parent].key : NULL);
-    json_string(&out, "relation", line->via != NULL ? relation_names[line->via->kind] : NULL);
-    json_bool(&out, "repeat", is_repeat);
-    json_print(&out);
+    htch__json_string(&out, "key", nodes[line->node].key);
+    htch__json_string(&out, "type", htch_key_type(shown->all->tool->assets, nodes[line->node].key));
+    htch__json_string(&out, "status", htch_status_name(status_of(shown, line)));
+    htch__json_integer(&out, "memory", memory_of(shown, line));
+    htch__json_integer(&out, "depth", line->depth);
+    htch__json_string(&out, "parent", line->via != NULL ? nodes[line->parent].key : NULL);
+    htch__json_string(&out, "relation", line->via != NULL ? relation_names[line->via->kind] : NULL);
+    htch__json_bool(&out, "repeat", is_repeat);
+    htch__json_print(&out);
 }
 
 /* Adds the inside of a Graphviz string. */
 static void add_dot_string(byte_buffer *out, const char *raw) {
     byte_buffer shown = new_text();
-    text_add_escaped(&shown, raw);
+    htch__text_add_escaped(&shown, raw);
     for (const char *at = chars_of(&shown); *at != '\0'; at++) {
         if (*at == '&') {
             htch__buffer_text(out, "&amp;");
@@ -134,7 +134,7 @@ static void print_as_dot(const tree *shown, const branch *line, bool is_repeat) 
     add_dot_string(&name, shown->all->nodes[line->node].key);
     if (!is_repeat) {
         printf("  \"%s\" [label=\"%s\\n%s\"%s];\n", chars_of(&name), chars_of(&name),
-               format_size(memory_of(shown, line)).chars,
+               htch__format_size(memory_of(shown, line)).chars,
                status_of(shown, line) != HTCH_OK ? ", color=red" : "");
     }
     if (line->via != NULL) {
@@ -162,7 +162,7 @@ static void print_branch(tree *shown, const branch *line, bool is_repeat) {
 }
 
 static void walk(tree *shown, size_t root) {
-    bool *is_expanded = array_new(shown->all->keys.count, sizeof *is_expanded);
+    bool *is_expanded = htch__array_new(shown->all->keys.count, sizeof *is_expanded);
     branch_list stack = {0};
     push(&stack, (branch){.node = root});
     while (stack.count > 0) {
@@ -185,8 +185,8 @@ static void walk(tree *shown, size_t root) {
 static void print_tree(const graph *all, size_t root) {
     const request *asked = all->tool->request;
     tree shown = {.all = all, .is_reversed = asked->has[OPTION_REVERSE]};
-    shown.branches = array_new(all->keys.count, sizeof *shown.branches);
-    shown.is_shown = array_new(all->keys.count, sizeof *shown.is_shown);
+    shown.branches = htch__array_new(all->keys.count, sizeof *shown.branches);
+    shown.is_shown = htch__array_new(all->keys.count, sizeof *shown.is_shown);
     collect_branches(&shown);
     if (asked->has[OPTION_DOT]) {
         puts("digraph deps {\n  rankdir=LR;\n  node [shape=box];");
@@ -195,7 +195,7 @@ static void print_tree(const graph *all, size_t root) {
     if (asked->has[OPTION_DOT]) {
         puts("}");
     } else if (!asked->has[OPTION_JSON] && !shown.is_reversed) {
-        print_line("%10s  in all", format_size(shown.memory).chars);
+        htch__print_line("%10s  in all", htch__format_size(shown.memory).chars);
     }
     for (size_t i = 0; i < all->keys.count; i++) {
         free(shown.branches[i].items);
@@ -207,32 +207,32 @@ static void print_tree(const graph *all, size_t root) {
 /* Only the key's own failure counts: the rest of the mount was not asked about. */
 static void show_users(graph *all, size_t root) {
     string_set everything = {0};
-    select_all_keys(all->tool, &everything);
+    htch__select_all_keys(all->tool, &everything);
     all->skips_leaves = true;
-    graph_want_all(all, &everything);
-    graph_load(all);
+    htch__graph_want_all(all, &everything);
+    htch__graph_load(all);
     print_tree(all, root);
     const node *asked = &all->nodes[root];
     if (asked->status != HTCH_OK) {
-        session_fail(all->tool, "key", asked->key, asked->status, asked->error);
+        htch__session_fail(all->tool, "key", asked->key, asked->status, asked->error);
     }
-    string_set_free(&everything);
+    htch__string_set_free(&everything);
 }
 
 static void run_deps(session *tool) {
     graph all = {.tool = tool};
-    const size_t root = graph_want(&all, tool->request->operands[0]);
+    const size_t root = htch__graph_want(&all, tool->request->operands[0]);
     if (tool->request->has[OPTION_REVERSE]) {
         show_users(&all, root);
     } else {
-        graph_load(&all);
+        htch__graph_load(&all);
         print_tree(&all, root);
-        report_findings(&all);
+        htch__report_findings(&all);
     }
-    graph_free(&all);
+    htch__graph_free(&all);
 }
 
-const command deps_command = {
+const command htch__deps_command = {
     .name = "deps",
     .operands = "KEY",
     .summary = "show what an asset needs, or what needs it",

@@ -26,15 +26,15 @@ typedef struct reporter {
 
 static void print_in_json(const finding *found) {
     byte_buffer line = new_text();
-    json_string(&line, "severity", severity_name(found->level));
-    json_string(&line, "file", found->file);
+    htch__json_string(&line, "severity", htch__severity_name(found->level));
+    htch__json_string(&line, "file", found->file);
     if (found->line > 0) {
-        json_integer(&line, "line", found->line);
-        json_integer(&line, "column", found->column);
+        htch__json_integer(&line, "line", found->line);
+        htch__json_integer(&line, "column", found->column);
     }
-    json_string(&line, "status", htch_status_name(found->status));
-    json_string(&line, "message", found->message);
-    json_print(&line);
+    htch__json_string(&line, "status", htch_status_name(found->status));
+    htch__json_string(&line, "message", found->message);
+    htch__json_print(&line);
 }
 
 static void report(reporter *out, const finding *found) {
@@ -45,8 +45,8 @@ static void report(reporter *out, const finding *found) {
     }
     byte_buffer identity = new_text();
     htch__buffer_format(&identity, "%s\n%d\n%s", chars_of(&place), found->level, found->subject);
-    if (string_set_add(&out->seen, chars_of(&identity), NULL)) {
-        print_diagnostic(chars_of(&place), found->level, found->message);
+    if (htch__string_set_add(&out->seen, chars_of(&identity), NULL)) {
+        htch__print_diagnostic(chars_of(&place), found->level, found->message);
         if (out->all->tool->json) {
             print_in_json(found);
         }
@@ -102,15 +102,15 @@ static void report_bad_file(reporter *out, const node *bad) {
     byte_buffer file = new_text();
     take_place(out->all->tool->assets, &found, &file);
     if (found.file == chars_of(&file)) {
-        file.bytes[key_fragment(chars_of(&file)) - chars_of(&file)] = '\0';
+        file.bytes[htch__fragment_of(chars_of(&file)) - chars_of(&file)] = '\0';
     }
     report(out, &found);
     htch__buffer_free(&file);
 }
 
 static bool is_spelt_alike(const char *key, const char *other) {
-    const size_t length = (size_t)(key_fragment(key) - key);
-    return other + length == key_fragment(other) && strncmp(key, other, length) == 0;
+    const size_t length = (size_t)(htch__fragment_of(key) - key);
+    return other + length == htch__fragment_of(other) && strncmp(key, other, length) == 0;
 }
 
 /* Whether the node failed by a fault in its own file. What is missing is the fault of the reference
@@ -135,7 +135,7 @@ static bool is_reported_at_target(const graph *all, const edge *reference) {
 
 static void examine_reference(reporter *out, const edge *reference) {
     const node *target = &out->all->nodes[reference->target];
-    const char *error = graph_edge_error(out->all, reference);
+    const char *error = htch__graph_edge_error(out->all, reference);
     finding found = {
         .file = reference->file,
         .line = reference->line,
@@ -163,7 +163,7 @@ static void examine_reference(reporter *out, const edge *reference) {
 /* A sprite's warnings are about its sheet, which many sprites may share. */
 static void report_warnings(reporter *out, const node *loaded) {
     byte_buffer file = new_text();
-    htch__buffer_append(&file, loaded->key, (size_t)(key_fragment(loaded->key) - loaded->key));
+    htch__buffer_append(&file, loaded->key, (size_t)(htch__fragment_of(loaded->key) - loaded->key));
     for (size_t i = 0; i < loaded->warnings.count; i++) {
         const char *message = loaded->warnings.items[i];
         report(out,
@@ -183,14 +183,14 @@ static void examine_node(reporter *out, size_t number) {
     }
 }
 
-finding_counts report_findings(const graph *all) {
+finding_counts htch__report_findings(const graph *all) {
     reporter out = {.all = all};
-    size_t *order = graph_sorted(all);
+    size_t *order = htch__graph_sorted(all);
     for (size_t i = 0; i < all->keys.count; i++) {
         examine_node(&out, order[i]);
     }
     free(order);
-    string_set_free(&out.seen);
+    htch__string_set_free(&out.seen);
     all->tool->failures += out.counts.errors;
     return out.counts;
 }

@@ -9,6 +9,6 @@ typedef struct finding_counts {
 } finding_counts;
 
 /* Reports each once, by key, on stderr and as JSON. An error fails the session. */
-finding_counts report_findings(const graph *all);
+finding_counts htch__report_findings(const graph *all);
 
 #endif

@@ -8,18 +8,20 @@
 #include "keys.h"
 #include "text.h"
 
-size_t graph_find(graph *all, const char *key) {
+size_t htch__graph_find(graph *all, const char *key) {
     byte_buffer own_spelling = new_text();
     htch_file_info file;
     if (htch_file_get_info(all->tool->assets, key, &file) == HTCH_OK) {
         htch__buffer_format(&own_spelling, "%s%s", file.key,
-                            key_has_type(all->tool, key, "sprite") ? key_fragment(key) : "");
+                            htch__key_has_type(all->tool, key, "sprite") ? htch__fragment_of(key)
+                                                                         : "");
     } else {
         htch__buffer_text(&own_spelling, key);
     }
     size_t index = 0;
-    if (string_set_add(&all->keys, chars_of(&own_spelling), &index)) {
-        all->nodes = array_reserve(all->nodes, &all->node_capacity, index + 1, sizeof *all->nodes);
+    if (htch__string_set_add(&all->keys, chars_of(&own_spelling), &index)) {
+        all->nodes =
+            htch__array_reserve(all->nodes, &all->node_capacity, index + 1, sizeof *all->nodes);
         all->nodes[index] = (node){.key = all->keys.items[index]};
     }
     htch__buffer_free(&own_spelling);
@@ -27,21 +29,21 @@ size_t graph_find(graph *all, const char *key) {
 }
 
 static bool is_excluded(const graph *all, const char *key) {
-    return all->excluded != NULL && has_file_of(all->tool, all->excluded, key);
+    return all->excluded != NULL && htch__has_file_of(all->tool, all->excluded, key);
 }
 
-size_t graph_want(graph *all, const char *key) {
-    const size_t index = graph_find(all, key);
+size_t htch__graph_want(graph *all, const char *key) {
+    const size_t index = htch__graph_find(all, key);
     node *wanted = &all->nodes[index];
     wanted->is_guess = false;
     /* No load has looked for a deferred file, so a missing one is queued to be reported. */
     htch_file_info file;
-    const bool is_skipped =
-        all->skips_leaves && !key_may_be_scene(all->tool, key) &&
-        (key_has_type(all->tool, key, "texture") || key_has_type(all->tool, key, "bytes")) &&
-        htch_file_get_info(all->tool->assets, key, &file) == HTCH_OK;
+    const bool is_skipped = all->skips_leaves && !htch__key_may_be_scene(all->tool, key) &&
+                            (htch__key_has_type(all->tool, key, "texture") ||
+                             htch__key_has_type(all->tool, key, "bytes")) &&
+                            htch_file_get_info(all->tool->assets, key, &file) == HTCH_OK;
     if (!is_skipped && !is_excluded(all, key)) {
-        string_set_add(&all->queue, wanted->key, NULL);
+        htch__string_set_add(&all->queue, wanted->key, NULL);
     }
     return index;
 }
@@ -50,19 +52,20 @@ static void guess_sheet(graph *all, const char *file) {
     byte_buffer key = new_text();
     htch__buffer_format(&key, "%s#*", file);
     const size_t count_before = all->keys.count;
-    if (key_has_type(all->tool, chars_of(&key), "sprite") && !key_is_scene(all->tool, file) &&
-        graph_find(all, chars_of(&key)) == count_before) {
-        graph_want(all, chars_of(&key));
+    if (htch__key_has_type(all->tool, chars_of(&key), "sprite") &&
+        !htch__key_is_scene(all->tool, file) &&
+        htch__graph_find(all, chars_of(&key)) == count_before) {
+        htch__graph_want(all, chars_of(&key));
         all->nodes[count_before].is_guess = true;
     }
     htch__buffer_free(&key);
 }
 
-void graph_want_all(graph *all, const string_set *keys) {
+void htch__graph_want_all(graph *all, const string_set *keys) {
     for (size_t i = 0; i < keys->count; i++) {
         const char *key = keys->items[i];
-        graph_want(all, key);
-        if (key_has_type(all->tool, key, "bytes")) {
+        htch__graph_want(all, key);
+        if (htch__key_has_type(all->tool, key, "bytes")) {
             guess_sheet(all, key);
         }
     }
@@ -70,8 +73,8 @@ void graph_want_all(graph *all, const string_set *keys) {
 
 static void add_edge(graph *all, const edge *added) {
     node *holder = &all->nodes[all->visiting];
-    holder->edges = array_reserve(holder->edges, &holder->edge_capacity, holder->edge_count + 1,
-                                  sizeof *holder->edges);
+    holder->edges = htch__array_reserve(holder->edges, &holder->edge_capacity,
+                                        holder->edge_count + 1, sizeof *holder->edges);
     holder->edges[holder->edge_count++] = *added;
     holder->has_failed_reference = holder->has_failed_reference || added->error != NULL;
 }
@@ -80,12 +83,12 @@ static void visit_reference(const htch_reference *reference, void *user) {
     graph *all = user;
     edge added = {
         .kind = (relation)reference->kind,
-        .key = copy_of(reference->key),
-        .file = copy_of(reference->file),
+        .key = htch__copy_of(reference->key),
+        .file = htch__copy_of(reference->file),
         .line = reference->line,
         .column = reference->column,
         .status = reference->status,
-        .error = copy_of(reference->error),
+        .error = htch__copy_of(reference->error),
         .memory = reference->memory,
     };
     add_edge(all, &added);
@@ -96,19 +99,19 @@ static void resolve_edges(graph *all) {
     const size_t count = all->nodes[all->visiting].edge_count;
     for (size_t i = 0; i < count; i++) {
         const bool is_only_read = edges[i].kind == RELATION_BASE;
-        edges[i].target =
-            is_only_read ? graph_find(all, edges[i].key) : graph_want(all, edges[i].key);
+        edges[i].target = is_only_read ? htch__graph_find(all, edges[i].key)
+                                       : htch__graph_want(all, edges[i].key);
     }
 }
 
 static void add_sheet_edge(graph *all, const char *sprite) {
     byte_buffer file = new_text();
-    htch__buffer_append(&file, sprite, (size_t)(key_fragment(sprite) - sprite));
+    htch__buffer_append(&file, sprite, (size_t)(htch__fragment_of(sprite) - sprite));
     const edge added = {
-        .target = graph_find(all, chars_of(&file)),
+        .target = htch__graph_find(all, chars_of(&file)),
         .kind = RELATION_SHEET,
-        .key = copy_of(chars_of(&file)),
-        .file = copy_of(chars_of(&file)),
+        .key = htch__copy_of(chars_of(&file)),
+        .file = htch__copy_of(chars_of(&file)),
     };
     add_edge(all, &added);
     htch__buffer_free(&file);
@@ -116,7 +119,7 @@ static void add_sheet_edge(graph *all, const char *sprite) {
 
 /* Whether the file has the words that every sheet has. */
 static bool looks_like_sheet(const session *tool, const char *key) {
-    byte_buffer file = file_as_ascii(tool, key);
+    byte_buffer file = htch__file_as_ascii(tool, key);
     const char *chars = chars_of(&file);
     const bool is_atlas = strpbrk(chars, "{<") == NULL &&
                           (strstr(chars, "size:") != NULL || strstr(chars, "bounds:") != NULL);
@@ -138,7 +141,7 @@ static void settle_guess(const graph *all, node *guessed) {
 }
 
 static void visit_warning(const char *message, void *user) {
-    string_set_add(user, message, NULL);
+    htch__string_set_add(user, message, NULL);
 }
 
 /* A scene loads as bytes, so its own faults come out only here. */
@@ -146,26 +149,26 @@ static void inspect_scene(graph *all, const char *key) {
     const htch_status status = htch_scene_inspect(all->tool->assets, key, visit_reference, all);
     if (status != HTCH_OK) {
         all->nodes[all->visiting].status = status;
-        all->nodes[all->visiting].error = copy_of(htch_last_error());
+        all->nodes[all->visiting].error = htch__copy_of(htch_last_error());
     }
     resolve_edges(all);
 }
 
 static void visit_result(const bulk_result *result, void *user) {
     graph *all = user;
-    string_set_add(&all->keys, result->key, &all->visiting);
+    htch__string_set_add(&all->keys, result->key, &all->visiting);
     node *loaded = &all->nodes[all->visiting];
     loaded->status = result->status;
-    loaded->error = copy_of(result->error);
+    loaded->error = htch__copy_of(result->error);
     loaded->memory = htch_asset_get_info(all->tool->assets, result->asset).memory;
     htch_asset_warnings(all->tool->assets, result->asset, visit_warning, &loaded->warnings);
 
-    const bool is_sprite = key_has_type(all->tool, result->key, "sprite");
-    if (is_sprite || key_has_type(all->tool, result->key, "prefab")) {
+    const bool is_sprite = htch__key_has_type(all->tool, result->key, "sprite");
+    if (is_sprite || htch__key_has_type(all->tool, result->key, "prefab")) {
         htch_inspect(all->tool->assets, result->key, visit_reference, all);
         resolve_edges(all);
     }
-    if (result->status == HTCH_OK && key_is_scene(all->tool, result->key)) {
+    if (result->status == HTCH_OK && htch__key_is_scene(all->tool, result->key)) {
         inspect_scene(all, result->key);
     }
     if (is_sprite && all->nodes[all->visiting].edge_count > 0) {
@@ -176,9 +179,9 @@ static void visit_result(const bulk_result *result, void *user) {
     }
 }
 
-void graph_load(graph *all) {
+void htch__graph_load(graph *all) {
     all->root_count = all->keys.count;
-    bulk_load(all->tool, &all->queue, visit_result, all);
+    htch__bulk_load(all->tool, &all->queue, visit_result, all);
 }
 
 typedef struct numbered_key {
@@ -192,14 +195,14 @@ static int compare_keys(const void *left, const void *right) {
     return strcmp(first->key, second->key);
 }
 
-size_t *graph_sorted(const graph *all) {
+size_t *htch__graph_sorted(const graph *all) {
     const size_t count = all->keys.count;
-    numbered_key *keys = array_new(count, sizeof *keys);
+    numbered_key *keys = htch__array_new(count, sizeof *keys);
     for (size_t i = 0; i < count; i++) {
         keys[i] = (numbered_key){all->nodes[i].key, i};
     }
     qsort(keys, count, sizeof *keys, compare_keys);
-    size_t *numbers = array_new(count, sizeof *numbers);
+    size_t *numbers = htch__array_new(count, sizeof *numbers);
     for (size_t i = 0; i < count; i++) {
         numbers[i] = keys[i].number;
     }
@@ -207,14 +210,14 @@ size_t *graph_sorted(const graph *all) {
     return numbers;
 }
 
-const char *graph_edge_error(const graph *all, const edge *reference) {
+const char *htch__graph_edge_error(const graph *all, const edge *reference) {
     if (reference->status == HTCH_NOT_LOADED) {
         return all->nodes[reference->target].error;
     }
     return reference->error;
 }
 
-void graph_free(graph *all) {
+void htch__graph_free(graph *all) {
     for (size_t i = 0; i < all->keys.count; i++) {
         node *freed = &all->nodes[i];
         for (size_t j = 0; j < freed->edge_count; j++) {
@@ -224,9 +227,9 @@ void graph_free(graph *all) {
         }
         free(freed->edges);
         free(freed->error);
-        string_set_free(&freed->warnings);
+        htch__string_set_free(&freed->warnings);
     }
     free(all->nodes);
-    string_set_free(&all->keys);
-    string_set_free(&all->queue);
+    htch__string_set_free(&all->keys);
+    htch__string_set_free(&all->queue);
 }

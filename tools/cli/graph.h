@@ -50,19 +50,19 @@ typedef struct graph {
 } graph;
 
 /* Returns the key's node, which is only made if it is new. */
-size_t graph_find(graph *all, const char *key);
-/* The same, and graph_load() will load it. */
-size_t graph_want(graph *all, const char *key);
+size_t htch__graph_find(graph *all, const char *key);
+/* The same, and htch__graph_load() will load it. */
+size_t htch__graph_want(graph *all, const char *key);
 /* Wants each key, and guesses that each JSON, XML or atlas file among them is a sprite sheet. */
-void graph_want_all(graph *all, const string_set *keys);
+void htch__graph_want_all(graph *all, const string_set *keys);
 /* Loads what is wanted, and all that it reaches. Call it once. */
-void graph_load(graph *all);
-void graph_free(graph *all);
+void htch__graph_load(graph *all);
+void htch__graph_free(graph *all);
 
 /* The numbers of all nodes, by key: their own order depends on the workers. The caller frees it. */
-size_t *graph_sorted(const graph *all);
+size_t *htch__graph_sorted(const graph *all);
 
 /* Why the reference cannot be loaded, or NULL. */
-const char *graph_edge_error(const graph *all, const edge *reference);
+const char *htch__graph_edge_error(const graph *all, const edge *reference);
 
 #endif

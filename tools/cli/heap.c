@@ -27,16 +27,16 @@ static void deallocate(void *memory, size_t size, void *user) {
     free(memory);
 }
 
-const htch_allocator tool_allocator = {.alloc = allocate, .free = deallocate};
+const htch_allocator htch__tool_allocator = {.alloc = allocate, .free = deallocate};
 
-void *array_new(size_t count, size_t item_size) {
-    return exit_if_null(htch__calloc(&tool_allocator, count, item_size));
+void *htch__array_new(size_t count, size_t item_size) {
+    return exit_if_null(htch__calloc(&htch__tool_allocator, count, item_size));
 }
 
-void *array_reserve(void *items, size_t *capacity, size_t count, size_t item_size) {
-    return exit_if_null(htch__grow(&tool_allocator, items, capacity, count, item_size));
+void *htch__array_reserve(void *items, size_t *capacity, size_t count, size_t item_size) {
+    return exit_if_null(htch__grow(&htch__tool_allocator, items, capacity, count, item_size));
 }
 
-char *copy_of(const char *string) {
-    return string != NULL ? htch__string_copy(&tool_allocator, string) : NULL;
+char *htch__copy_of(const char *string) {
+    return string != NULL ? htch__string_copy(&htch__tool_allocator, string) : NULL;
 }

@@ -7,13 +7,13 @@
 #include "base/compiler.h"
 
 /* For the library's containers. What it gives may also be passed to free(). */
-extern const htch_allocator tool_allocator;
+extern const htch_allocator htch__tool_allocator;
 
 /* Zeroed. free() frees it. */
-void *array_new(size_t count, size_t item_size);
+void *htch__array_new(size_t count, size_t item_size);
 /* Returns `items`, moved if it must be to hold `count`. New items are not set. */
-void *array_reserve(void *items, size_t *capacity, size_t count, size_t item_size);
+void *htch__array_reserve(void *items, size_t *capacity, size_t count, size_t item_size);
 /* The caller frees the copy. NULL gives NULL. */
-char *copy_of(const char *string);
+char *htch__copy_of(const char *string);
 
 #endif

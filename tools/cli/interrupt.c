@@ -85,8 +85,8 @@ static void free_guard(interrupt_guard *guard) {
     free(guard);
 }
 
-interrupt_guard *interrupt_guard_begin(const char *output) {
-    interrupt_guard *guard = array_new(1, sizeof *guard);
+interrupt_guard *htch__interrupt_guard_begin(const char *output) {
+    interrupt_guard *guard = htch__array_new(1, sizeof *guard);
     if (uv_loop_init(&guard->loop) != 0) {
         free(guard);
         return NULL;
@@ -106,7 +106,7 @@ interrupt_guard *interrupt_guard_begin(const char *output) {
     return guard;
 }
 
-void interrupt_guard_end(interrupt_guard *guard) {
+void htch__interrupt_guard_end(interrupt_guard *guard) {
     if (guard != NULL) {
         (void)uv_async_send(&guard->end);
         (void)uv_thread_join(&guard->thread);

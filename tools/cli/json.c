@@ -7,15 +7,15 @@
 
 #include "codec/json/json.h"
 
-void json_name(byte_buffer *out, const char *name) {
+void htch__json_name(byte_buffer *out, const char *name) {
     if (out->size == 0) {
         htch__buffer_append(out, "{", 1);
     }
     htch__buffer_format(out, "%s\"%s\":", out->bytes[out->size - 1] == '{' ? "" : ",", name);
 }
 
-void json_string(byte_buffer *out, const char *name, const char *string) {
-    json_name(out, name);
+void htch__json_string(byte_buffer *out, const char *name, const char *string) {
+    htch__json_name(out, name);
     if (string == NULL) {
         htch__buffer_text(out, "null");
         return;
@@ -23,13 +23,13 @@ void json_string(byte_buffer *out, const char *name, const char *string) {
     htch__json_write_string(out, string, strlen(string));
 }
 
-void json_integer(byte_buffer *out, const char *name, uint64_t number) {
-    json_name(out, name);
+void htch__json_integer(byte_buffer *out, const char *name, uint64_t number) {
+    htch__json_name(out, name);
     htch__buffer_format(out, "%" PRIu64, number);
 }
 
-void json_seconds(byte_buffer *out, const char *name, double seconds) {
-    json_name(out, name);
+void htch__json_seconds(byte_buffer *out, const char *name, double seconds) {
+    htch__json_name(out, name);
     if (isfinite(seconds)) {
         htch__buffer_format(out, "%.3f", seconds);
     } else {
@@ -37,12 +37,12 @@ void json_seconds(byte_buffer *out, const char *name, double seconds) {
     }
 }
 
-void json_bool(byte_buffer *out, const char *name, bool truth) {
-    json_name(out, name);
+void htch__json_bool(byte_buffer *out, const char *name, bool truth) {
+    htch__json_name(out, name);
     htch__buffer_text(out, truth ? "true" : "false");
 }
 
-void json_print(byte_buffer *line) {
+void htch__json_print(byte_buffer *line) {
     printf("%s}\n", chars_of(line));
     htch__buffer_free(line);
 }

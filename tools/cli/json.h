@@ -7,14 +7,14 @@
 #include "text.h"
 
 /* Starts a member, whose value the caller adds. */
-void json_name(byte_buffer *out, const char *name);
+void htch__json_name(byte_buffer *out, const char *name);
 /* A NULL string, and a real that is not finite, are written as null. */
-void json_string(byte_buffer *out, const char *name, const char *string);
-void json_integer(byte_buffer *out, const char *name, uint64_t number);
-void json_seconds(byte_buffer *out, const char *name, double seconds);
-void json_bool(byte_buffer *out, const char *name, bool truth);
+void htch__json_string(byte_buffer *out, const char *name, const char *string);
+void htch__json_integer(byte_buffer *out, const char *name, uint64_t number);
+void htch__json_seconds(byte_buffer *out, const char *name, double seconds);
+void htch__json_bool(byte_buffer *out, const char *name, bool truth);
 
 /* Closes the object, writes it to stdout and empties `line`. */
-void json_print(byte_buffer *line);
+void htch__json_print(byte_buffer *line);
 
 #endif

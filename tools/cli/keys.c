@@ -6,28 +6,28 @@
 #include "terminal.h"
 #include "text.h"
 
-const char *key_fragment(const char *key) {
+const char *htch__fragment_of(const char *key) {
     const char *fragment = htch__key_sprite_mark(key);
     return fragment != NULL ? fragment : key + strlen(key);
 }
 
-bool key_is_pattern(const char *operand) {
-    return operand + strcspn(operand, "*?") < key_fragment(operand);
+bool htch__key_is_pattern(const char *operand) {
+    return operand + strcspn(operand, "*?") < htch__fragment_of(operand);
 }
 
-bool key_has_type(const session *tool, const char *key, const char *type) {
+bool htch__key_has_type(const session *tool, const char *key, const char *type) {
     const char *actual = htch_key_type(tool->assets, key);
     return actual != NULL && strcmp(actual, type) == 0;
 }
 
-const char *file_of(const session *tool, const char *key) {
+const char *htch__file_of(const session *tool, const char *key) {
     htch_file_info file;
     return htch_file_get_info(tool->assets, key, &file) == HTCH_OK ? file.key : NULL;
 }
 
-bool has_file_of(const session *tool, const string_set *files, const char *key) {
-    const char *file = files->count > 0 ? file_of(tool, key) : NULL;
-    return file != NULL && string_set_has(files, file);
+bool htch__has_file_of(const session *tool, const string_set *files, const char *key) {
+    const char *file = files->count > 0 ? htch__file_of(tool, key) : NULL;
+    return file != NULL && htch__string_set_has(files, file);
 }
 
 static void append_without_zeros(const void *bytes, size_t size, void *user) {
@@ -42,16 +42,16 @@ static void append_without_zeros(const void *bytes, size_t size, void *user) {
     htch__buffer_text(file, "\n");
 }
 
-byte_buffer file_as_ascii(const session *tool, const char *key) {
+byte_buffer htch__file_as_ascii(const session *tool, const char *key) {
     byte_buffer file = new_text();
     (void)htch_file_read(tool->assets, key, append_without_zeros, &file);
     return file;
 }
 
-bool key_may_be_scene(const session *tool, const char *key) {
+bool htch__key_may_be_scene(const session *tool, const char *key) {
     return (htch__key_has_extension(key, ".scene") ||
             htch__key_has_extension(key, ".scene.json")) &&
-           key_has_type(tool, key, "bytes");
+           htch__key_has_type(tool, key, "bytes");
 }
 
 static void ignore_reference(const htch_reference *reference, void *user) {
@@ -59,11 +59,11 @@ static void ignore_reference(const htch_reference *reference, void *user) {
     (void)user;
 }
 
-bool key_is_scene(const session *tool, const char *key) {
-    if (!key_may_be_scene(tool, key)) {
+bool htch__key_is_scene(const session *tool, const char *key) {
+    if (!htch__key_may_be_scene(tool, key)) {
         return false;
     }
-    byte_buffer file = file_as_ascii(tool, key);
+    byte_buffer file = htch__file_as_ascii(tool, key);
     const bool has_member = strstr(chars_of(&file), "hatchery_scene") != NULL;
     htch__buffer_free(&file);
     return has_member &&
@@ -79,53 +79,54 @@ typedef struct matches {
 static bool add_match(const char *file, void *user) {
     matches *found = user;
     if (htch__key_fragment(file) != NULL) {
-        print_warning("%s is left out: no key can name it, because its \"#\" selects from a sprite "
-                      "sheet; rename it",
-                      file);
+        htch__print_warning(
+            "%s is left out: no key can name it, because its \"#\" selects from a sprite "
+            "sheet; rename it",
+            file);
         return true;
     }
     byte_buffer key = new_text();
     htch__buffer_format(&key, "%s%s", file, found->fragment);
-    string_set_add(found->keys, chars_of(&key), NULL);
+    htch__string_set_add(found->keys, chars_of(&key), NULL);
     htch__buffer_free(&key);
     found->count++;
     return true;
 }
 
 static void select_operand(session *tool, const char *operand, string_set *keys) {
-    matches found = {.keys = keys, .fragment = key_fragment(operand)};
+    matches found = {.keys = keys, .fragment = htch__fragment_of(operand)};
     const size_t file_length = (size_t)(found.fragment - operand);
-    if (!key_is_pattern(operand)) {
-        string_set_add(keys, operand, NULL);
+    if (!htch__key_is_pattern(operand)) {
+        htch__string_set_add(keys, operand, NULL);
         return;
     }
     byte_buffer pattern = new_text();
     htch__buffer_append(&pattern, operand, file_length);
     const htch_status status = htch_list(tool->assets, chars_of(&pattern), add_match, &found);
-    if (session_check(tool, operand, status) && found.count == 0) {
+    if (htch__session_check(tool, operand, status) && found.count == 0) {
         byte_buffer error = new_text();
         htch__buffer_format(&error,
                             "no key matches \"%s\" (* stays inside one folder, ** crosses them)",
                             chars_of(&pattern));
-        session_fail(tool, "key", operand, HTCH_NOT_FOUND, chars_of(&error));
+        htch__session_fail(tool, "key", operand, HTCH_NOT_FOUND, chars_of(&error));
         htch__buffer_free(&error);
     }
     htch__buffer_free(&pattern);
 }
 
-size_t select_matches(session *tool, const char *pattern, string_set *files) {
+size_t htch__select_matches(session *tool, const char *pattern, string_set *files) {
     matches found = {.keys = files, .fragment = ""};
-    session_check(tool, pattern, htch_list(tool->assets, pattern, add_match, &found));
+    htch__session_check(tool, pattern, htch_list(tool->assets, pattern, add_match, &found));
     return found.count;
 }
 
-void select_all_keys(session *tool, string_set *keys) {
-    (void)select_matches(tool, "**", keys);
+void htch__select_all_keys(session *tool, string_set *keys) {
+    (void)htch__select_matches(tool, "**", keys);
 }
 
-void select_keys(session *tool, string_set *keys) {
+void htch__select_keys(session *tool, string_set *keys) {
     if (tool->request->operand_count == 0) {
-        select_all_keys(tool, keys);
+        htch__select_all_keys(tool, keys);
     }
     for (size_t i = 0; i < tool->request->operand_count; i++) {
         select_operand(tool, tool->request->operands[i], keys);

@@ -8,25 +8,25 @@
 
 /* Adds each literal key as it stands, and each pattern's matches, sorted; with neither, everything.
  * A pattern that matches nothing fails the session. */
-void select_keys(session *tool, string_set *keys);
-void select_all_keys(session *tool, string_set *keys);
+void htch__select_keys(session *tool, string_set *keys);
+void htch__select_all_keys(session *tool, string_set *keys);
 /* Adds the files that match, and returns how many do. */
-size_t select_matches(session *tool, const char *pattern, string_set *files);
+size_t htch__select_matches(session *tool, const char *pattern, string_set *files);
 
-bool key_is_pattern(const char *operand);
+bool htch__key_is_pattern(const char *operand);
 /* Where the "#name" of a sprite's key starts, or the end of any other key. */
-const char *key_fragment(const char *key);
-bool key_has_type(const session *tool, const char *key, const char *type);
+const char *htch__fragment_of(const char *key);
+bool htch__key_has_type(const session *tool, const char *key, const char *type);
 /* The file behind `key` in its own spelling, or NULL. It is good until the next such call. */
-const char *file_of(const session *tool, const char *key);
-bool has_file_of(const session *tool, const string_set *files, const char *key);
+const char *htch__file_of(const session *tool, const char *key);
+bool htch__has_file_of(const session *tool, const string_set *files, const char *key);
 /* Whether the key has a scene's extension. Other programs use that for files of their own. */
-bool key_may_be_scene(const session *tool, const char *key);
+bool htch__key_may_be_scene(const session *tool, const char *key);
 /* Whether its file also claims to be a scene, however broken it is. */
-bool key_is_scene(const session *tool, const char *key);
+bool htch__key_is_scene(const session *tool, const char *key);
 
 /* The file without its zero bytes, so that it spells ASCII words also in UTF-16. The caller frees
  * it. It is empty if the file cannot be read. */
-byte_buffer file_as_ascii(const session *tool, const char *key);
+byte_buffer htch__file_as_ascii(const session *tool, const char *key);
 
 #endif

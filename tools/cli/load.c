@@ -76,17 +76,17 @@ static outcome examine(const session *tool, const bulk_result *result) {
 static void add_frames(byte_buffer *line, htch_assets *assets, htch_asset sprite) {
     size_t count = 0;
     const htch_frame *frames = htch_asset_frames(assets, sprite, &count);
-    json_name(line, "frames");
+    htch__json_name(line, "frames");
     htch__buffer_text(line, "[");
     for (size_t i = 0; i < count; i++) {
         const htch_frame *frame = &frames[i];
         htch__buffer_format(line, "%s{", i > 0 ? "," : "");
-        json_string(line, "name", frame->name);
+        htch__json_string(line, "name", frame->name);
         htch__buffer_format(line, ",\"x\":%d,\"y\":%d,\"width\":%d,\"height\":%d", frame->x,
                             frame->y, frame->width, frame->height);
-        json_bool(line, "rotated", frame->rotated);
+        htch__json_bool(line, "rotated", frame->rotated);
         if (htch_asset_flips(assets, sprite, i) != 0) {
-            json_integer(line, "flips", htch_asset_flips(assets, sprite, i));
+            htch__json_integer(line, "flips", htch_asset_flips(assets, sprite, i));
         }
         htch__buffer_text(line, "}");
     }
@@ -94,21 +94,21 @@ static void add_frames(byte_buffer *line, htch_assets *assets, htch_asset sprite
 }
 
 static void describe_in_json(byte_buffer *line, htch_assets *assets, const outcome *found) {
-    json_string(line, "key", found->load.key);
-    json_string(line, "type", found->type);
-    json_string(line, "status", htch_status_name(found->load.status));
-    json_integer(line, "bytes", found->load.file_size);
+    htch__json_string(line, "key", found->load.key);
+    htch__json_string(line, "type", found->type);
+    htch__json_string(line, "status", htch_status_name(found->load.status));
+    htch__json_integer(line, "bytes", found->load.file_size);
     if (found->load.status != HTCH_OK) {
-        json_string(line, "error", found->load.error);
+        htch__json_string(line, "error", found->load.error);
         return;
     }
-    json_integer(line, "memory", found->memory);
+    htch__json_integer(line, "memory", found->memory);
     if (found->texture != NULL) {
-        json_integer(line, "width", (uint64_t)found->texture->width);
-        json_integer(line, "height", (uint64_t)found->texture->height);
+        htch__json_integer(line, "width", (uint64_t)found->texture->width);
+        htch__json_integer(line, "height", (uint64_t)found->texture->height);
     }
     if (found->crc32[0] != '\0') {
-        json_string(line, "crc32", found->crc32);
+        htch__json_string(line, "crc32", found->crc32);
     }
     if (strcmp(found->type, "sprite") == 0) {
         add_frames(line, assets, found->load.asset);
@@ -130,14 +130,14 @@ static void print_ready_reports(loading *all) {
          all->printed++) {
         report *next = &all->reports[all->printed];
         if (next->error != NULL) {
-            print_error("%s", next->error);
+            htch__print_error("%s", next->error);
             all->tool->failures++;
         }
         if (all->tool->json) {
-            progress_hide();
-            json_print(&next->line);
+            htch__progress_hide();
+            htch__json_print(&next->line);
         } else if (next->line.size > 0) {
-            print_line("%s", chars_of(&next->line));
+            htch__print_line("%s", chars_of(&next->line));
         }
         htch__buffer_free(&next->line);
         free(next->error);
@@ -150,7 +150,7 @@ static void visit_result(const bulk_result *result, void *user) {
     report *said = &all->reports[result->index];
     said->is_ready = true;
     said->line = new_text();
-    said->error = copy_of(found.load.error);
+    said->error = htch__copy_of(found.load.error);
     if (all->tool->json) {
         describe_in_json(&said->line, all->tool->assets, &found);
     } else if (found.crc32[0] != '\0') {
@@ -166,36 +166,37 @@ static void visit_result(const bulk_result *result, void *user) {
 }
 
 static void print_row(const char *name, const tally *sum) {
-    print_line("%-8s %8zu %8zu %11s %11s", name, sum->loaded, sum->failed,
-               format_size(sum->file_bytes).chars, format_size(sum->memory).chars);
+    htch__print_line("%-8s %8zu %8zu %11s %11s", name, sum->loaded, sum->failed,
+                     htch__format_size(sum->file_bytes).chars,
+                     htch__format_size(sum->memory).chars);
 }
 
 static void print_summary(const loading *all, double seconds) {
-    print_line("%-8s %8s %8s %11s %11s", "type", "loaded", "failed", "in files", "in memory");
+    htch__print_line("%-8s %8s %8s %11s %11s", "type", "loaded", "failed", "in files", "in memory");
     for (size_t i = 0; i < COUNT_OF(types); i++) {
         if (all->by_type[i].loaded + all->by_type[i].failed > 0) {
             print_row(types[i], &all->by_type[i]);
         }
     }
     print_row("total", &all->total);
-    print_line("in %.3f s", seconds);
+    htch__print_line("in %.3f s", seconds);
 }
 
 static void run_load(session *tool) {
     const uint64_t start = uv_hrtime();
     string_set keys = {0};
-    select_keys(tool, &keys);
+    htch__select_keys(tool, &keys);
     loading all = {.tool = tool, .report_count = keys.count};
-    all.reports = array_new(keys.count, sizeof *all.reports);
-    bulk_load(tool, &keys, visit_result, &all);
+    all.reports = htch__array_new(keys.count, sizeof *all.reports);
+    htch__bulk_load(tool, &keys, visit_result, &all);
     if (!tool->json) {
         print_summary(&all, (double)(uv_hrtime() - start) / 1e9);
     }
     free(all.reports);
-    string_set_free(&keys);
+    htch__string_set_free(&keys);
 }
 
-const command load_command = {
+const command htch__load_command = {
     .name = "load",
     .operands = "[KEY|PATTERN]...",
     .summary = "load assets on all cores, and say how it went",

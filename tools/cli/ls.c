@@ -9,7 +9,7 @@
 /* In characters, once it is escaped. */
 static size_t shown_length(const char *key) {
     byte_buffer shown = new_text();
-    text_add_escaped(&shown, key);
+    htch__text_add_escaped(&shown, key);
     size_t length = 0;
     for (size_t i = 0; i < shown.size; i++) {
         length += (shown.bytes[i] & 0xC0) != 0x80;
@@ -30,32 +30,32 @@ static int column_width(const string_set *keys) {
 static void print_file(const session *tool, const htch_file_info *file, int width) {
     if (!tool->json) {
         const int padding = width - (int)shown_length(file->key);
-        print_line("%s%*s  %10" PRIu64 "  %s", file->key, padding > 0 ? padding : 0, "", file->size,
-                   file->mount);
+        htch__print_line("%s%*s  %10" PRIu64 "  %s", file->key, padding > 0 ? padding : 0, "",
+                         file->size, file->mount);
         return;
     }
     byte_buffer line = new_text();
-    json_string(&line, "key", file->key);
-    json_integer(&line, "size", file->size);
-    json_string(&line, "mount", file->mount);
-    json_print(&line);
+    htch__json_string(&line, "key", file->key);
+    htch__json_integer(&line, "size", file->size);
+    htch__json_string(&line, "mount", file->mount);
+    htch__json_print(&line);
 }
 
 static void run_ls(session *tool) {
     string_set keys = {0};
-    select_keys(tool, &keys);
+    htch__select_keys(tool, &keys);
     const int width = column_width(&keys);
     for (size_t i = 0; i < keys.count; i++) {
         const char *key = keys.items[i];
         htch_file_info file;
-        if (session_check(tool, key, htch_file_get_info(tool->assets, key, &file))) {
+        if (htch__session_check(tool, key, htch_file_get_info(tool->assets, key, &file))) {
             print_file(tool, &file, width);
         }
     }
-    string_set_free(&keys);
+    htch__string_set_free(&keys);
 }
 
-const command ls_command = {
+const command htch__ls_command = {
     .name = "ls",
     .operands = "[PATTERN]",
     .summary = "list keys, with their sizes and the mount that wins",

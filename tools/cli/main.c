@@ -13,10 +13,10 @@
 
 static int serve(const request *asked) {
     if (asked->has[OPTION_HELP]) {
-        print_help(asked->command);
+        htch__print_help(asked->command);
     } else if (asked->has[OPTION_VERSION]) {
         printf("hatchery %s\n", htch_version());
-    } else if (!session_run(asked)) {
+    } else if (!htch__session_run(asked)) {
         return EXIT_FAILURE;
     }
     return EXIT_SUCCESS;
@@ -30,17 +30,18 @@ static int suggest_help(const command *topic) {
 
 int program_main(int argc, char **argv) {
     if (htch__reserve_standard_streams() != HTCH_OK) {
-        print_error("a standard stream is closed, and nothing can take its place");
+        htch__print_error("a standard stream is closed, and nothing can take its place");
         return EXIT_FAILURE;
     }
     request asked;
-    const bool is_understood = request_parse(argc, argv, &asked);
+    const bool is_understood = htch__request_parse(argc, argv, &asked);
     const int status = is_understood ? serve(&asked) : suggest_help(asked.command);
-    request_free(&asked);
+    htch__request_free(&asked);
 
     errno = 0;
     if (fflush(stdout) != 0 || ferror(stdout)) {
-        print_error("cannot write to stdout: %s", errno != 0 ? strerror(errno) : "a write failed");
+        htch__print_error("cannot write to stdout: %s",
+                          errno != 0 ? strerror(errno) : "a write failed");
         return EXIT_FAILURE;
     }
     return status;

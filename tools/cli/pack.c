@@ -33,7 +33,7 @@ static void refuse_output(session *tool, const char *why, const char *key) {
     byte_buffer error = new_text();
     htch__buffer_format(&error, "%s: the output %s \"%s\"; choose another with -o",
                         tool->request->output, why, key);
-    session_fail(tool, "output", tool->request->output, HTCH_INVALID, chars_of(&error));
+    htch__session_fail(tool, "output", tool->request->output, HTCH_INVALID, chars_of(&error));
     htch__buffer_free(&error);
 }
 
@@ -49,19 +49,19 @@ static void check_needed_files(session *tool, const pack_plan *plan, const file_
 /* A mounted archive may be packed onto itself, as long as no file of it is lost unasked. */
 static void check_mounted_archive(session *tool, const pack_plan *plan, const char *mount) {
     string_set keys = {0};
-    select_all_keys(tool, &keys);
+    htch__select_all_keys(tool, &keys);
     for (size_t i = 0; i < keys.count && tool->failures == 0; i++) {
         const char *key = keys.items[i];
-        const bool is_accounted_for = string_set_has(&plan->files, key) ||
-                                      string_set_has(&plan->excluded, key) ||
-                                      string_set_has(&plan->leftovers, key);
+        const bool is_accounted_for = htch__string_set_has(&plan->files, key) ||
+                                      htch__string_set_has(&plan->excluded, key) ||
+                                      htch__string_set_has(&plan->leftovers, key);
         htch_file_info file;
         if (!is_accounted_for && htch_file_get_info(tool->assets, key, &file) == HTCH_OK &&
             file.mount != NULL && strcmp(file.mount, mount) == 0) {
             refuse_output(tool, "is also an input, and would lose its", key);
         }
     }
-    string_set_free(&keys);
+    htch__string_set_free(&keys);
 }
 
 static void check_output(session *tool, const pack_plan *plan) {
@@ -81,20 +81,21 @@ static void check_output(session *tool, const pack_plan *plan) {
 /* --- Writing --- */
 
 static bool is_dropped_leftover(const pack_plan *plan, const char *file) {
-    return !string_set_has(&plan->files, file) && !string_set_has(&plan->excluded, file);
+    return !htch__string_set_has(&plan->files, file) &&
+           !htch__string_set_has(&plan->excluded, file);
 }
 
 static void warn_of_leftovers(const pack_plan *plan) {
     for (size_t i = 0; i < plan->leftovers.count; i++) {
         if (is_dropped_leftover(plan, plan->leftovers.items[i])) {
-            print_warning("%s is left out, as an editor's leftover or a file of secrets",
-                          plan->leftovers.items[i]);
+            htch__print_warning("%s is left out, as an editor's leftover or a file of secrets",
+                                plan->leftovers.items[i]);
         }
     }
 }
 
 static void add_leftovers(byte_buffer *line, const pack_plan *plan) {
-    json_name(line, "leftovers");
+    htch__json_name(line, "leftovers");
     htch__buffer_text(line, "[");
     const char *separator = "";
     for (size_t i = 0; i < plan->leftovers.count; i++) {
@@ -113,15 +114,15 @@ static void print_summary(const session *tool, const pack_plan *plan) {
     file_facts output;
     const uint64_t size = htch__file_examine(path, &output) == 0 ? output.size : 0;
     if (!tool->json) {
-        print_line("wrote %s (%s)", path, format_size(size).chars);
+        htch__print_line("wrote %s (%s)", path, htch__format_size(size).chars);
         return;
     }
     byte_buffer line = new_text();
-    json_string(&line, "output", path);
-    json_string(&line, "status", htch_status_name(HTCH_OK));
-    json_integer(&line, "bytes", size);
+    htch__json_string(&line, "output", path);
+    htch__json_string(&line, "status", htch_status_name(HTCH_OK));
+    htch__json_integer(&line, "bytes", size);
     add_leftovers(&line, plan);
-    json_print(&line);
+    htch__json_print(&line);
 }
 
 static void write_archive(session *tool, const pack_plan *plan) {
@@ -131,34 +132,34 @@ static void write_archive(session *tool, const pack_plan *plan) {
         .key_count = plan->files.count,
         .cook = asked->has[OPTION_COOK],
     };
-    interrupt_guard *guard = interrupt_guard_begin(asked->output);
+    interrupt_guard *guard = htch__interrupt_guard_begin(asked->output);
     const htch_status status = htch_pack(tool->assets, asked->output, &desc);
-    interrupt_guard_end(guard);
+    htch__interrupt_guard_end(guard);
     if (status == HTCH_OK) {
         print_summary(tool, plan);
     } else {
-        session_fail(tool, "output", asked->output, status, htch_last_error());
+        htch__session_fail(tool, "output", asked->output, status, htch_last_error());
     }
 }
 
 static void run_pack(session *tool) {
     pack_plan plan;
-    plan_pack(tool, &plan);
+    htch__plan_pack(tool, &plan);
     if (tool->failures == 0) {
         warn_of_leftovers(&plan);
         check_output(tool, &plan);
     }
     if (tool->failures == 0 && plan.files.count == 0) {
-        session_fail(tool, "output", tool->request->output, HTCH_NOT_FOUND,
-                     "the mounts hold no file to pack, apart from any that are left out");
+        htch__session_fail(tool, "output", tool->request->output, HTCH_NOT_FOUND,
+                           "the mounts hold no file to pack, apart from any that are left out");
     }
     if (tool->failures == 0) {
         write_archive(tool, &plan);
     }
-    pack_plan_free(&plan);
+    htch__pack_plan_free(&plan);
 }
 
-const command pack_command = {
+const command htch__pack_command = {
     .name = "pack",
     .operands = "[KEY|PATTERN]... -o FILE",
     .summary = "write keys and all that they reach into a zip",
@@ -169,6 +170,6 @@ const command pack_command = {
     .most_operands = SIZE_MAX,
     .options = OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_COOK) | OPTION_BIT(OPTION_NO_FOLLOW) |
                OPTION_BIT(OPTION_EXCLUDE),
-    .configure = skip_pixels,
+    .configure = htch__skip_pixels,
     .run = run_pack,
 };

@@ -15,8 +15,8 @@ static const char *const leftover_patterns[] = {"**/*~", "**/#*#", "**/.*.swp", 
 static void find_excluded(session *tool, pack_plan *plan) {
     for (size_t i = 0; i < tool->request->exclude_count; i++) {
         const char *pattern = tool->request->excludes[i];
-        if (select_matches(tool, pattern, &plan->excluded) == 0 && tool->failures == 0) {
-            print_warning(
+        if (htch__select_matches(tool, pattern, &plan->excluded) == 0 && tool->failures == 0) {
+            htch__print_warning(
                 "--exclude \"%s\" matches no key (* stays inside one folder, ** crosses them)",
                 pattern);
         }
@@ -35,7 +35,7 @@ static bool takes_everything(const request *asked) {
 static void find_leftovers(session *tool, pack_plan *plan) {
     if (takes_everything(tool->request)) {
         for (size_t i = 0; i < COUNT_OF(leftover_patterns); i++) {
-            (void)select_matches(tool, leftover_patterns[i], &plan->leftovers);
+            (void)htch__select_matches(tool, leftover_patterns[i], &plan->leftovers);
         }
     }
 }
@@ -43,9 +43,9 @@ static void find_leftovers(session *tool, pack_plan *plan) {
 static void find_named(const session *tool, pack_plan *plan) {
     for (size_t i = 0; i < tool->request->operand_count; i++) {
         const char *operand = tool->request->operands[i];
-        const char *file = key_is_pattern(operand) ? NULL : file_of(tool, operand);
+        const char *file = htch__key_is_pattern(operand) ? NULL : htch__file_of(tool, operand);
         if (file != NULL) {
-            string_set_add(&plan->needed, file, NULL);
+            htch__string_set_add(&plan->needed, file, NULL);
         }
     }
 }
@@ -53,21 +53,21 @@ static void find_named(const session *tool, pack_plan *plan) {
 /* Adds the keys that are packed to `roots`. */
 static void choose_roots(session *tool, pack_plan *plan, string_set *roots) {
     string_set keys = {0};
-    select_keys(tool, &keys);
+    htch__select_keys(tool, &keys);
     for (size_t i = 0; i < keys.count; i++) {
         htch_file_info file;
-        if (!session_check(tool, keys.items[i],
-                           htch_file_get_info(tool->assets, keys.items[i], &file))) {
+        if (!htch__session_check(tool, keys.items[i],
+                                 htch_file_get_info(tool->assets, keys.items[i], &file))) {
             continue;
         }
-        const bool is_unwanted =
-            string_set_has(&plan->leftovers, file.key) && !string_set_has(&plan->needed, file.key);
-        if (!is_unwanted && !string_set_has(&plan->excluded, file.key)) {
-            string_set_add(&plan->files, file.key, NULL);
-            string_set_add(roots, keys.items[i], NULL);
+        const bool is_unwanted = htch__string_set_has(&plan->leftovers, file.key) &&
+                                 !htch__string_set_has(&plan->needed, file.key);
+        if (!is_unwanted && !htch__string_set_has(&plan->excluded, file.key)) {
+            htch__string_set_add(&plan->files, file.key, NULL);
+            htch__string_set_add(roots, keys.items[i], NULL);
         }
     }
-    string_set_free(&keys);
+    htch__string_set_free(&keys);
 }
 
 /* --- What that refers to --- */
@@ -76,57 +76,60 @@ static void choose_roots(session *tool, pack_plan *plan, string_set *roots) {
 static void take_reached_files(session *tool, pack_plan *plan, const graph *all) {
     const bool follows = !tool->request->has[OPTION_NO_FOLLOW];
     for (size_t i = all->root_count; i < all->keys.count; i++) {
-        const char *file = file_of(tool, all->nodes[i].key);
-        if (file != NULL && !string_set_has(&plan->excluded, file) &&
-            (follows || string_set_has(&plan->leftovers, file))) {
-            string_set_add(&plan->files, file, NULL);
+        const char *file = htch__file_of(tool, all->nodes[i].key);
+        if (file != NULL && !htch__string_set_has(&plan->excluded, file) &&
+            (follows || htch__string_set_has(&plan->leftovers, file))) {
+            htch__string_set_add(&plan->files, file, NULL);
         }
     }
 }
 
 static void note_reference(const session *tool, pack_plan *plan, const edge *reference,
                            string_set *warned) {
-    const char *file = reference->kind != RELATION_SHEET ? file_of(tool, reference->key) : NULL;
+    const char *file =
+        reference->kind != RELATION_SHEET ? htch__file_of(tool, reference->key) : NULL;
     if (file == NULL) {
         return;
     }
-    string_set_add(&plan->needed, file, NULL);
-    if (string_set_has(&plan->excluded, file) && string_set_add(warned, file, NULL)) {
-        print_warning("%s is left out by --exclude, but %s refers to it", file, reference->file);
+    htch__string_set_add(&plan->needed, file, NULL);
+    if (htch__string_set_has(&plan->excluded, file) && htch__string_set_add(warned, file, NULL)) {
+        htch__print_warning("%s is left out by --exclude, but %s refers to it", file,
+                            reference->file);
     }
 }
 
 static void note_references(const session *tool, pack_plan *plan, const graph *all) {
     string_set warned = {0};
-    size_t *order = graph_sorted(all);
+    size_t *order = htch__graph_sorted(all);
     for (size_t i = 0; i < all->keys.count; i++) {
         const node *holder = &all->nodes[order[i]];
-        if (holder->edge_count > 0 && has_file_of(tool, &plan->files, holder->key)) {
+        if (holder->edge_count > 0 && htch__has_file_of(tool, &plan->files, holder->key)) {
             for (size_t j = 0; j < holder->edge_count; j++) {
                 note_reference(tool, plan, &holder->edges[j], &warned);
             }
         }
     }
     free(order);
-    string_set_free(&warned);
+    htch__string_set_free(&warned);
 }
 
 /* With --no-follow a broken reference is no fault, and references matter only for what would be
  * left out or overwritten. */
 static void follow_references(session *tool, pack_plan *plan, const string_set *roots) {
     graph all = {.tool = tool, .skips_leaves = true, .excluded = &plan->excluded};
-    graph_want_all(&all, roots);
-    graph_load(&all);
-    if (!tool->request->has[OPTION_NO_FOLLOW] && report_findings(&all).errors > 0) {
-        print_error("nothing was packed: mend these, or leave references out with --no-follow");
+    htch__graph_want_all(&all, roots);
+    htch__graph_load(&all);
+    if (!tool->request->has[OPTION_NO_FOLLOW] && htch__report_findings(&all).errors > 0) {
+        htch__print_error(
+            "nothing was packed: mend these, or leave references out with --no-follow");
     } else {
         take_reached_files(tool, plan, &all);
         note_references(tool, plan, &all);
     }
-    graph_free(&all);
+    htch__graph_free(&all);
 }
 
-void plan_pack(session *tool, pack_plan *plan) {
+void htch__plan_pack(session *tool, pack_plan *plan) {
     *plan = (pack_plan){0};
     string_set roots = {0};
     find_excluded(tool, plan);
@@ -136,12 +139,12 @@ void plan_pack(session *tool, pack_plan *plan) {
     if (tool->failures == 0) {
         follow_references(tool, plan, &roots);
     }
-    string_set_free(&roots);
+    htch__string_set_free(&roots);
 }
 
-void pack_plan_free(pack_plan *plan) {
-    string_set_free(&plan->files);
-    string_set_free(&plan->excluded);
-    string_set_free(&plan->leftovers);
-    string_set_free(&plan->needed);
+void htch__pack_plan_free(pack_plan *plan) {
+    htch__string_set_free(&plan->files);
+    htch__string_set_free(&plan->excluded);
+    htch__string_set_free(&plan->leftovers);
+    htch__string_set_free(&plan->needed);
 }

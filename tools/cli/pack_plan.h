@@ -14,7 +14,7 @@ typedef struct pack_plan {
 } pack_plan;
 
 /* Whatever is wrong fails the session. */
-void plan_pack(session *tool, pack_plan *plan);
-void pack_plan_free(pack_plan *plan);
+void htch__plan_pack(session *tool, pack_plan *plan);
+void htch__pack_plan_free(pack_plan *plan);
 
 #endif

@@ -7,27 +7,27 @@
 /* Up to this much that nobody holds stays cached, so that a shared texture is decoded once. */
 #define CACHE_BYTES ((size_t)128 << 20)
 
-void session_fail(session *tool, const char *what, const char *name, htch_status status,
-                  const char *error) {
+void htch__session_fail(session *tool, const char *what, const char *name, htch_status status,
+                        const char *error) {
     tool->failures++;
-    print_error("%s", error);
+    htch__print_error("%s", error);
     if (tool->json) {
         byte_buffer line = new_text();
-        json_string(&line, what, name);
-        json_string(&line, "status", htch_status_name(status));
-        json_string(&line, "error", error);
-        json_print(&line);
+        htch__json_string(&line, what, name);
+        htch__json_string(&line, "status", htch_status_name(status));
+        htch__json_string(&line, "error", error);
+        htch__json_print(&line);
     }
 }
 
-bool session_check(session *tool, const char *key, htch_status status) {
+bool htch__session_check(session *tool, const char *key, htch_status status) {
     if (status != HTCH_OK) {
-        session_fail(tool, "key", key, status, htch_last_error());
+        htch__session_fail(tool, "key", key, status, htch_last_error());
     }
     return status == HTCH_OK;
 }
 
-void skip_pixels(htch_assets_desc *desc) {
+void htch__skip_pixels(htch_assets_desc *desc) {
     desc->pixels = HTCH_PIXELS_SKIP;
 }
 
@@ -48,8 +48,8 @@ static bool is_about_own_budget(const char *message) {
 static void log_message(htch_log_level level, const char *message, void *user) {
     (void)user;
     if (level != HTCH_LOG_INFO && !is_about_own_budget(message)) {
-        print_diagnostic("hatchery", level == HTCH_LOG_ERROR ? LEVEL_ERROR : LEVEL_WARNING,
-                         message);
+        htch__print_diagnostic("hatchery", level == HTCH_LOG_ERROR ? LEVEL_ERROR : LEVEL_WARNING,
+                               message);
     }
 }
 
@@ -58,17 +58,17 @@ static bool mount_all(session *tool) {
         const char *path = tool->request->mounts[i];
         const htch_status status = htch_mount(tool->assets, path, NULL);
         if (status != HTCH_OK) {
-            session_fail(tool, "mount", path, status, htch_last_error());
+            htch__session_fail(tool, "mount", path, status, htch_last_error());
         }
     }
     return tool->failures == 0;
 }
 
-bool session_run(const request *asked) {
+bool htch__session_run(const request *asked) {
     session tool = {.request = asked, .json = asked->has[OPTION_JSON], .workers = core_count()};
     const int loop_error = uv_loop_init(&tool.loop);
     if (loop_error != 0) {
-        print_error("cannot start an event loop: %s", uv_strerror(loop_error));
+        htch__print_error("cannot start an event loop: %s", uv_strerror(loop_error));
         return false;
     }
     htch_assets_desc desc = {
@@ -88,7 +88,7 @@ bool session_run(const request *asked) {
         }
         htch_assets_destroy(tool.assets);
     } else {
-        print_error("%s", htch_last_error());
+        htch__print_error("%s", htch_last_error());
         tool.failures++;
     }
     uv_run(&tool.loop, UV_RUN_DEFAULT);

@@ -31,7 +31,8 @@ static void add_pool(simulation *run, htch_pool pool) {
             return;
         }
     }
-    run->pools = array_reserve(run->pools, &run->pool_capacity, run->pool_count + 1, sizeof pool);
+    run->pools =
+        htch__array_reserve(run->pools, &run->pool_capacity, run->pool_count + 1, sizeof pool);
     run->pools[run->pool_count++] = pool;
 }
 
@@ -64,19 +65,20 @@ static void print_event(const simulation *run, const char *event, const char *fo
 
     if (run->tool->json) {
         byte_buffer line = new_text();
-        json_seconds(&line, "time", run->tool->simulated_time);
-        json_string(&line, "event", event);
-        json_integer(&line, "live", pool.live);
-        json_integer(&line, "idle", pool.idle);
-        json_integer(&line, "bytes", pool.bytes + asset_bytes);
-        json_integer(&line, "pool_bytes", pool.bytes);
-        json_integer(&line, "asset_bytes", asset_bytes);
-        json_seconds(&line, "release_in", pool.release_in);
-        json_string(&line, "note", chars_of(&note));
-        json_print(&line);
+        htch__json_seconds(&line, "time", run->tool->simulated_time);
+        htch__json_string(&line, "event", event);
+        htch__json_integer(&line, "live", pool.live);
+        htch__json_integer(&line, "idle", pool.idle);
+        htch__json_integer(&line, "bytes", pool.bytes + asset_bytes);
+        htch__json_integer(&line, "pool_bytes", pool.bytes);
+        htch__json_integer(&line, "asset_bytes", asset_bytes);
+        htch__json_seconds(&line, "release_in", pool.release_in);
+        htch__json_string(&line, "note", chars_of(&note));
+        htch__json_print(&line);
     } else {
-        print_line("%9.3f  %-9s %6" PRIu32 " %6" PRIu32 " %11zu  %s", run->tool->simulated_time,
-                   event, pool.live, pool.idle, pool.bytes + asset_bytes, chars_of(&note));
+        htch__print_line("%9.3f  %-9s %6" PRIu32 " %6" PRIu32 " %11zu  %s",
+                         run->tool->simulated_time, event, pool.live, pool.idle,
+                         pool.bytes + asset_bytes, chars_of(&note));
     }
     htch__buffer_free(&note);
 }
@@ -103,25 +105,26 @@ static void advance(const simulation *run, double dt) {
 static void on_opened(const htch_open_event *event, void *user) {
     const simulation *run = user;
     if (event->status != HTCH_OK) {
-        session_fail(run->tool, "key", run->key, event->status, event->error);
+        htch__session_fail(run->tool, "key", run->key, event->status, event->error);
     }
 }
 
 static void print_heading(const simulation *run) {
     if (!run->tool->json) {
-        print_line("%9s  %-9s %6s %6s %11s", "seconds", "event", "live", "idle", "bytes held");
+        htch__print_line("%9s  %-9s %6s %6s %11s", "seconds", "event", "live", "idle",
+                         "bytes held");
     }
 }
 
 static bool load_pool(simulation *run) {
     const htch_pool pool = htch_pool_of(run->world, run->key);
     if (pool.id == 0) {
-        return session_check(run->tool, run->key, HTCH_INVALID);
+        return htch__session_check(run->tool, run->key, HTCH_INVALID);
     }
     add_pool(run, pool);
     const htch_open_desc desc = {.on_complete = on_opened, .user = run};
-    if (!session_check(run->tool, run->key, htch_pool_open(run->world, pool, &desc)) ||
-        !session_check(run->tool, run->key, htch_wait(run->world, HTCH_FOREVER)) ||
+    if (!htch__session_check(run->tool, run->key, htch_pool_open(run->world, pool, &desc)) ||
+        !htch__session_check(run->tool, run->key, htch_wait(run->world, HTCH_FOREVER)) ||
         run->tool->failures > 0) {
         return false;
     }
@@ -143,14 +146,14 @@ static bool spawn_instances(simulation *run) {
         if (status == HTCH_FULL) {
             break;
         }
-        if (!session_check(run->tool, run->key, status)) {
+        if (!htch__session_check(run->tool, run->key, status)) {
             return false;
         }
         run->latest = instance;
     }
     htch_pool_close(run->world, run->pools[0]);
 
-    print_event(run, "spawned", "%" PRIu32 " instance%s", count, plural(count));
+    print_event(run, "spawned", "%" PRIu32 " instance%s", count, htch__plural(count));
     const uint32_t recycled = count - pool_stats(run).live;
     if (recycled > 0) {
         print_event(run, "recycled", "%" PRIu32 " of them, to stay within max", recycled);
@@ -182,7 +185,7 @@ static void take_entry(simulation *run, htch_instance instance) {
 static void on_scene(const htch_scene_event *event, void *user) {
     simulation *run = user;
     if (event->status != HTCH_OK) {
-        session_fail(run->tool, "key", run->key, event->status, event->error);
+        htch__session_fail(run->tool, "key", run->key, event->status, event->error);
     }
     for (size_t i = 0; i < event->count; i++) {
         take_entry(run, event->instances[i]);
@@ -193,15 +196,16 @@ static void on_scene(const htch_scene_event *event, void *user) {
 static bool spawn_scenes(simulation *run) {
     const htch_scene_desc desc = {.on_complete = on_scene, .user = run};
     for (uint32_t i = 0; i < run->tool->request->count; i++) {
-        if (!session_check(run->tool, run->key, htch_scene_spawn(run->world, run->key, &desc)) ||
-            !session_check(run->tool, run->key, htch_wait(run->world, HTCH_FOREVER)) ||
+        if (!htch__session_check(run->tool, run->key,
+                                 htch_scene_spawn(run->world, run->key, &desc)) ||
+            !htch__session_check(run->tool, run->key, htch_wait(run->world, HTCH_FOREVER)) ||
             run->tool->failures > 0) {
             return false;
         }
     }
     print_heading(run);
     print_event(run, "spawned", "%zu instance%s from %zu pool%s", run->entry_count,
-                plural(run->entry_count), run->pool_count, plural(run->pool_count));
+                htch__plural(run->entry_count), run->pool_count, htch__plural(run->pool_count));
     return run->entry_count > 0;
 }
 
@@ -244,7 +248,7 @@ static void trim_idle_objects(const simulation *run) {
         step = waited * TRIM_PRECISION;
         if (after.idle < before.idle) {
             const uint32_t count = before.idle - after.idle;
-            print_event(run, "trimmed", "%" PRIu32 " idle object%s", count, plural(count));
+            print_event(run, "trimmed", "%" PRIu32 " idle object%s", count, htch__plural(count));
             trimmed_at = run->tool->simulated_time;
             step = waited - 2 * fmax(step, TICK);
         }
@@ -275,16 +279,16 @@ static void sweep(const simulation *run) {
     const size_t before = htch_assets_get_stats(run->tool->assets).loaded;
     update_at(run, next_sweep(run));
     const size_t freed = before - htch_assets_get_stats(run->tool->assets).loaded;
-    print_event(run, "swept", "%zu asset%s that nobody held", freed, plural(freed));
+    print_event(run, "swept", "%zu asset%s that nobody held", freed, htch__plural(freed));
 }
 
 static void run_spawn(session *tool) {
     simulation run = {.tool = tool, .key = tool->request->operands[0]};
     const htch_world_desc desc = {.ignore_unknown_components = true};
-    if (!session_check(tool, run.key, htch_world_create(tool->assets, &desc, &run.world))) {
+    if (!htch__session_check(tool, run.key, htch_world_create(tool->assets, &desc, &run.world))) {
         return;
     }
-    const bool is_scene = key_may_be_scene(tool, run.key);
+    const bool is_scene = htch__key_may_be_scene(tool, run.key);
     if (is_scene ? spawn_scenes(&run) : load_pool(&run) && spawn_instances(&run)) {
         end_instances(&run);
         trim_idle_objects(&run);
@@ -308,7 +312,7 @@ static void configure_spawn(htch_assets_desc *desc) {
     desc->memory_budget = 0; /* one would cut the countdown short */
 }
 
-const command spawn_command = {
+const command htch__spawn_command = {
     .name = "spawn",
     .operands = "KEY",
     .summary = "run a prefab or a scene on a simulated clock, and print its timeline",

@@ -12,18 +12,18 @@ typedef struct set_entry {
 
 static set_entry *add_entry(string_set *set, const char *string) {
     const size_t size = strlen(string) + 1;
-    set_entry *entry = array_new(1, sizeof *entry + size);
+    set_entry *entry = htch__array_new(1, sizeof *entry + size);
     entry->index = set->count;
     memcpy(entry->string, string, size);
-    set->items = (char **)array_reserve((void *)set->items, &set->capacity, set->count + 1,
-                                        sizeof *set->items);
+    set->items = (char **)htch__array_reserve((void *)set->items, &set->capacity, set->count + 1,
+                                              sizeof *set->items);
     set->items[set->count++] = entry->string;
-    set->entries.allocator = &tool_allocator;
+    set->entries.allocator = &htch__tool_allocator;
     (void)htch__table_set(&set->entries, entry->string, entry);
     return entry;
 }
 
-bool string_set_add(string_set *set, const char *string, size_t *index) {
+bool htch__string_set_add(string_set *set, const char *string, size_t *index) {
     const set_entry *found = htch__table_get(&set->entries, string);
     const set_entry *entry = found != NULL ? found : add_entry(set, string);
     if (index != NULL) {
@@ -32,11 +32,11 @@ bool string_set_add(string_set *set, const char *string, size_t *index) {
     return found == NULL;
 }
 
-bool string_set_has(const string_set *set, const char *string) {
+bool htch__string_set_has(const string_set *set, const char *string) {
     return htch__table_get(&set->entries, string) != NULL;
 }
 
-void string_set_free(string_set *set) {
+void htch__string_set_free(string_set *set) {
     size_t cursor = 0;
     for (const table_entry *entry; (entry = htch__table_next(&set->entries, &cursor)) != NULL;) {
         free(entry->value);

@@ -11,8 +11,8 @@ typedef struct string_set {
 } string_set;
 
 /* Copies `string` if it is new, and returns whether it was. `index` may be NULL. */
-bool string_set_add(string_set *set, const char *string, size_t *index);
-bool string_set_has(const string_set *set, const char *string);
-void string_set_free(string_set *set);
+bool htch__string_set_add(string_set *set, const char *string, size_t *index);
+bool htch__string_set_has(const string_set *set, const char *string);
+void htch__string_set_free(string_set *set);
 
 #endif

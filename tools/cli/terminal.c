@@ -24,11 +24,11 @@ static bool wants_color(void) {
     return (no_color == NULL || no_color[0] == '\0') && !is_dumb && program_can_show_color();
 }
 
-const char *severity_name(severity level) {
+const char *htch__severity_name(severity level) {
     return level == LEVEL_ERROR ? "error" : "warning";
 }
 
-void print_line(const char *format, ...) {
+void htch__print_line(const char *format, ...) {
     byte_buffer raw = new_text();
     va_list arguments;
     va_start(arguments, format);
@@ -36,25 +36,25 @@ void print_line(const char *format, ...) {
     va_end(arguments);
 
     byte_buffer line = new_text();
-    text_add_escaped(&line, chars_of(&raw));
-    progress_hide();
+    htch__text_add_escaped(&line, chars_of(&raw));
+    htch__progress_hide();
     puts(chars_of(&line));
     htch__buffer_free(&line);
     htch__buffer_free(&raw);
 }
 
-void print_diagnostic(const char *place, severity level, const char *message) {
+void htch__print_diagnostic(const char *place, severity level, const char *message) {
     byte_buffer line = new_text();
-    text_add_escaped(&line, place);
+    htch__text_add_escaped(&line, place);
     if (wants_color()) {
         const char *color = level == LEVEL_ERROR ? "31" : "33";
-        htch__buffer_format(&line, ": \033[1;%sm%s:\033[0m ", color, severity_name(level));
+        htch__buffer_format(&line, ": \033[1;%sm%s:\033[0m ", color, htch__severity_name(level));
     } else {
-        htch__buffer_format(&line, ": %s: ", severity_name(level));
+        htch__buffer_format(&line, ": %s: ", htch__severity_name(level));
     }
-    text_add_escaped(&line, message);
+    htch__text_add_escaped(&line, message);
     htch__buffer_text(&line, "\n");
-    progress_hide();
+    htch__progress_hide();
     (void)fflush(stdout); /* both may go to one file */
     (void)fputs(chars_of(&line), stderr);
     htch__buffer_free(&line);
@@ -63,29 +63,29 @@ void print_diagnostic(const char *place, severity level, const char *message) {
 PRINTF_LIKE(2, 0) static void print_own(severity level, const char *format, va_list arguments) {
     byte_buffer message = new_text();
     htch__buffer_format_list(&message, format, arguments);
-    print_diagnostic("hatchery", level, chars_of(&message));
+    htch__print_diagnostic("hatchery", level, chars_of(&message));
     htch__buffer_free(&message);
 }
 
-void print_error(const char *format, ...) {
+void htch__print_error(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     print_own(LEVEL_ERROR, format, arguments);
     va_end(arguments);
 }
 
-void print_warning(const char *format, ...) {
+void htch__print_warning(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     print_own(LEVEL_WARNING, format, arguments);
     va_end(arguments);
 }
 
-const char *plural(size_t count) {
+const char *htch__plural(size_t count) {
     return count == 1 ? "" : "s";
 }
 
-void progress_show(size_t done, size_t total) {
+void htch__progress_show(size_t done, size_t total) {
     static uint64_t next_redraw;
     const uint64_t now = uv_hrtime();
     if (now < next_redraw || total == 0) {
@@ -101,7 +101,7 @@ void progress_show(size_t done, size_t total) {
     drawn_width = fprintf(stderr, "\r[%-*s] %zu/%zu", BAR_WIDTH, bar, done, total);
 }
 
-void progress_hide(void) {
+void htch__progress_hide(void) {
     if (drawn_width > 0) {
         (void)fprintf(stderr, "\r%*s\r", drawn_width, "");
         drawn_width = 0;

@@ -5,11 +5,11 @@
 
 #include "codec/text/unicode.h"
 
-void text_add_escaped(byte_buffer *out, const char *raw) {
+void htch__text_add_escaped(byte_buffer *out, const char *raw) {
     htch__escape_append(out, raw, strlen(raw));
 }
 
-size_text format_size(uint64_t bytes) {
+size_text htch__format_size(uint64_t bytes) {
     static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
     double amount = (double)bytes;
     size_t unit = 0;

@@ -6,7 +6,7 @@
 #include "heap.h"
 
 static inline byte_buffer new_text(void) {
-    return (byte_buffer){.allocator = &tool_allocator};
+    return (byte_buffer){.allocator = &htch__tool_allocator};
 }
 
 static inline const char *chars_of(const byte_buffer *text) {
@@ -14,13 +14,13 @@ static inline const char *chars_of(const byte_buffer *text) {
 }
 
 /* Adds UTF-8 with no control character, whatever `raw` holds. */
-void text_add_escaped(byte_buffer *out, const char *raw);
+void htch__text_add_escaped(byte_buffer *out, const char *raw);
 
 typedef struct size_text {
     char chars[16];
 } size_text;
 
 /* Such as "512 B" or "1.5 MiB". */
-size_text format_size(uint64_t bytes);
+size_text htch__format_size(uint64_t bytes);
 
 #endif
