@@ -11,7 +11,6 @@ add_executable(hatchery_tool
     keys.c
     load.c
     ls.c
-    main.c
     pack.c
     pack_plan.c
     session.c
@@ -20,6 +19,7 @@ add_executable(hatchery_tool
     string_set.c
     terminal.c
     text.c
+    tool.c
 )
 # The generator expression keeps multi-configuration generators from adding a folder.
 set_target_properties(hatchery_tool PROPERTIES
