@@ -14,8 +14,8 @@ include(cmake/Dependencies.cmake)
 include(cmake/Compiler.cmake)
 include(cmake/Library.cmake)
 
+add_subdirectory(tools/cli)
 if(HATCHERY_BUILD_TOOLS)
-    add_subdirectory(tools/cli)
     # The samples are packed by the tool, which a cross build can run only in an emulator.
     if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
         add_subdirectory(assets)

@@ -1,6 +1,6 @@
 include(CMakePackageConfigHelpers)
 
-install(TARGETS hatchery EXPORT hatcheryTargets)
+install(TARGETS hatchery hatchery_tool_library EXPORT hatcheryTargets)
 install(DIRECTORY include/hatchery TYPE INCLUDE)
 install(FILES LICENSE README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/hatchery)
 
@@ -33,5 +33,7 @@ else()
     # Not Requires.private, for which every user would need the dependencies' headers.
     string(JOIN " " pc_libs_private ${module_libraries} ${system_libraries})
 endif()
-configure_file(cmake/hatchery.pc.in hatchery.pc @ONLY)
-install(FILES ${PROJECT_BINARY_DIR}/hatchery.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+foreach(name IN ITEMS hatchery hatchery-tool)
+    configure_file(cmake/${name}.pc.in ${name}.pc @ONLY)
+    install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endforeach()

@@ -1,5 +1,5 @@
 /** @file
- * Asynchronous, asset-backed object pools. This includes every other header.
+ * Asynchronous, asset-backed object pools. This includes every other header but tool.h.
  */
 #ifndef HATCHERY_HATCHERY_H
 #define HATCHERY_HATCHERY_H

@@ -91,6 +91,12 @@ HTCH_API htch_status htch_prefab_json(htch_assets *assets, htch_asset asset,
                                       void (*receive)(const char *text, size_t size, void *user),
                                       void *user);
 
+/** Lets a program that has no window or device run a game's own registration, as htch_tool_main()
+ * does. The types and components that are registered from now on, with this world's manager or any
+ * of its worlds, never run their hooks; `decode` and `free_data` still run. This world ignores
+ * unknown components until its first one is registered. Call from: top level. */
+HTCH_API htch_status htch_world_enter_tool_mode(htch_world *world);
+
 #ifdef __cplusplus
 }
 #endif

@@ -29,6 +29,7 @@ typedef enum call_kind {
 typedef struct call_guard {
     /* Set, once, when the game has code that runs on any thread: an allocator or a `decode`. */
     bool has_worker_callbacks;
+    bool is_tool; /* Types and components are registered without their hooks. */
     call_scope scope;
 } call_guard;
 

@@ -79,6 +79,14 @@ htch_status htch__components_add(component_registry *registry, const htch_compon
     return HTCH_OK;
 }
 
+void htch__components_drop_hooks(component_registry *registry, htch_component component) {
+    htch_component_desc *desc = &registry->types[component.id - 1]->desc;
+    desc->on_create = NULL;
+    desc->on_spawn = NULL;
+    desc->on_despawn = NULL;
+    desc->on_destroy = NULL;
+}
+
 htch_status htch__components_describe(component_registry *registry, htch_component component,
                                       const char *name, const htch_field_desc *desc) {
     if (component.id - 1 >= registry->count) {

@@ -22,6 +22,7 @@ typedef struct component_registry {
 void htch__components_init(component_registry *registry, const htch_allocator *allocator);
 htch_status htch__components_add(component_registry *registry, const htch_component_desc *desc,
                                  htch_component *out);
+void htch__components_drop_hooks(component_registry *registry, htch_component component);
 htch_status htch__components_describe(component_registry *registry, htch_component component,
                                       const char *name, const htch_field_desc *desc);
 void htch__components_free(component_registry *registry);

@@ -1,4 +1,6 @@
 /* Making a world, and shutting it down in order. */
+#include <hatchery/inspect.h>
+
 #include "base/error.h"
 #include "base/memory.h"
 #include "world/jobs.h"
@@ -244,8 +246,21 @@ htch_status htch_component_register(htch_world *world, const htch_component_desc
     if (status == HTCH_OK) {
         status = htch__components_add(&world->components, desc, &component);
     }
+    if (status == HTCH_OK && world->call_guard->is_tool) {
+        htch__components_drop_hooks(&world->components, component);
+        world->ignore_unknown_components = false;
+    }
     if (out != NULL) {
         *out = component;
+    }
+    return status;
+}
+
+htch_status htch_world_enter_tool_mode(htch_world *world) {
+    const htch_status status = htch__world_check(world, CALL_TOP_LEVEL, __func__);
+    if (status == HTCH_OK) {
+        world->call_guard->is_tool = true;
+        world->ignore_unknown_components |= world->components.count == 0;
     }
     return status;
 }

@@ -21,3 +21,8 @@ build() {
 play() {
     [[ $("$1" "$archive") == "the fireball is alive" ]] || fail "$1 did not spawn its fireball"
 }
+
+# use_tool COMMAND...: runs the tool that tool.c makes.
+use_tool() {
+    [[ $("$@" ls -m "$archive") == *from-setup.txt* ]] || fail "$* did not run its setup"
+}

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds a game that takes hatchery through FetchContent, and checks that only the library comes.
+# Builds a game that takes hatchery through FetchContent, and checks that only what it links comes.
 source "$(dirname "$0")/common.sh"
 
 # A repository of the files as they are now, committed or not.
@@ -16,7 +16,10 @@ build game
 play game/game
 
 [[ $(ctest --test-dir game --show-only) == *"Total Tests: 0"* ]] || fail "tests leaked"
-! grep -E 'hatchery-src/(examples|tools|tests)/' game/compile_commands.json || fail "tools leaked"
+! grep -E 'hatchery-src/(examples|tools/demo|tests)/' game/compile_commands.json || fail "tests leaked"
+[[ -z $(find game -name '*hatchery-tool*') ]] || fail "the tool was built unasked"
+cmake --build game --parallel "$(getconf _NPROCESSORS_ONLN)" --target tool
+use_tool game/tool
 ! grep -e -Werror game/compile_commands.json || fail "-Werror leaked"
 ! grep -E '"command".* -(W|D|std).*game\.c' game/compile_commands.json || fail "flags leaked"
 grep -qE '^CMAKE_BUILD_TYPE:[A-Z]*=$' game/CMakeCache.txt || fail "the build type was changed"

@@ -22,12 +22,17 @@ use_prefix() {
     cmake -S consumers/installed -B game -DCMAKE_PREFIX_PATH="$prefix"
     build game
     play game/game
+    use_tool game/tool
     rm -r game
 
     export PKG_CONFIG_PATH=$prefix/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
     read -ra flags <<<"$(pkg-config --cflags --libs hatchery)"
     "${CC:-cc}" -std=c11 consumers/game.c "${flags[@]}" -Wl,-rpath,"$prefix/lib" -o plain
     play ./plain
+    [[ ${flags[*]} != *hatchery-tool* ]] || fail "a game would link the tool"
+    read -ra flags <<<"$(pkg-config --cflags --libs hatchery-tool)"
+    "${CC:-cc}" -std=c11 consumers/tool.c "${flags[@]}" -Wl,-rpath,"$prefix/lib" -o plain_tool
+    use_tool ./plain_tool
 }
 
 install_library static OFF

@@ -38,3 +38,10 @@ cmake -S ../consumers/installed -B ../game -G Ninja --log-level=WARNING \
     -Dhatchery_DIR="$PWD/lib/cmake/hatchery" -DCMAKE_RUNTIME_OUTPUT_DIRECTORY="$PWD/bin"
 build ../game
 play_under_wine bin/game.exe
+use_tool wine bin/tool.exe
+
+# The arguments of a plain main() have lost these letters.
+mkdir 資産
+touch 資産/дом.txt 資産/сад.txt
+listing=$(LC_ALL=C.UTF-8 wine bin/tool.exe load -m 資産 дом.txt сад.txt --json)
+[[ $listing == *дом.txt*сад.txt* ]] || fail "the tool misread its arguments: $listing"

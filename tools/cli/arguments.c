@@ -60,22 +60,25 @@ static void print_options(const command *topic) {
 }
 
 void htch__print_help(const command *topic) {
+    const char *program = htch__program_name();
     if (topic != NULL) {
-        printf("Usage: hatchery %s -m MOUNT [-m MOUNT]... %s [OPTION]...\n\n%s\n", topic->name,
+        printf("Usage: %s %s -m MOUNT [-m MOUNT]... %s [OPTION]...\n\n%s\n", program, topic->name,
                topic->operands, topic->details);
         print_options(topic);
-        printf("\nExample:\n  %s\n", topic->example);
+        printf("\nExample:\n  %s %s\n", program, topic->example);
         return;
     }
-    puts("Usage: hatchery COMMAND -m MOUNT [-m MOUNT]... [ARGS] [--json]\n\n"
-         "Loads, checks and packs a game's assets.\n\nCommands:");
+    printf("Usage: %s COMMAND -m MOUNT [-m MOUNT]... [ARGS] [--json]\n\n"
+           "Loads, checks and packs a game's assets.\n\nCommands:\n",
+           program);
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         printf("  %-6s %s\n", commands[i]->name, commands[i]->summary);
     }
     print_options(NULL);
-    printf("\nExample:\n  %s\n\n", htch__load_command.example);
-    puts("The exit status is 0, 1 if an asset or a mount failed, or 2 for wrong usage.\n"
-         "\"hatchery COMMAND --help\" tells more.");
+    printf("\nExample:\n  %s %s\n\n", program, htch__load_command.example);
+    printf("The exit status is 0, 1 if an asset or a mount failed, or 2 for wrong usage.\n"
+           "\"%s COMMAND --help\" tells more.\n",
+           program);
 }
 
 static bool parse_count(const char *value, uint32_t *out) {
@@ -190,9 +193,7 @@ static bool suits_command(const request *asked) {
             return false;
         }
     }
-    if (asked->mount_count == 0) {
-        htch__print_error("%s needs a folder or an archive to read: -m MOUNT", chosen->name);
-    } else if (asked->operand_count < chosen->fewest_operands) {
+    if (asked->operand_count < chosen->fewest_operands) {
         htch__print_error("%s needs a %s", chosen->name, chosen->operands);
     } else if (asked->operand_count > chosen->most_operands) {
         htch__print_error("%s takes only %s, so \"%s\" is one too many (a pattern needs quotes)",
@@ -207,7 +208,7 @@ static bool suits_command(const request *asked) {
     return false;
 }
 
-bool htch__request_parse(int argc, char **argv, request *out) {
+bool htch__arguments_parse(int argc, char **argv, request *out) {
     *out = (request){
         .mounts = htch__array_new((size_t)argc, sizeof *out->mounts),
         .operands = htch__array_new((size_t)argc, sizeof *out->operands),
@@ -238,7 +239,7 @@ bool htch__request_parse(int argc, char **argv, request *out) {
     return suits_command(out);
 }
 
-void htch__request_free(request *asked) {
+void htch__arguments_free(request *asked) {
     free(asked->mounts);
     free(asked->operands);
     free(asked->excludes);

@@ -5,8 +5,8 @@
 #include "command.h"
 
 /* Says what is wrong and returns false for wrong usage. Either way, free `out` afterwards. */
-bool htch__request_parse(int argc, char **argv, request *out);
-void htch__request_free(request *asked);
+bool htch__arguments_parse(int argc, char **argv, request *out);
+void htch__arguments_free(request *asked);
 
 /* For one command, or for the whole tool if that is NULL. */
 void htch__print_help(const command *topic);

@@ -39,7 +39,7 @@ const command htch__check_command = {
                "reference, cycle and bad file as file:line:column: message, and warns of a\n"
                "reference whose letter case differs from its file, an EXIF orientation, and an\n"
                "image that does not suit its sprite sheet.",
-    .example = "hatchery check -m game.zip -m mod.zip",
+    .example = "check -m game.zip -m mod.zip",
     .most_operands = SIZE_MAX,
     .run = run_check,
 };

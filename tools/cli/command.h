@@ -26,8 +26,17 @@ typedef enum option {
 
 #define OPTION_BIT(option) (1U << (option))
 
+#define EXIT_USAGE 2
+
+/* What a game gave to htch_tool_main. */
+typedef struct game_setup {
+    bool (*run)(htch_assets *assets, htch_world *world, void *user); /* NULL in the stock tool */
+    void *user;
+} game_setup;
+
 /* The command line. */
 typedef struct request {
+    game_setup setup;
     const struct command *command;
     const char **mounts, **operands, **excludes;
     size_t mount_count, operand_count, exclude_count;
@@ -37,19 +46,21 @@ typedef struct request {
     const char *output;
 } request;
 
-/* An asset manager with the request's mounts. */
+/* An asset manager with the request's mounts, and a world, both as the game has set them up. */
 typedef struct session {
     const request *request;
     bool json;
     size_t failures; /* any make the exit status 1 */
     htch_assets *assets;
+    htch_world *world;
     uv_loop_t loop;
     int workers;
     double simulated_time;
 } session;
 
 typedef struct command {
-    const char *name, *operands, *summary, *details, *example;
+    const char *name, *operands, *summary, *details;
+    const char *example; /* without the program's name */
     size_t fewest_operands, most_operands;
     unsigned options; /* OPTION_BITs, beside those that every command takes */
     /* Optional. `desc->user` is the session. */
@@ -63,10 +74,11 @@ extern const command htch__ls_command, htch__load_command, htch__show_command, h
 /* A `configure` for commands that look at no texture. */
 void htch__skip_pixels(htch_assets_desc *desc);
 
-/* Runs the request's command and returns whether all went well. */
-bool htch__session_run(const request *asked);
+/* Runs the request's command and returns the exit status. */
+int htch__session_run(const request *asked);
 
-/* Reports that the "key", "mount" or "output" called `name` failed: on stderr, and as JSON. */
+/* Reports that the "key", "mount", "output" or "setup" called `name` failed: on stderr, and as
+ * JSON. */
 void htch__session_fail(session *tool, const char *what, const char *name, htch_status status,
                         const char *error);
 /* The same for a call about `key`, if it failed. Returns whether it succeeded. */

@@ -202,7 +202,7 @@ const command htch__load_command = {
     .summary = "load assets on all cores, and say how it went",
     .details = "Loads the keys (default: everything) on all cores, frees each as it goes, and\n"
                "prints a summary. One bad file does not stop the others.",
-    .example = "hatchery load -m game.zip 'textures/*.png' --json --checksum",
+    .example = "load -m game.zip 'textures/*.png' --json --checksum",
     .most_operands = SIZE_MAX,
     .options = OPTION_BIT(OPTION_CHECKSUM),
     .run = run_load,

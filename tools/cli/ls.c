@@ -31,7 +31,7 @@ static void print_file(const session *tool, const htch_file_info *file, int widt
     if (!tool->json) {
         const int padding = width - (int)shown_length(file->key);
         htch__print_line("%s%*s  %10" PRIu64 "  %s", file->key, padding > 0 ? padding : 0, "",
-                         file->size, file->mount);
+                         file->size, file->mount != NULL ? file->mount : "(put)");
         return;
     }
     byte_buffer line = new_text();
@@ -61,7 +61,7 @@ const command htch__ls_command = {
     .summary = "list keys, with their sizes and the mount that wins",
     .details = "Lists each key, its size in bytes and the mount that wins. In a pattern ? is one\n"
                "character, * stays inside one folder and ** crosses them.",
-    .example = "hatchery ls -m game.zip -m mod.zip 'textures/**'",
+    .example = "ls -m game.zip -m mod.zip 'textures/**'",
     .most_operands = 1,
     .run = run_ls,
 };

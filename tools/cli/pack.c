@@ -46,9 +46,11 @@ static void check_needed_files(session *tool, const pack_plan *plan, const file_
     }
 }
 
-/* A mounted archive may be packed onto itself, as long as no file of it is lost unasked. */
-static void check_mounted_archive(session *tool, const pack_plan *plan, const char *mount) {
+/* A mounted archive may be packed onto itself, as long as no file of it is lost unasked. The setup
+ * may have mounted it, so each file is asked for its mount. */
+static void check_mounted_archive(session *tool, const pack_plan *plan, const file_facts *output) {
     string_set keys = {0};
+    string_set mounts_seen = {0};
     htch__select_all_keys(tool, &keys);
     for (size_t i = 0; i < keys.count && tool->failures == 0; i++) {
         const char *key = keys.items[i];
@@ -57,23 +59,29 @@ static void check_mounted_archive(session *tool, const pack_plan *plan, const ch
                                       htch__string_set_has(&plan->leftovers, key);
         htch_file_info file;
         if (!is_accounted_for && htch_file_get_info(tool->assets, key, &file) == HTCH_OK &&
-            file.mount != NULL && strcmp(file.mount, mount) == 0) {
+            file.mount != NULL && htch__string_set_add(&mounts_seen, file.mount, NULL) &&
+            is_at(output, file.mount)) {
             refuse_output(tool, "is also an input, and would lose its", key);
         }
     }
+    htch__string_set_free(&mounts_seen);
     htch__string_set_free(&keys);
 }
 
-static void check_output(session *tool, const pack_plan *plan) {
-    const request *asked = tool->request;
-    file_facts output;
-    if (htch__file_examine(asked->output, &output) != 0) {
-        return;
-    }
-    check_needed_files(tool, plan, &output);
+static bool may_be_mounted(const request *asked, const file_facts *output) {
+    bool may_be = asked->setup.run != NULL;
     for (size_t i = 0; i < asked->mount_count; i++) {
-        if (is_at(&output, asked->mounts[i])) {
-            check_mounted_archive(tool, plan, asked->mounts[i]);
+        may_be = may_be || is_at(output, asked->mounts[i]);
+    }
+    return may_be;
+}
+
+static void check_output(session *tool, const pack_plan *plan) {
+    file_facts output;
+    if (htch__file_examine(tool->request->output, &output) == 0) {
+        check_needed_files(tool, plan, &output);
+        if (may_be_mounted(tool->request, &output)) {
+            check_mounted_archive(tool, plan, &output);
         }
     }
 }
@@ -166,7 +174,7 @@ const command htch__pack_command = {
     .details = "Writes the keys (default: everything) and all that they reach into a standard\n"
                "zip, the same bytes on every run. A failure leaves the old file whole. A pack of\n"
                "everything leaves out editors' leftovers and .env, and says which.",
-    .example = "hatchery pack -m assets 'levels/*.prefab' --cook -o game.zip",
+    .example = "pack -m assets 'levels/*.prefab' --cook -o game.zip",
     .most_operands = SIZE_MAX,
     .options = OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_COOK) | OPTION_BIT(OPTION_NO_FOLLOW) |
                OPTION_BIT(OPTION_EXCLUDE),

@@ -1,3 +1,4 @@
+#include <stdlib.h>
 #include <string.h>
 
 #include "command.h"
@@ -48,8 +49,8 @@ static bool is_about_own_budget(const char *message) {
 static void log_message(htch_log_level level, const char *message, void *user) {
     (void)user;
     if (level != HTCH_LOG_INFO && !is_about_own_budget(message)) {
-        htch__print_diagnostic("hatchery", level == HTCH_LOG_ERROR ? LEVEL_ERROR : LEVEL_WARNING,
-                               message);
+        htch__print_diagnostic(htch__program_name(),
+                               level == HTCH_LOG_ERROR ? LEVEL_ERROR : LEVEL_WARNING, message);
     }
 }
 
@@ -64,12 +65,74 @@ static bool mount_all(session *tool) {
     return tool->failures == 0;
 }
 
-bool htch__session_run(const request *asked) {
+/* A setup may read files, so it runs with the command line's mounts in place. Those are mounted
+ * again afterwards, to override its own, and only then is a failure reported: an archive may need
+ * an archiver that the setup registers. */
+static bool run_setup(session *tool) {
+    const request *asked = tool->request;
+    bool *is_mounted = htch__array_new(asked->mount_count, sizeof *is_mounted);
+    for (size_t i = 0; i < asked->mount_count; i++) {
+        is_mounted[i] = htch_mount(tool->assets, asked->mounts[i], NULL) == HTCH_OK;
+    }
+    (void)htch_fail("");
+    if (!asked->setup.run(tool->assets, tool->world, asked->setup.user)) {
+        const char *why = htch_last_error();
+        byte_buffer error = new_text();
+        htch__buffer_format(&error, "setup failed: %s",
+                            why[0] != '\0' ? why : "it returned false (htch_fail gives a reason)");
+        htch__session_fail(tool, "setup", htch__program_name(), HTCH_HOOK_FAILED, chars_of(&error));
+        htch__buffer_free(&error);
+    }
+    for (size_t i = 0; i < asked->mount_count; i++) {
+        if (is_mounted[i]) {
+            (void)htch_unmount(tool->assets, asked->mounts[i]);
+        }
+    }
+    free(is_mounted);
+    /* These are hooks too, and the tool is the one that keeps the time. */
+    (void)htch_assets_on_read(tool->assets, NULL, NULL);
+    (void)htch_assets_set_wake(tool->assets, NULL, NULL);
+    (void)htch_world_on_updated(tool->world, NULL, NULL);
+    (void)htch_world_set_time_scale(tool->world, 1);
+    return tool->failures == 0;
+}
+
+static bool note_file(const char *key, void *has_files) {
+    (void)key;
+    *(bool *)has_files = true;
+    return false;
+}
+
+/* With no -m, the files are those that the setup has mounted or put. */
+static bool has_something_to_read(const session *tool) {
+    bool has_files = tool->request->mount_count > 0;
+    if (!has_files) {
+        (void)htch_list(tool->assets, NULL, note_file, &has_files);
+    }
+    return has_files;
+}
+
+static int run_command(session *tool) {
+    const request *asked = tool->request;
+    const bool is_set_up = asked->setup.run == NULL || run_setup(tool);
+    if (!mount_all(tool) || !is_set_up) {
+        return EXIT_FAILURE;
+    }
+    if (!has_something_to_read(tool)) {
+        htch__print_error("%s needs a folder or an archive to read: -m MOUNT",
+                          asked->command->name);
+        return EXIT_USAGE;
+    }
+    asked->command->run(tool);
+    return tool->failures == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int htch__session_run(const request *asked) {
     session tool = {.request = asked, .json = asked->has[OPTION_JSON], .workers = core_count()};
     const int loop_error = uv_loop_init(&tool.loop);
     if (loop_error != 0) {
         htch__print_error("cannot start an event loop: %s", uv_strerror(loop_error));
-        return false;
+        return EXIT_FAILURE;
     }
     htch_assets_desc desc = {
         .loop = &tool.loop,
@@ -82,16 +145,17 @@ bool htch__session_run(const request *asked) {
     if (asked->command->configure != NULL) {
         asked->command->configure(&desc);
     }
-    if (htch_assets_create(&desc, &tool.assets) == HTCH_OK) {
-        if (mount_all(&tool)) {
-            asked->command->run(&tool);
-        }
-        htch_assets_destroy(tool.assets);
+    int status = EXIT_FAILURE;
+    if (htch_assets_create(&desc, &tool.assets) == HTCH_OK &&
+        htch_world_create(tool.assets, NULL, &tool.world) == HTCH_OK &&
+        htch_world_enter_tool_mode(tool.world) == HTCH_OK) {
+        status = run_command(&tool);
     } else {
         htch__print_error("%s", htch_last_error());
-        tool.failures++;
     }
+    htch_world_destroy(tool.world);
+    htch_assets_destroy(tool.assets);
     uv_run(&tool.loop, UV_RUN_DEFAULT);
     uv_loop_close(&tool.loop);
-    return tool.failures == 0;
+    return status;
 }

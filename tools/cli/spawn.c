@@ -90,7 +90,10 @@ static double next_sweep(const simulation *run) {
 static void update_at(const simulation *run, double time) {
     const double dt = time - run->tool->simulated_time;
     run->tool->simulated_time = time;
-    htch_update(run->world, dt);
+    /* A world that the setup has attached or polled reads the simulated clock by itself. */
+    if (htch_update(run->world, dt) == HTCH_INVALID) {
+        htch_world_poll(run->world);
+    }
 }
 
 /* A long jump stops at the last sweep on its way, so that sweeps keep their rhythm. */
@@ -283,11 +286,7 @@ static void sweep(const simulation *run) {
 }
 
 static void run_spawn(session *tool) {
-    simulation run = {.tool = tool, .key = tool->request->operands[0]};
-    const htch_world_desc desc = {.ignore_unknown_components = true};
-    if (!htch__session_check(tool, run.key, htch_world_create(tool->assets, &desc, &run.world))) {
-        return;
-    }
+    simulation run = {.tool = tool, .key = tool->request->operands[0], .world = tool->world};
     const bool is_scene = htch__key_may_be_scene(tool, run.key);
     if (is_scene ? spawn_scenes(&run) : load_pool(&run) && spawn_instances(&run)) {
         end_instances(&run);
@@ -297,7 +296,6 @@ static void run_spawn(session *tool) {
             sweep(&run);
         }
     }
-    htch_world_destroy(run.world);
     free(run.pools);
 }
 
@@ -317,9 +315,9 @@ const command htch__spawn_command = {
     .operands = "KEY",
     .summary = "run a prefab or a scene on a simulated clock, and print its timeline",
     .details = "Runs a prefab's real pool on a simulated clock, from its load to its release, and\n"
-               "prints each event with the bytes held. Components are ignored. Instances that no\n"
+               "prints each event with the bytes held. No hook runs. Instances that no\n"
                "timer would end are despawned after a second. A scene's pools count as one.",
-    .example = "hatchery spawn -m game.zip effects/fireball.prefab --count 3 --ttl 15",
+    .example = "spawn -m game.zip effects/fireball.prefab --count 3 --ttl 15",
     .fewest_operands = 1,
     .most_operands = 1,
     .options = OPTION_BIT(OPTION_COUNT) | OPTION_BIT(OPTION_TTL) | OPTION_BIT(OPTION_AUTO_DESPAWN),

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <uv.h>
 
+#include "files/key.h"
+#include "os/file.h"
 #include "os/program.h"
 
 #define STDERR_DESCRIPTOR 2
@@ -12,6 +14,24 @@
 #define REDRAW_NANOSECONDS 50000000
 
 static int drawn_width; /* of the bar, or 0 */
+
+static char program_name[64] = "hatchery";
+
+void htch__program_set_name(const char *path) {
+    byte_buffer name = new_text();
+    htch__text_add_escaped(&name, path != NULL ? path + htch__folder_length(path) : "");
+    if (htch__key_has_extension(chars_of(&name), ".exe")) {
+        name.size -= strlen(".exe");
+    }
+    const bool fits = name.size > 0 && name.size < sizeof program_name;
+    (void)snprintf(program_name, sizeof program_name, "%.*s", fits ? (int)name.size : -1,
+                   fits ? chars_of(&name) : "hatchery");
+    htch__buffer_free(&name);
+}
+
+const char *htch__program_name(void) {
+    return program_name;
+}
 
 static bool stderr_is_terminal(void) {
     return uv_guess_handle(STDERR_DESCRIPTOR) == UV_TTY;
@@ -21,7 +41,7 @@ static bool wants_color(void) {
     const char *no_color = getenv("NO_COLOR");
     const char *terminal = getenv("TERM");
     const bool is_dumb = terminal != NULL && strcmp(terminal, "dumb") == 0;
-    return (no_color == NULL || no_color[0] == '\0') && !is_dumb && program_can_show_color();
+    return (no_color == NULL || no_color[0] == '\0') && !is_dumb && htch__program_can_show_color();
 }
 
 const char *htch__severity_name(severity level) {
@@ -63,7 +83,7 @@ void htch__print_diagnostic(const char *place, severity level, const char *messa
 PRINTF_LIKE(2, 0) static void print_own(severity level, const char *format, va_list arguments) {
     byte_buffer message = new_text();
     htch__buffer_format_list(&message, format, arguments);
-    htch__print_diagnostic("hatchery", level, chars_of(&message));
+    htch__print_diagnostic(program_name, level, chars_of(&message));
     htch__buffer_free(&message);
 }
 

@@ -13,6 +13,10 @@ typedef enum severity {
 
 const char *htch__severity_name(severity level);
 
+/* Messages and help call the program by the last part of `path`, or "hatchery" if that is NULL. */
+void htch__program_set_name(const char *path);
+const char *htch__program_name(void);
+
 void htch__print_line(const char *format, ...) PRINTF_LIKE(1, 2);
 /* "PLACE: error: MESSAGE" on stderr. */
 void htch__print_diagnostic(const char *place, severity level, const char *message);

@@ -341,6 +341,10 @@ htch_status htch_type_register(htch_assets *assets, const htch_type_desc *desc) 
     if (type == NULL) {
         return HTCH_NO_MEMORY;
     }
+    if (assets->call_guard.is_tool) {
+        type->desc.on_load = NULL;
+        type->desc.on_unload = NULL;
+    }
     htch__assets_lock(assets);
     type->next = assets->custom_types;
     assets->custom_types = type;

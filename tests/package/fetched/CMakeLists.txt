@@ -8,3 +8,6 @@ FetchContent_MakeAvailable(hatchery)
 
 add_executable(game ../game.c)
 target_link_libraries(game PRIVATE hatchery::hatchery)
+
+add_executable(tool EXCLUDE_FROM_ALL ../tool.c)
+target_link_libraries(tool PRIVATE hatchery::tool)

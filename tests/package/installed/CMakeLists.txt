@@ -5,3 +5,6 @@ find_package(hatchery 0.1 REQUIRED)
 
 add_executable(game ../game.c)
 target_link_libraries(game PRIVATE hatchery::hatchery)
+
+add_executable(tool ../tool.c)
+target_link_libraries(tool PRIVATE hatchery::tool)
