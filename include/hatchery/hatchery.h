@@ -15,6 +15,7 @@
 #include <hatchery/pool.h>
 #include <hatchery/query.h>
 #include <hatchery/scene.h>
+#include <hatchery/stream.h>
 #include <hatchery/texture.h>
 #include <hatchery/world.h>
 

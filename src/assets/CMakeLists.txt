@@ -17,6 +17,7 @@ target_sources(hatchery_objects PRIVATE
     reload.c
     requests.c
     state.c
+    stream.c
     types/bytes.c
     types/custom_type.c
     types/kinds.c

@@ -5,6 +5,7 @@
 #include "assets/reload.h"
 #include "assets/requests.h"
 #include "assets/state.h"
+#include "assets/stream.h"
 #include "assets/types/kinds.h"
 #include "base/error.h"
 #include "base/limits.h"
@@ -88,7 +89,7 @@ static void init_containers(htch_assets *assets) {
         &assets->cache.free_queue,     &assets->cache.discarded,    &assets->loader.followed,
         &assets->loader.to_refollow,   &assets->loader.held_reads,  &assets->preloads.unfollowed,
         &assets->requests.outstanding, &assets->requests.held_over, &assets->reloads.stale,
-        &assets->reloads.failed,       &assets->reloads.parked,
+        &assets->reloads.failed,       &assets->reloads.parked,     &assets->streams.open,
     };
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         htch__list_init(lists[i]);
@@ -108,6 +109,11 @@ static bool init_locks(htch_assets *assets) {
         return false;
     }
     if (uv_mutex_init(&assets->wake.lock) != 0) {
+        uv_mutex_destroy(&assets->lock);
+        return false;
+    }
+    if (uv_mutex_init(&assets->streams.lock) != 0) {
+        uv_mutex_destroy(&assets->wake.lock);
         uv_mutex_destroy(&assets->lock);
         return false;
     }
@@ -161,6 +167,7 @@ static void free_manager(htch_assets *assets) {
     htch__handles_free(&assets->asset_handles);
     htch__handles_free(&assets->requests.handles);
     htch__blocks_destroy(assets->blocks);
+    uv_mutex_destroy(&assets->streams.lock);
     uv_mutex_destroy(&assets->wake.lock);
     uv_mutex_destroy(&assets->lock);
     htch__free(&assets->guard.outer, assets, sizeof *assets);
@@ -317,6 +324,7 @@ htch_status htch_assets_destroy(htch_assets *assets) {
         return status;
     }
     stop_work(assets);
+    htch__streams_shut_down(assets);
     tell_subscribers(assets, SHUTDOWN_REFUSE);
     abandon_reloads(assets);
     htch__requests_shut_down(assets);

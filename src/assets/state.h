@@ -110,6 +110,12 @@ typedef struct wake_state {
     bool is_awake; /* an update is under way or has been asked for */
 } wake_state;
 
+typedef struct stream_state {
+    uv_mutex_t lock; /* guards the list alone, so that closing a stream waits for no load */
+    list_node open;
+    bool is_asking; /* on_read is running for a stream; the owning thread's alone */
+} stream_state;
+
 struct htch_assets {
     htch_assets_desc desc; /* with the defaults filled in */
     htch_limits limits;
@@ -144,6 +150,7 @@ struct htch_assets {
     sweep_state sweep;
     reload_state reloads;
     wake_state wake;
+    stream_state streams;
 };
 
 /* What every public function begins with: `assets` is not NULL, and the call guard allows the call.

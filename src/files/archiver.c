@@ -92,7 +92,10 @@ static PHYSFS_sint64 file_read(PHYSFS_Io *io, void *bytes, PHYSFS_uint64 size) {
 
 static int file_seek(PHYSFS_Io *io, PHYSFS_uint64 offset) {
     served_file *file = io->opaque;
-    if (offset > 0 && (!ensure_open(file) || offset > file->size)) {
+    if (offset > 0 && !ensure_open(file)) {
+        return 0;
+    }
+    if (offset > file->size) {
         return refuse(PHYSFS_ERR_PAST_EOF);
     }
     file->position = offset;
@@ -377,7 +380,7 @@ void htch__physfs_release(void) {
     uv_mutex_unlock(&shared.lock);
 }
 
-static htch_status check_initialised(void) {
+htch_status htch__physfs_check_initialised(void) {
     return PHYSFS_isInit() ? HTCH_OK
                            : FAILURE(HTCH_IO_ERROR, "the program has deinitialised PhysicsFS: do "
                                                     "that after the last asset manager has gone");
@@ -385,7 +388,7 @@ static htch_status check_initialised(void) {
 
 htch_status htch__physfs_mount(physfs_mount *mount, PHYSFS_Io *io, const char *foreign_extension) {
     static atomic_uint_least64_t mounts_made;
-    if (check_initialised() != HTCH_OK) {
+    if (htch__physfs_check_initialised() != HTCH_OK) {
         return HTCH_IO_ERROR;
     }
     if (mount->point[0] == '\0') {
@@ -419,7 +422,7 @@ bool htch__physfs_unmount(physfs_mount *mount) {
 
 /* Fails if the host has taken the mount away. */
 static htch_status check_mounted(const physfs_mount *mount) {
-    const htch_status status = check_initialised();
+    const htch_status status = htch__physfs_check_initialised();
     const char *name = mount->foreign_name[0] != '\0' ? mount->foreign_name : mount->own_name;
     if (status == HTCH_OK && PHYSFS_getMountPoint(name) == NULL) {
         return FAILURE(HTCH_IO_ERROR,

@@ -17,6 +17,8 @@ typedef struct physfs_path {
  * last undoes just that. */
 htch_status htch__physfs_acquire(void);
 void htch__physfs_release(void);
+/* HTCH_IO_ERROR if the host has deinitialised it too early. */
+htch_status htch__physfs_check_initialised(void);
 
 /* Mounts `io` with our archiver, or with the one for `foreign_extension` and then any other. */
 htch_status htch__physfs_mount(physfs_mount *mount, PHYSFS_Io *io, const char *foreign_extension);

@@ -535,7 +535,19 @@ static htch_status open_file(served_file *file) {
                                  : htch__file_failure(error, "open the file");
     }
     file->size = facts.size;
+    file->content_stamp = facts.content_stamp;
     return facts.kind == PATH_FILE ? HTCH_OK : not_a_file();
+}
+
+/* Parts that were read before and after a write would not belong together. */
+static htch_status check_unwritten(const served_file *file) {
+    file_facts now;
+    if (htch__descriptor_examine(file->descriptor, &now) != 0 ||
+        now.content_stamp == file->content_stamp) {
+        return HTCH_OK;
+    }
+    return FAILURE(HTCH_IO_ERROR, "the file was %s while it was being read: open it again",
+                   now.size < file->size ? "cut short" : "overwritten");
 }
 
 static htch_status read_file(served_file *file, void *bytes, size_t size) {
@@ -543,7 +555,10 @@ static htch_status read_file(served_file *file, void *bytes, size_t size) {
     if (error == UV_EOF) {
         return FAILURE(HTCH_IO_ERROR, "the file was cut short while it was being read");
     }
-    return error == 0 ? HTCH_OK : htch__file_failure(error, "read the file");
+    if (error != 0) {
+        return htch__file_failure(error, "read the file");
+    }
+    return size < file->size ? check_unwritten(file) : HTCH_OK;
 }
 
 static void destroy_folder(file_volume *volume) {

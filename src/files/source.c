@@ -1,10 +1,13 @@
 #include "files/source.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "base/memory.h"
 #include "files/archiver.h"
+
+#define UNKNOWN_POSITION UINT64_MAX
 
 /* One block holds this, then the key, then a put's folded key, then the detail. */
 struct file_source {
@@ -139,43 +142,81 @@ htch_status htch__reader_open(source_reader *reader, const file_source *source) 
     return length >= 0 ? HTCH_OK : htch__physfs_failure();
 }
 
-htch_status htch__reader_read(source_reader *reader, void *bytes, size_t size, size_t *got) {
-    const uint64_t rest = reader->size - reader->position;
-    const size_t wanted = rest < size ? (size_t)rest : size;
-    for (*got = 0; *got < wanted;) {
-        PHYSFS_sint64 count = (PHYSFS_sint64)wanted;
-        if (reader->file == NULL) {
-            memcpy(bytes, reader->source->detail + reader->position, wanted);
-        } else {
-            htch__physfs_clear_failure();
-            count = PHYSFS_readBytes(reader->file, (uint8_t *)bytes + *got, wanted - *got);
-        }
+/* An archiver may give fewer bytes than it is asked for. */
+static htch_status read_file(source_reader *reader, uint8_t *bytes, size_t size) {
+    if (htch__physfs_check_initialised() != HTCH_OK) {
+        return HTCH_IO_ERROR;
+    }
+    for (size_t done = 0; done < size;) {
+        htch__physfs_clear_failure();
+        const PHYSFS_sint64 count = PHYSFS_readBytes(reader->file, bytes + done, size - done);
         if (count <= 0) {
             return htch__physfs_failure();
         }
-        *got += (size_t)count;
-        reader->position += (uint64_t)count;
+        done += (size_t)count;
     }
+    return HTCH_OK;
+}
+
+htch_status htch__reader_read(source_reader *reader, void *bytes, size_t size, size_t *got) {
+    const uint64_t rest = reader->size - reader->position;
+    const size_t wanted = rest < size ? (size_t)rest : size;
+    *got = 0;
+    if (wanted == 0) {
+        return HTCH_OK;
+    }
+    htch_status status = htch__reader_seek(reader, reader->position);
+    if (reader->file == NULL) {
+        memcpy(bytes, reader->source->detail + reader->position, wanted);
+    } else if (status == HTCH_OK) {
+        status = read_file(reader, bytes, wanted);
+    }
+    if (status != HTCH_OK) {
+        reader->file_position = UNKNOWN_POSITION;
+        return status;
+    }
+    reader->position += wanted;
+    reader->file_position = reader->position;
+    *got = wanted;
+    return HTCH_OK;
+}
+
+static htch_status seek_file(source_reader *reader, uint64_t position) {
+    if (htch__physfs_check_initialised() != HTCH_OK) {
+        return HTCH_IO_ERROR;
+    }
+    htch__physfs_clear_failure();
+    if (!PHYSFS_seek(reader->file, position)) {
+        return FAILURE(HTCH_UNSUPPORTED, "its archiver cannot seek to byte %" PRIu64 ": %s",
+                       position, PHYSFS_getErrorByCode(PHYSFS_getLastErrorCode()));
+    }
+    reader->file_position = position;
     return HTCH_OK;
 }
 
 htch_status htch__reader_seek(source_reader *reader, uint64_t position) {
     if (position > reader->size) {
-        return FAILURE(HTCH_INVALID, "the offset is past the end of the file");
+        return FAILURE(HTCH_INVALID,
+                       "the offset %" PRIu64 " is past the end of the file, which has %" PRIu64
+                       " bytes",
+                       position, reader->size);
     }
-    htch__physfs_clear_failure();
-    if (reader->file != NULL && !PHYSFS_seek(reader->file, position)) {
-        return htch__physfs_failure();
+    /* Nothing is read at the very end, and the archivers of PAK and WAD refuse to go there. */
+    const bool must_move =
+        reader->file != NULL && position != reader->file_position && position < reader->size;
+    const htch_status status = must_move ? seek_file(reader, position) : HTCH_OK;
+    if (status == HTCH_OK) {
+        reader->position = position;
     }
-    reader->position = position;
-    return HTCH_OK;
+    return status;
 }
 
+/* Deinitialising PhysicsFS has closed its files. */
 void htch__reader_close(source_reader *reader) {
-    if (reader->file != NULL) {
+    if (reader->file != NULL && PHYSFS_isInit()) {
         (void)PHYSFS_close(reader->file);
-        reader->file = NULL;
     }
+    reader->file = NULL;
 }
 
 htch_status htch__source_read(const file_source *source, size_t limit, file_bytes *out) {

@@ -29,6 +29,7 @@ typedef struct source_reader {
     struct PHYSFS_File *file; /* NULL for a put or an empty file */
     const file_source *source;
     uint64_t size, position;
+    uint64_t file_position; /* where `file` stands, if that is known */
 } source_reader;
 
 struct file_volume;
@@ -67,8 +68,8 @@ htch_status htch__source_read(const file_source *source, size_t limit, file_byte
 
 /* Close it even after a failure. What must be unpacked whole is held to the file_size limit. */
 htch_status htch__reader_open(source_reader *reader, const file_source *source);
-/* Gives fewer than `size` bytes only at the end. A zip entry that has been read from its start is
- * checked against its CRC by the read that reaches its end. */
+/* Gives fewer than `size` bytes only at the end, and on failure none. A zip entry that has been
+ * read from its start is checked against its CRC by the read that reaches its end. */
 htch_status htch__reader_read(source_reader *reader, void *bytes, size_t size, size_t *got);
 /* HTCH_INVALID past the end. */
 htch_status htch__reader_seek(source_reader *reader, uint64_t position);

@@ -78,12 +78,15 @@ typedef struct served_file {
     const char *handle;
     uint64_t size, position;
     bool is_open;
-    int descriptor; /* of a folder's file */
+    /* For a folder's file. */
+    int descriptor;
+    uint64_t content_stamp; /* when it was opened */
     /* The rest is for a zip's entry. */
     const struct archive_entry *entry;
     uint64_t data_offset, checked_size;
     uint32_t crc;      /* of its first `checked_size` bytes */
-    uint8_t *unpacked; /* all of it, once a part has been asked for */
+    uint8_t *unpacked; /* all of it, once a part has been asked for, or the whole twice */
+    bool was_unpacked;
 } served_file;
 
 typedef bool name_visitor(const char *name, path_kind kind, void *user);

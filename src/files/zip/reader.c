@@ -552,15 +552,13 @@ static htch_status read_deflated_part(const archive_storage *storage, served_fil
 }
 
 /* The CRC grows with each read that touches the end of what it covers, whatever seeks lie between.
- * It says nothing until the entry's end, so a part is also checked for an overwritten archive. */
+ * So a track that loops pays for it once, and one that fails it fails every later read. It says
+ * nothing until the entry's end, so any other read is also checked for an overwritten archive. */
 static htch_status read_stored(const archive_storage *storage, served_file *file, uint8_t *bytes,
                                size_t size) {
     const uint64_t start = file->position;
+    const bool is_covered_by_crc = size == file->size && file->checked_size == 0;
     htch_status status = htch__storage_read(storage, file->data_offset + start, bytes, size);
-    if (start == 0) {
-        file->checked_size = 0;
-        file->crc = 0;
-    }
     if (status == HTCH_OK && start <= file->checked_size && file->checked_size < start + size) {
         const size_t known = (size_t)(file->checked_size - start);
         file->crc = htch__crc32(file->crc, bytes + known, size - known);
@@ -569,7 +567,8 @@ static htch_status read_stored(const archive_storage *storage, served_file *file
     if (status == HTCH_OK && file->checked_size == file->size) {
         status = check_crc(file->entry, file->crc);
     }
-    return status == HTCH_OK && size < file->size ? htch__storage_check_unchanged(storage) : status;
+    return status == HTCH_OK && !is_covered_by_crc ? htch__storage_check_unchanged(storage)
+                                                   : status;
 }
 
 htch_status htch__zip_read_entry(const archive_storage *storage, served_file *file, void *bytes,
@@ -577,6 +576,9 @@ htch_status htch__zip_read_entry(const archive_storage *storage, served_file *fi
     if (file->entry->zip.method == ZIP_STORED) {
         return read_stored(storage, file, bytes, size);
     }
-    return size == file->size ? unpack(storage, file, bytes)
-                              : read_deflated_part(storage, file, bytes, size);
+    /* A load reads all of it once, and needs no copy. A sound that loops comes back for more. */
+    const bool needs_no_copy = size == file->size && !file->was_unpacked;
+    file->was_unpacked = true;
+    return needs_no_copy ? unpack(storage, file, bytes)
+                         : read_deflated_part(storage, file, bytes, size);
 }
