@@ -16,13 +16,9 @@ function(add_enet_test name)
     hatchery_add_test(${name} ${name})
 endfunction()
 
-if(WIN32)
-    add_test(NAME test_net_over_enet
-        COMMAND ${CMAKE_COMMAND} -E echo "SKIPPED: each machine is a fork, and Windows has none")
-    set_tests_properties(test_net_over_enet PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED)
-else()
-    add_enet_test(test_net_over_enet scenarios.c lan_enet.c)
-endif()
+add_enet_test(test_net_over_enet scenarios.c lan_enet.c)
+hatchery_runnable(machine machine $<TARGET_FILE:test_net_over_enet>)
+target_compile_definitions(test_net_over_enet PRIVATE MACHINE_PROGRAM="${machine}")
 add_enet_test(test_net_enet_link test_enet_link.c)
 
 if(HATCHERY_BUILD_EXAMPLES AND TARGET samples)

@@ -24,6 +24,8 @@ typedef struct machine_report {
 
 typedef void machine_job(net_node *node);
 
+/* Call it before any test. In a process that was started to be a machine, it does not return. */
+void lan_prepare(void);
 void lan_start(void);
 void lan_stop(void);
 

@@ -1,25 +1,25 @@
-/* Each machine is a fork of the test, so the address of a job means the same there. It ends when
- * the test closes its socket, or dies. */
+/* Each machine is this program started again. It reads orders from its standard input, answers on
+ * its standard output, and ends when the test closes that input, or dies. */
 #include "lan.h"
 
-#include <poll.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <uv.h>
 
 #include "enet_link.h"
+#include "os/file.h"
 
 /* Longer than any test, so that a busy machine loses no connection. */
 #define PATIENCE_MS 600000
+#define MACHINE_VARIABLE "HATCHERY_LAN_MACHINE"
+#define STANDARD_INPUT 0
+#define STANDARD_OUTPUT 1
+#define STANDARD_ERROR 2
 
 typedef struct lan_order {
-    machine_job *job;
+    uintptr_t job; /* from job_offset, or 0 for none */
     node_desc node;
     size_t max_backlog;
     uint16_t port;
@@ -30,6 +30,30 @@ typedef struct lan_reply {
     uint16_t port;
     bool is_idle;
 } lan_reply;
+
+/* Each process has the program at another address, but its functions are as far apart. */
+static uintptr_t job_offset(machine_job *job) {
+    return job != NULL ? (uintptr_t)job - (uintptr_t)lan_prepare : 0;
+}
+
+static machine_job *job_at(uintptr_t offset) {
+    return (machine_job *)((uintptr_t)lan_prepare + offset); /* NOLINT(performance-no-int-to-ptr) */
+}
+
+/* Returns false at the end of the pipe. */
+static bool receive(uv_file from, void *bytes, size_t size) {
+    for (size_t done = 0; done < size;) {
+        const uv_buf_t rest = uv_buf_init((char *)bytes + done, (unsigned)(size - done));
+        uv_fs_t request;
+        const int count = uv_fs_read(NULL, &request, from, &rest, 1, -1, NULL);
+        uv_fs_req_cleanup(&request);
+        if (count <= 0) {
+            return false;
+        }
+        done += (size_t)count;
+    }
+    return true;
+}
 
 /* --- In a machine's process --- */
 
@@ -90,9 +114,9 @@ static void await_silence(net_node *node) {
     }
 }
 
-static void obey(int control) {
-    if (own.order.job != NULL) {
-        own.order.job(&own.node);
+static void obey(void) {
+    if (own.order.job != 0) {
+        job_at(own.order.job)(&own.node);
     }
     pump();
     lan_reply reply = {
@@ -104,20 +128,53 @@ static void obey(int control) {
         .is_idle = own.node.server != NULL && link_server_is_idle(&own.server),
     };
     memcpy(reply.report.error, own.error, sizeof own.error);
-    must(send(control, &reply, sizeof reply, 0) == sizeof reply);
+    must(htch__file_write(STANDARD_OUTPUT, &reply, sizeof reply) == 0);
 }
 
-static void run_machine(int control) {
-    must(enet_initialize() == 0);
-    for (;;) {
-        if (poll(&(struct pollfd){.fd = control, .events = POLLIN}, 1, 1) <= 0) {
-            pump();
-        } else if (recv(control, &own.order, sizeof own.order, MSG_WAITALL) == sizeof own.order) {
-            obey(control);
+/* A thread waits for orders, so that the network is served between them. */
+static struct {
+    uv_mutex_t lock;
+    lan_order order;
+    bool has_order, has_ended;
+} inbox;
+
+static void read_orders(void *unused) {
+    (void)unused;
+    for (bool has_order = true; has_order;) {
+        lan_order order = {0};
+        has_order = receive(STANDARD_INPUT, &order, sizeof order);
+        uv_mutex_lock(&inbox.lock);
+        inbox.order = order;
+        inbox.has_order = has_order;
+        inbox.has_ended = !has_order;
+        uv_mutex_unlock(&inbox.lock);
+    }
+}
+
+static void obey_until_the_end(void) {
+    for (bool has_ended = false; !has_ended;) {
+        uv_mutex_lock(&inbox.lock);
+        const bool has_order = inbox.has_order;
+        has_ended = inbox.has_ended;
+        own.order = inbox.order;
+        inbox.has_order = false;
+        uv_mutex_unlock(&inbox.lock);
+        if (has_order) {
+            obey();
         } else {
-            break;
+            pump();
+            uv_sleep(1);
         }
     }
+}
+
+static void run_machine(void) {
+    uv_thread_t reader;
+    must(enet_initialize() == 0 && uv_mutex_init(&inbox.lock) == 0);
+    must(uv_thread_create(&reader, read_orders, NULL) == 0);
+    obey_until_the_end();
+    must(uv_thread_join(&reader) == 0);
+    uv_mutex_destroy(&inbox.lock);
     link_client_close(&own.client);
     link_server_close(&own.server);
     own.node.client = NULL;
@@ -126,61 +183,90 @@ static void run_machine(int control) {
     enet_deinitialize();
 }
 
+void lan_prepare(void) {
+    if (getenv(MACHINE_VARIABLE) != NULL) {
+        run_machine();
+        exit(EXIT_SUCCESS);
+    }
+}
+
 /* --- In the test's process --- */
 
 typedef struct lan_machine {
-    pid_t process; /* 0 once it is killed */
-    int control;
-    bool has_joined;
+    uv_process_t process;
+    uv_file orders, replies;
+    bool has_joined, is_killed, has_ended;
 } lan_machine;
 
+static uv_loop_t loop;
 static lan_machine machines[MACHINE_COUNT];
 
+static void note_exit(uv_process_t *process, int64_t status, int signal) {
+    lan_machine *ended = process->data;
+    must(ended->is_killed || (status == 0 && signal == 0));
+    ended->has_ended = true;
+    uv_close((uv_handle_t *)process, NULL);
+}
+
+static void start_machine(lan_machine *started) {
+    uv_file orders[2];
+    uv_file replies[2];
+    must(uv_pipe(orders, 0, 0) == 0 && uv_pipe(replies, 0, 0) == 0);
+    *started = (lan_machine){.process.data = started, .orders = orders[1], .replies = replies[0]};
+    uv_stdio_container_t streams[] = {{.flags = UV_INHERIT_FD, .data.fd = orders[0]},
+                                      {.flags = UV_INHERIT_FD, .data.fd = replies[1]},
+                                      {.flags = UV_INHERIT_FD, .data.fd = STANDARD_ERROR}};
+    const uv_process_options_t options = {.file = MACHINE_PROGRAM,
+                                          .args = (char *[]){MACHINE_PROGRAM, NULL},
+                                          .exit_cb = note_exit,
+                                          .stdio = streams,
+                                          .stdio_count = 3};
+    must(uv_spawn(&loop, &started->process, &options) == 0);
+    must(htch__file_close(&orders[0]) == 0 && htch__file_close(&replies[1]) == 0);
+}
+
 void lan_start(void) {
+    must(uv_loop_init(&loop) == 0 && uv_os_setenv(MACHINE_VARIABLE, "1") == 0);
     for (machine which = SERVER; which < MACHINE_COUNT; which++) {
-        int ends[2];
-        must(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
-        machines[which] = (lan_machine){.process = fork(), .control = ends[0]};
-        must(machines[which].process >= 0);
-        if (machines[which].process == 0) {
-            for (machine other = SERVER; other <= which; other++) {
-                close(machines[other].control);
-            }
-            run_machine(ends[1]);
-            exit(EXIT_SUCCESS);
-        }
-        close(ends[1]);
+        start_machine(&machines[which]);
+    }
+}
+
+static void await_end(const lan_machine *ending) {
+    while (!ending->has_ended) {
+        (void)uv_run(&loop, UV_RUN_ONCE);
     }
 }
 
 void lan_stop(void) {
     for (machine which = SERVER; which < MACHINE_COUNT; which++) {
-        const pid_t process = machines[which].process;
-        int status = 0;
-        close(machines[which].control);
-        must(process == 0 || (waitpid(process, &status, 0) == process && status == 0));
+        must(htch__file_close(&machines[which].orders) == 0);
+        await_end(&machines[which]);
+        must(htch__file_close(&machines[which].replies) == 0);
     }
+    must(uv_run(&loop, UV_RUN_DEFAULT) == 0 && uv_loop_close(&loop) == 0);
 }
 
-static lan_reply ask(machine which, lan_order order) {
+static lan_reply ask(machine which, machine_job *job, lan_order order) {
     lan_reply reply;
-    must(send(machines[which].control, &order, sizeof order, 0) == sizeof order);
-    must(recv(machines[which].control, &reply, sizeof reply, MSG_WAITALL) == sizeof reply);
+    order.job = job_offset(job);
+    must(htch__file_write(machines[which].orders, &order, sizeof order) == 0);
+    must(receive(machines[which].replies, &reply, sizeof reply));
     return reply;
 }
 
 void lan_serve(size_t max_backlog) {
-    (void)ask(SERVER, (lan_order){.job = open_server, .max_backlog = max_backlog});
+    (void)ask(SERVER, open_server, (lan_order){.max_backlog = max_backlog});
 }
 
 void lan_join(machine client, node_desc desc) {
-    const uint16_t port = ask(SERVER, (lan_order){0}).port;
-    (void)ask(client, (lan_order){.job = open_client, .node = desc, .port = port});
+    const uint16_t port = ask(SERVER, NULL, (lan_order){0}).port;
+    (void)ask(client, open_client, (lan_order){.node = desc, .port = port});
     machines[client].has_joined = true;
 }
 
 machine_report lan_run(machine which, machine_job *job) {
-    return ask(which, (lan_order){.job = job}).report;
+    return ask(which, job, (lan_order){0}).report;
 }
 
 static bool is_delivered(void) {
@@ -188,7 +274,7 @@ static bool is_delivered(void) {
     for (machine client = FIRST; client <= SECOND; client++) {
         connected += machines[client].has_joined && lan_run(client, NULL).error[0] == '\0';
     }
-    const lan_reply server = ask(SERVER, (lan_order){0});
+    const lan_reply server = ask(SERVER, NULL, (lan_order){0});
     return server.report.peers + server.report.drops == connected && server.is_idle;
 }
 
@@ -203,9 +289,9 @@ void lan_stall(machine client) {
 }
 
 void lan_kill_server(void) {
-    const pid_t process = machines[SERVER].process;
-    must(kill(process, SIGKILL) == 0 && waitpid(process, NULL, 0) == process);
-    machines[SERVER].process = 0;
+    machines[SERVER].is_killed = true;
+    must(uv_process_kill(&machines[SERVER].process, SIGKILL) == 0);
+    await_end(&machines[SERVER]);
     for (machine client = FIRST; client <= SECOND; client++) {
         if (machines[client].has_joined) {
             (void)lan_run(client, await_silence);

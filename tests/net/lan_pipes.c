@@ -12,6 +12,9 @@ typedef struct lan_machine {
 
 static lan_machine machines[MACHINE_COUNT];
 
+void lan_prepare(void) {
+}
+
 void lan_start(void) {
     for (machine which = SERVER; which < MACHINE_COUNT; which++) {
         machines[which] = (lan_machine){0};

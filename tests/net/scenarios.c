@@ -268,6 +268,7 @@ START_TEST(a_client_with_other_fields_stops_and_the_others_go_on) {
 END_TEST
 
 void add_tests(TCase *tests) {
+    lan_prepare();
     tcase_add_checked_fixture(tests, lan_start, lan_stop);
     tcase_add_test(tests, a_late_joiner_ends_with_the_servers_set);
     tcase_add_test(tests, messages_wait_while_the_prefab_loads);
