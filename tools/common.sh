@@ -55,6 +55,7 @@ windows   unzip               command -v unzip
 windows   nasm                command -v nasm
 windows   wine                command -v wine
 windows   wine64              command -v wineserver
+windows   wine64-preloader    has_wine_preloader
 arm64     gcc-aarch64-linux-gnu  command -v aarch64-linux-gnu-gcc
 arm64     libc6-dev-arm64-cross  test -e /usr/aarch64-linux-gnu/include/stdio.h
 arm64     qemu-user           command -v qemu-aarch64
@@ -82,6 +83,12 @@ has_clang_runtime() {
     echo 'int main(void) { return 0; }' | clang -fsanitize=address -x c -o /dev/null -
 }
 
+# Debian packs it apart from Wine. Without it, Linux now and then puts a new process's heap at an
+# address that Windows fixes, and that process fails to start.
+has_wine_preloader() {
+    [[ ! -e /usr/lib/wine/wine64 && -n $(command -v wine) || -e /usr/lib/wine/wine64-preloader ]]
+}
+
 lacks_dpkg_or_has() {
     ! command -v dpkg || command -v "$1"
 }
@@ -95,17 +102,21 @@ missing_packages() {
     done < <(needs)
 }
 
-apt_install() {
-    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
-    command -v apt-get >/dev/null || return 1
+apt_get() {
+    local as_root=()
     if ((EUID != 0)); then
-        command -v sudo >/dev/null || return 1
-        apt=(sudo "${apt[@]}")
+        as_root=(sudo)
     fi
+    ${as_root[@]+"${as_root[@]}"} env DEBIAN_FRONTEND=noninteractive apt-get -qq "$@"
+}
+
+apt_install() {
+    command -v apt-get >/dev/null || return 1
+    ((EUID == 0)) || command -v sudo >/dev/null || return 1
     echo "Installing: $*" >&2
     # One unreachable source fails the update, though the others may have all that is needed.
-    "${apt[@]}" update >&2 || true
-    "${apt[@]}" install -y --no-install-recommends "$@" >/dev/null
+    apt_get update >&2 || true
+    apt_get install -y --no-install-recommends "$@" >/dev/null
 }
 
 # install_missing GROUP...: only the group "optional" may stay missing.
@@ -123,26 +134,40 @@ install_missing() {
     fi
 }
 
+# download URL FILE: as apt does it, with its proxy and its retries. Says why only if it fails.
+download() {
+    local log
+    if ! log=$(/usr/lib/apt/apt-helper -o Acquire::Retries=5 download-file "$1" "$2.part" \
+        </dev/null 2>&1); then
+        grep '^E:' <<<"$log" >&2
+        return 1
+    fi
+    mv "$2.part" "$2"
+}
+
+debian_mirror() {
+    # shellcheck disable=SC2016 # The variable is apt's.
+    apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p
+}
+
 # download_debian_sources FOLDER: adds the pinned archives that it lacks, from the Debian mirror that
-# apt uses. CMake checks them.
+# apt uses. Debian drops a version some time after the next, so that one comes from its makers.
+# CMake checks them.
 download_debian_sources() {
-    local folder=$1 name path mirror log
+    local folder=$1 stem path url
     mkdir -p "$folder"
-    while read -r name path; do
-        if [[ -e $folder/$name || -d $folder/${name%.tar.*} ]]; then
+    while read -r stem path url; do
+        if [[ -e $folder/$stem || -e $folder/$stem.tar.gz || -e $folder/$stem.tar.xz ]]; then
             continue
         fi
-        # shellcheck disable=SC2016 # The variable is apt's.
-        mirror=${mirror:-$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)}
-        if ! log=$(/usr/lib/apt/apt-helper download-file "${mirror}pool/main/$path" \
-            "$folder/$name.part" </dev/null 2>&1); then
-            echo "$log" >&2
-            echo "apt could not get $path from a Debian mirror. Run apt-get update, or set" \
-                "HATCHERY_DEPENDENCY_SOURCES to nothing to download from the makers." >&2
+        # A new machine has no lists of packages, and names no mirror until it has them.
+        [[ -n $(debian_mirror) ]] || apt_get update >&2 || true
+        if ! download "$(debian_mirror)pool/main/$path" "$folder/$stem.tar.${path##*.}" &&
+            ! download "$url" "$folder/$stem.tar.gz"; then
+            echo "Save $url as $folder/$stem.tar.gz, then run this again." >&2
             return 1
         fi
-        mv "$folder/$name.part" "$folder/$name"
-    done < <(cmake -P cmake/dependencies/ListDebianSources.cmake 2>&1)
+    done < <(cmake -P cmake/dependencies/ListSources.cmake 2>&1)
 }
 
 # build TARGET...: configures each time, to find what has been installed since.

@@ -36,6 +36,15 @@ static void note_exit(uv_process_t *process, int64_t status, int signal) {
     uv_close((uv_handle_t *)process, NULL);
 }
 
+static void require(int error, const char *action) {
+    if (error != 0) {
+        const unsigned long code = GetLastError();
+        (void)fprintf(stderr, "cannot %s: %s (%s, system error %lu)\n", action, uv_strerror(error),
+                      uv_err_name(error), code);
+        exit(EXIT_FAILURE);
+    }
+}
+
 static bool passes_in_a_child(int number, char **argv) {
     char text[16];
     (void)snprintf(text, sizeof text, "%d", number);
@@ -47,12 +56,9 @@ static bool passes_in_a_child(int number, char **argv) {
         .file = program, .args = argv, .exit_cb = note_exit, .stdio = streams, .stdio_count = 3};
     int64_t status = -1;
     uv_process_t child = {.data = &status};
-    if (uv_exepath(program, &(size_t){sizeof program}) != 0 ||
-        uv_os_setenv(NUMBER_VARIABLE, text) != 0 ||
-        uv_spawn(uv_default_loop(), &child, &options) != 0) {
-        (void)fputs("cannot start a test's process\n", stderr);
-        exit(EXIT_FAILURE);
-    }
+    require(uv_exepath(program, &(size_t){sizeof program}), "find this program");
+    require(uv_os_setenv(NUMBER_VARIABLE, text), "set " NUMBER_VARIABLE);
+    require(uv_spawn(uv_default_loop(), &child, &options), "start a test's process");
     (void)uv_run(uv_default_loop(), UV_RUN_DEFAULT);
     if (status != 0) {
         printf(NUMBER_VARIABLE "=%d ended with status %#x\n", number, (unsigned)status);
