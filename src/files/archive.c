@@ -508,3 +508,7 @@ htch_status htch__archive_open(const volume_context *context, const char *name, 
     }
     return status == HTCH_OK ? mount_by_content(archive) : status;
 }
+
+htch_status htch__archive_let_go(file_volume *volume) {
+    return htch__storage_let_go(&archive_of(volume)->storage);
+}

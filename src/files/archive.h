@@ -13,5 +13,7 @@ htch_status htch__archive_open(const volume_context *context, const char *name, 
 /* Gives the extension of the PhysicsFS archiver that reads it, or NULL for what may be a zip. Fails
  * for a kind that is known and not read. */
 htch_status htch__format_identify(const archive_storage *storage, const char **extension);
+/* Keeps an archive on the disk out of a build's way, as htch__storage_let_go does. */
+htch_status htch__archive_let_go(file_volume *volume);
 
 #endif

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "files/archive.h"
+
 #define QUEUED_BYTES_MAX ((size_t)16 << 20)
 #define KEPT_BYTES ((size_t)8 << 10)
 
@@ -57,6 +59,15 @@ static void tell_news(file_system *files, news_kind kind, const char *folded) {
     htch__news_add(&files->news, kind, folded);
 }
 
+/* A game that watches an archive expects builds to replace it. Nothing reads the volume yet. */
+static void make_way_for_builds(file_system *files, file_volume *volume) {
+    if (files->watcher != NULL && !volume->is_folder && htch__archive_let_go(volume) != HTCH_OK) {
+        htch__error_prepend("\"%s\" stays open, so Windows will refuse a rename over it: ",
+                            volume->name);
+        htch__news_add(&files->news, NEWS_WARNING, htch_last_error());
+    }
+}
+
 /* Returns whether the mount has a new volume. */
 static bool reopen(file_system *files, file_mount *mount) {
     file_volume *volume = NULL;
@@ -65,6 +76,7 @@ static bool reopen(file_system *files, file_mount *mount) {
         htch__news_add(&files->news, NEWS_ERROR, htch_last_error());
     }
     if (volume != NULL) {
+        make_way_for_builds(files, volume);
         file_volume *old = mount->volume;
         uv_mutex_lock(&files->lock);
         mount->volume = volume;
@@ -150,6 +162,9 @@ void htch__files_unwatch(file_system *files) {
 htch_status htch__watch_mount(file_system *files, file_mount *mount) {
     if (files->watcher == NULL || mount->path == NULL) {
         return HTCH_OK;
+    }
+    if (mount->tree == NULL) {
+        make_way_for_builds(files, mount->volume);
     }
     watched_tree *tree =
         htch__watcher_add(files->watcher, mount->path, files->context.follows_links, mount);

@@ -4,6 +4,7 @@
 #include <uv.h>
 
 #include "base/error.h"
+#include "os/shadow_copy.h"
 
 htch_status htch__storage_open(archive_storage *storage, const char *path) {
     const int error = htch__file_open(path, true, &storage->descriptor, &storage->facts);
@@ -55,10 +56,31 @@ static bool was_written(const archive_storage *storage, const file_facts *now) {
 
 htch_status htch__storage_check_unchanged(const archive_storage *storage) {
     file_facts now;
-    if (storage->bytes == NULL && htch__descriptor_examine(storage->descriptor, &now) == 0 &&
-        was_written(storage, &now)) {
+    if (storage->bytes == NULL && !storage->is_copy &&
+        htch__descriptor_examine(storage->descriptor, &now) == 0 && was_written(storage, &now)) {
         return FAILURE(HTCH_IO_ERROR,
                        "the archive has been overwritten since it was mounted: mount it again");
+    }
+    return HTCH_OK;
+}
+
+htch_status htch__storage_let_go(archive_storage *storage) {
+    int copy = NO_DESCRIPTOR;
+    const int error = htch__shadow_copy(storage->descriptor, storage->size, &copy);
+    if (error == UV_EFBIG) {
+        return FAILURE(HTCH_TOO_LARGE, "it is over %u GiB, which is too large to copy",
+                       (unsigned)(SHADOW_COPY_MAX >> 30));
+    }
+    if (error != 0) {
+        return htch__file_failure(error, "copy it to the temporary folder");
+    }
+    /* A file that was written to meanwhile no longer matches its index, and its reads say so. */
+    if (copy != NO_DESCRIPTOR && htch__storage_check_unchanged(storage) == HTCH_OK) {
+        (void)htch__file_close(&storage->descriptor);
+        storage->descriptor = copy;
+        storage->is_copy = true;
+    } else {
+        (void)htch__file_close(&copy);
     }
     return HTCH_OK;
 }

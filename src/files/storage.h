@@ -11,6 +11,7 @@ typedef struct archive_storage {
     uint64_t size;
     const char *path; /* borrowed */
     file_facts facts; /* when it was opened */
+    bool is_copy;     /* the descriptor is of a copy that nobody else writes to */
 } archive_storage;
 
 /* The caller closes the descriptor, even after a failure. */
@@ -22,5 +23,8 @@ htch_status htch__storage_read(const archive_storage *storage, uint64_t offset, 
                                size_t size);
 /* HTCH_IO_ERROR if the file has been written to since it was opened. */
 htch_status htch__storage_check_unchanged(const archive_storage *storage);
+/* Where an open file cannot be replaced, goes on from a copy and closes the file. After a failure
+ * the file stays open. No other thread may be reading. */
+htch_status htch__storage_let_go(archive_storage *storage);
 
 #endif

@@ -13,6 +13,7 @@ target_sources(hatchery_objects PRIVATE
     new_file.c
     pages_${platform}.c
     path_${platform}.c
+    shadow_copy_${platform}.c
     standard_streams_${platform}.c
     watch_roots.c
     watcher.c
