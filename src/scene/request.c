@@ -15,7 +15,7 @@ typedef struct scene_need {
     const scene_reference *reference;
     asset_waiter waiter;
     htch_asset asset;
-    bool is_open;
+    pool_lease lease;
     htch_status status;
     const char *error; /* NULL if there was no memory to keep it */
 } scene_need;
@@ -35,13 +35,12 @@ typedef struct scene_request {
     scene_need *needs; /* by reference */
     htch_pool *pools;  /* by reference */
     const scene_reference *unasked;
-    size_t loads_left, opens_left;
+    size_t needs_left; /* asked for, and not answered yet */
     bool has_all;
-    uint64_t
-        checked_changes; /* the manager's count, when the assets were last seen to be current */
+    uint64_t checked_changes; /* the manager's count when the assets were last seen current */
 
     scene_stage stage;
-    bool is_committing, has_completed;
+    bool is_committing;
     htch_status status;
     const char *error; /* NULL where the status says it all */
 } scene_request;
@@ -78,10 +77,15 @@ static const asset_kind scene_kind = {
 
 /* --- Failing --- */
 
-static void cancel_loads(scene_request *request) {
+/* Cancels what is still loading, and lets go of what has arrived. */
+static void let_go(scene_request *request) {
     htch__assets_cancel(request->assets, &request->waiter);
     for (uint32_t i = 0; request->needs != NULL && i < request->document->reference_count; i++) {
-        htch__assets_cancel(request->assets, &request->needs[i].waiter);
+        scene_need *need = &request->needs[i];
+        htch__assets_cancel(request->assets, &need->waiter);
+        htch__asset_drop(request->assets, need->asset, DROP_AND_CACHE);
+        need->asset = (htch_asset){0};
+        htch__lease_end(request->world, &need->lease);
     }
 }
 
@@ -92,8 +96,8 @@ static void fail(scene_request *request, htch_status status, const char *error) 
     }
     request->status = status;
     request->error = error != NULL ? htch__arena_copy(&request->arena, error) : NULL;
-    cancel_loads(request);
     htch__stage_release(&request->stage);
+    let_go(request);
     htch__job_wake(request->world, &request->job);
 }
 
@@ -165,21 +169,12 @@ static htch_status check_early_teardowns(const scene_request *request) {
 
 /* --- Completing --- */
 
-/* An open cannot be taken back before its own completion, so the request waits for those. */
-static void free_if_done(scene_request *request) {
-    if (request->has_completed && request->opens_left == 0) {
-        memory_arena arena = request->arena;
-        htch__arena_free(&arena);
-    }
-}
-
-static void let_go(scene_request *request) {
-    for (uint32_t i = 0; request->needs != NULL && i < request->document->reference_count; i++) {
-        htch__asset_drop(request->assets, request->needs[i].asset, DROP_AND_CACHE);
-        if (request->needs[i].is_open) {
-            (void)htch_pool_close(request->world, request->pools[i]);
-        }
-    }
+static void destroy(scene_request *request) {
+    htch__stage_free(&request->stage);
+    htch__scene_free(request->document);
+    htch__buffer_free(&request->teardowns);
+    memory_arena arena = request->arena;
+    htch__arena_free(&arena);
 }
 
 static void explain(const scene_request *request, saved_error *out) {
@@ -221,11 +216,7 @@ static void complete(scene_request *request) {
     let_go(request);
     htch__job_end(request->world, &request->job);
     call_back(request);
-    htch__stage_free(&request->stage);
-    htch__scene_free(request->document);
-    htch__buffer_free(&request->teardowns);
-    request->has_completed = true;
-    free_if_done(request);
+    destroy(request);
 }
 
 /* --- Loading what the scene names --- */
@@ -234,7 +225,7 @@ static void note_result(scene_need *need, htch_status status, const char *error)
     scene_request *request = need->request;
     need->status = status;
     need->error = error != NULL ? htch__arena_copy(&request->arena, error) : NULL;
-    if (request->loads_left + request->opens_left == 0) {
+    if (--request->needs_left == 0) {
         htch__job_wake(request->world, &request->job);
     }
 }
@@ -243,23 +234,11 @@ static void on_asset(asset_waiter *waiter, htch_status status, const char *error
                      htch_asset asset) {
     scene_need *need = CONTAINER_OF(waiter, scene_need, waiter);
     need->asset = asset;
-    need->request->loads_left--;
     note_result(need, status, error);
 }
 
 static void on_opened(const htch_open_event *event, void *user) {
-    scene_need *need = user;
-    scene_request *request = need->request;
-    request->opens_left--;
-    if (!request->has_completed) {
-        need->is_open = event->status == HTCH_OK;
-        note_result(need, event->status, event->error);
-        return;
-    }
-    if (event->status == HTCH_OK) {
-        (void)htch_pool_close(event->world, event->pool);
-    }
-    free_if_done(request);
+    note_result(user, event->status, event->error);
 }
 
 static htch_status ask_for(scene_request *request, const scene_reference *reference) {
@@ -272,12 +251,12 @@ static htch_status ask_for(scene_request *request, const scene_reference *refere
     htch_status status = HTCH_OK;
     if (reference->names_prefab) {
         const htch_open_desc desc = {.on_complete = on_opened, .user = need, .priority = priority};
-        status = htch_pool_open(request->world, request->pools[reference->index], &desc);
-        request->opens_left += status == HTCH_OK;
+        status = htch__lease_begin(request->world, request->pools[reference->index], &desc,
+                                   &need->lease);
     } else {
         status = htch__assets_request(request->assets, reference->key, priority, &need->waiter);
-        request->loads_left += status == HTCH_OK;
     }
+    request->needs_left += status == HTCH_OK;
     if (status != HTCH_OK) {
         htch__locate_value(request->document->root, reference->written);
     }
@@ -366,8 +345,7 @@ static htch_status load(scene_request *request, time_budget *budget) {
             break;
         }
     }
-    const bool is_waiting =
-        request->unasked != NULL || request->loads_left + request->opens_left > 0;
+    const bool is_waiting = request->unasked != NULL || request->needs_left > 0;
     return status != HTCH_OK || is_waiting ? status : check_needs(request);
 }
 
@@ -472,9 +450,7 @@ htch_status htch_scene_spawn(htch_world *world, const char *key, const htch_scen
     }
     if (status != HTCH_OK) {
         htch__job_end(world, &request->job);
-        htch__buffer_free(&request->teardowns);
-        request->has_completed = true;
-        free_if_done(request);
+        destroy(request);
     }
     return status;
 }

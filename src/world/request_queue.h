@@ -25,6 +25,8 @@ typedef struct pool_request {
         struct {
             htch_open_desc open;
             struct linked_open *linked; /* NULL for a plain open, or once it is closed */
+            struct pool_lease *lease;   /* NULL for the game's opens, or once it has ended */
+            bool is_for_lease;
         };
     };
 } pool_request;
@@ -77,8 +79,10 @@ static inline slot_ref htch__request_slot(const htch_world *world, const pool_re
 /* Whether the game has despawned the spawn's handle, or closed the pool's last open. */
 static inline bool htch__request_was_withdrawn(const htch_world *world, const pool_record *pool,
                                                const pool_request *request) {
-    return htch__request_is_open(request) ? request->serial < pool->counted_opens_from
-                                          : htch__request_slot(world, request).page == NULL;
+    if (htch__request_is_open(request)) {
+        return !request->is_for_lease && request->serial < pool->counted_opens_from;
+    }
+    return htch__request_slot(world, request).page == NULL;
 }
 
 /* A request that was just queued will fail, with the last error as its message. */

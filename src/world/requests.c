@@ -82,13 +82,17 @@ htch_status htch_spawn_async(htch_world *world, htch_pool pool, const htch_spawn
     return status;
 }
 
-static htch_status request_open(htch_world *world, pool_record *pool, const htch_open_desc *desc) {
+/* `lease` is NULL for the game's own opens. */
+static htch_status request_open(htch_world *world, pool_record *pool, const htch_open_desc *desc,
+                                pool_lease *lease) {
     pool_request *request = htch__request_create(world);
     if (request == NULL) {
         return HTCH_NO_MEMORY;
     }
     request->open = desc != NULL ? *desc : (htch_open_desc){0};
     request->linked = NULL;
+    request->lease = lease;
+    request->is_for_lease = lease != NULL;
     const htch_status source = htch__load_check_source(world, pool);
     if (!htch__pool_is_loaded(pool) &&
         htch__load_begin(world, pool, request->open.priority, true) != HTCH_OK) {
@@ -104,14 +108,19 @@ static htch_status request_open(htch_world *world, pool_record *pool, const htch
     if (pool->pending_opens++ == 0 && pool->prewarm_goal == 0) {
         pool->progress = (pool_meter){0};
     }
-    htch__pool_add_open(world, pool, request->open.prewarm);
+    if (lease != NULL) {
+        *lease = (pool_lease){pool, request};
+        htch__pool_add_keeper(world, pool);
+    } else {
+        htch__pool_add_open(world, pool, request->open.prewarm);
+    }
     return HTCH_OK;
 }
 
 htch_status htch_pool_open(htch_world *world, htch_pool pool, const htch_open_desc *desc) {
     pool_record *record = NULL;
     const htch_status status = htch__pool_for_request(world, pool, __func__, &record);
-    return status == HTCH_OK ? request_open(world, record, desc) : status;
+    return status == HTCH_OK ? request_open(world, record, desc, NULL) : status;
 }
 
 htch_status htch_pool_open_linked(htch_world *world, htch_pool pool, const htch_open_desc *desc) {
@@ -121,7 +130,7 @@ htch_status htch_pool_open_linked(htch_world *world, htch_pool pool, const htch_
         return status;
     }
     linked_open *open = htch__calloc(world->allocator, 1, sizeof *open);
-    status = open != NULL ? request_open(world, record, desc) : HTCH_NO_MEMORY;
+    status = open != NULL ? request_open(world, record, desc, NULL) : HTCH_NO_MEMORY;
     if (status == HTCH_OK) {
         htch__linked_begin(record, open);
     } else {
@@ -156,6 +165,25 @@ htch_status htch_pool_close(htch_world *world, htch_pool pool) {
     return HTCH_OK;
 }
 
+htch_status htch__lease_begin(htch_world *world, htch_pool id, const htch_open_desc *desc,
+                              pool_lease *lease) {
+    return request_open(world, htch__pool_at(world, id), desc, lease);
+}
+
+void htch__lease_end(htch_world *world, pool_lease *lease) {
+    pool_request *request = lease->request;
+    if (request != NULL) {
+        request->status = HTCH_CANCELLED;
+        request->open.on_complete = NULL;
+        request->lease = NULL;
+        htch__add_work(world, &world->work.requests, &lease->pool->request_link);
+    }
+    if (lease->pool != NULL) {
+        htch__pool_remove_keeper(world, lease->pool);
+    }
+    *lease = (pool_lease){0};
+}
+
 /* --- Completing --- */
 
 static ALWAYS_INLINE void call_back(htch_world *world, const pool_record *pool,
@@ -187,7 +215,7 @@ static COLD void complete_failure(htch_world *world, pool_record *pool,
     const slot_ref slot = htch__request_slot(world, request);
     if (slot.page != NULL) {
         htch__despawn(world, slot, htch__death_for(HTCH_REASON_CALL));
-    } else if (htch__request_is_open(request)) {
+    } else if (htch__request_is_open(request) && !request->is_for_lease) {
         htch__pool_set_outcome(world, pool, request->status);
         if (!htch__request_was_withdrawn(world, pool, request)) {
             withdraw_open(world, pool, request);
@@ -202,6 +230,9 @@ static void finish_open(htch_world *world, pool_record *pool, pool_request *requ
     pool->pending_opens--;
     if (request->linked != NULL) {
         request->linked->request = NULL;
+    }
+    if (request->lease != NULL) {
+        request->lease->request = NULL;
     }
     if (request->status == HTCH_OK && htch__request_was_withdrawn(world, pool, request)) {
         request->status = HTCH_CANCELLED;

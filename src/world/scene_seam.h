@@ -1,11 +1,12 @@
-/* All that src/scene sees of a world: a job to be run in updates, a batch of trees to be spawned as
- * one, and a census of what is live. Nothing here knows the format of a scene, and scenes use no
- * member of a world, a pool or a slot. */
+/* All that src/scene sees of a world: a job to be run in updates, leases on pools, a batch of trees
+ * to be spawned as one, and a census of what is live. Nothing here knows the format of a scene, and
+ * scenes use no member of a world, a pool or a slot. */
 #ifndef HTCH_WORLD_SCENE_SEAM_H
 #define HTCH_WORLD_SCENE_SEAM_H
 
 #include "world/jobs.h"
 #include "world/patch.h"
+#include "world/requests.h"
 #include "world/snapshot.h"
 
 #define NO_TREE UINT32_MAX

@@ -339,6 +339,59 @@ START_TEST(a_lone_node_is_matched_by_its_own_pool) {
 }
 END_TEST
 
+/* [W7] [P2] The game opens and closes the scene's pools while the scene holds them. */
+START_TEST(a_scene_and_the_game_keep_their_own_opens) {
+    scene_outcome result;
+    const htch_pool spark = define_prefab("spark", "");
+    put_prefab("coin.prefab", "{'components': {'gear': {'drops': '@spark.prefab'}}}");
+    reserve_slowly(&result);
+    assert_status(htch_pool_close(game.world, ship), HTCH_INVALID);
+    assert_ok(htch_pool_open_linked(game.world, coin, NULL));
+    wait_for_requests();
+    assert_scene(&result, HTCH_OK);
+    update(1000);
+    ck_assert(stats_of(spark).loaded);
+    close_pool(coin);
+    update(1000);
+    ck_assert(!stats_of(spark).loaded);
+}
+END_TEST
+
+static size_t held_reads;
+
+static htch_status hold_ship(const char *key, void *user) {
+    (void)user;
+    const bool is_held = strcmp(key, "ship.prefab") == 0;
+    held_reads += is_held;
+    return is_held ? HTCH_NOT_LOADED : HTCH_OK;
+}
+
+/* [C4] [P2] Only the game's own close cancels the game's open, and the scene goes on. */
+START_TEST(a_cancelled_scene_stops_loading) {
+    scene_outcome result;
+    outcome opened = {0};
+    held_reads = 0;
+    assert_ok(htch_assets_on_read(game.assets, hold_ship, NULL));
+    put_scene("level.scene", "{'prefab': '@ship.prefab'}");
+    request_scene("level.scene", (htch_scene_desc){.group = 4}, &result);
+    update_until(&held_reads, 1);
+    request_open(ship, 0, &opened);
+    close_pool(ship);
+    update(0);
+    ck_assert_uint_eq(result.calls, 0);
+
+    htch_despawn_group(game.world, 4);
+    update(0);
+    assert_scene(&result, HTCH_CANCELLED);
+    assert_outcome(opened, HTCH_CANCELLED);
+    held_reads = 0;
+    update(0);
+    ck_assert_uint_eq(held_reads, 0);
+    ck_assert_double_eq(htch_progress(game.world), 1);
+    ck_assert_str_eq(game.log, "");
+}
+END_TEST
+
 static void ask_for_level(const htch_hook_event *event) {
     assert_status(htch_scene_spawn(event->world, "level.scene", NULL), HTCH_CANCELLED);
 }
@@ -504,6 +557,8 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_teardown_cancels_a_reserved_scene, 0, 3);
     tcase_add_loop_test(tests, a_teardown_cancels_an_unread_scene, 0, 3);
     tcase_add_loop_test(tests, a_lone_node_is_matched_by_its_own_pool, 0, 2);
+    tcase_add_test(tests, a_scene_and_the_game_keep_their_own_opens);
+    tcase_add_test(tests, a_cancelled_scene_stops_loading);
     tcase_add_test(tests, a_teardown_refuses_a_scene);
     tcase_add_loop_test(tests, shutdown_completes_a_scene, 0, 5);
     tcase_add_test(tests, a_scene_recycles_in_its_last_update);
