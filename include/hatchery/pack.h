@@ -22,6 +22,8 @@ typedef struct htch_pack_desc {
  * itself. Returns HTCH_INVALID if `path` is one of the files to pack, unless it is empty, is named
  * `*.zip` or is an earlier pack. Otherwise it returns the error of the first file that cannot be
  * read or cooked, or HTCH_IO_ERROR. After a failure, a file that was at `path` is as it was.
+ * A file is stored, so that it can be streamed in constant memory, if Deflate shrinks it by under
+ * 5% or if it is past `file_size`.
  * Call from: top level. */
 HTCH_API htch_status htch_pack(htch_assets *assets, const char *path, const htch_pack_desc *desc);
 

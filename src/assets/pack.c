@@ -8,6 +8,7 @@
 #include "assets/types/kinds.h"
 #include "base/error.h"
 #include "base/memory.h"
+#include "codec/deflate.h"
 #include "codec/image/image.h"
 #include "files/key.h"
 #include "files/zip/writer.h"
@@ -23,6 +24,8 @@ typedef struct pack_job {
     htch_status listing_status;
     zip_writer writer;
 } pack_job;
+
+/* --- Choosing the files --- */
 
 /* Many formats are zips inside, such as Krita's, so not every zip may be taken for a pack. */
 static bool is_earlier_pack(const char *path) {
@@ -104,6 +107,8 @@ static htch_status blame_output(const pack_job *job, htch_status status) {
     return status;
 }
 
+/* --- A file that is read whole --- */
+
 static htch_status cook_texture(const htch_assets *assets, const file_bytes *file,
                                 byte_buffer *cooked) {
     decoded_image image;
@@ -116,10 +121,9 @@ static htch_status cook_texture(const htch_assets *assets, const file_bytes *fil
     return status;
 }
 
-static htch_status write_file(pack_job *job, const file_source *source) {
+static htch_status write_whole(pack_job *job, const file_source *source, bool cooks) {
     const htch_assets *assets = job->assets;
     const char *key = htch__source_key(source);
-    const bool cooks = job->cook && htch__kind_of_key(assets, key) == htch__texture_kind();
     byte_buffer cooked = {.allocator = assets->allocator};
     file_bytes file;
     htch_status status = htch__source_read(source, SIZE_MAX, &file);
@@ -127,7 +131,7 @@ static htch_status write_file(pack_job *job, const file_source *source) {
         status = cook_texture(assets, &file, &cooked);
     }
     if (status != HTCH_OK) {
-        htch__error_set("%s: %s (in %s)", key, htch_last_error(), htch__source_mount(source));
+        (void)htch__source_blame(source, status);
     } else if (cooks) {
         /* Stored, for inflating it would cost the time that cooking saves. */
         status = blame_output(
@@ -139,6 +143,98 @@ static htch_status write_file(pack_job *job, const file_source *source) {
     htch__buffer_free(&cooked);
     htch__free(assets->allocator, file.bytes, file.size + 1);
     return status;
+}
+
+/* --- A large file, such as music or a video --- */
+
+#define PART_SIZE ((size_t)64 << 10)
+#define SAMPLED_PARTS ((size_t)128)
+#define LARGE_FILE (2 * SAMPLED_PARTS * PART_SIZE)
+
+typedef struct large_file {
+    source_reader reader;
+    size_t part_size;
+    uint8_t part[PART_SIZE], packed[PART_SIZE];
+} large_file;
+
+static htch_status read_part(large_file *file, uint64_t offset) {
+    htch_status status = htch__reader_seek(&file->reader, offset);
+    if (status == HTCH_OK) {
+        status = htch__reader_read(&file->reader, file->part, PART_SIZE, &file->part_size);
+    }
+    return htch__source_blame(file->reader.source, status);
+}
+
+/* The deflater works on whole buffers, so parts from all over the file are tried first. */
+static htch_status try_deflating(large_file *file, bool *is_worth_it) {
+    uint64_t size = 0;
+    uint64_t packed_size = 0;
+    htch_status status = HTCH_OK;
+    for (size_t i = 0; i < SAMPLED_PARTS && status == HTCH_OK; i++) {
+        size_t packed = 0;
+        status = read_part(file, file->reader.size / SAMPLED_PARTS * i);
+        if (status == HTCH_OK) {
+            status = htch__deflate(file->part, file->part_size, file->packed, PART_SIZE, &packed);
+        }
+        size += file->part_size;
+        packed_size += packed > 0 ? packed : file->part_size;
+    }
+    *is_worth_it = htch__zip_is_worth_deflating(size, packed_size);
+    return status;
+}
+
+/* The CRC stands before the bytes, so they are read twice. A write in between fails the read. */
+static htch_status store_in_parts(pack_job *job, large_file *file) {
+    const uint64_t size = file->reader.size;
+    uint32_t crc = 0;
+    htch_status status = HTCH_OK;
+    for (uint64_t at = 0; at < size && status == HTCH_OK; at += PART_SIZE) {
+        status = read_part(file, at);
+        crc = htch__crc32(crc, file->part, file->part_size);
+    }
+    if (status == HTCH_OK) {
+        const char *key = htch__source_key(file->reader.source);
+        status = blame_output(job, htch__zip_writer_begin(&job->writer, key, size, crc));
+    }
+    for (uint64_t at = 0; at < size && status == HTCH_OK; at += PART_SIZE) {
+        status = read_part(file, at);
+        if (status == HTCH_OK) {
+            status = blame_output(
+                job, htch__zip_writer_append(&job->writer, file->part, file->part_size));
+        }
+    }
+    return status;
+}
+
+/* Past file_size it is always stored, because nothing could read it if it were compressed. */
+static htch_status write_large(pack_job *job, const file_source *source) {
+    const htch_assets *assets = job->assets;
+    large_file *file = htch__calloc(assets->allocator, 1, sizeof *file);
+    if (file == NULL) {
+        return htch__source_blame(source, HTCH_NO_MEMORY);
+    }
+    bool deflates = false;
+    htch_status status = htch__source_blame(source, htch__reader_open(&file->reader, source));
+    if (status == HTCH_OK && file->reader.size <= assets->limits.file_size) {
+        status = try_deflating(file, &deflates);
+    }
+    if (status == HTCH_OK && !deflates) {
+        status = store_in_parts(job, file);
+    }
+    htch__reader_close(&file->reader);
+    htch__free(assets->allocator, file, sizeof *file);
+    return status == HTCH_OK && deflates ? write_whole(job, source, false) : status;
+}
+
+/* --- The pack --- */
+
+static htch_status write_file(pack_job *job, const file_source *source) {
+    const htch_assets *assets = job->assets;
+    const bool cooks =
+        job->cook && htch__kind_of_key(assets, htch__source_key(source)) == htch__texture_kind();
+    const bool is_large =
+        htch__source_size(source) > htch__min_size(LARGE_FILE, assets->limits.file_size);
+    return is_large && !cooks ? write_large(job, source) : write_whole(job, source, cooks);
 }
 
 static htch_status write_files(pack_job *job) {

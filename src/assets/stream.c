@@ -37,14 +37,6 @@ struct htch_stream {
     uint8_t ahead[];
 };
 
-static htch_status blame(const file_source *source, htch_status status) {
-    if (status != HTCH_OK) {
-        htch__error_set("%s: %s (in %s)", htch__source_key(source), htch_last_error(),
-                        htch__source_mount(source));
-    }
-    return status;
-}
-
 /* --- Opening --- */
 
 /* A stream that on_read itself opens is not asked about, or that would never end. */
@@ -109,7 +101,7 @@ static htch_status open_source(htch_assets *assets, file_source *source, htch_st
     if (status == HTCH_OK) {
         status = create(assets, source, &reader, out);
     }
-    if (blame(source, status) != HTCH_OK) {
+    if (htch__source_blame(source, status) != HTCH_OK) {
         htch__reader_close(&reader);
         htch__source_release(source);
     }
@@ -160,7 +152,7 @@ static htch_status begin_call(htch_stream *stream, const char *function) {
 }
 
 static htch_status end_call(htch_stream *stream, htch_status status) {
-    (void)blame(stream->source, status);
+    (void)htch__source_blame(stream->source, status);
     uv_mutex_unlock(&stream->lock);
     return status;
 }

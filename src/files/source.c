@@ -118,6 +118,14 @@ bool htch__source_is_flawed(const file_source *source) {
     return source->flaw != HTCH_OK;
 }
 
+htch_status htch__source_blame(const file_source *source, htch_status status) {
+    if (status != HTCH_OK) {
+        htch__error_set("%s: %s (in %s)", source->key, htch_last_error(),
+                        htch__source_mount(source));
+    }
+    return status;
+}
+
 htch_status htch__reader_open(source_reader *reader, const file_source *source) {
     *reader = (source_reader){.source = source, .size = source->size};
     if (source->flaw != HTCH_OK) {

@@ -66,6 +66,9 @@ bool htch__source_is_flawed(const file_source *source);
  * anything is allocated. The message has only the cause: the caller adds the mount and the key. */
 htch_status htch__source_read(const file_source *source, size_t limit, file_bytes *out);
 
+/* Unless `status` is HTCH_OK, adds the key and the mount to the last error. Returns `status`. */
+htch_status htch__source_blame(const file_source *source, htch_status status);
+
 /* Close it even after a failure. What must be unpacked whole is held to the file_size limit. */
 htch_status htch__reader_open(source_reader *reader, const file_source *source);
 /* Gives fewer than `size` bytes only at the end, and on failure none. A zip entry that has been

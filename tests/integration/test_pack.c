@@ -10,6 +10,7 @@
 #include "support/load_checks.h"
 #include "support/scratch.h"
 #include "support/test_allocator.h"
+#include "support/track.h"
 #include "support/zip_builder.h"
 
 #define EVERYDAY HATCHERY_SOURCE_DIR "/tests/data/everyday/"
@@ -121,6 +122,64 @@ START_TEST(a_bad_file_leaves_the_old_pack) {
 }
 END_TEST
 
+/* Packs "track", which is noise but for `zeros` bytes, and returns its method: 0 is stored. */
+static uint8_t pack_track(htch_assets *packer, size_t size, size_t zeros) {
+    uint8_t *track = calloc(1, size);
+    ck_assert_ptr_nonnull(track);
+    fill_with_noise(track, size - zeros);
+    scratch_write("music/track", track, size);
+    assert_ok(htch_mount(packer, scratch_path("music"), NULL));
+    static const char *const keys[] = {"track"};
+    assert_ok(htch_pack(packer, output, &(htch_pack_desc){.keys = keys, .key_count = 1}));
+
+    htch_assets *player = NULL;
+    htch_asset asset;
+    size_t packed_size = 0;
+    assert_ok(htch_assets_create(NULL, &player));
+    assert_ok(htch_mount(player, output, NULL));
+    assert_ok(htch_load(player, "track", &asset));
+    const void *packed = htch_asset_bytes(player, asset, &packed_size);
+    ck_assert(packed_size == size && memcmp(packed, track, size) == 0);
+    assert_ok(htch_asset_release(player, asset));
+    assert_ok(htch_assets_destroy(player));
+    free(track);
+
+    uint8_t *zip = read_whole_file(output, NULL);
+    const uint8_t method = zip[8];
+    free(zip);
+    return method;
+}
+
+/* [T4] */
+START_TEST(stores_what_deflate_barely_shrinks) {
+    ck_assert_uint_eq(pack_track(assets, 200000, 9000), 0);
+    ck_assert_uint_eq(pack_track(assets, 200000, 12000), 8);
+}
+END_TEST
+
+/* [T4] */
+START_TEST(packs_a_large_video_in_constant_memory) {
+    const size_t size = ((size_t)16 << 20) + 1;
+    ck_assert_uint_eq(pack_track(assets, size, size / 50), 0);
+    ck_assert_uint_lt(heap.peak_bytes, 1 << 20);
+    ck_assert_uint_eq(pack_track(assets, size, size - size / 10), 8);
+}
+END_TEST
+
+/* [T4] [L] */
+START_TEST(stores_a_file_past_file_size) {
+    htch_assets *limited = NULL;
+    const htch_limits limits = {.file_size = 100000};
+    assert_ok(htch_assets_create(&(htch_assets_desc){.limits = &limits}, &limited));
+    ck_assert_uint_eq(pack_track(limited, 100000, 100000), 8);
+    ck_assert_uint_eq(pack_track(limited, 100001, 100001), 0);
+    provide_track(limited, TRACK_STORED, 1);
+    assert_status(htch_pack(limited, output, NULL), HTCH_BAD_DATA);
+    assert_mentions(htch_last_error(), TRACK_KEY ": the entry is damaged");
+    assert_ok(htch_assets_destroy(limited));
+}
+END_TEST
+
 START_TEST(refuses_a_bad_call) {
     assert_status(htch_pack(NULL, output, NULL), HTCH_INVALID);
     assert_status(htch_pack(assets, NULL, NULL), HTCH_INVALID);
@@ -193,6 +252,9 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, never_replaces_a_file_that_it_would_pack, 0, 2);
     tcase_add_test(tests, tells_its_own_packs_from_other_zips_whatever_their_names);
     tcase_add_test(tests, a_bad_file_leaves_the_old_pack);
+    tcase_add_test(tests, stores_what_deflate_barely_shrinks);
+    tcase_add_test(tests, packs_a_large_video_in_constant_memory);
+    tcase_add_test(tests, stores_a_file_past_file_size);
     tcase_add_test(tests, refuses_a_bad_call);
     tcase_add_loop_test(tests, a_full_disk_leaves_the_old_pack, 0, 2);
     tcase_add_test(tests, running_out_of_memory_leaves_the_old_pack);

@@ -231,7 +231,8 @@ START_TEST(keeps_its_source_through_an_unmount_or_a_put) {
     htch_stream *stream = start(_i);
     assert_ok(read_track(stream, 100));
     fixture_put(TRACK_KEY, "other");
-    ck_assert(_i == TRACK_PUT || htch_unmount(fixture.assets, scratch_path("game")) == HTCH_OK);
+    ck_assert(_i == TRACK_PUT ||
+              htch_unmount(fixture.assets, scratch_path(TRACK_MOUNT)) == HTCH_OK);
     assert_ok(read_rest_of_track(stream, 4096));
     assert_streams(TRACK_KEY, "other");
     htch_stream_close(stream);

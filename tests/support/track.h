@@ -7,7 +7,7 @@
 #define TRACK_KEY "music/Theme.ogg"
 #define TRACK_SIZE ((size_t)300007)
 /* The scratch folder or archive that holds it. */
-#define TRACK_MOUNT "game"
+#define TRACK_MOUNT "album"
 
 enum {
     TRACK_LOOSE,

@@ -13,6 +13,7 @@
 #define MADE_BY (ZIP_HOST_UNIX << 8 | VERSION_ZIP64)
 #define FIRST_OF_JANUARY_1980 0x00210000U
 #define FILE_ATTRIBUTES ((ZIP_MODE_FILE | 0644U) << 16)
+#define LEAST_SAVING_PERCENT 5U
 
 typedef struct written_entry {
     const char *name;
@@ -74,7 +75,21 @@ static void put_record(byte_buffer *out, const written_entry *entry) {
     put_name_and_field(out, entry, entry->has_wide_offset);
 }
 
-static htch_status write_entry(zip_writer *writer, const written_entry *entry, const void *packed) {
+static written_entry stored_entry(const zip_writer *writer, const char *name, uint64_t size,
+                                  uint32_t crc) {
+    return (written_entry){
+        .name = name,
+        .size = size,
+        .packed_size = size,
+        .offset = writer->file.size,
+        .crc = crc,
+        .method = ZIP_STORED,
+        .has_wide_sizes = size >= writer->zip64_from,
+        .has_wide_offset = writer->file.size >= writer->zip64_from,
+    };
+}
+
+static htch_status write_header(zip_writer *writer, const written_entry *entry) {
     byte_buffer *header = &writer->header;
     header->size = 0;
     put(header, ZIP_LOCAL_HEADER, 4);
@@ -85,10 +100,13 @@ static htch_status write_entry(zip_writer *writer, const written_entry *entry, c
     if (header->failed || writer->directory.failed) {
         return htch__no_memory();
     }
-    const htch_status status = htch__new_file_write(&writer->file, header->bytes, header->size);
-    return status == HTCH_OK
-               ? htch__new_file_write(&writer->file, packed, (size_t)entry->packed_size)
-               : status;
+    return htch__new_file_write(&writer->file, header->bytes, header->size);
+}
+
+static htch_status write_entry(zip_writer *writer, const written_entry *entry, const void *packed) {
+    const htch_status status = write_header(writer, entry);
+    return status == HTCH_OK ? htch__zip_writer_append(writer, packed, (size_t)entry->packed_size)
+                             : status;
 }
 
 htch_status htch__zip_writer_open(zip_writer *writer, const htch_allocator *allocator,
@@ -101,18 +119,13 @@ htch_status htch__zip_writer_open(zip_writer *writer, const htch_allocator *allo
     return htch__new_file_open(&writer->file, allocator, path);
 }
 
+bool htch__zip_is_worth_deflating(uint64_t size, uint64_t packed_size) {
+    return packed_size < size && (size - packed_size) * 100 >= size * LEAST_SAVING_PERCENT;
+}
+
 htch_status htch__zip_writer_add(zip_writer *writer, const char *name, const void *bytes,
                                  size_t size, bool may_deflate) {
-    written_entry entry = {
-        .name = name,
-        .size = size,
-        .packed_size = size,
-        .offset = writer->file.size,
-        .crc = htch__crc32(0, bytes, size),
-        .method = ZIP_STORED,
-        .has_wide_sizes = size >= writer->zip64_from,
-        .has_wide_offset = writer->file.size >= writer->zip64_from,
-    };
+    written_entry entry = stored_entry(writer, name, size, htch__crc32(0, bytes, size));
     if (!may_deflate || size < 2) {
         return write_entry(writer, &entry, bytes);
     }
@@ -123,15 +136,25 @@ htch_status htch__zip_writer_add(zip_writer *writer, const char *name, const voi
     }
     size_t packed_size = 0;
     htch_status status = htch__deflate(bytes, size, packed, size - 1, &packed_size);
-    if (status == HTCH_OK && packed_size > 0) {
+    if (packed_size > 0 && htch__zip_is_worth_deflating(size, packed_size)) {
         entry.method = ZIP_DEFLATED;
         entry.packed_size = packed_size;
     }
     if (status == HTCH_OK) {
-        status = write_entry(writer, &entry, packed_size > 0 ? packed : bytes);
+        status = write_entry(writer, &entry, entry.method == ZIP_DEFLATED ? packed : bytes);
     }
     htch__free(allocator, packed, size - 1);
     return status;
+}
+
+htch_status htch__zip_writer_begin(zip_writer *writer, const char *name, uint64_t size,
+                                   uint32_t crc) {
+    const written_entry entry = stored_entry(writer, name, size, crc);
+    return write_header(writer, &entry);
+}
+
+htch_status htch__zip_writer_append(zip_writer *writer, const void *bytes, size_t size) {
+    return htch__new_file_write(&writer->file, bytes, size);
 }
 
 static void put_zip64_end(byte_buffer *out, uint64_t count, uint64_t offset, uint64_t size) {
