@@ -27,6 +27,7 @@ add_executable(bench
     replication.c
     scale.c
     scene.c
+    streams.c
     timers.c
 )
 # Named even where it is the default, for clang-tidy has an older one.

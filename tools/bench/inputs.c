@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <uv.h>
 
 #include <hatchery/hatchery.h>
@@ -145,4 +146,17 @@ const char *crowded_zip(size_t entries) {
         require(htch_put(assets, key, "", 0) == HTCH_OK, "htch_put");
     }
     return pack_and_destroy(assets);
+}
+
+music_files music_of_size(size_t size) {
+    uint8_t *noise = must_allocate(size, 1);
+    require(uv_random(NULL, NULL, noise, size, 0, NULL) == 0, "uv_random");
+    const char *path = new_path();
+    const char *key = path + strlen(folder) + 1;
+    FILE *file = fopen(path, "wb");
+    require(file != NULL && fwrite(noise, 1, size, file) == size && fclose(file) == 0, "writing");
+    htch_assets *assets = new_assets();
+    require(htch_put(assets, key, noise, size) == HTCH_OK, "htch_put");
+    free(noise);
+    return (music_files){path, folder, pack_and_destroy(assets), key};
 }

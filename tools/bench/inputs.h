@@ -25,4 +25,12 @@ const char *prefab_zip(size_t count);
 const char *crowded_zip(size_t entries);
 #define CROWDED_ZIP_KEY "levels/area0/object0.txt"
 
+/* A file that Deflate cannot shrink, as with music: loose in a folder, and stored in a zip. */
+typedef struct music_files {
+    const char *path, *folder, *zip;
+    const char *key; /* in both */
+} music_files;
+
+music_files music_of_size(size_t size);
+
 #endif

@@ -19,6 +19,7 @@ void bench_jpeg(void);
 void bench_prefabs(void);
 void bench_levels(void);
 void bench_mount(void);
+void bench_streams(void);
 void bench_frames(void);
 void bench_replication(void);
 void bench_net(void);
