@@ -17,6 +17,7 @@
 #include <hatchery/scene.h>
 #include <hatchery/stream.h>
 #include <hatchery/texture.h>
+#include <hatchery/trace.h>
 #include <hatchery/world.h>
 
 #endif

@@ -18,6 +18,7 @@ target_sources(hatchery_objects PRIVATE
     requests.c
     state.c
     stream.c
+    tracing.c
     types/bytes.c
     types/custom_type.c
     types/kinds.c

@@ -51,6 +51,8 @@ asset_entry *htch__entry_create(htch_assets *assets, const asset_kind *kind, con
     entry->kind = kind;
     entry->state = ENTRY_WORKING;
     entry->holds = 1;
+    entry->serial = ++assets->loader.entry_count;
+    entry->created_at = htch__trace_time(assets->tracing.recorder);
     entry->checked_epoch = assets->index.epoch;
     htch__list_init(&entry->dependents);
     htch__list_init(&entry->waiting_dependents);

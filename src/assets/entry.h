@@ -109,6 +109,8 @@ struct asset_entry {
     bool counts_as_loading;
     bool was_half_written; /* its file, when it was read */
     entry_failure failure;
+    /* For a trace. A time is 0 if there was none then. */
+    uint64_t serial, created_at, queued_at;
 
     /* References that a worker followed can be overtaken by a change until the next update. */
     uint64_t followed_in_update;

@@ -11,6 +11,7 @@
 #include "assets/failure.h"
 #include "assets/graph.h"
 #include "assets/state.h"
+#include "assets/tracing.h"
 #include "assets/types/kinds.h"
 #include "base/error.h"
 #include "base/memory.h"
@@ -28,6 +29,7 @@ static asset_entry *entry_of(work_item *item) {
 static void give_to_workers(asset_entry *entry) {
     htch__entry_set_state(entry, ENTRY_WORKING);
     htch__blocks_open(entry->assets->blocks);
+    entry->queued_at = htch__assets_trace_time(entry->assets);
     entry->work.run = run_on_worker;
     htch__workers_submit(entry->assets->workers, &entry->work, entry->rank);
 }
@@ -96,6 +98,7 @@ static void settle(asset_entry *entry) {
     entry->reload.is_pending = false;
     htch__list_remove(&entry->queue_link);
     htch__entry_set_state(entry, has_failed ? ENTRY_FAILED : ENTRY_LOADED);
+    htch__trace_load(entry);
     htch__source_release(entry->source);
     entry->source = NULL;
     if (has_failed) {
@@ -509,9 +512,13 @@ static htch_status read_file(asset_entry *entry) {
 }
 
 /* Unlocked. */
-static htch_status read_and_step(asset_entry *entry) {
+static htch_status read_and_step(asset_entry *entry, round_times *times) {
     asset_job *job = &entry->content.job;
-    htch_status status = reads_next(entry) ? read_file(entry) : HTCH_OK;
+    htch_status status = HTCH_OK;
+    if (reads_next(entry)) {
+        status = read_file(entry);
+        times->read = times->began != 0 ? uv_hrtime() : 0;
+    }
     job->wants_another_round = false;
     if (status == HTCH_OK) {
         status = entry->kind->step(job);
@@ -519,6 +526,7 @@ static htch_status read_and_step(asset_entry *entry) {
     htch__free(job->allocator, job->bytes, job->size + 1);
     job->bytes = NULL;
     job->round++;
+    times->ended = times->began != 0 ? uv_hrtime() : 0;
     return status;
 }
 
@@ -553,9 +561,11 @@ static bool has_links(const asset_entry *entry) {
 /* What a step had declared before it failed is still of use to tools. */
 static void run_round(asset_entry *entry) {
     htch_assets *assets = entry->assets;
+    round_times times = {.began = htch__assets_trace_time(assets)};
     htch__assets_unlock(assets);
-    const htch_status status = read_and_step(entry);
+    const htch_status status = read_and_step(entry, &times);
     htch__assets_lock(assets);
+    htch__trace_round(entry, &times);
     if (status != HTCH_OK) {
         htch__failure_record(entry, status);
         (void)htch__entry_adopt_edges(entry);
@@ -580,6 +590,7 @@ static void run_on_worker(work_item *item) {
     asset_entry *entry = entry_of(item);
     htch_assets *assets = entry->assets;
     htch__assets_lock(assets);
+    htch__trace_wait(entry);
     if (entry->holds > 0 && entry->next_edge == entry->content.edge_count && needs_round(entry)) {
         run_round(entry);
     }
@@ -627,7 +638,9 @@ static void finish_on_owner(work_item *item) {
     if (entry->failure.status == HTCH_OK && failed != NULL) {
         htch__failure_inherit(entry, failed);
     } else if (entry->failure.status == HTCH_OK) {
+        const uint64_t began = htch__assets_trace_time(entry->assets);
         const htch_status status = run_finish(entry);
+        htch__trace_finish(entry, began);
         if (status != HTCH_OK) {
             htch__failure_record(entry, status);
         }

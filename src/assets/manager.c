@@ -6,6 +6,7 @@
 #include "assets/requests.h"
 #include "assets/state.h"
 #include "assets/stream.h"
+#include "assets/tracing.h"
 #include "assets/types/kinds.h"
 #include "base/error.h"
 #include "base/limits.h"
@@ -334,6 +335,7 @@ htch_status htch_assets_destroy(htch_assets *assets) {
     tell_subscribers(assets, SHUTDOWN_DROP_REFERENCES);
     htch__assets_call(assets, assets->desc.on_dispose);
     free_assets(assets);
+    htch__trace_shut_down(assets);
     detach_subscribers(assets);
     free_manager(assets);
     return HTCH_OK;

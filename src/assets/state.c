@@ -136,6 +136,10 @@ htch_status htch__assets_subscribe(htch_assets *assets, assets_subscriber *subsc
     if (assets->phase != PHASE_RUNNING) {
         return FAILURE(HTCH_SHUT_DOWN, "the asset manager is shutting down");
     }
+    subscriber->number = ++assets->subscription_count;
+    if (!subscriber->set_trace(subscriber, assets->tracing.recorder)) {
+        return htch__no_memory();
+    }
     htch__list_push(&assets->subscribers, &subscriber->link);
     return HTCH_OK;
 }

@@ -58,7 +58,7 @@ typedef struct loader_state {
     bool is_blocking; /* the game is inside htch_load */
     size_t waiter_count, loading_count;
     load_progress progress;
-    uint64_t tickets, walks;
+    uint64_t tickets, walks, entry_count;
     atomic_uint_least64_t files_read;
     htch_status (*on_read)(const char *key, void *user);
     void *on_read_user;
@@ -116,6 +116,14 @@ typedef struct stream_state {
     bool is_asking; /* on_read is running for a stream; the owning thread's alone */
 } stream_state;
 
+/* Only the owning thread changes `recorder`, so it can read that with no lock. */
+typedef struct tracing_state {
+    trace_recorder *recorder; /* NULL while there is no trace */
+    char *path;
+    size_t asset_bytes, pool_bytes; /* as the trace last said */
+    int error;                      /* of the write that ended the last trace, until it is told */
+} tracing_state;
+
 struct htch_assets {
     htch_assets_desc desc; /* with the defaults filled in */
     htch_limits limits;
@@ -129,6 +137,7 @@ struct htch_assets {
     /* The owning thread's alone. */
     call_guard call_guard;
     list_node subscribers;
+    uint32_t subscription_count;
     handle_table asset_handles;
     file_source *described_file; /* behind the last htch_file_info */
     work_schedule schedule;
@@ -150,6 +159,7 @@ struct htch_assets {
     sweep_state sweep;
     reload_state reloads;
     wake_state wake;
+    tracing_state tracing;
     stream_state streams;
 };
 

@@ -10,8 +10,10 @@
 #include "base/call_guard.h"
 #include "base/compiler.h"
 #include "base/list.h"
+#include "base/scheduler.h"
 #include "os/loop_driver.h"
 #include "os/work_queue.h"
+#include "trace/recorder.h"
 
 /* Every subscriber finishes one step before any starts the next. */
 typedef enum shutdown_step {
@@ -25,6 +27,7 @@ typedef enum shutdown_step {
 
 typedef struct assets_subscriber {
     list_node link;
+    uint32_t number; /* from 1, in the order of subscribing */
     void (*shut_down)(struct assets_subscriber *self, shutdown_step step);
     /* New data stands behind `asset` for this call alone. A failure keeps the old version, but
      * HTCH_NOT_LOADED has the reload wait for htch__assets_resume_reload. It may request, cancel,
@@ -39,6 +42,8 @@ typedef struct assets_subscriber {
      * it has none to give. `budget` bounds the work, and the manager asks again while it is over.
      */
     bool (*release_for_budget)(struct assets_subscriber *self, time_budget *budget);
+    /* A trace starts, or for NULL is about to end. False if it had no memory to start. */
+    bool (*set_trace)(struct assets_subscriber *self, trace_recorder *recorder);
 } assets_subscriber;
 
 /* HTCH_SHUT_DOWN once the manager has begun to shut down. */
@@ -132,6 +137,11 @@ time_budget htch__assets_begin_update(htch_assets *assets, bool unbudgeted);
 /* The manager's two kinds of work, for base/scheduler.h. Their context is the manager. */
 bool htch__assets_run_loads(void *assets, time_budget *share);
 bool htch__assets_run_freeing(void *assets, time_budget *share);
+/* htch__schedule, with each kind's turn as a part of the update in a trace. */
+void htch__assets_schedule(htch_assets *assets, work_schedule *schedule, time_budget *budget,
+                           const work_kind *kinds, size_t count);
+/* Records a part that ends now, and gives the time as htch__trace_time does. */
+uint64_t htch__assets_trace_part(htch_assets *assets, const char *name, uint64_t began);
 void htch__assets_end_update(htch_assets *assets);
 /* Frees what was dropped to be freed, with no budget: for a release outside any update. */
 void htch__assets_free_dropped(htch_assets *assets);

@@ -7,6 +7,7 @@
 #include "assets/reload.h"
 #include "assets/requests.h"
 #include "assets/state.h"
+#include "assets/tracing.h"
 #include "assets/waiters.h"
 #include "base/error.h"
 
@@ -107,18 +108,22 @@ void htch__assets_end_update(htch_assets *assets) {
     htch__make_room_for_arrivals(assets);
     assets->cache.arrived_bytes = 0;
     assets->wake.is_awake = false;
+    htch__trace_memory(assets);
     htch__assets_unlock(assets);
+    htch__trace_end_if_failed(assets);
     htch__driver_resume(assets->wake.driver);
 }
 
 static void update(htch_assets *assets, bool unbudgeted) {
     const work_kind kinds[] = {
-        {htch__assets_run_loads, assets},
-        {htch__assets_run_freeing, assets},
+        {"loads", htch__assets_run_loads, assets},
+        {"free assets", htch__assets_run_freeing, assets},
     };
+    const uint64_t began = htch__assets_trace_time(assets);
     time_budget budget = htch__assets_begin_update(assets, unbudgeted);
-    (void)htch__schedule(&assets->schedule, &budget, kinds, COUNT_OF(kinds));
+    htch__assets_schedule(assets, &assets->schedule, &budget, kinds, COUNT_OF(kinds));
     htch__assets_end_update(assets);
+    htch__trace_assets_update(assets, began, unbudgeted);
 }
 
 htch_status htch_assets_update(htch_assets *assets) {
@@ -211,6 +216,7 @@ static void finish_only(asset_entry *entry) {
 }
 
 htch_status htch__load_blocking(htch_assets *assets, const char *key, asset_entry **out) {
+    const uint64_t began = htch__assets_trace_time(assets);
     htch__assets_lock(assets);
     /* The game's loop cannot run meanwhile, and hears at the end of what is left. */
     const bool was_awake = assets->wake.is_awake;
@@ -222,6 +228,7 @@ htch_status htch__load_blocking(htch_assets *assets, const char *key, asset_entr
         htch__request_entry(assets, key, htch__next_rank(assets, PRIORITY_BLOCKING), out);
     if (status == HTCH_OK) {
         finish_only(*out);
+        htch__trace_blocking_load(*out, began);
     }
     assets->loader.is_blocking = false;
     assets->wake.is_awake = was_awake;
@@ -262,7 +269,9 @@ htch_status htch__load_conclude(asset_entry *entry) {
     saved_error error;
     htch__error_save(&error);
     htch__free_discarded(assets);
+    htch__trace_memory(assets);
     htch__assets_unlock(assets);
+    htch__trace_end_if_failed(assets);
     htch__error_restore(&error);
     return status;
 }

@@ -7,6 +7,7 @@
 #define WORK_KINDS_MAX 32
 
 typedef struct work_kind {
+    const char *name; /* in a trace */
     /* Does one item if there is any, and goes on until `share` is spent. Returns whether work may
      * be left. It can be called several times in one update. */
     bool (*run)(void *context, time_budget *share);

@@ -26,6 +26,14 @@ typedef struct trace_fact {
     const char *word;
 } trace_fact;
 
+static inline trace_fact htch__number_fact(const char *name, double number) {
+    return (trace_fact){.name = name, .number = number};
+}
+
+static inline trace_fact htch__word_fact(const char *name, const char *word) {
+    return (trace_fact){.name = name, .word = word};
+}
+
 /* Only `key` is copied when an event is recorded. Every other string must outlive the trace. */
 typedef struct trace_event {
     trace_shape shape;
@@ -38,6 +46,12 @@ typedef struct trace_event {
     uint64_t id;
     trace_fact facts[TRACE_FACTS_MAX]; /* up to the first that has no name */
 } trace_event;
+
+static inline trace_event htch__update_event(uint64_t start, uint64_t end, bool is_in_wait) {
+    const char *name = is_in_wait ? "update in a wait" : "update";
+    return (trace_event){
+        .shape = TRACE_SLICE, .category = "update", .name = name, .start = start, .end = end};
+}
 
 /* Each event is a line of a JSON array, which the format lets a crash leave unclosed. */
 void htch__trace_write_opening(byte_buffer *out);

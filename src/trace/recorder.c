@@ -103,7 +103,7 @@ static void write_buffer(trace_recorder *recorder) {
                                   .category = "trace",
                                   .name = "dropped",
                                   .start = uv_hrtime(),
-                                  .facts = {{"events", (double)buffer->dropped}},
+                                  .facts = {htch__number_fact("events", (double)buffer->dropped)},
                               });
     }
     buffer->size = 0;

@@ -34,6 +34,7 @@ target_sources(hatchery_objects PRIVATE
     storage/store.c
     teardown.c
     timers.c
+    tracing.c
     update.c
     values.c
     world.c

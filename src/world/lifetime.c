@@ -6,6 +6,7 @@
 #include "world/loading.h"
 #include "world/request_queue.h"
 #include "world/revision.h"
+#include "world/tracing.h"
 
 /* --- Prewarming and growing --- */
 
@@ -64,6 +65,7 @@ static void finish_prewarming(htch_world *world, pool_record *pool, htch_status 
     prefab_revision *revision = pool->revision;
     pool->awaits_refill = status == HTCH_OK && revision->root.used < pool->prewarm_goal;
     pool->prewarm_goal = 0;
+    htch__trace_pool(world, pool);
     expect_rows(revision, 0);
     /* The system can now merge the small pages, in the background. */
     for (uint32_t node = 0; node < htch__revision_nodes(revision); node++) {
@@ -253,6 +255,7 @@ htch_status htch_pool_clear(htch_world *world, htch_pool pool) {
 /* --- Release --- */
 
 static void release(htch_world *world, pool_record *pool) {
+    htch__trace_release(world, pool);
     pool->revision->adds_weight = true;
     htch__pool_unload(world, pool,
                       htch__policy_trims(&pool->policy) ? DROP_AND_CACHE : DROP_AND_FREE);

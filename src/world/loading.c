@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "world/request_queue.h"
 #include "world/revision.h"
+#include "world/tracing.h"
 
 /* --- The order of opens ---
  * Workers finish in any order. With no budget, opened pools take their turn all the same, so that
@@ -50,6 +51,7 @@ htch_status htch__load_begin(htch_world *world, pool_record *pool, int priority,
     if (load->prefab == NULL) {
         return HTCH_NO_MEMORY;
     }
+    htch__trace_pool(world, pool);
     load->priority = priority > load->priority ? priority : load->priority;
     (void)htch__links_follow(load);
     htch__add_work(world, &world->work.requests, &pool->request_link);

@@ -299,6 +299,12 @@ typedef struct poll_state {
     void *user;
 } poll_state;
 
+typedef struct world_trace {
+    trace_recorder *recorder;  /* NULL while there is no trace */
+    struct traced_pool *pools; /* by id - 1 */
+    size_t capacity;
+} world_trace;
+
 typedef struct handle_list {
     htch_instance *items;
     size_t count, capacity;
@@ -335,6 +341,7 @@ struct htch_world {
     post_queue posts;
     list_node jobs;
     handle_list restored; /* sorted */
+    world_trace trace;
 
     keyed_lists groups;
     timer_wheel timers;        /* owned by slots */

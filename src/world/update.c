@@ -13,6 +13,7 @@
 #include "world/request_queue.h"
 #include "world/requests.h"
 #include "world/revision.h"
+#include "world/tracing.h"
 
 #define NANOSECONDS_PER_SECOND 1e9
 /* At least this many requests are kept for reuse, so that bursts of async spawns allocate nothing.
@@ -185,7 +186,16 @@ static bool run_prewarming_and_opens(void *context, time_budget *share) {
     return (!had_requests && !has_more && run_requests(context, share)) || has_more;
 }
 
+static void run_timers(htch_world *world, uint64_t due_tick) {
+    const uint64_t began = htch__trace_time(world->trace.recorder);
+    htch__wheel_advance(&world->timers, due_tick);
+    htch__wheel_advance(&world->alarms, due_tick);
+    htch__despawn_due_timers(world);
+    (void)htch__assets_trace_part(world->assets, "timers", began);
+}
+
 void htch__world_update(htch_world *world, uint64_t due_tick, bool is_unbudgeted) {
+    const uint64_t began = htch__trace_time(world->trace.recorder);
     world->poll.is_updating = true;
     world->poll.has_woken = true;
     time_budget budget = htch__assets_begin_update(world->assets, is_unbudgeted);
@@ -199,27 +209,26 @@ void htch__world_update(htch_world *world, uint64_t due_tick, bool is_unbudgeted
         htch__load_wake_held(world);
     }
 
-    htch__wheel_advance(&world->timers, due_tick);
-    htch__wheel_advance(&world->alarms, due_tick);
-    htch__despawn_due_timers(world);
+    run_timers(world, due_tick);
 
     const work_kind kinds[] = {
-        {htch__assets_run_loads, world->assets},
-        {run_posts_and_alarms, &due},
-        {run_requests, world},
-        {run_prewarming_and_opens, world},
-        {run_messages, world},
-        {run_trimming, world},
-        {run_reaping, world},
-        {htch__assets_run_freeing, world->assets},
-        {htch__jobs_run, world},
+        {"loads", htch__assets_run_loads, world->assets},
+        {"posts", run_posts_and_alarms, &due},
+        {"async spawns", run_requests, world},
+        {"prewarm", run_prewarming_and_opens, world},
+        {"messages", run_messages, world},
+        {"trim", run_trimming, world},
+        {"release", run_reaping, world},
+        {"free assets", htch__assets_run_freeing, world->assets},
+        {"scenes", htch__jobs_run, world},
     };
     const size_t kind_count = COUNT_OF(kinds) - htch__list_is_empty(&world->jobs);
-    (void)htch__schedule(&world->work.schedule, &budget, kinds, kind_count);
+    htch__assets_schedule(world->assets, &world->work.schedule, &budget, kinds, kind_count);
     world->poll.is_updating = false;
     htch__assets_end_update(world->assets);
     htch__requests_free_spares(world, htch__max_size(asked, FEWEST_SPARE_REQUESTS));
     (void)htch__progress_sample(world);
+    htch__trace_update(world, began, is_unbudgeted);
 }
 
 htch_status htch_update(htch_world *world, double dt) {

@@ -14,6 +14,7 @@
 #include "world/restored.h"
 #include "world/revision.h"
 #include "world/teardown.h"
+#include "world/tracing.h"
 #include "world/update.h"
 
 /* --- Shutdown goes a step at a time, so that several worlds can go through it abreast --- */
@@ -55,6 +56,7 @@ static void destroy_objects(htch_world *world, time_budget *unlimited) {
 }
 
 static void detach(htch_world *world) {
+    (void)htch__world_set_trace(world, NULL);
     for (; world->replicators != NULL; world->replicators = world->replicators->next) {
         world->replicators->world = NULL;
     }
@@ -112,6 +114,10 @@ static bool on_release_for_budget(assets_subscriber *subscriber, time_budget *bu
     return htch__release_for_budget(world_of(subscriber), budget);
 }
 
+static bool on_set_trace(assets_subscriber *subscriber, trace_recorder *recorder) {
+    return htch__world_set_trace(world_of(subscriber), recorder);
+}
+
 /* --- The calls --- */
 
 static void init_containers(htch_world *world) {
@@ -146,6 +152,7 @@ static void init(htch_world *world, htch_assets *assets) {
         .reloaded = on_reloaded,
         .lost = on_lost,
         .release_for_budget = on_release_for_budget,
+        .set_trace = on_set_trace,
     };
     world->links.edits = 1;
     world->poll.time_scale = 1;

@@ -33,7 +33,8 @@ static bool run_work(void *context, time_budget *share) {
 }
 
 static void update(work_schedule *schedule, fake_work work[3], double allowed) {
-    const work_kind kinds[] = {{run_work, &work[0]}, {run_work, &work[1]}, {run_work, &work[2]}};
+    const work_kind kinds[] = {
+        {"a", run_work, &work[0]}, {"b", run_work, &work[1]}, {"c", run_work, &work[2]}};
     time_budget budget = {.now = read_clock, .deadline = now + allowed, .last_time = now};
     (void)htch__schedule(schedule, &budget, kinds, 3);
 }

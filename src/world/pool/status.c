@@ -3,15 +3,11 @@
 #include "base/memory.h"
 #include "world/pool/counters.h"
 #include "world/pool/links.h"
+#include "world/tracing.h"
 
 /* With this many idle objects or more, a pool waits only this share of its `trim_interval`. */
 #define CROWDED_IDLE_COUNT 20
 #define CROWDED_SHARE 0.2
-
-uint32_t htch__pool_prewarmed_size(const pool_record *pool) {
-    const size_t asked = htch__max_size(pool->policy.prewarm, pool->open_prewarm);
-    return (uint32_t)htch__min_size(asked, pool->policy.max);
-}
 
 uint32_t htch__pool_excess(const pool_record *pool) {
     const uint32_t objects = pool->occupied + htch__pool_idle_count(pool);
@@ -90,10 +86,6 @@ pool_record *htch__pool_next_alarm(htch_world *world) {
     return NULL;
 }
 
-static double ttl_of(const pool_record *pool) {
-    return pool->spawn_ttl != 0 ? pool->spawn_ttl : pool->policy.memory_release_ttl;
-}
-
 double htch__pool_trim_interval(const pool_record *pool) {
     const double idle = fmin(htch__pool_idle_count(pool), CROWDED_IDLE_COUNT);
     const double crowding = (idle - 1) / (CROWDED_IDLE_COUNT - 1);
@@ -130,7 +122,7 @@ static double first_alarm(htch_world *world, const pool_record *pool) {
     case POOL_TRIMMING:
         return pool->phase_since + htch__pool_trim_interval(pool);
     case POOL_COUNTDOWN:
-        return pool->phase_since + ttl_of(pool);
+        return pool->phase_since + htch__pool_ttl(pool);
     default:
         return HTCH_FOREVER;
     }
@@ -138,7 +130,7 @@ static double first_alarm(htch_world *world, const pool_record *pool) {
 
 static void schedule(htch_world *world, pool_record *pool) {
     htch__pool_set_alarm(world, pool, first_alarm(world, pool));
-    if (pool->phase < POOL_TRIMMING || isinf(ttl_of(pool))) {
+    if (pool->phase < POOL_TRIMMING || isinf(htch__pool_ttl(pool))) {
         htch__list_remove(&pool->unused_link);
     } else if (!htch__list_is_linked(&pool->unused_link)) {
         htch__list_push(&world->unused, &pool->unused_link);
@@ -173,6 +165,7 @@ void htch__pool_end_load(htch_world *world, pool_record *pool) {
     htch__links_end_load(world, &pool->load);
     world->requests.load_count--;
     world->progress.steps_made++;
+    htch__trace_pool(world, pool);
 }
 
 void htch__revision_retire(htch_world *world, prefab_revision *revision, drop_mode drop) {
@@ -217,6 +210,7 @@ static void refresh(htch_world *world, pool_record *pool) {
     if (pool->prewarm_goal > 0) {
         htch__add_work(world, &world->work.prewarming, &pool->prewarm_link);
     }
+    htch__trace_pool(world, pool);
 }
 
 /* A change of settings may also move the alarm of the phase that the pool stays in. */
@@ -353,7 +347,7 @@ static double release_in(htch_world *world, const pool_record *pool) {
         return HTCH_FOREVER;
     }
     const double passed = htch__world_seconds(world) - pool->phase_since;
-    return fmax(ttl_of(pool) - passed, 0);
+    return fmax(htch__pool_ttl(pool) - passed, 0);
 }
 
 htch_pool_stats htch_pool_get_stats(htch_world *world, htch_pool pool) {

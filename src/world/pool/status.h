@@ -53,8 +53,6 @@ static inline bool htch__pool_is_in_use(const pool_record *pool) {
     return (pool->occupied_pools | pool->opens | pool->keepers) != 0;
 }
 
-/* What the settings and the opens ask for, cut to `max`. Shrinking stops there too. */
-uint32_t htch__pool_prewarmed_size(const pool_record *pool);
 /* How many objects it has beyond its `max`. */
 uint32_t htch__pool_excess(const pool_record *pool);
 /* How long a trimming pool waits before its next object goes. */

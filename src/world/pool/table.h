@@ -2,6 +2,7 @@
 #ifndef HTCH_WORLD_POOL_TABLE_H
 #define HTCH_WORLD_POOL_TABLE_H
 
+#include "base/memory.h"
 #include "world/state.h"
 
 /* Gives NULL for an id that is not a pool's. */
@@ -29,6 +30,16 @@ void htch__pools_free(htch_world *world);
 /* The settings that a pool would have with these two layers over the world's. */
 htch_policy htch__pool_policy(const htch_world *world, const policy_layer *file,
                               const policy_layer *own);
+
+/* What the settings and the opens ask for, cut to `max`. Shrinking stops there too. */
+static inline uint32_t htch__pool_prewarmed_size(const pool_record *pool) {
+    const size_t asked = htch__max_size(pool->policy.prewarm, pool->open_prewarm);
+    return (uint32_t)htch__min_size(asked, pool->policy.max);
+}
+
+static inline double htch__pool_ttl(const pool_record *pool) {
+    return pool->spawn_ttl != 0 ? pool->spawn_ttl : pool->policy.memory_release_ttl;
+}
 
 static inline uint32_t htch__pool_idle_count(const pool_record *pool) {
     return pool->store != NULL ? pool->store->idle_count : 0;

@@ -1,0 +1,318 @@
+/* What a trace last said of a pool changes only when an event was really recorded. So after events
+ * have been dropped, the next update says all that is out of date. */
+#include "world/tracing.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "world/pool/counters.h"
+#include "world/pool/table.h"
+
+/* How a root and its children's pools have been used since the trace began. */
+typedef struct pool_usage {
+    uint64_t peak, created_late, waited, refused, recycled;
+} pool_usage;
+
+typedef struct pool_settings {
+    double ttl, trim_interval;
+    uint32_t prewarm, max;
+    bool is_single_use, is_known;
+} pool_settings;
+
+typedef struct life_counts {
+    uint64_t spawned, despawned, created, destroyed;
+} life_counts;
+
+typedef struct traced_pool {
+    pool_totals totals_at_start;
+    life_counts lives; /* at the last sample */
+    pool_usage tally;  /* is summed up during a sample */
+
+    /* What the trace last said. */
+    pool_usage usage;
+    pool_settings settings;
+    uint64_t loads;
+    uint32_t live, idle;
+    bool is_loading, is_prewarming;
+} traced_pool;
+
+static bool record(htch_world *world, const pool_record *pool, trace_event *event) {
+    event->world = world->subscriber.number;
+    event->category = "pool";
+    event->key = pool->key;
+    event->id = (uint64_t)event->world << 32 | pool->id.id;
+    return htch__record(world->trace.recorder, event);
+}
+
+/* The caller may be in the middle of failing, so this keeps the last error. */
+static NOINLINE void grow(htch_world *world) {
+    world_trace *trace = &world->trace;
+    const size_t had = trace->capacity;
+    saved_error error;
+    htch__error_save(&error);
+    traced_pool *pools = htch__grow(world->allocator, trace->pools, &trace->capacity,
+                                    world->pool_count, sizeof *pools);
+    htch__error_restore(&error);
+    if (pools != NULL) {
+        memset(pools + had, 0, (trace->capacity - had) * sizeof *pools);
+        trace->pools = pools;
+    }
+}
+
+/* Gives how many pools are traced. With no memory, the newest ones wait until there is some. */
+static uint32_t make_room(htch_world *world) {
+    if (world->trace.capacity < world->pool_count) {
+        grow(world);
+    }
+    return (uint32_t)htch__min_size(world->trace.capacity, world->pool_count);
+}
+
+/* --- A pool's life --- */
+
+static void set_span(htch_world *world, const pool_record *pool, const char *name, bool *is_open,
+                     bool opens) {
+    if (*is_open == opens) {
+        return;
+    }
+    trace_event event = {
+        .shape = opens ? TRACE_BEGIN : TRACE_END, .name = name, .start = uv_hrtime()};
+    if (record(world, pool, &event)) {
+        *is_open = opens;
+    }
+}
+
+static void record_loaded(htch_world *world, const pool_record *pool, traced_pool *traced) {
+    trace_event event = {
+        .shape = TRACE_INSTANT,
+        .name = "pool loaded",
+        .start = uv_hrtime(),
+        .facts = {htch__number_fact("time", htch__clock_seconds(&world->clock))},
+    };
+    if (record(world, pool, &event)) {
+        traced->loads = pool->totals.loads;
+    }
+}
+
+/* A pool's spans share an id, so one must end before the next begins. */
+void htch__trace_pool_slowly(htch_world *world, const pool_record *pool) {
+    if (pool->id.id > make_room(world)) {
+        return;
+    }
+    traced_pool *traced = &world->trace.pools[pool->id.id - 1];
+    const bool is_loaded = htch__pool_is_loaded(pool);
+    const bool is_loading = !is_loaded && pool->load.prefab != NULL;
+    if (!is_loaded) {
+        set_span(world, pool, "pool prewarm", &traced->is_prewarming, false);
+    }
+    set_span(world, pool, "pool load", &traced->is_loading, is_loading);
+    if (traced->loads != pool->totals.loads) {
+        record_loaded(world, pool, traced);
+    }
+    set_span(world, pool, "pool prewarm", &traced->is_prewarming,
+             is_loaded && pool->prewarm_goal > 0);
+}
+
+void htch__trace_release(htch_world *world, const pool_record *pool) {
+    if (world->trace.recorder == NULL) {
+        return;
+    }
+    const double time = htch__clock_seconds(&world->clock);
+    trace_event event = {
+        .shape = TRACE_INSTANT,
+        .name = "pool release",
+        .start = uv_hrtime(),
+        .facts = {htch__number_fact("time", time),
+                  htch__number_fact("unused_for", fmax(time - pool->phase_since, 0)),
+                  htch__number_fact("ttl", htch__pool_ttl(pool))},
+    };
+    (void)record(world, pool, &event);
+}
+
+/* --- Sampling the counts --- */
+
+static life_counts lives_of(const pool_record *pool) {
+    return (life_counts){
+        .spawned = pool->spawned,
+        .despawned = pool->spawned - htch__pool_live(pool),
+        .created = pool->created,
+        .destroyed = pool->destroyed,
+    };
+}
+
+static void add_new_lives(life_counts *sum, traced_pool *traced, const pool_record *pool) {
+    const life_counts now = lives_of(pool);
+    sum->spawned += now.spawned - traced->lives.spawned;
+    sum->despawned += now.despawned - traced->lives.despawned;
+    sum->created += now.created - traced->lives.created;
+    sum->destroyed += now.destroyed - traced->lives.destroyed;
+    traced->lives = now;
+}
+
+/* A prewarm makes one of each child for each root, so the busiest of them sets the peak. */
+static void add_usage(pool_usage *tally, const traced_pool *traced, const pool_record *pool) {
+    const pool_totals *start = &traced->totals_at_start;
+    tally->peak = pool->recent_occupied > tally->peak ? pool->recent_occupied : tally->peak;
+    tally->created_late += pool->totals.created_late - start->created_late;
+    tally->waited += pool->totals.waited - start->waited;
+    tally->refused += pool->totals.refused - start->refused;
+    tally->recycled += pool->totals.recycled - start->recycled;
+}
+
+static void sample_usage(htch_world *world, const pool_record *pool, traced_pool *traced,
+                         uint64_t now) {
+    const pool_usage usage = traced->tally;
+    traced->tally = (pool_usage){0};
+    if (memcmp(&usage, &traced->usage, sizeof usage) == 0) {
+        return;
+    }
+    trace_event event = {
+        .shape = TRACE_INSTANT,
+        .name = "pool usage",
+        .start = now,
+        .facts = {htch__number_fact("peak", (double)usage.peak),
+                  htch__number_fact("created_late", (double)usage.created_late),
+                  htch__number_fact("waited", (double)usage.waited),
+                  htch__number_fact("refused", (double)usage.refused),
+                  htch__number_fact("recycled", (double)usage.recycled),
+                  htch__number_fact("opens", (double)pool->opens + pool->keepers)},
+    };
+    if (record(world, pool, &event)) {
+        traced->usage = usage;
+    }
+}
+
+static bool are_same_settings(const pool_settings *a, const pool_settings *b) {
+    return a->ttl == b->ttl && a->trim_interval == b->trim_interval && a->prewarm == b->prewarm &&
+           a->max == b->max && a->is_single_use == b->is_single_use && a->is_known == b->is_known;
+}
+
+static void sample_settings(htch_world *world, const pool_record *pool, traced_pool *traced,
+                            uint64_t now) {
+    const pool_settings settings = {
+        .ttl = htch__pool_ttl(pool),
+        .trim_interval = pool->policy.trim_interval,
+        .prewarm = htch__pool_prewarmed_size(pool),
+        .max = pool->policy.max,
+        .is_single_use = pool->policy.single_use,
+        .is_known = true,
+    };
+    if (are_same_settings(&settings, &traced->settings)) {
+        return;
+    }
+    const bool trims = htch__policy_trims(&pool->policy);
+    const bool has_max = settings.max != HTCH_UNLIMITED;
+    trace_event event = {
+        .shape = TRACE_INSTANT,
+        .name = "pool settings",
+        .start = now,
+        .facts = {htch__number_fact("prewarm", settings.prewarm),
+                  htch__number_fact("max", has_max ? (double)settings.max : HTCH_FOREVER),
+                  htch__number_fact("memory_release_ttl", settings.ttl),
+                  htch__number_fact("trim_interval", trims ? settings.trim_interval : HTCH_FOREVER),
+                  htch__number_fact("single_use", settings.is_single_use)},
+    };
+    if (record(world, pool, &event)) {
+        traced->settings = settings;
+    }
+}
+
+static void sample_objects(htch_world *world, const pool_record *pool, traced_pool *traced,
+                           uint64_t now) {
+    const uint32_t live = htch__pool_live(pool);
+    const uint32_t idle = htch__pool_idle_count(pool);
+    if (live == traced->live && idle == traced->idle) {
+        return;
+    }
+    trace_event event = {
+        .shape = TRACE_COUNTER,
+        .start = now,
+        .facts = {htch__number_fact("live", live), htch__number_fact("idle", idle)},
+    };
+    if (record(world, pool, &event)) {
+        traced->live = live;
+        traced->idle = idle;
+    }
+}
+
+/* It goes backwards, since a child's pool is always newer than its root. Returns what has happened
+ * since the last sample. */
+static life_counts sample_pools(htch_world *world, uint64_t now) {
+    life_counts sum = {0};
+    for (uint32_t id = make_room(world); id > 0; id--) {
+        const pool_record *pool = world->pools[id - 1];
+        traced_pool *traced = &world->trace.pools[id - 1];
+        add_new_lives(&sum, traced, pool);
+        add_usage(&world->trace.pools[pool->root->id.id - 1].tally, traced, pool);
+        if (pool->root != pool) {
+            continue;
+        }
+        if (htch__pool_is_loaded(pool) || (pool->totals.loads > 0 && !traced->settings.is_known)) {
+            sample_settings(world, pool, traced, now);
+        }
+        sample_usage(world, pool, traced, now);
+        sample_objects(world, pool, traced, now);
+    }
+    return sum;
+}
+
+void htch__trace_update(htch_world *world, uint64_t began, bool is_in_wait) {
+    if (world->trace.recorder == NULL || began == 0) {
+        return;
+    }
+    const uint64_t now = uv_hrtime();
+    const life_counts lives = sample_pools(world, now);
+    const trace_fact facts[] = {
+        htch__number_fact("world", world->subscriber.number),
+        htch__number_fact("time", htch__clock_seconds(&world->clock)),
+        htch__number_fact("spawned", (double)lives.spawned),
+        htch__number_fact("despawned", (double)lives.despawned),
+        htch__number_fact("created", (double)lives.created),
+        htch__number_fact("destroyed", (double)lives.destroyed),
+    };
+    trace_event event = htch__update_event(began, now, is_in_wait);
+    memcpy(event.facts, facts, sizeof facts);
+    (void)htch__record(world->trace.recorder, &event);
+}
+
+/* --- Starting and stopping --- */
+
+static bool start(htch_world *world, trace_recorder *recorder) {
+    if (make_room(world) < world->pool_count) {
+        return false;
+    }
+    world->trace.recorder = recorder;
+    const trace_event name = {.shape = TRACE_WORLD_NAME, .world = world->subscriber.number};
+    (void)htch__record(recorder, &name);
+    for (uint32_t i = 0; i < world->pool_count; i++) {
+        pool_record *pool = world->pools[i];
+        traced_pool *traced = &world->trace.pools[i];
+        (void)htch__pool_take_demand(pool);
+        traced->totals_at_start = pool->totals;
+        traced->lives = lives_of(pool);
+        traced->loads = pool->totals.loads;
+        if (pool->root == pool) {
+            htch__trace_pool_slowly(world, pool);
+        }
+    }
+    (void)sample_pools(world, uv_hrtime());
+    return true;
+}
+
+static void stop(htch_world *world) {
+    world_trace *trace = &world->trace;
+    (void)sample_pools(world, uv_hrtime());
+    for (size_t i = 0; i < htch__min_size(trace->capacity, world->pool_count); i++) {
+        set_span(world, world->pools[i], "pool load", &trace->pools[i].is_loading, false);
+        set_span(world, world->pools[i], "pool prewarm", &trace->pools[i].is_prewarming, false);
+    }
+    htch__free(world->allocator, trace->pools, trace->capacity * sizeof *trace->pools);
+    *trace = (world_trace){0};
+}
+
+bool htch__world_set_trace(htch_world *world, trace_recorder *recorder) {
+    if (world->trace.recorder != NULL) {
+        stop(world);
+    }
+    return recorder == NULL || start(world, recorder);
+}
