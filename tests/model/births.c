@@ -29,8 +29,8 @@ void birth_of_tree(life *root) {
     birth(root);
     for (uint32_t node = 1; node < NODES; node++) {
         const htch_instance handle = htch_get_child(model.world, root->handle, node_path(node));
-        if (!root->prefab->has[node]) {
-            EXPECT(handle.id == 0, "%" PRIx64 " has a child that its prefab lacks",
+        if (!root->prefab->has[node] || (root->absent_nodes & BIT(node))) {
+            EXPECT(handle.id == 0, "%" PRIx64 " has a child that its prefab or scene lacks",
                    root->handle.id);
             continue;
         }

@@ -30,6 +30,7 @@ void check_objects_destroyed(void);
 void on_init(const htch_spawn_event *event, void *user);
 
 /* spawns.c */
+bool binds_spawns(const teardown *ending);
 void call_spawn(void);
 void call_spawn_at(void);
 void call_spawn_many(void);
@@ -59,6 +60,12 @@ void call_private_pool(void);
 void call_set_json(void);
 void call_get_json(void);
 
+/* scenes.c */
+void call_scene_spawn(void);
+void finish_scene_reads(void);
+void check_scenes_completed(uint64_t before_update);
+void check_no_scene_is_late(void);
+
 /* saves.c */
 void call_save(void);
 
@@ -81,6 +88,7 @@ htch_status poll_after(double dt);
 
 /* manager.c */
 void create_assets(const htch_allocator *allocator);
+void wait_for_worker(void);
 void call_load(void);
 void call_sweep(void);
 void check_loads_completed(uint64_t before_update);

@@ -151,8 +151,10 @@ static void compare_family(family *owner, const census *counted, bool updated) {
             root_stats = stats;
         }
     }
-    EXPECT(root_stats.pending == counted->pending, "%s has %u pending, not %u", owner->key,
-           root_stats.pending, counted->pending);
+    /* [C3] [C4] Reserved entries are pending, and none outlasts its scene. */
+    EXPECT(root_stats.pending >= counted->pending &&
+               root_stats.pending <= counted->pending + unborn_entries(owner),
+           "%s has %u pending, not %u", owner->key, root_stats.pending, counted->pending);
     owner->has_leftovers &= !all_in_sight;
     compare_release(owner, &root_stats, in_use, updated);
     check_upkeep_is_done(owner, &root_stats, updated);
@@ -171,6 +173,8 @@ void compare_pools(bool updated) {
     }
     for (size_t i = 0; i < FAMILIES; i++) {
         family *owner = &model.families[i];
+        counted[i].requests += unborn_entries(owner);
+        follow_scene_opens(owner);
         if (updated || owner->step.touched || model.operations % 16 == i) {
             compare_family(owner, &counted[i], updated);
         }

@@ -75,6 +75,7 @@ static void tear_down(teardown asked) {
     teardown *ending = &model.teardowns[model.teardown_count++];
     *ending = asked;
     ending->running = true;
+    cancel_scenes(ending);
     size_t matched = 0;
     for (uint32_t i = 0; i < model.life_count; i++) {
         life *subject = model.lives[i];

@@ -19,6 +19,7 @@ static const call_kind kinds[] = {
     {.make = call_spawn_at, .weight = 120, .adds_lives = true},
     {.make = call_spawn_many, .weight = 50, .adds_lives = true},
     {.make = call_spawn_async, .weight = 100, .adds_lives = true},
+    {.make = call_scene_spawn, .weight = 20, .adds_lives = true},
     {.make = call_activate, .weight = 40},
     {.make = call_despawn, .weight = 160, .essential = true},
     {.make = call_discard, .weight = 20},

@@ -1,5 +1,9 @@
 /* The asset manager, whose own callbacks make calls on the world too. */
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
+#include <uv.h>
 
 #include "calls.h"
 #include "dice.h"
@@ -22,6 +26,7 @@ typedef struct load_request {
 static const char note_key[] = "note.txt";
 static load_request loads[MAX_LOADS];
 static double real_time;
+static atomic_bool has_reached_fence;
 
 /* Any budget is spent at once, so an update does the least that it may, the same in every run. */
 static double read_clock(void *user) {
@@ -78,6 +83,35 @@ static void on_dispose(void *user) {
     EXPECT(htch_is_loaded(model.assets, note_key), "[X1] an asset was freed before on_dispose");
 }
 
+static bool decode_fence(htch_decode *job, void *user) {
+    (void)job;
+    (void)user;
+    atomic_store(&has_reached_fence, true);
+    return true;
+}
+
+static void register_fences(void) {
+    const htch_type_desc desc = {.name = "fence",
+                                 .extensions = (const char *const[]){".fence", NULL},
+                                 .decode = decode_fence};
+    EXPECT_STATUS(htch_type_register(model.assets, &desc), BIT(HTCH_OK));
+}
+
+/* No other request can share a scene's read. But the only worker comes to a file of the lowest
+ * priority once it has read all the others. */
+void wait_for_worker(void) {
+    char key[32];
+    (void)snprintf(key, sizeof key, "%" PRIu64 ".fence", ++model.sequence);
+    atomic_store(&has_reached_fence, false);
+    EXPECT_STATUS(htch_put(model.assets, key, "", 0), BIT(HTCH_OK));
+    EXPECT_STATUS(htch_load_async(model.assets, key, &(htch_load_desc){.priority = -1}, NULL),
+                  BIT(HTCH_OK));
+    while (!atomic_load(&has_reached_fence)) {
+        uv_sleep(0);
+    }
+    EXPECT_STATUS(htch_load(model.assets, key, NULL), BIT(HTCH_OK));
+}
+
 void create_assets(const htch_allocator *allocator) {
     real_time = 0;
     memset(loads, 0, sizeof loads);
@@ -96,6 +130,7 @@ void create_assets(const htch_allocator *allocator) {
     };
     htch_asset note;
     EXPECT_STATUS(htch_assets_create(&desc, &model.assets), BIT(HTCH_OK));
+    register_fences();
     EXPECT_STATUS(htch_put(model.assets, note_key, "note", 4), BIT(HTCH_OK));
     EXPECT_STATUS(htch_load(model.assets, note_key, &note), BIT(HTCH_OK));
 }

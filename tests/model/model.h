@@ -15,6 +15,8 @@ enum {
     MAX_BATCH = 300,
     MAX_PREFABS = 32,
     MAX_OPENS = 16,
+    MAX_SCENES = 2,
+    MAX_ENTRIES = 20, /* more than an update reserves once its budget is spent */
     GRAVES = 256,
     KNOWN_IDLE = 16,
     POST_TICKETS = 256,
@@ -101,6 +103,8 @@ typedef struct family {
     bool has_leftovers;    /* objects of a released pool or an old version await their end */
     uint64_t create_failed_in; /* an update's number */
     uint32_t create_failures, failed_spawns;
+    bool may_be_opened_by_scene;
+    uint32_t scene_victims; /* recycled for a scene that has yet to complete */
     struct {
         bool touched, used, cleared, retimed;
         bool blurred; /* the contract allows more than one count of idle objects */
@@ -127,6 +131,7 @@ typedef struct life {
     uint64_t order, activated; /* readings of `sequence`, as are the next two */
     uint64_t despawn_order, named_by;
     uint32_t group;
+    uint32_t absent_nodes; /* the children that a scene left out */
     place local;
     const void *address;
     uint8_t mark;   /* written all over its components */
@@ -180,6 +185,31 @@ typedef struct open_request {
     bool cancelled;
 } open_request;
 
+typedef struct scene_entry {
+    family *family;
+    const struct scene_entry *parent;
+    uint32_t parent_node, absent_nodes;
+    uint32_t group, label, policy_changes;
+    place local;
+    double delay; /* its time_left or its auto_despawn; 0 for neither */
+    bool has_time_left, inactive;
+    htch_instance handle; /* none until it is met */
+} scene_entry;
+
+/* One call of htch_scene_spawn. */
+typedef struct scene {
+    htch_scene_desc desc;
+    scene_entry entries[MAX_ENTRIES];
+    uint32_t count;
+    htch_status fault_status; /* what one more, faulty entry must cause */
+    bool suits_any_version;   /* it names no child and no component */
+    bool awaits_completion, was_read, was_born;
+    bool is_cancelled, may_be_cancelled;
+    uint64_t update;
+    htch_asset prefabs[FAMILIES];
+    uint32_t create_failures[FAMILIES];
+} scene;
+
 /* What an episode is like. Odds are "one in", and 0 is never. */
 typedef struct profile {
     uint32_t crowd; /* above this many lives, spawns give way to despawns */
@@ -221,6 +251,7 @@ typedef struct world_model {
     teardown teardowns[64];
     uint32_t teardown_count;
     open_request opens[MAX_OPENS];
+    scene scenes[MAX_SCENES];
     uint64_t posts_made, posts_run;
     char post_tickets[POST_TICKETS]; /* their addresses tell posts apart */
 
@@ -259,6 +290,14 @@ void life_take_desc(life *root, const spawning *call, uint32_t index);
 void birth_of_tree(life *root);
 bool meet_spawned(spawning *call);
 void mark_activating(life *root);
+
+/* staging.c */
+uint32_t entries_of(const scene *request, const family *owner);
+uint32_t unborn_entries(const family *owner);
+void follow_scene_opens(family *owner);
+bool scene_matches(const scene *request, const teardown *ending);
+void cancel_scenes(const teardown *ending);
+bool meet_scene(void);
 
 /* observe.c */
 void observe(void);

@@ -178,7 +178,7 @@ void observe(void) {
     model.observations++;
     /* Victims first, then the instances that took their place. */
     observe_states();
-    if (model.spawning && meet_spawned(model.spawning)) {
+    if (model.spawning ? meet_spawned(model.spawning) : meet_scene()) {
         observe_states();
     }
 }

@@ -48,7 +48,9 @@ void maybe_ask_when_due(void) {
     if (!model.profile.polled) {
         return;
     }
-    if (promised <= elapsed || (atomic_load(&was_woken) && one_in(2))) {
+    /* The dice roll whatever the worker has done so far, or a seed would not replay. */
+    const bool heeds_wake = one_in(2);
+    if (promised <= elapsed || (atomic_load(&was_woken) && heeds_wake)) {
         ask_when_due();
     }
     if (one_in(100)) {

@@ -117,6 +117,9 @@ void call_open(void) {
 /* [P2] */
 void call_close(void) {
     family *owner = any_observed_family();
+    if (owner->may_be_opened_by_scene) {
+        return; /* The model could not tell whether this is the last close. */
+    }
     CALL("close %s", owner->key);
     const htch_status status = htch_pool_close(model.world, owner->pools[0].id);
     if (model.shutting_down) {
@@ -185,15 +188,17 @@ void call_clear(void) {
 void call_release_unused(void) {
     CALL("release_unused");
     size_t counting = 0;
+    size_t unsure = 0;
     for (size_t i = 0; i < FAMILIES; i++) {
         family *owner = &model.families[i];
         observe_pool(owner);
         owner->may_release = !isinf(policy_of(owner).memory_release_ttl);
         counting += owner->may_release && owner->loaded && owner->unused;
+        unsure += owner->may_be_opened_by_scene;
     }
     const size_t released = htch_release_unused(model.world);
-    EXPECT(released == counting || model.depth > 0, "%zu pools were released, not %zu", released,
-           counting);
+    EXPECT((released >= counting && released <= counting + unsure) || model.depth > 0,
+           "%zu pools were released, not %zu", released, counting);
     for (size_t i = 0; i < FAMILIES; i++) {
         family *owner = &model.families[i];
         const bool was_due = owner->may_release && owner->unused && model.depth == 0;

@@ -61,7 +61,7 @@ bool has_requests(const family *owner) {
             return true;
         }
     }
-    return false;
+    return owner->may_be_opened_by_scene;
 }
 
 static bool is_in_use(const family *owner) {
@@ -79,7 +79,8 @@ static void check_release(const family *owner) {
     const double ttl = policy_of(owner).memory_release_ttl;
     const bool has_countdown = owner->unused && !owner->step.used && !isinf(owner->release_at);
     const double due = has_countdown ? owner->release_at : model.now + ttl;
-    const bool expired = model.updating && (due <= model.now + TIMER_SLACK || owner->step.retimed);
+    const bool is_due_unknown = owner->step.retimed || owner->may_be_opened_by_scene;
+    const bool expired = model.updating && (due <= model.now + TIMER_SLACK || is_due_unknown);
     const bool pressed = model.profile.tight_memory && !isinf(ttl);
     EXPECT(expired || pressed || owner->may_release, "[R1] %s was released %g s early", owner->key,
            due - model.now);
@@ -127,6 +128,9 @@ void observe_pool(family *owner) {
         EXPECT(stats.live + stats.pending <= policy_of(owner).max || !stats.loaded,
                "[P3] %s admitted too many spawns", owner->key);
     }
+    if (!owner->loaded && owner->may_be_opened_by_scene) {
+        owner->asked = source_of(owner);
+    }
 }
 
 /* [S2] */
@@ -142,6 +146,10 @@ void pool_was_used(family *owner, double ttl) {
 void compare_release(family *owner, const htch_pool_stats *stats, bool in_use, bool updated) {
     if (!owner->loaded || in_use) {
         EXPECT(isinf(stats->release_in), "[R1] %s counts down while in use", owner->key);
+        owner->unused = false;
+        return;
+    }
+    if (owner->may_be_opened_by_scene) {
         owner->unused = false;
         return;
     }

@@ -1,18 +1,12 @@
 #include "prefabs.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "calls.h"
 #include "dice.h"
+#include "json_text.h"
 #include "report.h"
 #include "support/zip_builder.h"
-
-typedef struct text {
-    char letters[2048];
-    size_t size;
-} text;
 
 static prefab versions[MAX_PREFABS];
 static uint32_t version_count;
@@ -79,24 +73,6 @@ static const prefab *any_prefab(family *owner, bool broken) {
     }
     owner->has_children |= is_tree;
     return made;
-}
-
-PRINTF_LIKE(2, 3) static void append(text *json, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    const size_t space = sizeof json->letters - json->size;
-    const int size = vsnprintf(json->letters + json->size, space, format, arguments);
-    va_end(arguments);
-    EXPECT(size >= 0 && (size_t)size < space, "a prefab is too long for the test");
-    json->size += (size_t)size;
-}
-
-static void append_time(text *json, const char *name, double time) {
-    if (isinf(time)) {
-        append(json, "\"%s\": \"never\", ", name);
-    } else if (time != 0) {
-        append(json, "\"%s\": %.17g, ", name, time);
-    }
 }
 
 static void append_policy(text *json, const htch_policy *policy) {
@@ -178,12 +154,16 @@ void prefabs_free(void) {
 
 /* The workers' timing must not decide in which update a load ends, or a seed would not replay. So
  * reads are finished before an update, and none starts where that same update could finish it. */
+bool is_time_for_reads(void) {
+    return !model.waiting && !model.in_manager && !(model.updating && model.hook_depth > 0);
+}
+
 bool may_start_read(family *owner) {
     observe_pool(owner);
     if (model.shutting_down || owner->loaded || htch_is_loaded(model.assets, owner->key)) {
         return true;
     }
-    if (model.waiting || model.in_manager || (model.updating && model.hook_depth > 0)) {
+    if (!is_time_for_reads()) {
         return false;
     }
     owner->is_being_read = true;
@@ -201,11 +181,22 @@ void finish_reads(void) {
     }
 }
 
+/* [C3] A scene that has begun to reserve objects must start again after a reload. */
+static bool do_scenes_allow_change(const family *owner) {
+    bool allows = !owner->may_be_opened_by_scene || (model.profile.watch && owner->loaded);
+    for (size_t i = 0; i < MAX_SCENES; i++) {
+        const scene *request = &model.scenes[i];
+        allows &= !request->awaits_completion || request->suits_any_version ||
+                  entries_of(request, owner) == 0;
+    }
+    return allows;
+}
+
 /* A change during a load could go either way, with the timing of the workers. */
 static bool can_change(family *owner) {
     observe_pool(owner);
     return !owner->asked && !owner->is_being_read && !model.shutting_down &&
-           !(model.profile.watch && model.depth > 0);
+           !(model.profile.watch && model.depth > 0) && do_scenes_allow_change(owner);
 }
 
 /* [A10] */

@@ -19,6 +19,7 @@ htch_policy any_policy(void);
 
 void prefabs_mount(void);
 void prefabs_free(void);
+bool is_time_for_reads(void);
 bool may_start_read(family *owner);
 void finish_reads(void);
 void pool_was_reloaded(family *owner);

@@ -27,7 +27,7 @@ static uint32_t excess(uint64_t wanted, uint32_t max) {
 
 /* Objects that no live or pending instance has, and that may not be idle either. */
 uint32_t objects_in_passing(const family *owner) {
-    uint32_t count = 0;
+    uint32_t count = unborn_entries(owner);
     for (uint32_t i = 0; i < model.life_count; i++) {
         const life *other = model.lives[i];
         count += is_root_of(other, owner) && other->state == HTCH_DEAD &&
@@ -39,12 +39,17 @@ uint32_t objects_in_passing(const family *owner) {
     return count;
 }
 
+static bool may_scene_recycle(const family *owner) {
+    return model.updating && unborn_entries(owner) > 0 &&
+           policy_of(owner).when_full == HTCH_WHEN_FULL_RECYCLE;
+}
+
 static bool is_recycling(const family *owner) {
     const spawning *call = model.spawning;
     while (call && !(call->family == owner && call->may_recycle && !call->was_met)) {
         call = call->outer;
     }
-    return call != NULL;
+    return call != NULL || (may_scene_recycle(owner) && model.hook_depth > 0);
 }
 
 uint32_t objects_in_use(const family *owner) {
@@ -92,11 +97,34 @@ static spawning *recycler_of(const life *victim) {
 }
 
 bool may_be_recycled(const life *victim) {
-    return recycler_of(victim) != NULL;
+    return recycler_of(victim) != NULL || (victim->node == 0 && may_scene_recycle(victim->family));
+}
+
+static void check_none_passed_over(const life *victim, const life *parent) {
+    for (uint32_t i = 0; i < model.life_count; i++) {
+        const life *other = model.lives[i];
+        const bool passed_over = is_root_of(other, victim->family) &&
+                                 other->order < victim->order && is_sure_victim(other, parent);
+        EXPECT(!passed_over, "[P4] %" PRIx64 " was recycled before %" PRIx64, victim->handle.id,
+               other->handle.id);
+    }
+}
+
+/* [C3] A scene's victims all end before any hook runs, so they are all still in passing. */
+static void check_victim_of_scene(const life *victim) {
+    family *owner = victim->family;
+    const uint64_t wanted = (uint64_t)objects_in_use(owner) + objects_in_passing(owner);
+    EXPECT(++owner->scene_victims <= excess(wanted, policy_of(owner).max),
+           "[P4] %" PRIx64 " is a victim too many", victim->handle.id);
+    check_none_passed_over(victim, NULL);
 }
 
 void check_victim(const life *victim) {
     spawning *call = recycler_of(victim);
+    if (!call) {
+        check_victim_of_scene(victim);
+        return;
+    }
     const uint64_t id = victim->handle.id;
     EXPECT(call->victims_allowed > 0, "[P4] %" PRIx64 " is a victim too many", id);
     call->victims_allowed--;
@@ -105,11 +133,5 @@ void check_victim(const life *victim) {
         return; /* An earlier victim's hooks have changed who is eligible. */
     }
     EXPECT(!life_descends_from(call->parent, victim), "[P4] ancestor %" PRIx64 " recycled", id);
-    for (uint32_t i = 0; i < model.life_count; i++) {
-        const life *other = model.lives[i];
-        const bool passed_over = is_root_of(other, victim->family) &&
-                                 other->order < victim->order &&
-                                 is_sure_victim(other, call->parent);
-        EXPECT(!passed_over, "[P4] %" PRIx64 " was recycled before %" PRIx64, id, other->handle.id);
-    }
+    check_none_passed_over(victim, call->parent);
 }

@@ -30,9 +30,10 @@ static void choose_desc(spawning *call) {
 }
 
 /* A teardown that a hook called has returned, but still binds the hooks of those that it ends. */
-static bool is_ending_hook(const teardown *ending) {
+bool binds_spawns(const teardown *ending) {
     const life *hooked = model.hooked;
-    return hooked && hooked->teardown == ending && hooked->reasons == BIT(HTCH_REASON_TEARDOWN);
+    return ending->running ||
+           (hooked && hooked->teardown == ending && hooked->reasons == BIT(HTCH_REASON_TEARDOWN));
 }
 
 /* [D7] Returns the statuses that teardowns permit, and adds those that they force. */
@@ -45,7 +46,7 @@ static uint32_t teardown_statuses(const spawning *call, uint32_t *errors) {
         if (matches || (ending->pool && ending->pool->family == call->family)) {
             possible |= BIT(HTCH_CANCELLED);
         }
-        if (matches && (ending->running || is_ending_hook(ending))) {
+        if (matches && binds_spawns(ending)) {
             *errors |= BIT(HTCH_CANCELLED);
         }
     }

@@ -55,6 +55,7 @@ void check_requests_completed(uint64_t before_update) {
         EXPECT(!model.opens[i].family || model.opens[i].claim.update >= before_update,
                "[G2] an open of %s did not complete", model.opens[i].family->key);
     }
+    check_scenes_completed(before_update);
 }
 
 /* [G12] */
@@ -108,6 +109,7 @@ static htch_status update_or_poll(double dt) {
 
 static void advance(double dt, bool waits) {
     finish_reads();
+    finish_scene_reads();
     mark_due_requests();
     const uint64_t posts_due = model.posts_made;
     model.now += dt;
@@ -121,6 +123,7 @@ static void advance(double dt, bool waits) {
         check_loads_completed(model.updates);
     } else {
         check_nothing_is_late();
+        check_no_scene_is_late();
         EXPECT(model.posts_run == posts_due, "[G12] a post did not run in the next update");
     }
     for (size_t i = 0; i < FAMILIES; i++) {
