@@ -195,6 +195,15 @@ HTCH_API htch_status htch_load(htch_assets *assets, const char *key, htch_asset 
  * Call from: top level, a callback or a resource hook. */
 HTCH_API bool htch_is_loaded(htch_assets *assets, const char *key);
 
+/** Returns the asset that a load of `key` would give at once, or none. It loads nothing and adds no
+ * reference. Call from: top level, a callback or a resource hook. */
+HTCH_API htch_asset htch_asset_find(htch_assets *assets, const char *key);
+
+/** Writes at most `capacity` of the assets that the stats count as loaded, the earliest first, and
+ * returns how many there are. It adds no reference. With a capacity of 0, `out` may be NULL.
+ * Call from: top level, a callback or a resource hook. */
+HTCH_API size_t htch_assets_loaded(htch_assets *assets, htch_asset *out, size_t capacity);
+
 /** Adds a reference that the game must release, or returns HTCH_STALE.
  * Call from: top level, a callback or a resource hook. */
 HTCH_API htch_status htch_asset_retain(htch_assets *assets, htch_asset asset);

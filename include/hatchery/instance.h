@@ -129,6 +129,10 @@ HTCH_API htch_state htch_get_state(htch_world *world, htch_instance instance);
  * Call from: top level, a callback or a resource hook. */
 HTCH_API htch_pool htch_get_pool(htch_world *world, htch_instance instance);
 
+/** Returns an instance's group; 0 if it has none, is pending or has ended.
+ * Call from: top level, a callback or a resource hook. */
+HTCH_API uint32_t htch_get_group(htch_world *world, htch_instance instance);
+
 /** Returns the time until an instance's timer fires: HTCH_FOREVER if none runs, and 0 if the handle
  * is not live. Call from: top level, a callback or a resource hook. */
 HTCH_API double htch_get_time_left(htch_world *world, htch_instance instance);
@@ -149,6 +153,12 @@ HTCH_API htch_instance htch_get_parent(htch_world *world, htch_instance instance
 /** Returns the child of that name in the instance's prefab, or none once it has ended or been
  * detached. "turret/barrel" goes deeper. Call from: top level, a callback or a resource hook. */
 HTCH_API htch_instance htch_get_child(htch_world *world, htch_instance instance, const char *name);
+
+/** Writes at most `capacity` of an instance's live children, its prefab's and any others, in the
+ * order attached, and returns how many there are. With a capacity of 0, `out` may be NULL.
+ * Call from: top level, a callback or a resource hook. */
+HTCH_API size_t htch_get_children(htch_world *world, htch_instance instance, htch_instance *out,
+                                  size_t capacity);
 
 /** Attaches an instance to `parent`, or detaches it for none, and keeps its global transform.
  * Returns HTCH_INVALID for a cycle or a parent of zero scale.

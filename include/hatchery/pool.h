@@ -37,6 +37,16 @@ HTCH_API htch_pool htch_pool_of(htch_world *world, const char *key);
  * Call from: top level, a callback or a resource hook. */
 HTCH_API const char *htch_pool_key(htch_world *world, htch_pool pool);
 
+/** Writes at most `capacity` of the world's pools, loaded or not, in the order of their ids, and
+ * returns how many there are. The private pools of prefabs' children are left out. With a capacity
+ * of 0, `out` may be NULL. Call from: top level, a callback or a resource hook. */
+HTCH_API size_t htch_world_pools(htch_world *world, htch_pool *out, size_t capacity);
+
+/** Does the same for a pool's live instances, active or not, in no particular order. A bad id gives
+ * 0. Call from: top level, a callback or a resource hook. */
+HTCH_API size_t htch_pool_instances(htch_world *world, htch_pool pool, htch_instance *out,
+                                    size_t capacity);
+
 /** Replaces the settings given by an earlier call; NULL removes them. Lowering `max` despawns
  * nothing. Returns HTCH_INVALID for a negative time. Call from: top level or a callback. */
 HTCH_API htch_status htch_pool_set_policy(htch_world *world, htch_pool pool,

@@ -9,6 +9,7 @@ target_sources(hatchery_objects PRIVATE
     handles.c
     host_loop.c
     inspect.c
+    listing.c
     loader.c
     manager.c
     mounts.c

@@ -308,9 +308,12 @@ static void free_assets(htch_assets *assets) {
     assets->phase = PHASE_FREEING;
     discard_results(assets);
     htch__free_unheld(assets);
-    while (!htch__list_is_empty(loaded)) {
+    /* Each goes to the front, and not off the list, which an unload hook may ask for. */
+    for (size_t left = assets->cache.loaded_count; left > 0 && !htch__list_is_empty(loaded);
+         left--) {
         asset_entry *entry = CONTAINER_OF(loaded->previous, asset_entry, loaded_link);
         htch__list_remove(&entry->loaded_link);
+        htch__list_push(loaded->next, &entry->loaded_link);
         if (entry->game_holds > 0) {
             take_from_game(entry);
             htch__free_unheld(assets);

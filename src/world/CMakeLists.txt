@@ -11,6 +11,7 @@ target_sources(hatchery_objects PRIVATE
     jobs.c
     lifetime.c
     linked_opens.c
+    listing.c
     loading.c
     patch.c
     poll.c

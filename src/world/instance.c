@@ -1,5 +1,6 @@
 /* What a game asks of one instance: its data, its state, and another parent. */
 #include "base/error.h"
+#include "world/groups.h"
 #include "world/hierarchy.h"
 #include "world/observers.h"
 #include "world/teardown.h"
@@ -45,6 +46,11 @@ htch_transform *htch_get_transform(htch_world *world, htch_instance instance) {
 htch_pool htch_get_pool(htch_world *world, htch_instance instance) {
     const slot_ref slot = htch__instance_read_slowly(world, instance, __func__);
     return slot.page != NULL ? slot.page->store->pool->id : (htch_pool){0};
+}
+
+uint32_t htch_get_group(htch_world *world, htch_instance instance) {
+    const slot_ref slot = htch__instance_read_slowly(world, instance, __func__);
+    return slot.page != NULL ? htch__slot_group(world, slot) : 0;
 }
 
 htch_state htch_get_state(htch_world *world, htch_instance instance) {

@@ -20,7 +20,8 @@ static void assert_gives_nothing(htch_world *world, htch_instance instance) {
         htch_get_state(world, instance) == HTCH_DEAD &&
         htch_get(world, instance, game.body) == NULL &&
         htch_get_transform(world, instance) == NULL && htch_get_pool(world, instance).id == 0 &&
-        htch_get_parent(world, instance).id == 0 &&
+        htch_get_parent(world, instance).id == 0 && htch_get_group(world, instance) == 0 &&
+        htch_get_children(world, instance, NULL, 0) == 0 &&
         htch_get_child(world, instance, "gun").id == 0 &&
         htch_get_time_left(world, instance) == 0 && htch_despawn_many(world, &instance, 1) == 0;
     if (!gives_nothing) {
@@ -58,6 +59,10 @@ static void assert_pool_refused(htch_world *world, htch_pool pool, const char *w
     ck_assert_ptr_null(htch_pool_key(world, pool));
     ck_assert_uint_eq(htch_despawn_pool(world, pool), 0);
     ck_assert(!htch_pool_get_stats(world, pool).loaded);
+    ck_assert_uint_eq(htch_pool_instances(world, pool, &instance, 1), 0);
+    htch_pool_counters counters = {.loads = 1};
+    assert_refused(htch_pool_get_counters(world, pool, &counters), word);
+    ck_assert_uint_eq(counters.loads, 0);
 }
 
 /* [G5] A NULL world is refused by every call. */
@@ -72,6 +77,8 @@ START_TEST(a_null_world_is_refused) {
     assert_refused(htch_component_register(NULL, &(htch_component_desc){.name = "x"}, NULL),
                    "world");
     assert_refused(htch_world_destroy(NULL), "world");
+    assert_refused(htch_world_reset_counters(NULL), "world");
+    ck_assert_uint_eq(htch_world_pools(NULL, NULL, 0), 0);
     ck_assert_uint_eq(htch_pool_of(NULL, "ship.prefab").id, 0);
     ck_assert_ptr_null(htch_world_assets(NULL));
     ck_assert_double_le(htch_progress(NULL), 1);
@@ -92,6 +99,8 @@ START_TEST(other_nulls_are_refused) {
     assert_refused(htch_get_global_transform(game.world, ship, NULL), "transform");
     assert_status(htch_component_register(game.world, NULL, NULL), HTCH_INVALID);
     ck_assert_uint_eq(htch_despawn_many(game.world, NULL, 3), 0);
+    assert_refused(htch_pool_get_counters(game.world, htch_get_pool(game.world, ship), NULL),
+                   "NULL");
     ck_assert_ptr_null(htch_hook_sibling(NULL, game.body));
     assert_state(ship, HTCH_ACTIVE);
 }

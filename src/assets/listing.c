@@ -1,0 +1,26 @@
+/* The calls that tell which assets are loaded. */
+#include "base/listing.h"
+
+#include "assets/entry.h"
+#include "assets/state.h"
+
+size_t htch_assets_loaded(htch_assets *assets, htch_asset *out, size_t capacity) {
+    if (htch__assets_admit(assets, CALL_READ, __func__) != HTCH_OK ||
+        !htch__listing_has_array(out, capacity, __func__)) {
+        return 0;
+    }
+    htch__assets_lock(assets);
+    const list_node *loaded = &assets->cache.loaded;
+    size_t written = 0;
+    for (list_node *node = loaded->next; node != loaded && written < capacity; node = node->next) {
+        out[written++] = CONTAINER_OF(node, asset_entry, loaded_link)->handle;
+    }
+    const size_t count = assets->cache.loaded_count;
+    htch__assets_unlock(assets);
+    return count;
+}
+
+htch_asset htch_asset_find(htch_assets *assets, const char *key) {
+    const htch_status status = htch__assets_admit(assets, CALL_READ, __func__);
+    return status == HTCH_OK ? htch__assets_find(assets, key) : (htch_asset){0};
+}
