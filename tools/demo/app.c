@@ -92,8 +92,7 @@ static void draw_field(demo_app *app, float loaded) {
         hud_draw(&app->screen, &app->game);
     }
     if (!app->hides_pools) {
-        pool_table_refresh(&app->pools);
-        overlay_draw(&app->screen, &app->pools, &app->times);
+        overlay_draw(&app->screen, app->game.world, &app->times);
     }
     SDL_RenderFlush(renderer);
 }
@@ -171,7 +170,6 @@ static void run_frame(demo_app *app) {
 bool app_run(demo_app *app) {
     game_state *game = &app->game;
     app->frame_start = SDL_GetPerformanceCounter();
-    pool_table_open(&app->pools, game->world);
     load(app);
     if (app->options.host && app->screen.window == NULL && !game->has_failed) {
         await_spectator(app);

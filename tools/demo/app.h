@@ -13,7 +13,6 @@ typedef struct demo_app {
     demo_screen screen;
     game_state game;
     demo_network *network;
-    pool_table pools;
     frame_times times;
     bool hides_pools, is_done;
     uint64_t frame_start;

@@ -3,6 +3,7 @@
 
 #include "app.h"
 #include "play.h"
+#include "pool_table.h"
 #include "screenshot.h"
 
 static bool complain(const char *why) {
@@ -33,8 +34,7 @@ static bool report(demo_app *app) {
     const match *state = &app->game.match;
     printf("%zu frames: wave %d, score %u, ships %d\n\n", app->times.count, state->wave_number,
            state->score, state->lives);
-    pool_table_refresh(&app->pools);
-    pool_table_print(&app->pools);
+    pool_table_print(app->game.world);
     if (app->options.screenshot == NULL) {
         return true;
     }

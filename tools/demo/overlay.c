@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "game.h"
+#include "pool_table.h"
 #include "text.h"
 
 #define LEFT (FIELD_WIDTH + 16.0f)
@@ -80,7 +81,7 @@ static void draw_pools(const demo_screen *screen, const pool_table *table) {
         all.spawned += row->stats.spawned;
         all.created += row->stats.created;
         all.bytes += row->stats.bytes;
-        if (pool_row_is_used(row) && y < ROWS_BOTTOM) {
+        if (y < ROWS_BOTTOM) {
             draw_row(screen, row, y);
             y += ROW_HEIGHT;
         }
@@ -149,11 +150,12 @@ static void draw_graph(const demo_screen *screen, const frame_times *times) {
     }
 }
 
-void overlay_draw(const demo_screen *screen, const pool_table *table, const frame_times *times) {
+void overlay_draw(const demo_screen *screen, htch_world *world, const frame_times *times) {
     const SDL_FRect panel = {FIELD_WIDTH, 0, SCREEN_WIDTH - FIELD_WIDTH, SCREEN_HEIGHT};
     screen_fill(screen, panel, (SDL_Color){11, 14, 28, 255});
     screen_fill(screen, (SDL_FRect){FIELD_WIDTH, 0, 1, SCREEN_HEIGHT}, COLOR_FAINT);
-    draw_heading(screen, table->world);
-    draw_pools(screen, table);
+    draw_heading(screen, world);
+    const pool_table table = pool_table_of(world);
+    draw_pools(screen, &table);
     draw_graph(screen, times);
 }

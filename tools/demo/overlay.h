@@ -2,7 +2,6 @@
 #ifndef DEMO_OVERLAY_H
 #define DEMO_OVERLAY_H
 
-#include "pool_table.h"
 #include "screen.h"
 
 #define FRAME_HISTORY 174
@@ -20,6 +19,6 @@ typedef struct frame_times {
 } frame_times;
 
 void frame_times_add(frame_times *times, const float parts[PART_COUNT]);
-void overlay_draw(const demo_screen *screen, const pool_table *table, const frame_times *times);
+void overlay_draw(const demo_screen *screen, htch_world *world, const frame_times *times);
 
 #endif

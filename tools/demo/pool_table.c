@@ -2,38 +2,38 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* A mod chooses the name, so only plain ASCII is kept of it. */
-static void name_row(pool_row *row, const char *key) {
-    const char *name = strrchr(key, '/') + 1;
-    for (size_t i = 0; i + 1 < sizeof row->name && name[i] != '.'; i++) {
+static void name_row(pool_row *row) {
+    const char *slash = strrchr(row->key, '/');
+    const char *name = slash != NULL ? slash + 1 : row->key;
+    const size_t length = strcspn(name, ".");
+    for (size_t i = 0; i + 1 < sizeof row->name && i < length; i++) {
         const bool is_plain = name[i] >= ' ' && name[i] <= '~';
         row->name[i] = (char)(is_plain ? name[i] : '?');
     }
 }
 
-static bool add_row(const char *key, void *user) {
-    pool_table *table = user;
-    pool_row *row = &table->rows[table->count++];
-    row->pool = htch_pool_of(table->world, key);
-    name_row(row, key);
-    return table->count < MAX_POOL_ROWS;
+static int by_key(const void *left, const void *right) {
+    return strcmp(((const pool_row *)left)->key, ((const pool_row *)right)->key);
 }
 
-void pool_table_open(pool_table *table, htch_world *world) {
-    *table = (pool_table){.world = world};
-    htch_list(htch_world_assets(world), "shooter/**/*.prefab", add_row, table);
-}
-
-void pool_table_refresh(pool_table *table) {
-    for (size_t i = 0; i < table->count; i++) {
-        table->rows[i].stats = htch_pool_get_stats(table->world, table->rows[i].pool);
+pool_table pool_table_of(htch_world *world) {
+    htch_pool pools[MAX_POOL_ROWS];
+    const size_t count = htch_world_pools(world, pools, MAX_POOL_ROWS);
+    pool_table table = {0};
+    for (size_t i = 0; i < count && i < MAX_POOL_ROWS; i++) {
+        const htch_pool_stats stats = htch_pool_get_stats(world, pools[i]);
+        if (stats.loaded || stats.created > 0) {
+            pool_row *row = &table.rows[table.count++];
+            *row = (pool_row){.key = htch_pool_key(world, pools[i]), .stats = stats};
+            name_row(row);
+        }
     }
-}
-
-bool pool_row_is_used(const pool_row *row) {
-    return row->stats.loaded || row->stats.created > 0;
+    qsort(table.rows, table.count, sizeof *table.rows, by_key);
+    return table;
 }
 
 static void print_row(const pool_row *row) {
@@ -46,11 +46,10 @@ static void print_row(const pool_row *row) {
     puts(stats->loaded ? "" : "  released");
 }
 
-void pool_table_print(const pool_table *table) {
+void pool_table_print(htch_world *world) {
+    const pool_table table = pool_table_of(world);
     puts("pool          live  idle  peak  spawned  created     KiB  release");
-    for (size_t i = 0; i < table->count; i++) {
-        if (pool_row_is_used(&table->rows[i])) {
-            print_row(&table->rows[i]);
-        }
+    for (size_t i = 0; i < table.count; i++) {
+        print_row(&table.rows[i]);
     }
 }

@@ -7,22 +7,18 @@
 #define MAX_POOL_ROWS 64
 
 typedef struct pool_row {
-    htch_pool pool;
+    const char *key;
     char name[12];
     htch_pool_stats stats;
 } pool_row;
 
 typedef struct pool_table {
-    htch_world *world;
     pool_row rows[MAX_POOL_ROWS];
     size_t count;
 } pool_table;
 
-/* Gives each prefab under shooter/, a mod's too, a row. */
-void pool_table_open(pool_table *table, htch_world *world);
-void pool_table_refresh(pool_table *table);
-/* False for a base, and for a pool that has not been needed yet. */
-bool pool_row_is_used(const pool_row *row);
-void pool_table_print(const pool_table *table);
+/* Gives a row to each pool that has been needed, a mod's too, in the order of their keys. */
+pool_table pool_table_of(htch_world *world);
+void pool_table_print(htch_world *world);
 
 #endif
