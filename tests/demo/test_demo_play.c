@@ -62,6 +62,24 @@ START_TEST(the_match_goes_on_after_each_quick_load) {
 }
 END_TEST
 
+#define SAVE_AND_LOAD "--frames", "710", "--press", "600:F5", "--press", "700:F9"
+
+START_TEST(keys_do_not_disturb_a_quick_load) {
+    static const char *const presses[] = {"700:Return", "700:Space", "700:F5", "700:F9"};
+    char *undisturbed = strdup(RUN_DEMO(0, SAVE_AND_LOAD)->out);
+    ck_assert_int_gt(number_after(undisturbed, "score "), 0);
+    ck_assert_str_eq(RUN_DEMO(0, SAVE_AND_LOAD, "--press", presses[_i])->out, undisturbed);
+    free(undisturbed);
+}
+END_TEST
+
+START_TEST(enter_starts_a_match_once_a_quick_load_is_over) {
+    const tool_result *result = RUN_DEMO(0, SAVE_AND_LOAD, "--press", "705:Return");
+    ck_assert_int_eq(number_after(result->out, "score "), 0);
+    ck_assert_int_eq(pool_in(result->out, "player").live, 1);
+}
+END_TEST
+
 /* [A1] */
 START_TEST(the_mod_fires_three_green_shots_for_each_blue_one) {
     const tool_result *result = RUN_DEMO(0, "--frames", "40", "--screenshot", "plain.png");
@@ -112,6 +130,7 @@ START_TEST(wrong_usage_is_refused) {
     assert_mentions(RUN_DEMO(2, "--fames", "1")->err, "--fames is not an option");
     assert_mentions(RUN_DEMO(2, "--frames", "0")->err, "--frames takes a whole number");
     assert_mentions(RUN_DEMO(2, "--port", "65536")->err, "--port takes a whole number");
+    assert_mentions(RUN_DEMO(2, "--press", "1:Retrun")->err, "--press takes a frame");
     assert_mentions(RUN_DEMO(2, "--mod")->err, "--mod needs a value");
     assert_mentions(RUN_DEMO(2, "--screenshot", "a.png")->err, "needs --frames");
     assert_mentions(RUN_DEMO(2, "--host", "--join")->err, "cannot go with --join");
@@ -122,6 +141,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, it_plays_every_wave_from_few_objects);
     tcase_add_test(tests, two_runs_are_the_same);
     tcase_add_test(tests, the_match_goes_on_after_each_quick_load);
+    tcase_add_loop_test(tests, keys_do_not_disturb_a_quick_load, 0, 4);
+    tcase_add_test(tests, enter_starts_a_match_once_a_quick_load_is_over);
     tcase_add_test(tests, the_mod_fires_three_green_shots_for_each_blue_one);
     tcase_add_test(tests, watch_survives_a_broken_edit_and_takes_the_mended_one);
     tcase_add_test(tests, what_cannot_be_played_is_named);

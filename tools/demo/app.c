@@ -44,7 +44,9 @@ static float next_frame(demo_app *app) {
 
 static void press(demo_app *app, SDL_Keycode key) {
     game_state *game = &app->game;
-    const bool is_in_charge = !game->is_spectator && game->scoreboard.id != 0;
+    /* During a quick-load, `game->match` is still that of the match which has just ended. */
+    const bool is_in_charge =
+        !game->is_spectator && game->scoreboard.id != 0 && !game->is_loading_save;
     const bool starts = (key == SDLK_SPACE && game->match.is_demo) ||
                         (key == SDLK_RETURN && (game->match.is_demo || game->match.lives <= 0));
     if (key == SDLK_ESCAPE) {
@@ -132,16 +134,25 @@ static void await_spectator(demo_app *app) {
     }
 }
 
-static void run_frame(demo_app *app) {
-    game_state *game = &app->game;
-    const float dt = next_frame(app);
-    float parts[PART_COUNT] = {0};
-    read_input(app);
+static void press_for_options(demo_app *app) {
     const size_t interval = (size_t)app->options.quick_load_interval;
     if (interval > 0 && app->times.count % interval == interval - 1) {
         press(app, SDLK_F5);
         press(app, SDLK_F9);
     }
+    for (int i = 0; i < app->options.press_count; i++) {
+        if ((size_t)app->options.presses[i].frame == app->times.count + 1) {
+            press(app, app->options.presses[i].key);
+        }
+    }
+}
+
+static void run_frame(demo_app *app) {
+    game_state *game = &app->game;
+    const float dt = next_frame(app);
+    float parts[PART_COUNT] = {0};
+    read_input(app);
+    press_for_options(app);
     app->is_done |= !network_receive(app->network);
     if (!is_real_time(app) && htch_progress(game->world) < 1) {
         htch_wait(game->world, HTCH_FOREVER); /* so that every run is the same */

@@ -18,6 +18,7 @@ const char options_usage[] =
     "  --frames N         play N frames by itself with no display, and print the pools\n"
     "  --screenshot FILE  with --frames, save the last frame as a PNG\n"
     "  --quick-load N     quick-save and quick-load every N frames\n"
+    "  --press N:KEY      press a key, such as F5 or Return, in frame N; may be repeated\n"
     "  --host             let others watch this game\n"
     "  --join             watch a host's game\n"
     "  --address ADDRESS  to listen on or to join (default 127.0.0.1)\n"
@@ -47,6 +48,18 @@ static bool *find_switch(demo_options *options, const char *name) {
     return NULL;
 }
 
+static bool read_press(demo_options *options, const char *name, const char *value) {
+    if (options->press_count == MAX_PRESSES) {
+        return refuse(name, "can be given 16 times at most");
+    }
+    char *end = NULL;
+    const long frame = strtol(value, &end, 10);
+    const SDL_Keycode key = *end == ':' ? SDL_GetKeyFromName(end + 1) : SDLK_UNKNOWN;
+    options->presses[options->press_count++] = (key_press){frame, key};
+    return (frame >= 1 && key != SDLK_UNKNOWN) ||
+           refuse(name, "takes a frame from 1 and a key, such as 60:F5");
+}
+
 static bool read_value(demo_options *options, const char *name, const char *value) {
     long port = 0;
     if (strcmp(name, "--frames") == 0) {
@@ -56,6 +69,9 @@ static bool read_value(demo_options *options, const char *name, const char *valu
     if (strcmp(name, "--quick-load") == 0) {
         return read_number(value, 1, MAX_FRAMES, &options->quick_load_interval) ||
                refuse(name, "takes a whole number from 1 to 100000000");
+    }
+    if (strcmp(name, "--press") == 0) {
+        return read_press(options, name, value);
     }
     if (strcmp(name, "--port") == 0) {
         const bool is_valid = read_number(value, 0, UINT16_MAX, &port);

@@ -2,10 +2,17 @@
 #ifndef DEMO_OPTIONS_H
 #define DEMO_OPTIONS_H
 
+#include <SDL.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 #define MAX_MODS 16
+#define MAX_PRESSES 16
+
+typedef struct key_press {
+    long frame;
+    SDL_Keycode key;
+} key_press;
 
 typedef struct demo_options {
     const char *mods[MAX_MODS];
@@ -15,6 +22,8 @@ typedef struct demo_options {
     uint16_t port;
     long frames;              /* 0 plays in a window */
     long quick_load_interval; /* in frames; 0 is never */
+    key_press presses[MAX_PRESSES];
+    int press_count;
     const char *screenshot;
 } demo_options;
 

@@ -32,9 +32,6 @@ static void save_match(game_state *game) {
 }
 
 void quick_save(game_state *game) {
-    if (game->is_loading_save) {
-        return;
-    }
     const htch_instance holder =
         game_launch(game, htch_pool_of(game->world, BOOKMARK_KEY), (pose){0}, MATCH_GROUP);
     match *score = htch_get(game->world, holder, game->ids.match);
@@ -72,7 +69,7 @@ static void on_loaded(const htch_scene_event *event, void *user) {
 
 void quick_load(game_state *game) {
     htch_file_info file;
-    if (game->is_loading_save || htch_file_get_info(game->assets, SAVE_KEY, &file) != HTCH_OK) {
+    if (htch_file_get_info(game->assets, SAVE_KEY, &file) != HTCH_OK) {
         return;
     }
     htch_despawn_group(game->world, MATCH_GROUP);

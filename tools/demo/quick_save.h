@@ -6,6 +6,7 @@
 
 #define BOOKMARK_KEY "shooter/bookmark.prefab"
 
+/* Neither may be called while `is_loading_save` is set. */
 void quick_save(game_state *game);
 /* Does nothing if there is no save. The match is back a few frames later. */
 void quick_load(game_state *game);
