@@ -91,6 +91,32 @@ HTCH_API htch_status htch_prefab_json(htch_assets *assets, htch_asset asset,
                                       void (*receive)(const char *text, size_t size, void *user),
                                       void *user);
 
+/** Its strings are good during the visit. */
+typedef struct htch_fault {
+    htch_status status;
+    const char *file;      /**< The key of the file that has it, which may be a base. */
+    uint32_t line, column; /**< From 1; 0 where there is no place. */
+    const char *message;   /**< Without the file and the place. */
+} htch_fault;
+
+/** Both callbacks may be NULL, and may make only the calls that a resource hook may. */
+typedef struct htch_check_desc {
+    /** Runs for each fault, in order of file and place. */
+    void (*on_fault)(const htch_fault *fault, void *user);
+    /** Runs for each reference that could be read, also in a file that has faults. Only a base is
+     * followed, and has a status of its own. */
+    void (*on_reference)(const htch_reference *reference, void *user);
+    void *user;
+    void *reserved_[4]; /**< Leave it zero. */
+} htch_check_desc;
+
+/** Finds all that would fail the load of a prefab's pool, or the spawn of a scene into `world` if
+ * it were empty, and not only the first. It reads the files now, and loads and spawns nothing. What
+ * the file refers to is not checked: inspect or check those keys in turn. `desc` may be NULL.
+ * Returns the status of the first fault, or of a base that cannot be read; or HTCH_INVALID for JSON
+ * that is neither a prefab nor a scene. Call from: top level or a callback. */
+HTCH_API htch_status htch_check(htch_world *world, const char *key, const htch_check_desc *desc);
+
 /** Lets a program that has no window or device run a game's own registration, as htch_tool_main()
  * does. The types and components that are registered from now on, with this world's manager or any
  * of its worlds, never run their hooks; `decode` and `free_data` still run. This world ignores

@@ -1,3 +1,5 @@
+#include "assets/inspect.h"
+
 #include <string.h>
 
 #include <hatchery/inspect.h>
@@ -87,6 +89,19 @@ htch_status htch_file_read(htch_assets *assets, const char *key,
     htch__guard_leave(&assets->call_guard, outer);
     htch__free(assets->allocator, file.bytes, file.size + 1);
     return HTCH_OK;
+}
+
+htch_status htch__read_text_now(htch_assets *assets, const char *key,
+                                void (*receive)(const void *bytes, size_t size, void *user),
+                                void *user) {
+    htch_file_info info;
+    const htch_status status = htch_file_get_info(assets, key, &info);
+    if (status == HTCH_OK && info.size > assets->limits.json_size) {
+        return FAILURE(HTCH_TOO_LARGE,
+                       "%s: the file is larger than the limit of %zu bytes for JSON", info.key,
+                       assets->limits.json_size);
+    }
+    return status == HTCH_OK ? htch_file_read(assets, key, receive, user) : status;
 }
 
 uint32_t htch_crc32(uint32_t crc, const void *bytes, size_t size) {

@@ -2,6 +2,7 @@ target_sources(hatchery_objects PRIVATE
     component.c
     document.c
     error_location.c
+    faults.c
     field_reader.c
     field_type.c
     field_writer.c
@@ -12,6 +13,7 @@ target_sources(hatchery_objects PRIVATE
     merge_tree.c
     policy.c
     prefab.c
+    reading.c
     reference_text.c
     references.c
     settings.c

@@ -6,7 +6,7 @@
 #include "prefab/error_location.h"
 #include "prefab/settings.h"
 
-typedef htch_status member_check(const value *root, const value *member);
+typedef htch_status member_check(const value *root, const value *member, fault_handler *faults);
 
 static const char *const node_keys[] = {
     "base", "pool", "transform", "components", "children", NULL,
@@ -35,23 +35,28 @@ static htch_status check_base(const value *root, const value *base) {
 
 /* Checks each member of the object called `name`, if `node` has one. A null only removes. */
 static htch_status check_members(const value *root, const value *node, const char *name,
-                                 member_check *check) {
+                                 member_check *check, fault_handler *faults) {
     const value *object = htch__given_member(node, name);
     if (object == NULL) {
         return HTCH_OK;
     }
     if (object->kind != VALUE_OBJECT) {
-        return htch__wrong_type(root, object, "an object, with a name for each entry");
+        return htch__excuse_member(
+            faults, object,
+            htch__wrong_type(root, object, "an object, with a name for each entry"));
     }
     htch_status status = HTCH_OK;
     for (size_t i = 0; status == HTCH_OK && i < object->list.count; i++) {
         const value *member = &object->list.items[i];
-        status = member->kind != VALUE_NULL ? check(root, member) : HTCH_OK;
+        status = member->kind != VALUE_NULL ? check(root, member, faults) : HTCH_OK;
+        status = htch__excuse_member(faults, member, status);
     }
     return status;
 }
 
-static htch_status check_component(const value *root, const value *component) {
+static htch_status check_component(const value *root, const value *component,
+                                   fault_handler *faults) {
+    (void)faults;
     if (component->kind != VALUE_OBJECT) {
         return htch__wrong_type(root, component, "an object of fields ({} for the defaults)");
     }
@@ -77,55 +82,57 @@ static htch_status check_child_name(const value *root, const value *child) {
     return HTCH_OK;
 }
 
-static htch_status check_node(const value *root, const value *node);
+static htch_status check_node(const value *root, const value *node, fault_handler *faults);
 
-static htch_status check_child(const value *root, const value *child) {
-    const htch_status status = check_child_name(root, child);
+static htch_status check_child(const value *root, const value *child, fault_handler *faults) {
+    htch_status status = check_child_name(root, child);
+    /* A merge can go on with an odd name, but not with one that is too long. */
+    status = strlen(child->name) <= KEY_MAX ? htch__excuse(faults, status) : status;
     if (status != HTCH_OK) {
         return status;
     }
     if (child->kind != VALUE_OBJECT) {
         return htch__wrong_type(root, child, "an object such as {\"base\": \"@./child.prefab\"}");
     }
-    return check_node(root, child);
+    return check_node(root, child, faults);
 }
 
-static htch_status check_node(const value *root, const value *node) {
+static htch_status check_node(const value *root, const value *node, fault_handler *faults) {
     prefab_node settings;
-    htch_status status = htch__check_keys(root, node, node_keys);
+    htch_status status = htch__check_keys(root, node, node_keys, faults);
     if (status == HTCH_OK) {
-        status = check_base(root, htch__given_member(node, "base"));
+        status = htch__excuse(faults, check_base(root, htch__given_member(node, "base")));
     }
     if (status == HTCH_OK) {
-        status = htch__settings_read(root, node, &settings);
+        status = htch__settings_read(root, node, faults, &settings);
     }
     if (status == HTCH_OK) {
-        status = check_members(root, node, "components", check_component);
+        status = check_members(root, node, "components", check_component, faults);
     }
     if (status == HTCH_OK) {
-        status = check_members(root, node, "children", check_child);
+        status = check_members(root, node, "children", check_child, faults);
     }
     return status;
 }
 
-htch_status htch__document_read(const htch_allocator *allocator, const char *key, const void *bytes,
-                                size_t size, size_t max_size, prefab_document **out) {
-    memory_arena arena = {.allocator = allocator};
+htch_status htch__document_read(const document_file *file, prefab_document **out) {
+    memory_arena arena = {.allocator = file->allocator};
     prefab_document *document = htch__arena_alloc(&arena, sizeof *document);
     if (document == NULL) {
         return HTCH_NO_MEMORY;
     }
-    const json_options options = {.file = key, .max_size = max_size};
-    htch_status status = htch__json_parse(&arena, bytes, size, &options, &document->root);
+    const json_options options = {.file = file->key, .max_size = file->max_size};
+    htch_status status =
+        htch__json_parse(&arena, file->bytes, file->size, &options, &document->root);
     if (status == HTCH_OK) {
-        status = check_node(document->root, document->root);
+        status = check_node(document->root, document->root, file->faults);
     }
     if (status != HTCH_OK) {
         htch__arena_free(&arena);
         return status;
     }
     document->arena = arena;
-    document->size = size + size / 2; /* UTF-16 can grow by half */
+    document->size = file->size + file->size / 2; /* UTF-16 can grow by half */
     *out = document;
     return HTCH_OK;
 }

@@ -4,6 +4,7 @@
 #define HTCH_PREFAB_DOCUMENT_H
 
 #include "base/arena.h"
+#include "prefab/faults.h"
 #include "prefab/reference_text.h"
 
 typedef struct prefab_document {
@@ -12,9 +13,16 @@ typedef struct prefab_document {
     size_t size;        /* of the text as UTF-8, or more */
 } prefab_document;
 
+typedef struct document_file {
+    const htch_allocator *allocator;
+    const char *key;
+    const void *bytes;
+    size_t size, max_size;
+    fault_handler *faults; /* may be NULL */
+} document_file;
+
 /* Checks all that does not depend on another file or on a world's components. */
-htch_status htch__document_read(const htch_allocator *allocator, const char *key, const void *bytes,
-                                size_t size, size_t max_size, prefab_document **out);
+htch_status htch__document_read(const document_file *file, prefab_document **out);
 void htch__document_free(prefab_document *document);
 
 /* htch__reference_read for a string in `document`, with its place in any message. */

@@ -6,7 +6,7 @@ static bool starts_after(const value *item, const value *other) {
     return item->line != other->line ? item->line > other->line : item->column > other->column;
 }
 
-/* The only item that can hold `culprit`, since an array comes whole from one file. */
+/* The only item that can hold `culprit`, if the list comes whole from one file. An array does. */
 static size_t item_around(value_list array, const value *culprit) {
     size_t first = 0;
     for (size_t end = array.count; end - first > 1;) {
@@ -20,18 +20,21 @@ static size_t item_around(value_list array, const value *culprit) {
     return first;
 }
 
-/* If `culprit` is below `parent`, prepends the steps that lead to it, last step first. */
-static bool prepend_path(const value *parent, const value *culprit, const char *dot) {
+/* If `culprit` is below `parent`, prepends the steps that lead to it, last step first. With
+ * `is_quick`, objects too are taken to come from one file, which may miss it. */
+static bool prepend_path(const value *parent, const value *culprit, const char *dot,
+                         bool is_quick) {
     if (!htch__value_is_list(parent)) {
         return false;
     }
-    const bool is_array = parent->kind == VALUE_ARRAY && parent->list.count > 0;
-    const size_t first = is_array ? item_around(parent->list, culprit) : 0;
-    for (size_t i = first; i < (is_array ? first + 1 : parent->list.count); i++) {
+    const bool is_array = parent->kind == VALUE_ARRAY;
+    const bool tries_one = (is_array || is_quick) && parent->list.count > 0;
+    const size_t first = tries_one ? item_around(parent->list, culprit) : 0;
+    for (size_t i = first; i < (tries_one ? first + 1 : parent->list.count); i++) {
         const value *item = &parent->list.items[i];
         if (item == culprit) {
             htch__error_prepend(": ");
-        } else if (!prepend_path(item, culprit, ".")) {
+        } else if (!prepend_path(item, culprit, ".", is_quick)) {
             continue;
         }
         if (is_array) {
@@ -44,13 +47,19 @@ static bool prepend_path(const value *parent, const value *culprit, const char *
     return false;
 }
 
+static void prepend_whole_path(const value *root, const value *culprit) {
+    if (!prepend_path(root, culprit, "", true)) {
+        (void)prepend_path(root, culprit, "", false);
+    }
+}
+
 void htch__locate_value(const value *root, const value *culprit) {
-    (void)prepend_path(root, culprit, "");
+    prepend_whole_path(root, culprit);
     htch__error_prepend_place(htch__value_file(culprit), htch__value_place(culprit));
 }
 
 void htch__locate_name(const value *root, const value *member) {
-    (void)prepend_path(root, member, "");
+    prepend_whole_path(root, member);
     htch__error_prepend_place(htch__value_file(member), htch__value_name_place(member));
 }
 

@@ -105,6 +105,9 @@ static htch_status choose_parts(layout_builder *builder, uint32_t node) {
     }
     object_layout *layout = &builder->nodes[node];
     for (size_t i = 0; i < members.count; i++) {
+        if (members.items[i].kind == VALUE_NULL) {
+            continue; /* A check has put it in the place of a fault. */
+        }
         const component_type *type = type_of(builder, &members.items[i]);
         const htch_status status = check_component(builder, type, &members.items[i]);
         if (htch__writer_excuse(&builder->writer, status) != HTCH_OK) {
@@ -361,7 +364,8 @@ htch_status htch__blueprint_build(const blueprint_source *source, prefab_bluepri
     const htch_allocator *allocator = source->components->allocator;
     layout_builder builder = {
         .source = source,
-        .document = htch__prefab_of(source->assets, source->prefab),
+        .document = source->document != NULL ? source->document
+                                             : htch__prefab_of(source->assets, source->prefab),
         .blueprint = out,
         .path.allocator = allocator,
     };
@@ -374,6 +378,7 @@ htch_status htch__blueprint_build(const blueprint_source *source, prefab_bluepri
     };
     *out = (prefab_blueprint){
         .policy = builder.document->nodes[0].policy,
+        .is_partial = builder.document->is_partial,
         .used_assets.allocator = allocator,
         .wires.allocator = allocator,
         .deferred.allocator = allocator,
@@ -421,6 +426,7 @@ uint32_t htch__blueprint_find(const prefab_blueprint *blueprint, uint32_t from, 
 htch_status htch__blueprint_need(const prefab_blueprint *blueprint, uint32_t from, const char *path,
                                  uint32_t *out) {
     *out = htch__blueprint_find(blueprint, from, path);
+    *out = *out == NO_NODE && blueprint->is_partial ? from : *out;
     if (*out != NO_NODE) {
         return HTCH_OK;
     }

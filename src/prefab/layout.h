@@ -42,6 +42,7 @@ typedef struct prefab_blueprint {
     const object_layout *nodes;  /* as in the prefab: parents first */
     const uint32_t *spawn_order; /* the nodes, children first */
     uint32_t node_count;
+    bool is_partial; /* Only in a check: it may lack nodes, so no path counts as wrong. */
     policy_layer policy;
     byte_buffer used_assets; /* each htch_asset in a template, for the owner to hold */
     byte_buffer wires;       /* each a node_wire, in order of node and offset */
@@ -58,6 +59,7 @@ typedef struct link_target {
 typedef struct blueprint_source {
     htch_assets *assets;
     htch_asset prefab;
+    const prefab *document;   /* If set, it stands in for `prefab`, and there are no `links`. */
     const link_target *links; /* NULL to only check the document against the components */
     const component_registry *components;
     bool ignore_unknown_components;

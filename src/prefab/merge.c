@@ -9,6 +9,7 @@
 
 typedef struct prefab_builder {
     memory_arena *arena;
+    fault_handler *faults;
     reference_collector references;
     prefab_node *nodes;
     uint32_t node_count;
@@ -33,7 +34,8 @@ static htch_status copy_value(prefab_builder *builder, const value_layer *layer,
         return HTCH_OK;
     }
     if (htch__is_reference(content)) {
-        return htch__collector_add(&builder->references, layer, out);
+        return htch__excuse_member(builder->faults, out,
+                                   htch__collector_add(&builder->references, layer, out));
     }
     if (content->kind == VALUE_STRING) {
         out->string = (value_string){content->string.text + 1, content->string.length - 1};
@@ -131,10 +133,10 @@ static htch_status build_node(prefab_builder *builder, const merge_node *node, u
     if (!note_origins(builder, node, &builder->nodes[index])) {
         return HTCH_NO_MEMORY;
     }
-    return htch__settings_read(out, out, &builder->nodes[index]);
+    return htch__settings_read(out, out, builder->faults, &builder->nodes[index]);
 }
 
-static htch_status build(const merge_tree *tree, struct file_system *files, merged_prefab *out) {
+static htch_status build(const merge_tree *tree, base_finder bases, merged_prefab *out) {
     value *root = htch__arena_alloc(&out->arena, sizeof *root);
     prefab_node *nodes = htch__arena_alloc(&out->arena, tree->node_count * sizeof *nodes);
     if (root == NULL || nodes == NULL) {
@@ -142,7 +144,8 @@ static htch_status build(const merge_tree *tree, struct file_system *files, merg
     }
     prefab_builder builder = {
         .arena = &out->arena,
-        .references = htch__collector_begin(&out->references, files, &out->arena),
+        .faults = bases.faults,
+        .references = htch__collector_begin(&out->references, bases.files, &out->arena),
         .nodes = nodes,
     };
     const htch_status status = build_node(&builder, &tree->root, 0, root);
@@ -153,6 +156,7 @@ static htch_status build(const merge_tree *tree, struct file_system *files, merg
         .links = out->references.links,
         .link_count = (uint32_t)out->references.link_count,
         .root = root,
+        .is_partial = !tree->is_complete,
     };
     return status;
 }
@@ -163,11 +167,12 @@ htch_status htch__prefab_merge(const prefab_document *document, base_finder base
     *out = (merged_prefab){.arena.allocator = allocator};
     merge_tree tree;
     htch_status status = htch__merge_tree_make(document, bases, allocator, max_size, &tree);
-    if (status == HTCH_OK && tree.is_complete) {
+    const bool can_build = tree.is_complete || bases.faults != NULL;
+    if (status == HTCH_OK && can_build) {
         status = htch__merge_tree_measure(&tree);
     }
-    if (status == HTCH_OK && tree.is_complete) {
-        status = build(&tree, bases.files, out);
+    if (status == HTCH_OK && can_build) {
+        status = build(&tree, bases, out);
     }
     htch__merge_tree_free(&tree);
     if (status != HTCH_OK) {

@@ -85,7 +85,8 @@ static htch_status follow_bases(const tree_builder *job, layer_stack *layers, in
             return status;
         }
         if (leads_from(base.origin, document)) {
-            return cycle(&base, document);
+            job->tree->is_complete = false;
+            return htch__excuse(job->bases.faults, cycle(&base, document));
         }
         if (followed == BASE_CHAIN_MAX) {
             htch__error_set("the chain of bases is longer than the limit of %d", BASE_CHAIN_MAX);
@@ -126,19 +127,22 @@ static htch_status add_name(string_table *names, memory_arena *arena, layer_stac
     return copy != NULL && htch__table_set(names, copy, child) ? HTCH_OK : HTCH_NO_MEMORY;
 }
 
-static htch_status check_names(const htch_allocator *allocator, const merged_members *children) {
+static htch_status check_names(const tree_builder *job, const merged_members *children) {
+    const htch_allocator *allocator = job->tree->arena.allocator;
     memory_arena arena = {.allocator = allocator};
     string_table names = {.allocator = allocator};
     htch_status status = HTCH_OK;
     for (size_t i = 0; status == HTCH_OK && i < children->count; i++) {
-        status = add_name(&names, &arena, &children->stacks[i]);
+        status = htch__excuse(job->bases.faults, add_name(&names, &arena, &children->stacks[i]));
     }
     htch__table_free(&names);
     htch__arena_free(&arena);
     return status;
 }
 
-static htch_status admit_children(merge_tree *tree, const merged_members *children, int depth) {
+static htch_status admit_children(const tree_builder *job, const merged_members *children,
+                                  int depth) {
+    merge_tree *tree = job->tree;
     if (depth > CHILD_DEPTH_MAX) {
         htch__error_set("children nest deeper than the limit of %d", CHILD_DEPTH_MAX);
         htch__locate_layer(children->stacks[0].top);
@@ -152,7 +156,7 @@ static htch_status admit_children(merge_tree *tree, const merged_members *childr
         return HTCH_TOO_LARGE;
     }
     tree->node_count += (uint32_t)children->count;
-    return children->count > 1 ? check_names(tree->arena.allocator, children) : HTCH_OK;
+    return children->count > 1 ? check_names(job, children) : HTCH_OK;
 }
 
 static htch_status grow_node(const tree_builder *job, merge_node *node, int depth);
@@ -165,7 +169,7 @@ static htch_status grow_children(const tree_builder *job, merge_node *node, laye
     if (status != HTCH_OK || children.count == 0) {
         return status;
     }
-    status = admit_children(tree, &children, depth);
+    status = admit_children(job, &children, depth);
     if (status != HTCH_OK) {
         return status;
     }

@@ -11,6 +11,9 @@ typedef struct base_finder {
                         const prefab_document **out);
     void *context;
     struct file_system *files; /* for htch__reference_read */
+    /* May be NULL. With it, a base that `find` does not give will never come, and is done without.
+     */
+    fault_handler *faults;
 } base_finder;
 
 typedef struct merge_node {
@@ -27,7 +30,7 @@ typedef struct merge_tree {
     size_t max_size;     /* of the merged prefab */
     uint64_t files_size; /* of each use of each document, which the merged prefab cannot pass */
     size_t work;         /* members looked at so far */
-    bool is_complete;    /* false while a base is missing: it is then good only for freeing */
+    bool is_complete;    /* false while a base is missing: only a check then goes on */
 } merge_tree;
 
 /* Free `out` after a failure too. */

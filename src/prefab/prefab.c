@@ -86,8 +86,9 @@ static htch_status mention_tree(mention_list *mentions, const value *node) {
 
 static htch_status read_document(asset_job *job) {
     prefab_document *document = NULL;
-    htch_status status = htch__document_read(job->allocator, job->key, job->bytes, job->size,
-                                             job->limits->json_size, &document);
+    const document_file file = {job->allocator,         job->key, job->bytes, job->size,
+                                job->limits->json_size, NULL};
+    htch_status status = htch__document_read(&file, &document);
     if (status == HTCH_BAD_DATA && !htch__key_has_prefab_extension(job->key)) {
         htch__error_append("; a base must be a prefab, and by its name this file is not one");
     }
@@ -179,7 +180,7 @@ static htch_status merge_round(asset_job *job) {
     prefab_asset *asset = job->data;
     const prefab_document *document = htch__part_data(htch__job_part(job, 0));
     const htch_status status =
-        htch__prefab_merge(document, (base_finder){find_base, job, htch__job_files(job)},
+        htch__prefab_merge(document, (base_finder){find_base, job, htch__job_files(job), NULL},
                            job->allocator, job->limits->json_size, &asset->merged);
     if (status != HTCH_OK || job->wants_another_round) {
         return status;

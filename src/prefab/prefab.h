@@ -35,6 +35,7 @@ typedef struct prefab {
     const value *const *links; /* one reference for each distinct prefab that components name */
     uint32_t link_count;
     const value *root; /* the whole merged document, without "base" */
+    bool is_partial;   /* Only in a check: a base is missing. */
 } prefab;
 
 /* The node that "#" means in `written`, which is among the components of `node`. */

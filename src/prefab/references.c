@@ -92,7 +92,9 @@ htch_status htch__collector_add(reference_collector *collector, const value_laye
     }
     out->reference = *known;
     const htch_status status = known->key == NULL ? add_new(collector, written, out) : HTCH_OK;
-    *known = out->reference;
+    if (status == HTCH_OK) {
+        *known = out->reference;
+    }
     return status;
 }
 

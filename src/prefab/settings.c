@@ -32,16 +32,19 @@ bool htch__is_known_key(const char *name, const char *const *known) {
     return *known != NULL || strcmp(name, "$schema") == 0;
 }
 
-htch_status htch__check_keys(const value *root, const value *object, const char *const *known) {
+htch_status htch__check_keys(const value *root, const value *object, const char *const *known,
+                             fault_handler *faults) {
     if (object->kind != VALUE_OBJECT) {
         return htch__wrong_type(root, object, "an object");
     }
-    for (size_t i = 0; i < object->list.count; i++) {
-        if (!htch__is_known_key(object->list.items[i].name, known)) {
-            return htch__unknown_key(root, &object->list.items[i], known);
+    htch_status status = HTCH_OK;
+    for (size_t i = 0; status == HTCH_OK && i < object->list.count; i++) {
+        const value *member = &object->list.items[i];
+        if (!htch__is_known_key(member->name, known)) {
+            status = htch__excuse_member(faults, member, htch__unknown_key(root, member, known));
         }
     }
-    return HTCH_OK;
+    return status;
 }
 
 /* --- "pool" --- */
@@ -140,16 +143,18 @@ static htch_status read_setting(const value *root, const value *given, const poo
     return status;
 }
 
-static htch_status read_policy(const value *root, const value *pool, policy_layer *out) {
+static htch_status read_policy(const value *root, const value *pool, fault_handler *faults,
+                               policy_layer *out) {
     const char *names[POOL_SETTING_COUNT + 1] = {0};
     for (size_t i = 0; i < POOL_SETTING_COUNT; i++) {
         names[i] = htch__pool_settings[i].name;
     }
-    htch_status status = htch__check_keys(root, pool, names);
+    htch_status status = htch__check_keys(root, pool, names, faults);
     for (size_t i = 0; i < POOL_SETTING_COUNT && status == HTCH_OK; i++) {
         const value *given = htch__given_member(pool, names[i]);
         if (given != NULL) {
-            status = read_setting(root, given, &htch__pool_settings[i], out);
+            status = htch__excuse_member(faults, given,
+                                         read_setting(root, given, &htch__pool_settings[i], out));
         }
     }
     return status;
@@ -238,31 +243,37 @@ static htch_status read_rotation(const value *root, const value *given, htch_qua
     return status;
 }
 
-static htch_status read_transform(const value *root, const value *transform, htch_transform *out) {
+static htch_status read_transform(const value *root, const value *transform, fault_handler *faults,
+                                  htch_transform *out) {
     const value *position = htch__given_member(transform, "position");
     const value *rotation = htch__given_member(transform, "rotation");
     const value *scale = htch__given_member(transform, "scale");
-    htch_status status = htch__check_keys(root, transform, htch__transform_keys);
+    htch_status status = htch__check_keys(root, transform, htch__transform_keys, faults);
     if (status == HTCH_OK && position != NULL) {
-        status = read_position(root, position, &out->position);
+        status =
+            htch__excuse_member(faults, position, read_position(root, position, &out->position));
     }
     if (status == HTCH_OK && rotation != NULL) {
-        status = read_rotation(root, rotation, &out->rotation);
+        status =
+            htch__excuse_member(faults, rotation, read_rotation(root, rotation, &out->rotation));
     }
     if (status == HTCH_OK && scale != NULL) {
-        status = read_scale(root, scale, &out->scale);
+        status = htch__excuse_member(faults, scale, read_scale(root, scale, &out->scale));
     }
     return status;
 }
 
-htch_status htch__settings_read(const value *root, const value *node, prefab_node *out) {
+htch_status htch__settings_read(const value *root, const value *node, fault_handler *faults,
+                                prefab_node *out) {
     const value *pool = htch__given_member(node, "pool");
     const value *transform = htch__given_member(node, "transform");
     out->policy = (policy_layer){0};
     out->transform = htch__identity_transform;
-    htch_status status = pool != NULL ? read_policy(root, pool, &out->policy) : HTCH_OK;
+    htch_status status = pool != NULL ? read_policy(root, pool, faults, &out->policy) : HTCH_OK;
+    status = htch__excuse_member(faults, pool, status);
     if (status == HTCH_OK && transform != NULL) {
-        status = read_transform(root, transform, &out->transform);
+        status = read_transform(root, transform, faults, &out->transform);
+        status = htch__excuse_member(faults, transform, status);
     }
     return status;
 }

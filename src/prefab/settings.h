@@ -2,11 +2,13 @@
 #ifndef HTCH_PREFAB_SETTINGS_H
 #define HTCH_PREFAB_SETTINGS_H
 
+#include "prefab/faults.h"
 #include "prefab/prefab.h"
 
 /* Fills the policy and the transform of `out` from `node`, which is `root` or a child in it. A null
- * is a setting not given. */
-htch_status htch__settings_read(const value *root, const value *node, prefab_node *out);
+ * is a setting not given. `faults` may be NULL, here and below. */
+htch_status htch__settings_read(const value *root, const value *node, fault_handler *faults,
+                                prefab_node *out);
 
 #define TRANSFORM_MEMBER_COUNT 3
 
@@ -26,7 +28,8 @@ bool htch__word_as_real(const value *given, double *out);
 /* Whether `name` is "$schema" or in `known`, which ends with NULL. */
 bool htch__is_known_key(const char *name, const char *const *known);
 /* Fails on a member of `object` that has any other name. */
-htch_status htch__check_keys(const value *root, const value *object, const char *const *known);
+htch_status htch__check_keys(const value *root, const value *object, const char *const *known,
+                             fault_handler *faults);
 
 /* The member called `name`, unless it is absent or null. */
 const value *htch__given_member(const value *object, const char *name);

@@ -1,4 +1,5 @@
 target_sources(hatchery_objects PRIVATE
+    check.c
     document.c
     inspect.c
     request.c

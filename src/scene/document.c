@@ -39,11 +39,21 @@ typedef struct scene_reader {
     scene_document *document;
     const value *root;
     struct file_system *files;
+    fault_handler *faults;
     scene_reference **last_reference;
     string_table by_text, by_key;
     scene_reference *latest; /* Neighbouring entries tend to name one prefab. */
     bool has_siblings;
 } scene_reader;
+
+/* A check goes on without a member that is bad. */
+static htch_status excuse(const scene_reader *reader, const value **member, htch_status status) {
+    if (status == HTCH_OK || htch__excuse_member(reader->faults, *member, status) != HTCH_OK) {
+        return status;
+    }
+    *member = NULL;
+    return HTCH_OK;
+}
 
 /* --- References --- */
 
@@ -106,7 +116,7 @@ static htch_status add_reference(scene_reader *reader, const value *text, scene_
 static htch_status add_references_in(scene_reader *reader, const value *given) {
     scene_reference *reference = NULL;
     if (htch__is_reference(given)) {
-        return add_reference(reader, given, &reference);
+        return excuse(reader, &given, add_reference(reader, given, &reference));
     }
     htch_status status = HTCH_OK;
     const bool has_any = given->has_at_sign && htch__value_is_list(given);
@@ -135,20 +145,35 @@ static htch_status check_time(const value *root, const value *given) {
     return HTCH_OK;
 }
 
-static htch_status check_state(const value *root, const value *const *given) {
-    if (given[KEY_INACTIVE] != NULL && given[KEY_INACTIVE]->kind != VALUE_BOOL) {
-        return htch__wrong_type(root, given[KEY_INACTIVE], "true or false");
+static htch_status check_flag(const value *root, const value *given) {
+    return given != NULL && given->kind != VALUE_BOOL
+               ? htch__wrong_type(root, given, "true or false")
+               : HTCH_OK;
+}
+
+static htch_status check_object(const value *root, const value *given) {
+    return given != NULL && given->kind != VALUE_OBJECT ? htch__wrong_type(root, given, "an object")
+                                                        : HTCH_OK;
+}
+
+static htch_status check_state(const scene_reader *reader, const value **given) {
+    const value *root = reader->root;
+    htch_status status =
+        excuse(reader, &given[KEY_INACTIVE], check_flag(root, given[KEY_INACTIVE]));
+    if (status == HTCH_OK && given[KEY_TIME_LEFT] != NULL && given[KEY_AUTO_DESPAWN] != NULL) {
+        status = BAD_NAME(root, given[KEY_AUTO_DESPAWN],
+                          "an instance has one timer, so give \"time_left\" or \"auto_despawn\"");
+        status = htch__excuse(reader->faults, status);
     }
-    if (given[KEY_TIME_LEFT] != NULL && given[KEY_AUTO_DESPAWN] != NULL) {
-        return BAD_NAME(root, given[KEY_AUTO_DESPAWN],
-                        "an instance has one timer, so give \"time_left\" or \"auto_despawn\"");
+    for (size_t key = KEY_TIME_LEFT; key <= KEY_AUTO_DESPAWN && status == HTCH_OK; key++) {
+        status = excuse(reader, &given[key], check_time(root, given[key]));
     }
-    const htch_status status = check_time(root, given[KEY_TIME_LEFT]);
-    return status == HTCH_OK ? check_time(root, given[KEY_AUTO_DESPAWN]) : status;
+    return status;
 }
 
 /* Sorts the members of an entry or a child by key. A null is a member not given. */
-static htch_status gather(const value *root, const value *object, const value **given) {
+static htch_status gather(const scene_reader *reader, const value *object, const value **given) {
+    const value *root = reader->root;
     if (object->kind != VALUE_OBJECT) {
         return htch__wrong_type(root, object, "an object");
     }
@@ -161,38 +186,42 @@ static htch_status gather(const value *root, const value *object, const value **
         }
         if (key < KEY_COUNT) {
             given[key] = member->kind != VALUE_NULL ? member : NULL;
-        } else if (strcmp(member->name, "$schema") != 0) {
-            return htch__unknown_key(root, member, htch__entry_keys);
+        } else if (strcmp(member->name, "$schema") != 0 &&
+                   excuse(reader, &member, htch__unknown_key(root, member, htch__entry_keys)) !=
+                       HTCH_OK) {
+            return HTCH_BAD_DATA;
         }
     }
     return HTCH_OK;
 }
 
-static htch_status read_values(scene_reader *reader, const value *const *given);
+static htch_status read_values(scene_reader *reader, const value **given);
 
 static htch_status read_child(scene_reader *reader, const value *child) {
     const value *given[KEY_COUNT] = {0};
-    htch_status status = htch__check_keys(reader->root, child, htch__child_keys);
+    htch_status status = htch__check_keys(reader->root, child, htch__child_keys, reader->faults);
     if (status == HTCH_OK) {
-        status = gather(reader->root, child, given);
+        status = gather(reader, child, given);
     }
     return status == HTCH_OK ? read_values(reader, given) : status;
 }
 
-static htch_status read_values(scene_reader *reader, const value *const *given) {
-    for (size_t key = KEY_TRANSFORM; key <= KEY_CHILDREN; key++) {
-        if (given[key] != NULL && given[key]->kind != VALUE_OBJECT) {
-            return htch__wrong_type(reader->root, given[key], "an object");
-        }
+static htch_status read_values(scene_reader *reader, const value **given) {
+    htch_status status = HTCH_OK;
+    for (size_t key = KEY_TRANSFORM; key <= KEY_CHILDREN && status == HTCH_OK; key++) {
+        status = excuse(reader, &given[key], check_object(reader->root, given[key]));
     }
-    htch_status status = check_state(reader->root, given);
+    if (status == HTCH_OK) {
+        status = check_state(reader, given);
+    }
     if (status == HTCH_OK && given[KEY_COMPONENTS] != NULL) {
         status = add_references_in(reader, given[KEY_COMPONENTS]);
     }
     const value *children = given[KEY_CHILDREN];
     for (size_t i = 0; children != NULL && i < children->list.count && status == HTCH_OK; i++) {
         const value *child = &children->list.items[i];
-        status = child->kind != VALUE_NULL ? read_child(reader, child) : HTCH_OK;
+        status =
+            child->kind != VALUE_NULL ? excuse(reader, &child, read_child(reader, child)) : HTCH_OK;
     }
     return status;
 }
@@ -267,32 +296,49 @@ static htch_status read_count(const value *root, const value *given, uint32_t *o
     return HTCH_OK;
 }
 
+static htch_status check_node(const value *root, const value *given) {
+    if (given != NULL && !is_text(given)) {
+        return BAD_VALUE(root, given, "expected a child's path, such as \"turret/barrel\"");
+    }
+    return HTCH_OK;
+}
+
+static htch_status check_parent(const value *root, const value *given) {
+    if (given != NULL && (!is_text(given) || *given->string.text != '#')) {
+        return BAD_VALUE(root, given, "expected # and an entry's name, such as \"#gate\"");
+    }
+    return HTCH_OK;
+}
+
 static htch_status read_relatives(scene_reader *reader, scene_entry *entry,
                                   const value *const *given) {
     const value *root = reader->root;
-    const value *node = given[KEY_NODE];
     entry->parent = given[KEY_PARENT];
-    entry->node = node;
-    if (node != NULL && !is_text(node)) {
-        return BAD_VALUE(root, node, "expected a child's path, such as \"turret/barrel\"");
-    }
-    if (entry->parent != NULL && (!is_text(entry->parent) || *entry->parent->string.text != '#')) {
-        return BAD_VALUE(root, entry->parent, "expected # and an entry's name, such as \"#gate\"");
-    }
+    entry->node = given[KEY_NODE];
     reader->has_siblings |= given[KEY_SIBLING] != NULL;
-    const htch_status status = read_count(root, given[KEY_GROUP], &entry->group);
-    return status == HTCH_OK ? read_count(root, given[KEY_SIBLING], &entry->sibling) : status;
+    htch_status status = excuse(reader, &entry->node, check_node(root, entry->node));
+    if (status == HTCH_OK) {
+        status = excuse(reader, &entry->parent, check_parent(root, entry->parent));
+    }
+    if (status == HTCH_OK) {
+        status = htch__excuse(reader->faults, read_count(root, given[KEY_GROUP], &entry->group));
+    }
+    if (status == HTCH_OK) {
+        status =
+            htch__excuse(reader->faults, read_count(root, given[KEY_SIBLING], &entry->sibling));
+    }
+    return status;
 }
 
 static htch_status read_entry(scene_reader *reader, scene_entry *entry, const value *object) {
     const value *given[KEY_COUNT] = {0};
     *entry = (scene_entry){.values = object, .parent_entry = NO_ENTRY};
-    htch_status status = gather(reader->root, object, given);
+    htch_status status = gather(reader, object, given);
     if (status == HTCH_OK) {
-        status = read_prefab(reader, entry, given[KEY_PREFAB]);
+        status = htch__excuse(reader->faults, read_prefab(reader, entry, given[KEY_PREFAB]));
     }
     if (status == HTCH_OK && given[KEY_NAME] != NULL) {
-        status = read_name(reader, entry, given[KEY_NAME]);
+        status = htch__excuse(reader->faults, read_name(reader, entry, given[KEY_NAME]));
     }
     if (status == HTCH_OK) {
         status = read_relatives(reader, entry, given);
@@ -336,18 +382,17 @@ void htch__scene_suggest_name(const scene_document *document, const char *text) 
     htch__suggest_append(&nearest);
 }
 
-static htch_status find_parents(const scene_document *document) {
-    for (uint32_t i = 0; i < document->entry_count; i++) {
-        scene_entry *entry = &document->entries[i];
-        const char *path = NULL;
-        if (entry->parent != NULL && htch__scene_find(document, entry->parent->string.text + 1,
-                                                      &entry->parent_entry, &path) != HTCH_OK) {
-            htch__scene_suggest_name(document, entry->parent->string.text + 1);
-            htch__locate_value(document->root, entry->parent);
-            return HTCH_BAD_DATA;
-        }
+static htch_status find_parent(const scene_reader *reader, scene_entry *entry) {
+    const char *name = entry->parent->string.text + 1;
+    const char *path = NULL;
+    if (htch__scene_find(reader->document, name, &entry->parent_entry, &path) == HTCH_OK) {
+        return HTCH_OK;
     }
-    return HTCH_OK;
+    if (htch__faults_are_few(reader->faults)) {
+        htch__scene_suggest_name(reader->document, name);
+    }
+    htch__locate_value(reader->root, entry->parent);
+    return excuse(reader, &entry->parent, HTCH_BAD_DATA);
 }
 
 static htch_status explain_cycle(const scene_document *document, uint32_t first) {
@@ -363,7 +408,8 @@ static htch_status explain_cycle(const scene_document *document, uint32_t first)
 
 /* Lists each entry after those of its ancestors that are not listed yet. `walks` starts zeroed, and
  * gets the number of the walk that reached each entry. */
-static htch_status order_parents_first(const scene_document *document, uint32_t *walks) {
+static htch_status order_parents_first(const scene_reader *reader, uint32_t *walks) {
+    const scene_document *document = reader->document;
     uint32_t *order = document->start_order;
     uint32_t count = 0;
     for (uint32_t walk = 1; walk <= document->entry_count; walk++) {
@@ -374,7 +420,12 @@ static htch_status order_parents_first(const scene_document *document, uint32_t 
             order[count++] = at;
         }
         if (at != NO_ENTRY && walks[at] == walk) {
-            return explain_cycle(document, at);
+            if (htch__excuse(reader->faults, explain_cycle(document, at)) != HTCH_OK) {
+                return HTCH_BAD_DATA;
+            }
+            /* A check goes on with the cycle cut open. */
+            document->entries[order[count - 1]].parent = NULL;
+            document->entries[order[count - 1]].parent_entry = NO_ENTRY;
         }
         for (uint32_t end = count; first + 1 < end; first++, end--) {
             const uint32_t moved = order[first];
@@ -433,7 +484,7 @@ static htch_status check_version(const value *root) {
                         version->number.magnitude, SCENE_VERSION);
         return HTCH_UNSUPPORTED;
     }
-    return htch__check_keys(root, root, scene_keys);
+    return HTCH_OK;
 }
 
 static htch_status read_entries(scene_reader *reader, value_list objects) {
@@ -452,12 +503,14 @@ static htch_status read_entries(scene_reader *reader, value_list objects) {
     htch_status status = HTCH_OK;
     for (size_t i = 0; i < count && status == HTCH_OK; i++) {
         status = read_entry(reader, &document->entries[i], &objects.items[i]);
+        status = htch__excuse(reader->faults, status);
+    }
+    for (size_t i = 0; i < count && status == HTCH_OK; i++) {
+        scene_entry *entry = &document->entries[i];
+        status = entry->parent != NULL ? find_parent(reader, entry) : HTCH_OK;
     }
     if (status == HTCH_OK) {
-        status = find_parents(document);
-    }
-    if (status == HTCH_OK) {
-        status = order_parents_first(document, document->attach_order);
+        status = order_parents_first(reader, document->attach_order);
     }
     return status == HTCH_OK ? order_siblings(document, reader->has_siblings) : status;
 }
@@ -466,8 +519,9 @@ static htch_status read_scene(scene_document *document, const scene_file *file) 
     const value *root = document->root;
     const value *saved = htch__given_member(root, "saved");
     const value *instances = htch__value_member(root, "instances");
-    if (saved != NULL && saved->kind != VALUE_BOOL) {
-        return htch__wrong_type(root, saved, "true or false");
+    if (htch__check_keys(root, root, scene_keys, file->faults) != HTCH_OK ||
+        htch__excuse(file->faults, check_flag(root, saved)) != HTCH_OK) {
+        return HTCH_BAD_DATA;
     }
     if (instances == NULL) {
         return BAD_VALUE(root, root, "a scene needs \"instances\", an array of entries");
@@ -475,10 +529,12 @@ static htch_status read_scene(scene_document *document, const scene_file *file) 
     if (instances->kind != VALUE_ARRAY) {
         return htch__wrong_type(root, instances, "an array of entries");
     }
-    document->is_save = saved != NULL && saved->boolean;
+    document->is_save = saved != NULL && saved->kind == VALUE_BOOL && saved->boolean;
+    document->reference_count = file->faults != NULL ? 1 : 0;
     scene_reader reader = {.document = document,
                            .root = root,
                            .files = file->files,
+                           .faults = file->faults,
                            .last_reference = &document->references,
                            .by_text.allocator = file->allocator,
                            .by_key.allocator = file->allocator};
@@ -501,6 +557,7 @@ htch_status htch__scene_read(const scene_file *file, scene_document **out) {
         htch__json_parse(&document->arena, file->bytes, file->size, &options, &document->root);
     if (status == HTCH_OK) {
         status = check_version(document->root);
+        status = status == HTCH_BAD_DATA ? htch__excuse(file->faults, status) : status;
     }
     if (status == HTCH_OK) {
         status = read_scene(document, file);

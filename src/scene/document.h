@@ -5,6 +5,7 @@
 
 #include "base/arena.h"
 #include "base/table.h"
+#include "prefab/faults.h"
 #include "prefab/reference_text.h"
 
 #define SCENE_VERSION 1
@@ -53,6 +54,8 @@ typedef struct scene_file {
     const char *key;
     const void *bytes;
     size_t size, max_size;
+    /* May be NULL. With it, reference 0 is in no list, and stands for each entry's bad "prefab". */
+    fault_handler *faults;
 } scene_file;
 
 /* Gives HTCH_INVALID only for JSON that does not claim to be a scene. */

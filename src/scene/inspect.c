@@ -1,11 +1,13 @@
 /* What tools ask of a scene file. They read it on the spot, and need no world. */
+#include "scene/inspect.h"
+
 #include <hatchery/scene.h>
 
+#include "assets/inspect.h"
 #include "assets/kind.h"
 #include "assets/subscriber.h"
 #include "base/error.h"
 #include "codec/json/json.h"
-#include "scene/document.h"
 
 typedef struct scene_reading {
     scene_file file;
@@ -20,22 +22,23 @@ static void parse(const void *bytes, size_t size, void *user) {
     reading->status = htch__scene_read(&reading->file, &reading->document);
 }
 
-static htch_status read_now(htch_assets *assets, const char *key, scene_document **out) {
+htch_status htch__scene_read_now(htch_assets *assets, const char *key, fault_handler *faults,
+                                 scene_document **out) {
     htch_file_info info;
     htch_status status = htch_file_get_info(assets, key, &info);
+    clean_key own_spelling;
+    if (status == HTCH_OK) {
+        status = htch__key_clean(info.key, &own_spelling);
+    }
     if (status != HTCH_OK) {
         return status;
     }
     scene_reading reading = {.file = {.allocator = htch__assets_allocator(assets),
                                       .files = htch__assets_files(assets),
-                                      .key = info.key,
-                                      .max_size = htch__assets_limits(assets)->json_size}};
-    if (info.size > reading.file.max_size) {
-        return FAILURE(HTCH_TOO_LARGE,
-                       "%s: the file is larger than the limit of %zu bytes for JSON", info.key,
-                       reading.file.max_size);
-    }
-    status = htch_file_read(assets, key, parse, &reading);
+                                      .key = own_spelling.text,
+                                      .max_size = htch__assets_limits(assets)->json_size,
+                                      .faults = faults}};
+    status = htch__read_text_now(assets, key, parse, &reading);
     *out = reading.document;
     return status == HTCH_OK ? reading.status : status;
 }
@@ -47,18 +50,9 @@ static htch_reference_kind kind_of(const scene_reference *reference) {
     return reference->names_prefab ? HTCH_REFERENCE_LINK : HTCH_REFERENCE_DEPENDENCY;
 }
 
-htch_status htch_scene_inspect(htch_assets *assets, const char *key,
-                               void (*visit)(const htch_reference *reference, void *user),
-                               void *user) {
-    if (visit == NULL) {
-        return FAILURE(HTCH_INVALID, "%s: `visit` is NULL", __func__);
-    }
-    scene_document *document = NULL;
-    const htch_status status = read_now(assets, key, &document);
-    if (status != HTCH_OK) {
-        return status;
-    }
-    const call_scope outer = htch__guard_enter(htch__assets_call_guard(assets), SCOPE_CALLBACK);
+void htch__scene_visit_references(const scene_document *document,
+                                  void (*visit)(const htch_reference *reference, void *user),
+                                  void *user) {
     for (const scene_reference *at = document->references; at != NULL; at = at->next) {
         const htch_reference reference = {.kind = kind_of(at),
                                           .written = at->written->string.text,
@@ -69,6 +63,21 @@ htch_status htch_scene_inspect(htch_assets *assets, const char *key,
                                           .status = HTCH_NOT_LOADED};
         visit(&reference, user);
     }
+}
+
+htch_status htch_scene_inspect(htch_assets *assets, const char *key,
+                               void (*visit)(const htch_reference *reference, void *user),
+                               void *user) {
+    if (visit == NULL) {
+        return FAILURE(HTCH_INVALID, "%s: `visit` is NULL", __func__);
+    }
+    scene_document *document = NULL;
+    const htch_status status = htch__scene_read_now(assets, key, NULL, &document);
+    if (status != HTCH_OK) {
+        return status;
+    }
+    const call_scope outer = htch__guard_enter(htch__assets_call_guard(assets), SCOPE_CALLBACK);
+    htch__scene_visit_references(document, visit, user);
     htch__guard_leave(htch__assets_call_guard(assets), outer);
     htch__scene_free(document);
     return HTCH_OK;
@@ -80,7 +89,7 @@ htch_status htch_scene_json(htch_assets *assets, const char *key, htch_receive_t
         return FAILURE(HTCH_INVALID, "%s: `receive` is NULL", __func__);
     }
     scene_document *document = NULL;
-    htch_status status = read_now(assets, key, &document);
+    htch_status status = htch__scene_read_now(assets, key, NULL, &document);
     if (status != HTCH_OK) {
         return status;
     }

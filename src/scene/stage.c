@@ -46,7 +46,7 @@ static htch_status skip_or_fail(scene_stage *stage, const scene_entry *entry,
     if (stage->desc->lenient) {
         htch__stage_log_skip(stage);
     }
-    return stage->desc->lenient ? HTCH_OK : HTCH_BAD_DATA;
+    return stage->desc->lenient ? HTCH_OK : htch__excuse(stage->faults, HTCH_BAD_DATA);
 }
 
 /* --- Nodes --- */
@@ -190,7 +190,7 @@ static htch_status find_parent(scene_stage *stage, const scene_entry *entry, bat
     return HTCH_OK;
 }
 
-static htch_status lay_out(scene_stage *stage) {
+static htch_status use_pools(scene_stage *stage) {
     const scene_document *document = stage->document;
     spawn_batch *batch = &stage->batch;
     htch_status status = HTCH_OK;
@@ -200,13 +200,20 @@ static htch_status lay_out(scene_stage *stage) {
             status = htch__batch_use_pool(batch, &batch->pools[at->index], stage->pools[at->index]);
         }
     }
+    return status;
+}
+
+static htch_status lay_out(scene_stage *stage) {
+    const scene_document *document = stage->document;
+    spawn_batch *batch = &stage->batch;
+    htch_status status = HTCH_OK;
     for (uint32_t turn = 0; turn < document->entry_count && status == HTCH_OK; turn++) {
         const scene_entry *entry = &document->entries[document->start_order[turn]];
         batch_tree *tree = &batch->trees[document->start_order[turn]];
         tree->parent = NO_TREE;
         status = lay_out_nodes(stage, entry, tree);
         if (status == HTCH_OK && entry->parent != NULL) {
-            status = find_parent(stage, entry, tree);
+            status = htch__excuse(stage->faults, find_parent(stage, entry, tree));
         }
     }
     return status;
@@ -232,7 +239,8 @@ static htch_status begin(scene_stage *stage) {
     batch->pool_count = document->reference_count;
     batch->tree_count = document->entry_count;
     stage->has_begun = true;
-    return lay_out(stage);
+    const htch_status status = use_pools(stage);
+    return status == HTCH_OK ? lay_out(stage) : status;
 }
 
 /* --- Reserving --- */
@@ -242,7 +250,7 @@ static htch_status find_instance(void *context, const char *name, uint64_t *toke
     uint32_t entry = 0;
     const char *path = NULL;
     if (htch__scene_find(stage->document, name, &entry, &path) != HTCH_OK) {
-        if (!stage->desc->lenient) {
+        if (!stage->desc->lenient && htch__faults_are_few(stage->faults)) {
             htch__scene_suggest_name(stage->document, name);
         }
         return HTCH_BAD_DATA;
@@ -263,13 +271,9 @@ static htch_status locate(const scene_stage *stage, htch_status status) {
     return status;
 }
 
-static htch_status reserve_entry(scene_stage *stage, uint32_t index) {
-    batch_tree *tree = &stage->batch.trees[index];
-    if (tree->pool == NULL) {
-        return HTCH_OK;
-    }
+static patch_source values_of(scene_stage *stage, uint32_t index) {
     const scene_entry *entry = &stage->document->entries[index];
-    patch_source source = {
+    return (patch_source){
         .root = root_for(stage, entry),
         .values = entry->values,
         .keys = htch__entry_keys,
@@ -279,6 +283,14 @@ static htch_status reserve_entry(scene_stage *stage, uint32_t index) {
         .find_instance = find_instance,
         .context = stage,
     };
+}
+
+static htch_status reserve_entry(scene_stage *stage, uint32_t index) {
+    batch_tree *tree = &stage->batch.trees[index];
+    if (tree->pool == NULL) {
+        return HTCH_OK;
+    }
+    patch_source source = values_of(stage, index);
     stage->batch.culprit = SIZE_MAX;
     return locate(stage, htch__batch_reserve(&stage->batch, tree, &source));
 }
@@ -320,4 +332,44 @@ void htch__stage_free(scene_stage *stage) {
     htch__arena_free(&stage->arena);
     htch__table_free(&stage->logged);
     htch__arena_free(&stage->log_arena);
+}
+
+/* --- Rehearsing, for a check --- */
+
+static void on_bad_value(void *context) {
+    const scene_stage *stage = context;
+    (void)htch__excuse(stage->faults, HTCH_BAD_DATA);
+}
+
+static htch_status rehearse_entry(scene_stage *stage, uint32_t index) {
+    const batch_tree *tree = &stage->batch.trees[index];
+    /* Reference 0 takes any values that some prefab could. */
+    const batch_pool *pool = tree->pool != NULL ? tree->pool : &stage->batch.pools[0];
+    patch_source source = values_of(stage, index);
+    source.blueprint = pool->blueprint;
+    source.top = tree->top;
+    source.on_skip = on_bad_value;
+    memory_arena scratch = {.allocator = stage->arena.allocator};
+    value_patch empty;
+    const htch_status status = htch__patch_prepare(stage->batch.world, &source, &scratch, &empty);
+    htch__arena_free(&scratch);
+    return htch__excuse(stage->faults, status);
+}
+
+htch_status htch__stage_rehearse(htch_world *world, const scene_document *document,
+                                 batch_pool *pools, fault_handler *faults) {
+    scene_stage stage = {
+        .document = document,
+        .desc = &(htch_scene_desc){0},
+        .batch = {.world = world, .pools = pools},
+        .arena.allocator = document->arena.allocator,
+        .faults = faults,
+    };
+    stage.batch.trees = htch__arena_alloc(&stage.arena, document->entry_count * sizeof(batch_tree));
+    htch_status status = stage.batch.trees != NULL ? lay_out(&stage) : HTCH_NO_MEMORY;
+    for (uint32_t i = 0; i < document->entry_count && status == HTCH_OK; i++) {
+        status = rehearse_entry(&stage, i);
+    }
+    htch__arena_free(&stage.arena);
+    return status;
 }

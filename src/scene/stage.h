@@ -14,6 +14,7 @@ typedef struct scene_stage {
     memory_arena arena;
     uint32_t reserved; /* how many entries are done */
     bool has_begun;
+    fault_handler *faults; /* only in a rehearsal */
     /* The causes that a lenient scene has logged. */
     string_table logged;
     memory_arena log_arena;
@@ -27,6 +28,11 @@ htch_status htch__stage_commit(scene_stage *stage);
 /* Gives back the objects of a stage that was not committed. It runs no game code. */
 void htch__stage_release(scene_stage *stage);
 void htch__stage_free(scene_stage *stage);
+
+/* Tells `faults` all that would fail the reserving of the entries, but for a pool's `max`. It
+ * reserves nothing, so of `pools`, which are by reference, only the blueprints are set. */
+htch_status htch__stage_rehearse(htch_world *world, const scene_document *document,
+                                 batch_pool *pools, fault_handler *faults);
 
 /* Logs the last error as a warning, unless one with the same cause has been logged. */
 void htch__stage_log_skip(scene_stage *stage);

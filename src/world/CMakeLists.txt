@@ -22,6 +22,7 @@ target_sources(hatchery_objects PRIVATE
     pool_progress.c
     posts.c
     recycle_order.c
+    rehearsal.c
     replication.c
     request_queue.c
     requests.c

@@ -26,8 +26,9 @@ static htch_status read_file(prefab_set *set, const char *key, const prefab_docu
     }
     htch_status status = HTCH_OK;
     if (file->document == NULL) {
-        status = htch__document_read(set->allocator, key, file->text.bytes, file->text.size,
-                                     max_size_of(set), &file->document);
+        const document_file source = {set->allocator,   key, file->text.bytes, file->text.size,
+                                      max_size_of(set), NULL};
+        status = htch__document_read(&source, &file->document);
     }
     *out = file->document;
     return status;
@@ -58,8 +59,8 @@ htch_status prefab_set_merge(prefab_set *set, const char *key) {
     const prefab_document *document = NULL;
     htch_status status = read_file(set, key, &document);
     if (status == HTCH_OK) {
-        status = htch__prefab_merge(document, (base_finder){find_base, set, NULL}, set->allocator,
-                                    max_size_of(set), &set->merged);
+        status = htch__prefab_merge(document, (base_finder){find_base, set, NULL, NULL},
+                                    set->allocator, max_size_of(set), &set->merged);
     }
     if (status != HTCH_OK) {
         return status;

@@ -1,0 +1,12 @@
+#include "prefab/faults.h"
+
+#include "codec/json/value.h"
+
+htch_status htch__excuse_member(fault_handler *faults, const value *member, htch_status status) {
+    const htch_status outcome = htch__excuse(faults, status);
+    if (outcome != status) {
+        /* A check has parsed the document for itself, so nobody else sees this. */
+        ((value *)member)->kind = VALUE_NULL;
+    }
+    return outcome;
+}
