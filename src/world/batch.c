@@ -7,6 +7,7 @@
 #include "world/activation.h"
 #include "world/despawn.h"
 #include "world/hierarchy.h"
+#include "world/reservation.h"
 #include "world/restored.h"
 #include "world/spawn.h"
 #include "world/wires.h"
@@ -66,6 +67,12 @@ static htch_status refuse(pool_record *pool) {
                    pool->key, pool->policy.max);
 }
 
+static void give_slot(batch_tree *tree, uint32_t i, slot_ref slot) {
+    const object_store *store = slot.page->store;
+    tree->nodes[i].slot = htch__slot_index(slot);
+    store->pool->pending += store->node == 0;
+}
+
 static htch_status reserve_node(htch_world *world, batch_tree *tree, uint32_t i) {
     object_store *store = store_of(tree, i);
     slot_ref slot;
@@ -76,8 +83,7 @@ static htch_status reserve_node(htch_world *world, batch_tree *tree, uint32_t i)
     if (status != HTCH_OK) {
         return status;
     }
-    tree->nodes[i].slot = htch__slot_index(slot);
-    store->pool->pending += store->node == 0;
+    give_slot(tree, i, slot);
     return htch__slot_has(slot, SLOT_NO_OBJECT) ? htch__store_fill(world, slot) : HTCH_OK;
 }
 
@@ -85,6 +91,13 @@ static void wait_for_room(batch_tree *tree) {
     batch_pool *pool = tree->pool;
     *(pool->waiting_count++ > 0 ? &pool->last_waiting->next_waiting : &pool->first_waiting) = tree;
     pool->last_waiting = tree;
+}
+
+static batch_tree *take_waiting(batch_pool *pool) {
+    batch_tree *tree = pool->first_waiting;
+    pool->first_waiting = tree->next_waiting;
+    pool->waiting_count--;
+    return tree;
 }
 
 static htch_status reserve_top(const spawn_batch *batch, batch_tree *tree) {
@@ -127,18 +140,12 @@ void htch__batch_release(spawn_batch *batch) {
             const slot_ref slot = htch__slot_or_none(world, tree->nodes[i].slot);
             if (slot.page != NULL) {
                 slot.page->store->pool->pending -= slot.page->store->node == 0;
-                htch__slot_mark(slot, SLOT_KEEPS_OBJECT);
-                htch__store_reclaim(world, slot);
+                htch__unreserve(world, slot);
             }
         }
-        *tree = (batch_tree){0};
     }
-    for (size_t i = 0; i < batch->pool_count; i++) {
-        if (batch->pools[i].victim_count > 0) {
-            /* The victims live on, so what was made to replace them may be more than `max`. */
-            htch__pool_grew(world, record_of(batch, &batch->pools[i]), false);
-        }
-        batch->pools[i] = (batch_pool){0};
+    for (size_t i = 0; i < batch->victim_list_count; i++) {
+        htch__victims_spare(world, &batch->victims[i]);
     }
 }
 
@@ -216,92 +223,58 @@ static void end_group_promises(const spawn_batch *batch, size_t promised) {
 
 /* --- Recycling --- */
 
-static bool can_take_object(const batch_pool *pool, slot_ref victim) {
-    return victim.page->store == &pool->revision->root && htch__store_can_reuse(victim);
-}
-
-static htch_status choose_victims(const spawn_batch *batch, batch_pool *pool) {
+static htch_status choose_victims(spawn_batch *batch, const batch_pool *pool, size_t *reused) {
     pool_record *record = record_of(batch, pool);
     const size_t wanted = record->occupied - record->replicas + pool->waiting_count;
     if (wanted <= record->policy.max) {
         return HTCH_OK;
     }
+    if (batch->victims == NULL) {
+        batch->victims = htch__arena_alloc(batch->arena, batch->pool_count * sizeof(victim_list));
+    }
     const size_t count = wanted - record->policy.max;
-    pool->victims = htch__arena_alloc(batch->arena, count * sizeof *pool->victims);
-    if (pool->victims == NULL) {
+    uint32_t *slots = htch__arena_alloc(batch->arena, count * sizeof *slots);
+    if (batch->victims == NULL || slots == NULL) {
         return HTCH_NO_MEMORY;
     }
-    if (!record->is_ordered ||
-        !htch__choose_victims(batch->world, record, (slot_ref){0}, pool->victims, count)) {
+    victim_list victims = {.pool = record, .slots = slots, .count = count};
+    if (!htch__victims_choose(batch->world, &victims, (slot_ref){0}, pool->waiting_count)) {
         return refuse(record);
     }
-    pool->victim_count = count;
+    batch->victims[batch->victim_list_count++] = victims;
+    *reused = victims.reused_count;
     return HTCH_OK;
 }
 
 /* Leaves waiting only as many trees as will get a victim's object. */
 static htch_status find_roots(spawn_batch *batch, batch_pool *pool) {
     batch->culprit = (size_t)(pool->last_waiting - batch->trees);
-    htch_status status = choose_victims(batch, pool);
-    size_t reusable = 0;
-    for (size_t i = 0; i < pool->victim_count; i++) {
-        reusable += can_take_object(pool, htch__slot_at(batch->world, pool->victims[i]));
-    }
-    for (; status == HTCH_OK && pool->waiting_count > reusable; pool->waiting_count--) {
-        batch->culprit = (size_t)(pool->first_waiting - batch->trees);
-        status = reserve_node(batch->world, pool->first_waiting, 0);
-        pool->first_waiting = pool->first_waiting->next_waiting;
+    size_t reused = 0;
+    htch_status status = choose_victims(batch, pool, &reused);
+    while (status == HTCH_OK && pool->waiting_count > reused) {
+        batch_tree *tree = take_waiting(pool);
+        batch->culprit = (size_t)(tree - batch->trees);
+        status = reserve_node(batch->world, tree, 0);
     }
     return status;
 }
 
-static void mark_victims(const spawn_batch *batch, const batch_pool *pool) {
-    size_t reused = 0;
-    record_of(batch, pool)->is_recycling = true;
-    record_of(batch, pool)->totals.recycled += pool->victim_count;
-    for (size_t i = 0; i < pool->victim_count; i++) {
-        const slot_ref victim = htch__slot_at(batch->world, pool->victims[i]);
-        const bool is_reused = reused < pool->waiting_count && can_take_object(pool, victim);
-        reused += is_reused;
-        htch__mark_dead(batch->world, victim,
-                        htch__death_for(HTCH_REASON_RECYCLED) |
-                            (is_reused ? SLOT_KEEPS_OBJECT : 0));
-    }
-}
-
-/* A victim's object is reserved again the moment that it becomes idle, which cannot fail. */
-static void finish_victims(const spawn_batch *batch, batch_pool *pool) {
-    for (size_t i = 0; i < pool->victim_count; i++) {
-        const slot_ref victim = htch__slot_at(batch->world, pool->victims[i]);
-        const bool is_reused = htch__slot_has(victim, SLOT_KEEPS_OBJECT);
-        htch__finish_death(batch->world, victim);
-        if (is_reused) {
-            (void)reserve_node(batch->world, pool->first_waiting, 0);
-            pool->first_waiting = pool->first_waiting->next_waiting;
-        }
-    }
-}
-
-/* All victims die before any hook runs, because one may be the child of another pool's. */
+/* The lists of victims are in the order of their pools. */
 static void recycle(const spawn_batch *batch) {
-    batch_pool *const end = batch->pools + batch->pool_count;
-    for (const batch_pool *pool = batch->pools; pool < end; pool++) {
-        if (pool->victim_count > 0) {
-            mark_victims(batch, pool);
+    htch__victims_recycle(batch->world, batch->victims, batch->victim_list_count);
+    batch_pool *pool = batch->pools;
+    for (size_t i = 0; i < batch->victim_list_count; i++) {
+        const victim_list *victims = &batch->victims[i];
+        while (record_of(batch, pool) != victims->pool) {
+            pool++;
         }
-    }
-    for (batch_pool *pool = batch->pools; pool < end; pool++) {
-        finish_victims(batch, pool);
-    }
-    htch__settle_deaths(batch->world);
-    for (const batch_pool *pool = batch->pools; pool < end; pool++) {
-        if (pool->victim_count > 0) {
-            record_of(batch, pool)->is_recycling = false;
+        for (size_t reused = 0; reused < victims->reused_count; reused++) {
+            give_slot(take_waiting(pool), 0, htch__slot_at(batch->world, victims->slots[reused]));
         }
     }
 }
 
-static htch_status prepare_pools(spawn_batch *batch, bool *has_victims) {
+static htch_status prepare_pools(spawn_batch *batch) {
     htch_status status = HTCH_OK;
     for (size_t i = 0; i < batch->pool_count && status == HTCH_OK; i++) {
         batch_pool *pool = &batch->pools[i];
@@ -312,7 +285,6 @@ static htch_status prepare_pools(spawn_batch *batch, bool *has_victims) {
         if (status == HTCH_OK && pool->waiting_count > 0) {
             status = find_roots(batch, pool);
         }
-        *has_victims |= pool->victim_count > 0;
     }
     return status;
 }
@@ -321,11 +293,11 @@ static htch_status prepare_pools(spawn_batch *batch, bool *has_victims) {
  */
 htch_status htch__batch_make_room(spawn_batch *batch) {
     htch_world *world = batch->world;
-    bool has_victims = false;
-    const htch_status status = prepare_pools(batch, &has_victims);
+    const htch_status status = prepare_pools(batch);
     if (status != HTCH_OK) {
         return status;
     }
+    const bool has_victims = batch->victim_list_count > 0;
     list_needs needs = {0};
     for (const batch_tree *tree = batch->trees; tree < batch->trees + batch->tree_count; tree++) {
         if (tree->pool != NULL && !prepare_tree(batch, tree, has_victims, &needs)) {

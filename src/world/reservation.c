@@ -4,6 +4,75 @@
 #include "world/despawn.h"
 #include "world/hooks.h"
 
+/* --- Recycling --- */
+
+bool htch__victims_choose(const htch_world *world, victim_list *victims, slot_ref parent,
+                          size_t roots) {
+    if (!victims->pool->is_ordered ||
+        !htch__choose_victims(world, victims->pool, parent, victims->slots, victims->count)) {
+        victims->count = 0;
+        return false;
+    }
+    for (size_t i = 0; i < victims->count && victims->reused_count < roots; i++) {
+        victims->reused_count += htch__store_can_reuse(htch__slot_at(world, victims->slots[i]));
+    }
+    return true;
+}
+
+static void mark_victims(htch_world *world, const victim_list *victims) {
+    victims->pool->is_recycling = true;
+    victims->pool->totals.recycled += victims->count;
+    for (size_t i = 0, reused = 0; i < victims->count; i++) {
+        const slot_ref victim = htch__slot_at(world, victims->slots[i]);
+        const bool is_reused = reused < victims->reused_count && htch__store_can_reuse(victim);
+        reused += is_reused;
+        htch__mark_dead(world, victim,
+                        htch__death_for(HTCH_REASON_RECYCLED) |
+                            (is_reused ? SLOT_KEEPS_OBJECT : 0));
+    }
+}
+
+/* A victim's object is reserved again the moment that it becomes idle, which cannot fail. */
+static void finish_victims(htch_world *world, const victim_list *victims) {
+    for (size_t i = 0, reused = 0; i < victims->count; i++) {
+        slot_ref victim = htch__slot_at(world, victims->slots[i]);
+        const bool is_reused = htch__slot_has(victim, SLOT_KEEPS_OBJECT);
+        htch__finish_death(world, victim);
+        if (is_reused) {
+            (void)htch__store_reserve(world, victim.page->store, &victim);
+            victims->slots[reused++] = htch__slot_index(victim);
+        }
+    }
+}
+
+/* All victims die before any hook runs, because one may be the child of another. */
+void htch__victims_recycle(htch_world *world, victim_list *lists, size_t list_count) {
+    for (size_t i = 0; i < list_count; i++) {
+        mark_victims(world, &lists[i]);
+    }
+    for (size_t i = 0; i < list_count; i++) {
+        finish_victims(world, &lists[i]);
+    }
+    htch__settle_deaths(world);
+    for (size_t i = 0; i < list_count; i++) {
+        lists[i].pool->is_recycling = false;
+    }
+}
+
+/* The victims live on, so what was made to replace them may be more than `max`. */
+void htch__victims_spare(htch_world *world, const victim_list *victims) {
+    if (victims->count > 0) {
+        htch__pool_grew(world, victims->pool, false);
+    }
+}
+
+void htch__unreserve(htch_world *world, slot_ref slot) {
+    htch__slot_mark(slot, SLOT_KEEPS_OBJECT);
+    htch__store_reclaim(world, slot);
+}
+
+/* --- One spawn --- */
+
 static size_t timers_of(const spawn_job *job) {
     const bool has_child_timers = (job->steps & (STEP_CHILDREN | STEP_BE_REPLICA)) == STEP_CHILDREN;
     const size_t own = (job->steps & STEP_TIMER) != 0;
@@ -64,7 +133,7 @@ static htch_status reserve_objects(const reservation *taken) {
     htch_status status = HTCH_OK;
     for (size_t i = 0; i < job->count * taken->nodes && status == HTCH_OK; i++) {
         const uint32_t node = (uint32_t)(i % taken->nodes);
-        if (node == 0 && i < taken->reused_count * taken->nodes) {
+        if (node == 0 && i < taken->victims.reused_count * taken->nodes) {
             continue;
         }
         slot_ref slot = htch__slot_or_none(job->world, taken->members[i]);
@@ -89,42 +158,18 @@ static void put_back(const reservation *taken) {
     for (size_t i = taken->job->count * taken->nodes; i-- > 0;) {
         const slot_ref slot = htch__slot_or_none(world, taken->members[i]);
         if (slot.page != NULL && htch__slot_state(slot) == SLOT_RESERVED) {
-            htch__slot_mark(slot, SLOT_KEEPS_OBJECT);
-            htch__store_reclaim(world, slot);
+            htch__unreserve(world, slot);
         }
     }
-    if (taken->victim_count > 0) {
-        /* The victims live on, so what was made to replace them may be more than `max`. */
-        htch__pool_grew(world, taken->job->store->pool, false);
-    }
+    htch__victims_spare(world, &taken->victims);
 }
 
-/* A victim's hooks run now, even inside another hook, because the spawn needs its object. That
- * object is reserved again the moment that it becomes idle. */
-static htch_status recycle(const reservation *taken) {
+static htch_status recycle(reservation *taken) {
     const spawn_job *job = taken->job;
-    htch_world *world = job->world;
-    job->store->pool->is_recycling = true;
-    job->store->pool->totals.recycled += taken->victim_count;
-    for (size_t i = 0, reused = 0; i < taken->victim_count; i++) {
-        const slot_ref victim = htch__slot_at(world, taken->victims[i]);
-        const bool is_reused = reused < taken->reused_count && htch__store_can_reuse(victim);
-        reused += is_reused;
-        htch__mark_dead(world, victim,
-                        htch__death_for(HTCH_REASON_RECYCLED) |
-                            (is_reused ? SLOT_KEEPS_OBJECT : 0));
+    htch__victims_recycle(job->world, &taken->victims, 1);
+    for (size_t i = 0; i < taken->victims.reused_count; i++) {
+        taken->members[i * taken->nodes] = taken->victims.slots[i];
     }
-    for (size_t i = 0, reused = 0; i < taken->victim_count; i++) {
-        slot_ref victim = htch__slot_at(world, taken->victims[i]);
-        const bool is_reused = htch__slot_has(victim, SLOT_KEEPS_OBJECT);
-        htch__finish_death(world, victim);
-        if (is_reused) {
-            (void)htch__store_reserve(world, job->store, &victim);
-            taken->members[reused++ * taken->nodes] = htch__slot_index(victim);
-        }
-    }
-    htch__settle_deaths(world);
-    job->store->pool->is_recycling = false;
     const slot_ref parent = htch__job_parent(job);
     if ((job->steps & STEP_PARENT) != 0 && (parent.page == NULL || htch__slot_is_dead(parent))) {
         return FAILURE(HTCH_CANCELLED,
@@ -137,7 +182,7 @@ static htch_status recycle(const reservation *taken) {
 
 /* The victims' hooks may spawn too, so the room for timers and groups is promised until they end.
  */
-static htch_status reserve_lists_and_recycle(const reservation *taken) {
+static htch_status reserve_lists_and_recycle(reservation *taken) {
     const spawn_job *job = taken->job;
     htch_world *world = job->world;
     const bool has_group = (job->steps & STEP_GROUP) != 0;
@@ -147,7 +192,7 @@ static htch_status reserve_lists_and_recycle(const reservation *taken) {
         return HTCH_NO_MEMORY;
     }
     world->timers.promised += timers;
-    const htch_status status = taken->victim_count > 0 ? recycle(taken) : HTCH_OK;
+    const htch_status status = taken->victims.count > 0 ? recycle(taken) : HTCH_OK;
     world->timers.promised -= timers;
     if (has_group) {
         htch__keyed_unreserve(&world->groups, job->count * taken->nodes);
@@ -157,13 +202,9 @@ static htch_status reserve_lists_and_recycle(const reservation *taken) {
 
 htch_status htch__reserve(reservation *taken) {
     const spawn_job *job = taken->job;
-    pool_record *pool = job->store->pool;
-    if (taken->victim_count > 0 && !htch__choose_victims(job->world, pool, htch__job_parent(job),
-                                                         taken->victims, taken->victim_count)) {
-        return refuse(pool);
-    }
-    for (size_t i = 0; i < taken->victim_count && taken->reused_count < job->count; i++) {
-        taken->reused_count += htch__store_can_reuse(htch__slot_at(job->world, taken->victims[i]));
+    if (taken->victims.count > 0 &&
+        !htch__victims_choose(job->world, &taken->victims, htch__job_parent(job), job->count)) {
+        return refuse(job->store->pool);
     }
     htch_status status = prepare_stores(job) ? reserve_objects(taken) : HTCH_NO_MEMORY;
     if (status == HTCH_OK) {

@@ -43,8 +43,6 @@ typedef struct batch_pool {
     /* These trees found the pool full, and get their roots when it recycles. */
     struct batch_tree *first_waiting, *last_waiting;
     size_t waiting_count;
-    uint32_t *victims;
-    size_t victim_count;
 } batch_pool;
 
 typedef struct batch_tree {
@@ -72,6 +70,9 @@ typedef struct spawn_batch {
     htch_instance *handles; /* by tree; written before any on_spawn runs */
     size_t culprit;         /* the tree that a failed commit was for */
     bool is_cancelled;      /* The caller may set it during the hooks of what is recycled. */
+
+    struct victim_list *victims; /* of each pool that must recycle */
+    size_t victim_list_count;
 } spawn_batch;
 
 /* Gives the pool of a clean key. */
@@ -93,7 +94,7 @@ htch_status htch__batch_reserve(spawn_batch *batch, batch_tree *tree, patch_sour
 htch_status htch__batch_make_room(spawn_batch *batch);
 /* Brings every tree alive. It follows htch__batch_make_room at once. */
 void htch__batch_commit(spawn_batch *batch);
-/* Gives back all that was reserved, and zeroes the pools and trees. It runs no game code. */
+/* Gives back all that was reserved. The batch cannot be used again. It runs no game code. */
 void htch__batch_release(spawn_batch *batch);
 
 /* --- The census, in census.c --- */

@@ -336,7 +336,7 @@ static ALWAYS_INLINE void leave_pending(const spawn_job *job, slot_ref slot) {
 /* --- Spawns that need preparing --- */
 
 static htch_status prepare_and_commit(spawn_job *job, size_t victim_count) {
-    reservation taken = {.job = job, .nodes = htch__job_nodes(job), .victim_count = victim_count};
+    reservation taken = {.job = job, .nodes = htch__job_nodes(job)};
     const size_t slots = (job->count + 1) * taken.nodes;
     slot_list list;
     if (!htch__slot_list_init(&list, job->world->allocator, 1 + slots + victim_count)) {
@@ -345,7 +345,7 @@ static htch_status prepare_and_commit(spawn_job *job, size_t victim_count) {
     memset(list.slots, 0, (1 + slots) * sizeof(uint32_t));
     taken.members = list.slots + 1;
     taken.members[0] = job->pending_root;
-    taken.victims = taken.members + slots;
+    taken.victims = (victim_list){job->store->pool, taken.members + slots, victim_count, 0};
     const htch_status status = htch__reserve(&taken);
     if (!job->store->pool->is_ordered) {
         /* A victim's hook may have turned recycling off. */
