@@ -1,5 +1,6 @@
 /* Spawns trees of many pools as one. Like any spawn it first does all that can fail, then recycles,
- * then places every object, and only then runs a hook. */
+ * then places every object, and only then runs a hook. The last steps cannot be spread over
+ * updates, so an object gets its values as soon as it is reserved. */
 #include "world/scene_seam.h"
 
 #include "base/error.h"
@@ -58,6 +59,96 @@ bool htch__batch_is_current(const spawn_batch *batch) {
     return true;
 }
 
+/* --- Room in the world's lists --- */
+
+/* How many nodes will join one group. A group may have several of these. */
+typedef struct group_tally {
+    struct group_tally *next;
+    uint32_t group;
+    size_t count;
+} group_tally;
+
+static bool tally_group(spawn_batch *batch, const batch_tree *tree) {
+    group_tally **recent = &batch->recent_tallies[tree->group % RECENT_TALLIES];
+    if (*recent == NULL || (*recent)->group != tree->group) {
+        group_tally *tally = htch__arena_alloc(batch->arena, sizeof *tally);
+        if (tally == NULL) {
+            return false;
+        }
+        *tally = (group_tally){.next = batch->tallies, .group = tree->group};
+        batch->tallies = tally;
+        *recent = tally;
+    }
+    (*recent)->count += tree->node_count;
+    return true;
+}
+
+/* Returns the first tally that could not be promised room, or NULL. */
+static const group_tally *promise_groups(const spawn_batch *batch) {
+    const group_tally *tally = batch->tallies;
+    while (tally != NULL && htch__keyed_reserve(&batch->world->groups, tally->count)) {
+        tally = tally->next;
+    }
+    return tally;
+}
+
+static void end_group_promises(const spawn_batch *batch, const group_tally *refused) {
+    for (const group_tally *tally = batch->tallies; tally != refused; tally = tally->next) {
+        htch__keyed_unreserve(&batch->world->groups, tally->count);
+    }
+}
+
+static timer_setting timer_of(const batch_node *node, const object_store *store) {
+    if (node->timer.start != TIMER_OF_PREFAB) {
+        return node->timer;
+    }
+    const bool is_root = store->node == 0;
+    return (timer_setting){TIMER_OF_PREFAB, is_root ? store->pool->policy.auto_despawn
+                                                    : store->layout->auto_despawn};
+}
+
+static bool prepare_tree(spawn_batch *batch, const batch_tree *tree) {
+    htch_world *world = batch->world;
+    const bool has_parent = tree->parent != NO_TREE;
+    uint32_t steps = tree->group != 0 ? STEP_GROUP : 0;
+    steps |= has_parent || tree->node_count > 1 ? STEP_PARENT : 0;
+    bool is_prepared = tree->group == 0 || tally_group(batch, tree);
+    for (uint32_t i = 0; i < tree->node_count && is_prepared; i++) {
+        const batch_node *node = &tree->nodes[i];
+        object_store *store = store_of(tree, i);
+        const bool is_timed = !isinf(timer_of(node, store).delay);
+        batch->timer_count += is_timed;
+        batch->restored_count += node->is_restored && store->on_spawn != NULL;
+        tree->pool->untimed_roots += store->node == 0 && !is_timed;
+        is_prepared = htch__store_prepare(world, store, steps | (is_timed ? STEP_TIMER : 0));
+    }
+    if (!is_prepared || !has_parent) {
+        return is_prepared;
+    }
+    prefab_revision *above = batch->trees[tree->parent].pool->revision;
+    return htch__store_prepare(world, htch__revision_store(above, tree->parent_node), STEP_PARENT);
+}
+
+/* A pool may have got a timer or an order since its trees were reserved, and the hooks of what is
+ * recycled may yet give it either. */
+static bool prepare_for_policies(spawn_batch *batch) {
+    const bool may_change = batch->victim_list_count > 0;
+    for (const batch_pool *pool = batch->pools; pool < batch->pools + batch->pool_count; pool++) {
+        const pool_record *record = record_of(batch, pool);
+        if (record == NULL) {
+            continue;
+        }
+        const bool is_timed = may_change || !isinf(record->policy.auto_despawn);
+        const bool is_ordered = may_change || record->is_ordered;
+        batch->timer_count += is_timed ? pool->untimed_roots : 0;
+        const uint32_t steps = (is_timed ? STEP_TIMER : 0) | (is_ordered ? STEP_KEEP_ORDER : 0);
+        if (!htch__store_prepare(batch->world, &pool->revision->root, steps)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /* --- Reserving --- */
 
 static htch_status refuse(pool_record *pool) {
@@ -67,24 +158,40 @@ static htch_status refuse(pool_record *pool) {
                    pool->key, pool->policy.max);
 }
 
-static void give_slot(batch_tree *tree, uint32_t i, slot_ref slot) {
+static void give_slot(const batch_tree *tree, uint32_t i, slot_ref slot) {
     const object_store *store = slot.page->store;
     tree->nodes[i].slot = htch__slot_index(slot);
     store->pool->pending += store->node == 0;
 }
 
-static htch_status reserve_node(htch_world *world, batch_tree *tree, uint32_t i) {
+static void reset_object(slot_ref slot) {
+    const object_store *store = slot.page->store;
+    if (store->layout->has_kept_fields) {
+        htch__reset_around_kept_fields(store->layout, htch__slot_object(slot));
+    } else {
+        memcpy(htch__slot_object(slot), store->template, store->stride);
+    }
+}
+
+static htch_status reserve_node(htch_world *world, const batch_tree *tree, uint32_t i) {
     object_store *store = store_of(tree, i);
     slot_ref slot;
-    htch_status status = htch__pool_check_size(store->pool, (uint64_t)store->pool->occupied + 1);
-    if (status == HTCH_OK) {
-        status = htch__store_reserve(world, store, &slot);
+    htch_status status = HTCH_OK;
+    if (store->idle_count > 0) {
+        slot = htch__store_reserve_idle(world, store);
+    } else {
+        status = htch__pool_check_size(store->pool, (uint64_t)store->pool->occupied + 1);
+        status = status == HTCH_OK ? htch__store_reserve(world, store, &slot) : status;
     }
     if (status != HTCH_OK) {
         return status;
     }
     give_slot(tree, i, slot);
-    return htch__slot_has(slot, SLOT_NO_OBJECT) ? htch__store_fill(world, slot) : HTCH_OK;
+    status = htch__slot_has(slot, SLOT_NO_OBJECT) ? htch__store_fill(world, slot) : HTCH_OK;
+    if (status == HTCH_OK) {
+        reset_object(slot);
+    }
+    return status;
 }
 
 static void wait_for_room(batch_tree *tree) {
@@ -100,33 +207,72 @@ static batch_tree *take_waiting(batch_pool *pool) {
     return tree;
 }
 
-static htch_status reserve_top(const spawn_batch *batch, batch_tree *tree) {
-    pool_record *pool = record_of(batch, tree->pool);
+typedef enum tree_room {
+    ROOM_NOW,
+    ROOM_BY_RECYCLING,
+    ROOM_NONE,
+} tree_room;
+
+static tree_room room_for(const spawn_batch *batch, const batch_tree *tree) {
+    const pool_record *pool = record_of(batch, tree->pool);
     if (tree->top != 0 || pool->occupied - pool->replicas < pool->policy.max) {
-        return reserve_node(batch->world, tree, 0);
+        return ROOM_NOW;
     }
-    if (!htch__policy_recycles(&pool->policy) || tree->pool->waiting_count >= pool->policy.max) {
-        return refuse(pool);
-    }
-    wait_for_room(tree);
-    return HTCH_OK;
+    const bool may_wait =
+        htch__policy_recycles(&pool->policy) && tree->pool->waiting_count < pool->policy.max;
+    return may_wait ? ROOM_BY_RECYCLING : ROOM_NONE;
 }
 
-htch_status htch__batch_reserve(spawn_batch *batch, batch_tree *tree, patch_source *source) {
-    source->blueprint = tree->pool->blueprint;
-    source->revision = tree->pool->revision;
-    source->top = tree->top;
-    htch_status status = htch__patch_prepare(batch->world, source, batch->arena, &tree->patch);
-    if (status != HTCH_OK) {
-        tree->patch = (value_patch){0};
-        return status;
+static htch_status reserve_objects(spawn_batch *batch, batch_tree *tree, tree_room room) {
+    htch_status status = HTCH_OK;
+    if (room == ROOM_BY_RECYCLING) {
+        wait_for_room(tree);
     }
-    batch->culprit = (size_t)(tree - batch->trees);
-    status = reserve_top(batch, tree);
-    for (uint32_t i = 1; i < tree->node_count && status == HTCH_OK; i++) {
+    for (uint32_t i = room == ROOM_NOW ? 0 : 1; i < tree->node_count && status == HTCH_OK; i++) {
         status = tree->nodes[i].is_absent ? HTCH_OK : reserve_node(batch->world, tree, i);
     }
+    return status == HTCH_OK && !prepare_tree(batch, tree) ? HTCH_NO_MEMORY : status;
+}
+
+/* `slots` is by node of the prefab. */
+static void list_slots(const batch_tree *tree, uint32_t *slots) {
+    for (uint32_t i = 0; i < tree->node_count; i++) {
+        slots[tree->top + i] = tree->nodes[i].slot;
+    }
+}
+
+static htch_status write_values(const spawn_batch *batch, batch_tree *tree,
+                                const patch_source *values) {
+    uint32_t slots[TREE_INSTANCES_MAX];
+    list_slots(tree, slots);
+    patch_source source = *values;
+    source.blueprint = tree->pool->blueprint;
+    source.revision = tree->pool->revision;
+    source.top = tree->top;
+    source.slots = slots;
+    source.is_reserved = true;
+    return htch__patch_prepare(batch->world, &source, batch->arena, &tree->patch);
+}
+
+static htch_status blame(spawn_batch *batch, const batch_tree *tree, htch_status status) {
+    if (status != HTCH_OK) {
+        batch->culprit = (size_t)(tree - batch->trees);
+    }
+    return status;
+}
+
+/* A bad value is told before a full pool, since it would fail in any world. */
+htch_status htch__batch_reserve(spawn_batch *batch, batch_tree *tree, const patch_source *values) {
     batch->world->progress.objects_made++;
+    const tree_room room = room_for(batch, tree);
+    htch_status status = room != ROOM_NONE ? reserve_objects(batch, tree, room) : HTCH_OK;
+    if (status != HTCH_OK) {
+        return blame(batch, tree, status);
+    }
+    status = write_values(batch, tree, values);
+    if (status == HTCH_OK && room == ROOM_NONE) {
+        return blame(batch, tree, refuse(record_of(batch, tree->pool)));
+    }
     return status;
 }
 
@@ -146,78 +292,6 @@ void htch__batch_release(spawn_batch *batch) {
     }
     for (size_t i = 0; i < batch->victim_list_count; i++) {
         htch__victims_spare(world, &batch->victims[i]);
-    }
-}
-
-/* --- Room in the world's lists. Policies may have changed since the trees were reserved --- */
-
-static timer_setting timer_of(const batch_tree *tree, uint32_t i) {
-    if (tree->nodes[i].timer.start != TIMER_OF_PREFAB) {
-        return tree->nodes[i].timer;
-    }
-    const object_store *store = store_of(tree, i);
-    const bool is_root = store->node == 0;
-    return (timer_setting){TIMER_OF_PREFAB, is_root ? store->pool->policy.auto_despawn
-                                                    : store->layout->auto_despawn};
-}
-
-typedef struct list_needs {
-    size_t timers, restored;
-} list_needs;
-
-/* A hook of what is recycled may give the pool a timer or an order, so a root has room for both. */
-static bool prepare_tree(const spawn_batch *batch, const batch_tree *tree, bool runs_hooks,
-                         list_needs *needs) {
-    htch_world *world = batch->world;
-    const bool has_parent = tree->parent != NO_TREE;
-    uint32_t steps = tree->group != 0 ? STEP_GROUP : 0;
-    steps |= has_parent || tree->node_count > 1 ? STEP_PARENT : 0;
-    bool is_prepared = true;
-    for (uint32_t i = 0; i < tree->node_count && is_prepared; i++) {
-        object_store *store = store_of(tree, i);
-        const bool may_change = store->node == 0 && runs_hooks;
-        const bool is_timed = may_change || !isinf(timer_of(tree, i).delay);
-        const bool is_ordered = may_change || store->pool->is_ordered;
-        needs->timers += is_timed;
-        needs->restored += tree->nodes[i].is_restored && store->on_spawn != NULL;
-        is_prepared = htch__store_prepare(
-            world, store, steps | (is_timed ? STEP_TIMER : 0) | (is_ordered ? STEP_KEEP_ORDER : 0));
-    }
-    if (!is_prepared || !has_parent) {
-        return is_prepared;
-    }
-    prefab_revision *above = batch->trees[tree->parent].pool->revision;
-    return htch__store_prepare(world, htch__revision_store(above, tree->parent_node), STEP_PARENT);
-}
-
-/* Counts the nodes of the trees from `*at` on that are in one group, and steps past them. */
-static size_t next_group_run(const spawn_batch *batch, size_t *at) {
-    const uint32_t group = batch->trees[*at].group;
-    size_t nodes = 0;
-    for (; *at < batch->tree_count && batch->trees[*at].group == group; ++*at) {
-        nodes += batch->trees[*at].node_count;
-    }
-    return group != 0 ? nodes : 0;
-}
-
-/* Returns how many trees have been promised room in their groups. */
-static size_t promise_groups(const spawn_batch *batch) {
-    size_t promised = 0;
-    for (size_t at = 0; at < batch->tree_count; promised = at) {
-        const size_t nodes = next_group_run(batch, &at);
-        if (nodes > 0 && !htch__keyed_reserve(&batch->world->groups, nodes)) {
-            break;
-        }
-    }
-    return promised;
-}
-
-static void end_group_promises(const spawn_batch *batch, size_t promised) {
-    for (size_t at = 0; at < promised;) {
-        const size_t nodes = next_group_run(batch, &at);
-        if (nodes > 0) {
-            htch__keyed_unreserve(&batch->world->groups, nodes);
-        }
     }
 }
 
@@ -248,13 +322,11 @@ static htch_status choose_victims(spawn_batch *batch, const batch_pool *pool, si
 
 /* Leaves waiting only as many trees as will get a victim's object. */
 static htch_status find_roots(spawn_batch *batch, batch_pool *pool) {
-    batch->culprit = (size_t)(pool->last_waiting - batch->trees);
     size_t reused = 0;
-    htch_status status = choose_victims(batch, pool, &reused);
+    htch_status status = blame(batch, pool->last_waiting, choose_victims(batch, pool, &reused));
     while (status == HTCH_OK && pool->waiting_count > reused) {
-        batch_tree *tree = take_waiting(pool);
-        batch->culprit = (size_t)(tree - batch->trees);
-        status = reserve_node(batch->world, tree, 0);
+        const batch_tree *tree = take_waiting(pool);
+        status = blame(batch, tree, reserve_node(batch->world, tree, 0));
     }
     return status;
 }
@@ -269,7 +341,9 @@ static void recycle(const spawn_batch *batch) {
             pool++;
         }
         for (size_t reused = 0; reused < victims->reused_count; reused++) {
-            give_slot(take_waiting(pool), 0, htch__slot_at(batch->world, victims->slots[reused]));
+            const slot_ref slot = htch__slot_at(batch->world, victims->slots[reused]);
+            give_slot(take_waiting(pool), 0, slot);
+            reset_object(slot);
         }
     }
 }
@@ -297,25 +371,18 @@ htch_status htch__batch_make_room(spawn_batch *batch) {
     if (status != HTCH_OK) {
         return status;
     }
-    const bool has_victims = batch->victim_list_count > 0;
-    list_needs needs = {0};
-    for (const batch_tree *tree = batch->trees; tree < batch->trees + batch->tree_count; tree++) {
-        if (tree->pool != NULL && !prepare_tree(batch, tree, has_victims, &needs)) {
-            return HTCH_NO_MEMORY;
-        }
-    }
-    if (!htch__wheel_reserve(&world->timers, needs.timers) ||
-        !htch__restored_reserve(world, needs.restored)) {
+    if (!prepare_for_policies(batch) || !htch__wheel_reserve(&world->timers, batch->timer_count) ||
+        !htch__restored_reserve(world, batch->restored_count)) {
         return HTCH_NO_MEMORY;
     }
-    const size_t promised = promise_groups(batch);
-    if (promised == batch->tree_count && has_victims) {
-        world->timers.promised += needs.timers;
+    const group_tally *refused = promise_groups(batch);
+    if (refused == NULL && batch->victim_list_count > 0) {
+        world->timers.promised += batch->timer_count;
         recycle(batch);
-        world->timers.promised -= needs.timers;
+        world->timers.promised -= batch->timer_count;
     }
-    end_group_promises(batch, promised);
-    if (promised < batch->tree_count) {
+    end_group_promises(batch, refused);
+    if (refused != NULL) {
         return HTCH_NO_MEMORY;
     }
     return batch->is_cancelled ? HTCH_CANCELLED : HTCH_OK;
@@ -335,7 +402,6 @@ static void begin_life(htch_world *world, slot_ref slot) {
     if (pool->is_ordered) {
         htch__order_append(world, slot);
     }
-    htch__reset_around_kept_fields(store->layout, htch__slot_object(slot));
 }
 
 /* A given delay is a whole number of ticks, however far into a tick the clock is, so that a timer
@@ -367,43 +433,53 @@ static void place_node(htch_world *world, const batch_tree *tree, uint32_t i) {
     if (tree->nodes[i].is_restored && slot.page->store->on_spawn != NULL) {
         htch__restored_add(world, slot);
     }
-    set_timer(world, slot, timer_of(tree, i));
+    set_timer(world, slot, timer_of(&tree->nodes[i], slot.page->store));
+}
+
+static void place_tree(const spawn_batch *batch, const batch_tree *tree) {
+    htch_world *world = batch->world;
+    for (uint32_t i = 0; i < tree->node_count; i++) {
+        if (tree->nodes[i].slot != NO_SLOT) {
+            place_node(world, tree, i);
+        }
+    }
+    batch->handles[tree - batch->trees] =
+        htch__slot_handle(htch__slot_at(world, tree->nodes[0].slot));
 }
 
 static htch_instance resolve_token(void *context, uint64_t token) {
     const spawn_batch *batch = context;
     const batch_tree *tree = &batch->trees[token >> 32];
-    const uint32_t i = (uint32_t)token - tree->top;
-    if (i >= tree->node_count || tree->nodes[i].slot == NO_SLOT) {
-        return (htch_instance){0};
+    if ((uint32_t)token == 0) {
+        return batch->handles[token >> 32];
     }
-    return htch__slot_handle(htch__slot_at(batch->world, tree->nodes[i].slot));
+    const uint32_t slot = tree->nodes[(uint32_t)token - tree->top].slot;
+    return slot != NO_SLOT ? htch__slot_handle(htch__slot_at(batch->world, slot))
+                           : (htch_instance){0};
 }
 
-/* `slots` is by node, and all NO_SLOT before and after. */
-static void place_tree(spawn_batch *batch, batch_tree *tree, uint32_t *slots) {
+/* Writes what had to wait for other trees. `slots` is by node, and all NO_SLOT before and after. */
+static void finish_values(spawn_batch *batch, batch_tree *tree, uint32_t *slots) {
     htch_world *world = batch->world;
-    for (uint32_t i = 0; i < tree->node_count; i++) {
-        slots[tree->top + i] = tree->nodes[i].slot;
-        if (tree->nodes[i].slot != NO_SLOT) {
-            place_node(world, tree, i);
-        }
-    }
-    htch__wire_tree(world, tree->pool->revision, slots);
-    htch__patch_apply(world, &tree->patch, slots, resolve_token, batch);
-    memset(slots + tree->top, 0, tree->node_count * sizeof *slots);
-
-    const slot_ref top = htch__slot_at(world, tree->nodes[0].slot);
-    htch_transform *transform = htch__slot_transform(top);
-    if (tree->outer != NULL) {
-        htch__transform_nest(transform, tree->outer);
+    if (tree->patch.first != NULL || tree->pool->blueprint->wires.size > 0) {
+        list_slots(tree, slots);
+        htch__wire_tree(world, tree->pool->revision, slots);
+        htch__patch_apply(world, &tree->patch, slots, resolve_token, batch);
+        memset(slots + tree->top, 0, tree->node_count * sizeof *slots);
     }
     /* Adding zero would change the sign of a negative zero. */
     const htch_vec3 offset = batch->offset;
-    if (tree->parent == NO_TREE && (offset.x != 0 || offset.y != 0 || offset.z != 0)) {
+    const bool moves = tree->parent == NO_TREE && (offset.x != 0 || offset.y != 0 || offset.z != 0);
+    if (tree->outer == NULL && !moves) {
+        return;
+    }
+    htch_transform *transform = htch__slot_transform(htch__slot_at(world, tree->nodes[0].slot));
+    if (tree->outer != NULL) {
+        htch__transform_nest(transform, tree->outer);
+    }
+    if (moves) {
         transform->position = htch__vec3_add(transform->position, offset);
     }
-    batch->handles[tree - batch->trees] = htch__slot_handle(top);
 }
 
 static void attach_tree(const spawn_batch *batch, const batch_tree *tree) {
@@ -434,27 +510,30 @@ static void start_tree(htch_world *world, const batch_tree *tree, uint32_t *star
     }
 }
 
+/* Deaths are settled after each tree, so that one whose parent a hook has ended never starts. */
 void htch__batch_commit(spawn_batch *batch) {
     htch_world *world = batch->world;
     uint32_t slots[TREE_INSTANCES_MAX] = {0};
     for (size_t i = 0; i < batch->tree_count; i++) {
         if (batch->trees[i].pool != NULL) {
-            place_tree(batch, &batch->trees[i], slots);
+            place_tree(batch, &batch->trees[i]);
         }
     }
     for (size_t i = 0; i < batch->tree_count; i++) {
-        const batch_tree *tree = &batch->trees[batch->attach_order[i]];
+        batch_tree *tree = &batch->trees[batch->attach_order[i]];
+        if (tree->pool != NULL) {
+            finish_values(batch, tree, slots);
+        }
         if (tree->pool != NULL && tree->parent != NO_TREE) {
             attach_tree(batch, tree);
         }
     }
-    htch__restored_sort(world);
     for (size_t i = 0; i < batch->tree_count; i++) {
         const batch_tree *tree = &batch->trees[batch->start_order[i]];
         if (tree->pool != NULL) {
             start_tree(world, tree, slots);
+            htch__settle_deaths(world);
         }
     }
-    htch__settle_deaths(world);
     htch__restored_prune(world);
 }

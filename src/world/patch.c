@@ -32,6 +32,14 @@ typedef struct patch_write {
     uint8_t bytes[];
 } patch_write;
 
+/* The field at hand. */
+typedef struct open_place {
+    byte_span span;
+    uint8_t *bytes;
+    held_value *held;
+    patch_write *write; /* NULL if the value goes straight into a reserved object */
+} open_place;
+
 typedef struct patch_builder {
     field_writer writer;
     htch_world *world;
@@ -39,12 +47,9 @@ typedef struct patch_builder {
     memory_arena *arena;
     value_patch patch;
     uint32_t node, component_offset;
-    patch_write *open;
+    slot_ref slot; /* of the node; none if it has no object */
+    open_place open;
 } patch_builder;
-
-static uint8_t *bytes_of(patch_write *write) {
-    return write->held != NULL ? write->held->bytes : write->bytes;
-}
 
 /* --- Fields --- */
 
@@ -52,56 +57,97 @@ static patch_builder *builder_of(field_writer *writer) {
     return CONTAINER_OF(writer, patch_builder, writer);
 }
 
-/* The place starts with the live object's value, if there is one. NULL when out of memory. */
-static uint8_t *open_write(patch_builder *builder, uint32_t offset, uint32_t size, bool holds) {
+static const uint8_t *template_of(const patch_builder *builder) {
+    return builder->source->blueprint->nodes[builder->node].template;
+}
+
+static bool writes_straight(const patch_builder *builder) {
+    return builder->source->is_reserved && builder->slot.page != NULL;
+}
+
+static patch_write *create_write(const patch_builder *builder, byte_span span, bool has_bytes) {
+    patch_write *write = htch__arena_take(
+        builder->arena, sizeof *write + (has_bytes ? span.size : 0), _Alignof(patch_write));
+    if (write != NULL) {
+        *write = (patch_write){.node = builder->node, .offset = span.offset, .size = span.size};
+    }
+    return write;
+}
+
+static held_value *create_held(const patch_builder *builder, byte_span span) {
     htch_world *world = builder->world;
-    const patch_source *source = builder->source;
-    /* A scene keeps thousands of these, so the bytes start in the struct's own padding. */
-    const size_t needed = offsetof(patch_write, bytes) + (holds ? 0 : size);
-    patch_write *write = htch__arena_alloc(builder->arena, htch__max_size(needed, sizeof *write));
-    if (write == NULL) {
+    object_store *store = htch__revision_store(builder->source->revision, builder->node);
+    return htch__slabs_add_sides(world, store, 1U << SIDE_HELD)
+               ? htch__held_create(world, store->pool, span.offset, span.size)
+               : NULL;
+}
+
+/* For a value that is built outside its object. It starts as the one that it will replace. */
+static NOINLINE uint8_t *open_aside(patch_builder *builder, bool holds, bool waits) {
+    open_place *open = &builder->open;
+    open->write = waits ? create_write(builder, open->span, !holds) : NULL;
+    if (waits && open->write == NULL) {
         return NULL;
     }
-    *write = (patch_write){.node = builder->node, .offset = offset, .size = size};
-    if (holds) {
-        object_store *store = htch__revision_store(source->revision, builder->node);
-        write->held = htch__slabs_add_sides(world, store, 1U << SIDE_HELD)
-                          ? htch__held_create(world, store->pool, offset, size)
-                          : NULL;
-        if (write->held == NULL) {
-            return NULL;
-        }
-        memset(write->held->bytes, 0, size);
+    open->held = holds ? create_held(builder, open->span) : NULL;
+    if (holds && open->held == NULL) {
+        return NULL;
     }
-    if (source->slots != NULL) {
-        const slot_ref slot = htch__slot_at(world, source->slots[builder->node]);
-        memcpy(bytes_of(write), htch__slot_object(slot) + offset, size);
+    const uint8_t *object =
+        builder->slot.page != NULL ? htch__slot_object(builder->slot) : template_of(builder);
+    open->bytes = holds ? open->held->bytes : open->write->bytes;
+    return memcpy(open->bytes, object + open->span.offset, open->span.size);
+}
+
+/* `type` is NULL for a part of the transform. NULL when out of memory. */
+static uint8_t *open_span(patch_builder *builder, byte_span span, const field_type *type) {
+    const bool holds = type != NULL && type->needs_holding && builder->source->revision != NULL;
+    const bool waits = !writes_straight(builder) || (type != NULL && type->is_per_object);
+    builder->open = (open_place){.span = span};
+    if (holds || waits) {
+        return open_aside(builder, holds, waits);
     }
-    builder->open = write;
-    return bytes_of(write);
+    builder->open.bytes = htch__slot_object(builder->slot) + span.offset;
+    return builder->open.bytes;
 }
 
 static uint8_t *open_field(field_writer *writer, const shape_member *member) {
     patch_builder *builder = builder_of(writer);
-    const bool holds = member->type->needs_holding && builder->source->revision != NULL;
-    return open_write(builder, builder->component_offset + (uint32_t)member->field->offset,
-                      (uint32_t)member->field->size, holds);
+    const uint32_t offset = builder->component_offset + (uint32_t)member->field->offset;
+    return open_span(builder, (byte_span){offset, (uint32_t)member->field->size}, member->type);
+}
+
+static void drop_value(const patch_builder *builder) {
+    const open_place *open = &builder->open;
+    if (open->held != NULL) {
+        htch__held_free(builder->world, open->held);
+    } else if (open->write == NULL) {
+        memcpy(open->bytes, template_of(builder) + open->span.offset, open->span.size);
+    }
+}
+
+static void give_held(htch_world *world, slot_ref slot, held_value *held) {
+    memcpy(htch__slot_object(slot) + held->offset, held->bytes, held->size);
+    htch__held_attach(world, slot, held);
 }
 
 static void close_field(field_writer *writer, bool is_written) {
     patch_builder *builder = builder_of(writer);
-    patch_write *write = builder->open;
-    if (is_written && builder->source->revision != NULL) {
-        write->next = builder->patch.first;
-        builder->patch.first = write;
-    } else if (write->held != NULL) {
-        htch__held_free(builder->world, write->held);
+    const open_place *open = &builder->open;
+    if (!is_written || builder->source->revision == NULL) {
+        drop_value(builder);
+    } else if (open->write != NULL) {
+        open->write->held = open->held;
+        open->write->next = builder->patch.first;
+        builder->patch.first = open->write;
+    } else if (open->held != NULL) {
+        give_held(builder->world, builder->slot, open->held);
     }
 }
 
 static void *allocate_value(field_writer *writer, size_t size, size_t align) {
     const patch_builder *builder = builder_of(writer);
-    held_value *held = builder->open->held;
+    held_value *held = builder->open.held;
     return held != NULL ? htch__held_allocate(builder->world, held, size)
                         : htch__arena_take(builder->arena, size, align);
 }
@@ -123,7 +169,7 @@ static htch_status hold_link(const patch_builder *builder, const char *key, link
     status = htch__pool_for_key(world, key, &pool);
     if (status == HTCH_OK) {
         *out = (link_target){pool->id, htch__links_asset(link)};
-        status = htch__held_add_link(world, builder->open->held, link) ? HTCH_OK : HTCH_NO_MEMORY;
+        status = htch__held_add_link(world, builder->open.held, link) ? HTCH_OK : HTCH_NO_MEMORY;
     }
     htch__links_release(link, DROP_AND_CACHE);
     return status;
@@ -169,7 +215,7 @@ static htch_status write_asset(field_writer *writer, const value *given, uint8_t
         return status;
     }
     memcpy(to, &target.asset, sizeof target.asset);
-    const bool is_held = htch__held_add_asset(builder->world, builder->open->held, target.asset);
+    const bool is_held = htch__held_add_asset(builder->world, builder->open.held, target.asset);
     return is_held ? HTCH_OK : HTCH_NO_MEMORY;
 }
 
@@ -180,8 +226,8 @@ static htch_status write_deferred_pool(const patch_builder *builder, const char 
         return status;
     }
     memcpy(to, &pool->id, sizeof pool->id);
-    return htch__held_add_deferred(builder->world, builder->open->held, to) ? HTCH_OK
-                                                                            : HTCH_NO_MEMORY;
+    return htch__held_add_deferred(builder->world, builder->open.held, to) ? HTCH_OK
+                                                                           : HTCH_NO_MEMORY;
 }
 
 static htch_status write_pool(field_writer *writer, const value *given, uint8_t *to) {
@@ -222,9 +268,13 @@ static htch_status write_handle(const patch_builder *builder, const value *given
     return HTCH_OK;
 }
 
+static bool is_gone(const patch_source *source, uint32_t node) {
+    return source->slots != NULL && !source->is_reserved && source->slots[node] == NO_SLOT;
+}
+
 static htch_status find_node(const patch_source *source, const char *path, uint32_t *out) {
     const htch_status status = htch__blueprint_need(source->blueprint, source->top, path, out);
-    if (status == HTCH_OK && source->slots != NULL && source->slots[*out] == NO_SLOT) {
+    if (status == HTCH_OK && is_gone(source, *out)) {
         return FAILURE(HTCH_BAD_DATA, "the child \"%s\" has ended or been detached", path);
     }
     return status;
@@ -238,19 +288,22 @@ static htch_status write_instance(field_writer *writer, const value *given, uint
         (read.name.length > 0 && source->find_instance == NULL)) {
         return write_handle(builder, given, to);
     }
-    late_instance *late = htch__arena_alloc(builder->arena, sizeof *late);
+    late_instance found = {.next = builder->open.write->instances,
+                           .offset = (uint32_t)(to - builder->open.bytes),
+                           .node = NO_NODE};
+    const htch_status status =
+        read.name.length > 0 ? source->find_instance(source->context, read.name.text, &found.token)
+                             : find_node(source, read.path, &found.node);
+    if (status != HTCH_OK) {
+        return status;
+    }
+    late_instance *late = htch__arena_take(builder->arena, sizeof *late, _Alignof(late_instance));
     if (late == NULL) {
         return HTCH_NO_MEMORY;
     }
-    *late = (late_instance){
-        .next = builder->open->instances,
-        .offset = (uint32_t)(to - builder->open->bytes),
-        .node = NO_NODE,
-    };
-    builder->open->instances = late;
-    return read.name.length > 0
-               ? source->find_instance(source->context, read.name.text, &late->token)
-               : find_node(source, read.path, &late->node);
+    *late = found;
+    builder->open.write->instances = late;
+    return HTCH_OK;
 }
 
 static const writer_calls patch_calls = {
@@ -258,6 +311,12 @@ static const writer_calls patch_calls = {
 };
 
 /* --- Nodes --- */
+
+static void enter_node(patch_builder *builder, uint32_t node) {
+    const uint32_t *slots = builder->source->slots;
+    builder->node = node;
+    builder->slot = htch__slot_or_none(builder->world, slots != NULL ? slots[node] : NO_SLOT);
+}
 
 typedef htch_status member_patcher(patch_builder *builder, const value *member);
 
@@ -276,7 +335,7 @@ static htch_status patch_members(patch_builder *builder, const value *object,
 
 static htch_status write_transform(patch_builder *builder, const htch_transform *transform,
                                    byte_span span) {
-    uint8_t *to = open_write(builder, span.offset, span.size, false);
+    uint8_t *to = open_span(builder, span, NULL);
     if (to == NULL) {
         return HTCH_NO_MEMORY;
     }
@@ -357,12 +416,12 @@ static htch_status patch_child(patch_builder *builder, const value *member) {
                    ? HTCH_OK
                    : BAD_VALUE(source->root, member, "a null cannot remove a child; despawn it");
     }
-    if (source->slots != NULL && source->slots[child] == NO_SLOT) {
+    if (is_gone(source, child)) {
         return BAD_NAME(source->root, member, "the child has ended or been detached");
     }
-    builder->node = child;
+    enter_node(builder, child);
     const htch_status status = patch_members(builder, member, patch_node_member);
-    builder->node = parent;
+    enter_node(builder, parent);
     return status;
 }
 
@@ -387,7 +446,8 @@ static htch_status patch_node_member(patch_builder *builder, const value *member
 
 htch_status htch__patch_prepare(htch_world *world, const patch_source *source, memory_arena *arena,
                                 value_patch *out) {
-    patch_builder builder = {.world = world, .source = source, .arena = arena, .node = source->top};
+    patch_builder builder = {.world = world, .source = source, .arena = arena};
+    enter_node(&builder, source->top);
     builder.writer = (field_writer){
         .calls = &patch_calls,
         .assets = world->assets,
@@ -414,16 +474,17 @@ void htch__patch_apply(htch_world *world, value_patch *patch, const uint32_t *sl
         }
         const slot_ref slot = htch__slot_at(world, slots[write->node]);
         uint8_t *field = htch__slot_object(slot) + write->offset;
-        memcpy(field, bytes_of(write), write->size);
+        if (write->held != NULL) {
+            give_held(world, slot, write->held);
+            write->held = NULL;
+        } else {
+            memcpy(field, write->bytes, write->size);
+        }
         for (const late_instance *late = write->instances; late != NULL; late = late->next) {
             const htch_instance target = late->node != NO_NODE
                                              ? htch__node_handle(world, slots, late->node)
                                              : resolve(context, late->token);
             memcpy(field + late->offset, &target, sizeof target);
-        }
-        if (write->held != NULL) {
-            htch__held_attach(world, slot, write->held);
-            write->held = NULL;
         }
     }
     htch__patch_discard(world, patch);

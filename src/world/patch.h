@@ -1,6 +1,9 @@
 /* Writes JSON values over those that a prefab gave a tree of objects, in two halves. *Preparing*
  * does all that can fail: it checks the values, turns them into bytes and holds what they refer to.
- * *Applying* copies the bytes, and hands what is held to the objects' lives. */
+ * *Applying* copies the bytes, and hands what is held to the objects' lives.
+ *
+ * A reserved object, which no game code can see, needs no such care. Preparing writes straight into
+ * it, and leaves only its instance fields to be applied. */
 #ifndef HTCH_WORLD_PATCH_H
 #define HTCH_WORLD_PATCH_H
 
@@ -19,8 +22,11 @@ typedef struct patch_source {
     /* The blueprint's. With NULL the values are only checked: nothing needs to be loaded, nothing
      * is held, and the patch stays empty. */
     prefab_revision *revision;
-    /* For a tree that lives already: its slots by node, with NO_SLOT for a child that is gone. */
+    /* The tree's slots by node, from `top` on; or NULL with no revision. In a live tree NO_SLOT is
+     * a child that is gone. In a reserved one, whose objects have been reset, it is a node that has
+     * no object yet. */
     const uint32_t *slots;
+    bool is_reserved;
 
     /* All the keys that `values` and a child may have, each list ending with NULL. The caller
      * reads those that are not the three above. NULL allows just those three. */
@@ -37,7 +43,8 @@ typedef struct patch_source {
 } patch_source;
 
 /* The patch lives in `arena`, and does not point into the document. It must be applied or
- * discarded, unless this fails. Messages start with the file, the place and the JSON path. */
+ * discarded, unless this fails, which may leave some values in reserved objects. Messages start
+ * with the file, the place and the JSON path. */
 htch_status htch__patch_prepare(htch_world *world, const patch_source *source, memory_arena *arena,
                                 value_patch *out);
 

@@ -10,6 +10,7 @@
 #include "world/snapshot.h"
 
 #define NO_TREE UINT32_MAX
+#define RECENT_TALLIES 64
 
 typedef enum timer_start {
     TIMER_OF_PREFAB,
@@ -43,6 +44,7 @@ typedef struct batch_pool {
     /* These trees found the pool full, and get their roots when it recycles. */
     struct batch_tree *first_waiting, *last_waiting;
     size_t waiting_count;
+    size_t untimed_roots; /* A change of policy could still give these a timer. */
 } batch_pool;
 
 typedef struct batch_tree {
@@ -71,6 +73,9 @@ typedef struct spawn_batch {
     size_t culprit;         /* the tree that a failed commit was for */
     bool is_cancelled;      /* The caller may set it during the hooks of what is recycled. */
 
+    /* The rest is the batch's own. It counts what the world's lists will need room for. */
+    size_t timer_count, restored_count;
+    struct group_tally *tallies, *recent_tallies[RECENT_TALLIES];
     struct victim_list *victims; /* of each pool that must recycle */
     size_t victim_list_count;
 } spawn_batch;
@@ -87,9 +92,9 @@ bool htch__batch_is_current(const spawn_batch *batch);
 static inline uint64_t htch__batch_token(uint32_t tree, uint32_t node) {
     return (uint64_t)tree << 32 | node;
 }
-/* Checks a tree's values, of which `source` lacks the blueprint and revision, and takes its
- * objects. After a failure the batch must be released. */
-htch_status htch__batch_reserve(spawn_batch *batch, batch_tree *tree, patch_source *source);
+/* Takes a tree's objects and gives them its values, of which `values` lacks what the batch knows.
+ * After a failure the batch must be released. */
+htch_status htch__batch_reserve(spawn_batch *batch, batch_tree *tree, const patch_source *values);
 /* Does all else that can fail, and then recycles. After a failure the batch must be released. */
 htch_status htch__batch_make_room(spawn_batch *batch);
 /* Brings every tree alive. It follows htch__batch_make_room at once. */

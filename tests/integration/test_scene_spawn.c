@@ -487,6 +487,52 @@ START_TEST(hooks_may_end_everything) {
 }
 END_TEST
 
+static void end_own_life(const htch_hook_event *event) {
+    despawn(event->instance);
+}
+
+/* [C3] [H3] [D7] Were the child to start, its hook could spawn into a level that has ended. */
+START_TEST(an_entry_whose_parent_has_ended_never_starts) {
+    game.on_spawn = _i == 0 ? end_own_life : end_everything;
+    const scene_outcome *level = spawn_entries("{'prefab': '@coin.prefab', 'name': 'chest'},"
+                                               "{'prefab': '@ship.prefab', 'parent': '#chest'}",
+                                               plain);
+    assert_scene(level, HTCH_OK);
+    assert_trace(_i == 0 ? "spawn:coin despawn:coin(call)" : "spawn:coin despawn:coin(teardown)");
+    assert_counts(ship, 0, 1, 0);
+}
+END_TEST
+
+/* [C1] [C4] [S7] Reserved objects have the scene's values already, and a later life must not. */
+START_TEST(a_failed_scene_leaves_no_value_behind) {
+    open_pool(coin);
+    const char *entry = "{'prefab': '@coin.prefab', 'components': {'probe': {'name': 'gold', "
+                        "'value': 7}, 'gear': {'mode': 'up'}}}";
+    assert_scene(spawn_entries(entry, plain), HTCH_BAD_DATA);
+    const size_t bytes = stats_of(coin).bytes;
+    assert_scene(spawn_entries(entry, plain), HTCH_BAD_DATA);
+    ck_assert_uint_eq(stats_of(coin).bytes, bytes);
+    const probe *next = probe_of(spawn(coin));
+    ck_assert_str_eq(next->name, "coin");
+    ck_assert_int_eq(next->value, 0);
+}
+END_TEST
+
+/* [C1] [P1] The pool gets a timer and starts to recycle after some entries were reserved. */
+START_TEST(a_scene_follows_the_latest_policy) {
+    scene_outcome result;
+    reserve_slowly(&result);
+    set_policy(coin,
+               (htch_policy){.auto_despawn = 3, .max = 7, .when_full = HTCH_WHEN_FULL_RECYCLE});
+    wait_for_requests();
+    assert_scene(&result, HTCH_OK);
+    spawn(coin);
+    assert_state(result.instances[1], HTCH_DEAD);
+    update(3);
+    ck_assert_uint_eq(stats_of(coin).live, 0);
+}
+END_TEST
+
 static size_t count_in_log(const char *part) {
     size_t count = 0;
     for (const char *at = game.log; (at = strstr(at, part)) != NULL; at++) {
@@ -564,6 +610,9 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_scene_recycles_in_its_last_update);
     tcase_add_test(tests, an_update_sheds_what_a_failed_scene_made);
     tcase_add_test(tests, hooks_may_end_everything);
+    tcase_add_loop_test(tests, an_entry_whose_parent_has_ended_never_starts, 0, 2);
+    tcase_add_test(tests, a_failed_scene_leaves_no_value_behind);
+    tcase_add_test(tests, a_scene_follows_the_latest_policy);
     tcase_add_test(tests, a_lenient_scene_skips_what_is_gone);
     tcase_add_test(tests, every_entry_of_a_large_scene_may_be_skipped_in_part);
 }
