@@ -294,6 +294,7 @@ void mark_activating(life *root);
 /* staging.c */
 uint32_t entries_of(const scene *request, const family *owner);
 uint32_t unborn_entries(const family *owner);
+void give_back_entries(const scene *request);
 void follow_scene_opens(family *owner);
 bool scene_matches(const scene *request, const teardown *ending);
 void cancel_scenes(const teardown *ending);

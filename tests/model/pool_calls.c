@@ -117,9 +117,6 @@ void call_open(void) {
 /* [P2] */
 void call_close(void) {
     family *owner = any_observed_family();
-    if (owner->may_be_opened_by_scene) {
-        return; /* The model could not tell whether this is the last close. */
-    }
     CALL("close %s", owner->key);
     const htch_status status = htch_pool_close(model.world, owner->pools[0].id);
     if (model.shutting_down) {

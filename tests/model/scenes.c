@@ -225,6 +225,8 @@ static void on_scene_complete(const htch_scene_event *event, void *user) {
            "[C4] the completion of %s is amiss", event->key);
     if (is_ok) {
         check_entries(request, event);
+    } else {
+        give_back_entries(request);
     }
     const bool was_cancelled_by_hook = event->status == HTCH_CANCELLED && model.nested_calls > 0;
     for (size_t i = 0; i < FAMILIES; i++) {

@@ -26,7 +26,15 @@ uint32_t unborn_entries(const family *owner) {
     return count;
 }
 
-/* The open of a scene that has failed may outlast it, but not the world's requests. */
+/* [P3] What a scene gives back past a max that was lowered meanwhile is shed by the next update. */
+void give_back_entries(const scene *request) {
+    for (uint32_t i = 0; i < request->count; i++) {
+        const scene_entry *entry = &request->entries[i];
+        entry->family->step.retimed |= entry->family->policy_changes != entry->policy_changes;
+    }
+}
+
+/* The request for a failed scene's pool may outlast it, but not the world's requests. */
 void follow_scene_opens(family *owner) {
     if (!owner->may_be_opened_by_scene) {
         return;
@@ -57,7 +65,10 @@ bool scene_matches(const scene *request, const teardown *ending) {
 void cancel_scenes(const teardown *ending) {
     for (size_t i = 0; i < MAX_SCENES; i++) {
         scene *request = &model.scenes[i];
-        request->is_cancelled |= is_unborn(request) && scene_matches(request, ending);
+        if (is_unborn(request) && scene_matches(request, ending)) {
+            request->is_cancelled = true;
+            give_back_entries(request);
+        }
     }
 }
 
