@@ -33,7 +33,6 @@ typedef struct job {
     bulk_result result;
     char *error;
     uint64_t estimate;
-    bool has_dependencies;
 } job;
 
 struct bulk {
@@ -62,8 +61,8 @@ static job *new_job(bulk *all) {
     made->result = (bulk_result){.index = all->started, .key = key};
     made->result.type = type != NULL ? type : "bytes";
     const bool is_texture = strcmp(made->result.type, "texture") == 0;
-    made->has_dependencies = !is_texture && strcmp(made->result.type, "bytes") != 0;
-    if (!made->has_dependencies) {
+    made->result.may_refer = !is_texture && strcmp(made->result.type, "bytes") != 0;
+    if (!made->result.may_refer) {
         const uint64_t size = size_of_file(all->tool, key);
         const uint64_t ratio = is_texture ? DEFLATE_BEST_RATIO : 1;
         made->estimate = size < LARGEST_TEXTURE / ratio ? size * ratio : LARGEST_TEXTURE;
@@ -133,7 +132,7 @@ static bool is_time_to_sweep(const bulk *all) {
 
 /* What has dependencies is mostly left to the memory budget, and the rest is freed at once. */
 static void retire(bulk *all, job *done) {
-    if (done->has_dependencies) {
+    if (done->result.may_refer) {
         release(all, all->kept);
         all->kept = done->result.asset;
     } else {
@@ -143,7 +142,7 @@ static void retire(bulk *all, job *done) {
     all->estimate -= done->estimate;
     /* While a load is under way, the memory that a sweep frees is kept for the next. */
     start_jobs(all);
-    if (!done->has_dependencies || is_time_to_sweep(all)) {
+    if (!done->result.may_refer || is_time_to_sweep(all)) {
         htch_assets_sweep(all->tool->assets);
     }
     free(done->error);

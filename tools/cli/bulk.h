@@ -9,6 +9,7 @@ typedef struct bulk_result {
     size_t index; /* among the keys */
     const char *key;
     const char *type;
+    bool may_refer; /* It is neither a texture nor bytes. */
     uint64_t file_size;
     htch_status status;
     const char *error; /* NULL on success */

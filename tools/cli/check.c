@@ -34,11 +34,11 @@ static void run_check(session *tool) {
 const command htch__check_command = {
     .name = "check",
     .operands = "[KEY|PATTERN]...",
-    .summary = "find every broken reference, cycle and bad file",
+    .summary = "find every broken reference, bad value and bad file",
     .details = "Loads the keys (default: everything) and follows their links. Reports each broken\n"
-               "reference, cycle and bad file as file:line:column: message, and warns of a\n"
-               "reference whose letter case differs from its file, an EXIF orientation, and an\n"
-               "image that does not suit its sprite sheet.",
+               "reference, cycle, bad value and bad file as file:line:column: message, and warns\n"
+               "of a reference whose letter case differs from its file, an EXIF orientation, and\n"
+               "an image that does not suit its sprite sheet.",
     .example = "check -m game.zip -m mod.zip",
     .most_operands = SIZE_MAX,
     .run = run_check,

@@ -68,7 +68,7 @@ static const edge *reading_edge(const tree *shown, const branch *line) {
     if (shown->is_reversed || via == NULL) {
         return NULL;
     }
-    return via->kind == RELATION_BASE || via->kind == RELATION_SHEET ? via : NULL;
+    return via->is_only_read ? via : NULL;
 }
 
 static size_t memory_of(const tree *shown, const branch *line) {

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "heap.h"
 #include "json.h"
 #include "keys.h"
 #include "terminal.h"
@@ -16,13 +17,18 @@ typedef struct finding {
     const char *subject;   /* what it is about, to tell it from others at the same place */
     htch_status status;
     const char *message;
+    size_t turn; /* in which it was found */
 } finding;
 
 typedef struct reporter {
     const graph *all;
     string_set seen; /* a fault in a base shows in every variant */
-    finding_counts counts;
+    finding *kept;   /* with strings of their own */
+    size_t count, capacity;
+    const edge **cycle_edges; /* by node: its reference that closes a cycle of failures, or NULL */
 } reporter;
+
+/* --- Keeping and printing --- */
 
 static void print_in_json(const finding *found) {
     byte_buffer line = new_text();
@@ -37,25 +43,69 @@ static void print_in_json(const finding *found) {
     htch__json_print(&line);
 }
 
-static void report(reporter *out, const finding *found) {
+static void print_finding(const session *tool, const finding *found) {
     byte_buffer place = new_text();
     htch__buffer_text(&place, found->file);
     if (found->line > 0) {
         htch__buffer_format(&place, ":%" PRIu32 ":%" PRIu32, found->line, found->column);
     }
-    byte_buffer identity = new_text();
-    htch__buffer_format(&identity, "%s\n%d\n%s", chars_of(&place), found->level, found->subject);
-    if (htch__string_set_add(&out->seen, chars_of(&identity), NULL)) {
-        htch__print_diagnostic(chars_of(&place), found->level, found->message);
-        if (out->all->tool->json) {
-            print_in_json(found);
-        }
-        out->counts.errors += found->level == LEVEL_ERROR;
-        out->counts.warnings += found->level == LEVEL_WARNING;
+    htch__print_diagnostic(chars_of(&place), found->level, found->message);
+    if (tool->json) {
+        print_in_json(found);
     }
-    htch__buffer_free(&identity);
     htch__buffer_free(&place);
 }
+
+static void report(reporter *out, const finding *found) {
+    byte_buffer identity = new_text();
+    htch__buffer_format(&identity, "%s:%" PRIu32 ":%" PRIu32 "\n%d\n%s", found->file, found->line,
+                        found->column, found->level, found->subject);
+    if (htch__string_set_add(&out->seen, chars_of(&identity), NULL)) {
+        out->kept = htch__array_reserve(out->kept, &out->capacity, out->count + 1, sizeof *found);
+        finding *kept = &out->kept[out->count];
+        *kept = *found;
+        kept->file = htch__copy_of(found->file);
+        kept->message = htch__copy_of(found->message);
+        kept->subject = NULL;
+        kept->turn = out->count++;
+    }
+    htch__buffer_free(&identity);
+}
+
+static int by_place(const void *left, const void *right) {
+    const finding *a = left;
+    const finding *b = right;
+    const int order = strcmp(a->file, b->file);
+    if (order != 0) {
+        return order;
+    }
+    if (a->line != b->line) {
+        return a->line < b->line ? -1 : 1;
+    }
+    if (a->column != b->column) {
+        return a->column < b->column ? -1 : 1;
+    }
+    return (a->turn > b->turn) - (a->turn < b->turn);
+}
+
+static finding_counts print_and_free_findings(reporter *out) {
+    finding_counts counts = {0};
+    if (out->count > 0) {
+        qsort(out->kept, out->count, sizeof *out->kept, by_place);
+    }
+    for (size_t i = 0; i < out->count; i++) {
+        const finding *found = &out->kept[i];
+        print_finding(out->all->tool, found);
+        counts.errors += found->level == LEVEL_ERROR;
+        counts.warnings += found->level == LEVEL_WARNING;
+        free((void *)found->file);
+        free((void *)found->message);
+    }
+    free(out->kept);
+    return counts;
+}
+
+/* --- Finding who is to blame --- */
 
 /* Reads ":123" and moves past it, or returns 0. */
 static uint32_t take_number(const char **at) {
@@ -123,17 +173,56 @@ static bool is_bad_file(const graph *all, size_t number) {
            !examined->has_failed_reference;
 }
 
-/* A fault is reported where it can be mended, and not again at all that depends on it. Bases can
- * form a cycle, in which each would pass the blame on, so a base does not pass it on. */
-static bool is_reported_at_target(const graph *all, const edge *reference) {
+static const edge *first_failed_edge(const node *holder) {
+    for (size_t i = 0; i < holder->edge_count; i++) {
+        if (holder->edges[i].error != NULL) {
+            return &holder->edges[i];
+        }
+    }
+    return NULL;
+}
+
+/* A game's own assets can depend on one another in a cycle, in which each would pass the blame on.
+ * So this follows each chain of blame, and marks the reference that leads back into it. */
+static void find_cycles(reporter *out, const size_t *order) {
+    const graph *all = out->all;
+    size_t *walks = htch__array_new(all->keys.count, sizeof *walks);
+    for (size_t walk = 1; walk <= all->keys.count; walk++) {
+        size_t at = order[walk - 1];
+        for (const edge *next;
+             walks[at] == 0 && (next = first_failed_edge(&all->nodes[at])) != NULL;
+             at = next->target) {
+            walks[at] = walk;
+            out->cycle_edges[at] = walks[next->target] == walk ? next : NULL;
+        }
+    }
+    free(walks);
+}
+
+static bool has_fault_in(const node *holder, const char *file) {
+    for (size_t i = 0; i < holder->fault_count; i++) {
+        if (strcmp(holder->faults[i].file, file) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A fault is reported where it can be mended, and not again at all that depends on it. A prefab's
+ * base is only read, so how it fares as a prefab of its own explains nothing. */
+static bool is_reported_at_target(const reporter *out, size_t holder, const edge *reference) {
+    const graph *all = out->all;
     const node *target = &all->nodes[reference->target];
+    if (reference->is_only_read && has_fault_in(&all->nodes[holder], target->key)) {
+        return true;
+    }
     if (target->has_failed_reference) {
-        return reference->kind != RELATION_BASE;
+        return !reference->is_only_read && reference != out->cycle_edges[holder];
     }
     return target->status != HTCH_NOT_FOUND && is_bad_file(all, reference->target);
 }
 
-static void examine_reference(reporter *out, const edge *reference) {
+static void examine_reference(reporter *out, size_t holder, const edge *reference) {
     const node *target = &out->all->nodes[reference->target];
     const char *error = htch__graph_edge_error(out->all, reference);
     finding found = {
@@ -143,7 +232,7 @@ static void examine_reference(reporter *out, const edge *reference) {
         .subject = reference->key,
     };
     byte_buffer message = new_text();
-    if (error != NULL && !is_reported_at_target(out->all, reference)) {
+    if (error != NULL && !is_reported_at_target(out, holder, reference)) {
         htch__buffer_format(&message, "broken reference: %s", error);
         found.level = LEVEL_ERROR;
         found.status = reference->error != NULL ? reference->status : target->status;
@@ -175,22 +264,31 @@ static void report_warnings(reporter *out, const node *loaded) {
 static void examine_node(reporter *out, size_t number) {
     const node *holder = &out->all->nodes[number];
     for (size_t i = 0; i < holder->edge_count; i++) {
-        examine_reference(out, &holder->edges[i]);
+        examine_reference(out, number, &holder->edges[i]);
     }
     report_warnings(out, holder);
     if (is_bad_file(out->all, number)) {
         report_bad_file(out, holder);
+    }
+    for (size_t i = 0; i < holder->fault_count; i++) {
+        const fault *at = &holder->faults[i];
+        report(out, &(finding){LEVEL_ERROR, at->file, at->line, at->column, "", at->status,
+                               at->message, 0});
     }
 }
 
 finding_counts htch__report_findings(const graph *all) {
     reporter out = {.all = all};
     size_t *order = htch__graph_sorted(all);
+    out.cycle_edges = (const edge **)htch__array_new(all->keys.count, sizeof(const edge *));
+    find_cycles(&out, order);
     for (size_t i = 0; i < all->keys.count; i++) {
         examine_node(&out, order[i]);
     }
     free(order);
     htch__string_set_free(&out.seen);
-    all->tool->failures += out.counts.errors;
-    return out.counts;
+    free((void *)out.cycle_edges);
+    const finding_counts counts = print_and_free_findings(&out);
+    all->tool->failures += counts.errors;
+    return counts;
 }

@@ -8,7 +8,7 @@ typedef struct finding_counts {
     size_t errors, warnings;
 } finding_counts;
 
-/* Reports each once, by key, on stderr and as JSON. An error fails the session. */
+/* Reports each once, by file and place, on stderr and as JSON. An error fails the session. */
 finding_counts htch__report_findings(const graph *all);
 
 #endif

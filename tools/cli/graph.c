@@ -8,6 +8,10 @@
 #include "keys.h"
 #include "text.h"
 
+#define STREAM_PIECE_BYTES ((size_t)1 << 20)
+
+/* --- Nodes --- */
+
 size_t htch__graph_find(graph *all, const char *key) {
     byte_buffer own_spelling = new_text();
     htch_file_info file;
@@ -53,7 +57,7 @@ static void guess_sheet(graph *all, const char *file) {
     htch__buffer_format(&key, "%s#*", file);
     const size_t count_before = all->keys.count;
     if (htch__key_has_type(all->tool, chars_of(&key), "sprite") &&
-        !htch__key_is_scene(all->tool, file) &&
+        !htch__key_mentions_scene(all->tool, file) &&
         htch__graph_find(all, chars_of(&key)) == count_before) {
         htch__graph_want(all, chars_of(&key));
         all->nodes[count_before].is_guess = true;
@@ -70,6 +74,8 @@ void htch__graph_want_all(graph *all, const string_set *keys) {
         }
     }
 }
+
+/* --- What a load tells of one node --- */
 
 static void add_edge(graph *all, const edge *added) {
     node *holder = &all->nodes[all->visiting];
@@ -94,13 +100,14 @@ static void visit_reference(const htch_reference *reference, void *user) {
     add_edge(all, &added);
 }
 
-static void resolve_edges(graph *all) {
+/* The base of a game's own type is loaded like any dependency. */
+static void resolve_edges(graph *all, bool is_prefab) {
     edge *edges = all->nodes[all->visiting].edges; /* nodes move as they are added; these do not */
     const size_t count = all->nodes[all->visiting].edge_count;
     for (size_t i = 0; i < count; i++) {
-        const bool is_only_read = edges[i].kind == RELATION_BASE;
-        edges[i].target = is_only_read ? htch__graph_find(all, edges[i].key)
-                                       : htch__graph_want(all, edges[i].key);
+        edges[i].is_only_read = is_prefab && edges[i].kind == RELATION_BASE;
+        edges[i].target = edges[i].is_only_read ? htch__graph_find(all, edges[i].key)
+                                                : htch__graph_want(all, edges[i].key);
     }
 }
 
@@ -110,6 +117,7 @@ static void add_sheet_edge(graph *all, const char *sprite) {
     const edge added = {
         .target = htch__graph_find(all, chars_of(&file)),
         .kind = RELATION_SHEET,
+        .is_only_read = true,
         .key = htch__copy_of(chars_of(&file)),
         .file = htch__copy_of(chars_of(&file)),
     };
@@ -144,33 +152,98 @@ static void visit_warning(const char *message, void *user) {
     htch__string_set_add(user, message, NULL);
 }
 
-/* A scene loads as bytes, so its own faults come out only here. */
-static void inspect_scene(graph *all, const char *key) {
-    const htch_status status = htch_scene_inspect(all->tool->assets, key, visit_reference, all);
-    if (status != HTCH_OK) {
-        all->nodes[all->visiting].status = status;
-        all->nodes[all->visiting].error = htch__copy_of(htch_last_error());
+typedef struct node_check {
+    graph *all;
+    string_set places; /* of the node's edges */
+} node_check;
+
+static bool add_place(string_set *places, const char *file, uint32_t line, uint32_t column) {
+    byte_buffer place = new_text();
+    htch__buffer_format(&place, "%s:%u:%u", file, (unsigned)line, (unsigned)column);
+    const bool is_new = htch__string_set_add(places, chars_of(&place), NULL);
+    htch__buffer_free(&place);
+    return is_new;
+}
+
+static void visit_new_reference(const htch_reference *reference, void *user) {
+    node_check *check = user;
+    if (add_place(&check->places, reference->file, reference->line, reference->column)) {
+        visit_reference(reference, check->all);
     }
-    resolve_edges(all);
+}
+
+static void visit_fault(const htch_fault *found, void *user) {
+    const node_check *check = user;
+    node *holder = &check->all->nodes[check->all->visiting];
+    holder->faults = htch__array_reserve(holder->faults, &holder->fault_capacity,
+                                         holder->fault_count + 1, sizeof *holder->faults);
+    holder->faults[holder->fault_count++] = (fault){
+        found->status, htch__copy_of(found->file), htch__copy_of(found->message), found->line,
+        found->column,
+    };
+}
+
+/* A load knows nothing of components, and stops at the first fault of form, before the references
+ * that follow it. A scene even loads as mere bytes. */
+static void check_file(graph *all, bool is_prefab) {
+    node *checked = &all->nodes[all->visiting];
+    node_check check = {.all = all};
+    htch_check_desc desc = {.on_fault = visit_fault, .user = &check};
+    if (!is_prefab || checked->status != HTCH_OK) {
+        desc.on_reference = visit_new_reference;
+        for (size_t i = 0; i < checked->edge_count; i++) {
+            const edge *known = &checked->edges[i];
+            (void)add_place(&check.places, known->file, known->line, known->column);
+        }
+    }
+    const htch_status status = htch_check(all->tool->world, checked->key, &desc);
+    if (checked->status == HTCH_OK && status != HTCH_OK && status != HTCH_INVALID) {
+        checked->status = status;
+        checked->error = htch__copy_of(htch_last_error());
+    }
+    htch__string_set_free(&check.places);
+}
+
+/* A file that is too large to load may be music or video, which a game reads as a stream. */
+static htch_status read_as_stream(htch_assets *assets, const char *key) {
+    htch_stream *stream = NULL;
+    htch_status status = htch_stream_open(assets, key, &stream);
+    uint8_t *piece = htch__array_new(STREAM_PIECE_BYTES, 1);
+    for (size_t got = 1; status == HTCH_OK && got > 0;) {
+        status = htch_stream_read(stream, piece, STREAM_PIECE_BYTES, &got);
+    }
+    free(piece);
+    htch_stream_close(stream);
+    return status;
+}
+
+static void note_outcome(htch_assets *assets, const bulk_result *result, node *loaded) {
+    const char *error = result->error;
+    loaded->status = result->status;
+    if (result->status == HTCH_TOO_LARGE && strcmp(result->type, "bytes") == 0) {
+        loaded->status = read_as_stream(assets, result->key);
+        error = loaded->status != HTCH_OK ? htch_last_error() : NULL;
+    }
+    loaded->error = htch__copy_of(error);
+    loaded->memory = htch_asset_get_info(assets, result->asset).memory;
+    htch_asset_warnings(assets, result->asset, visit_warning, &loaded->warnings);
 }
 
 static void visit_result(const bulk_result *result, void *user) {
     graph *all = user;
     htch__string_set_add(&all->keys, result->key, &all->visiting);
-    node *loaded = &all->nodes[all->visiting];
-    loaded->status = result->status;
-    loaded->error = htch__copy_of(result->error);
-    loaded->memory = htch_asset_get_info(all->tool->assets, result->asset).memory;
-    htch_asset_warnings(all->tool->assets, result->asset, visit_warning, &loaded->warnings);
+    note_outcome(all->tool->assets, result, &all->nodes[all->visiting]);
 
-    const bool is_sprite = htch__key_has_type(all->tool, result->key, "sprite");
-    if (is_sprite || htch__key_has_type(all->tool, result->key, "prefab")) {
+    const bool is_sprite = strcmp(result->type, "sprite") == 0;
+    const bool is_prefab = strcmp(result->type, "prefab") == 0;
+    if (result->may_refer) {
         htch_inspect(all->tool->assets, result->key, visit_reference, all);
-        resolve_edges(all);
     }
-    if (result->status == HTCH_OK && htch__key_is_scene(all->tool, result->key)) {
-        inspect_scene(all, result->key);
+    if (is_prefab ? htch__file_of(all->tool, result->key) != NULL
+                  : result->status == HTCH_OK && htch__key_mentions_scene(all->tool, result->key)) {
+        check_file(all, is_prefab);
     }
+    resolve_edges(all, is_prefab);
     if (is_sprite && all->nodes[all->visiting].edge_count > 0) {
         add_sheet_edge(all, result->key);
     }
@@ -183,6 +256,8 @@ void htch__graph_load(graph *all) {
     all->root_count = all->keys.count;
     htch__bulk_load(all->tool, &all->queue, visit_result, all);
 }
+
+/* --- The loaded graph --- */
 
 typedef struct numbered_key {
     const char *key;
@@ -225,7 +300,12 @@ void htch__graph_free(graph *all) {
             free(freed->edges[j].file);
             free(freed->edges[j].error);
         }
+        for (size_t j = 0; j < freed->fault_count; j++) {
+            free(freed->faults[j].file);
+            free(freed->faults[j].message);
+        }
         free(freed->edges);
+        free(freed->faults);
         free(freed->error);
         htch__string_set_free(&freed->warnings);
     }

@@ -22,7 +22,15 @@ typedef struct edge {
     htch_status status;
     char *error; /* NULL unless the load of the holder followed it and failed */
     size_t memory;
+    bool is_only_read; /* A prefab's base, or a sheet: its file is needed, but not as an asset. */
 } edge;
+
+/* What htch_check found in a prefab, its bases or a scene. */
+typedef struct fault {
+    htch_status status;
+    char *file, *message;
+    uint32_t line, column;
+} fault;
 
 typedef struct node {
     const char *key;           /* in its file's own spelling, if it has a file */
@@ -35,6 +43,8 @@ typedef struct node {
     size_t memory;
     edge *edges;
     size_t edge_count, edge_capacity;
+    fault *faults;
+    size_t fault_count, fault_capacity;
 } node;
 
 typedef struct graph {

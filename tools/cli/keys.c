@@ -54,37 +54,25 @@ bool htch__key_may_be_scene(const session *tool, const char *key) {
            htch__key_has_type(tool, key, "bytes");
 }
 
-static void ignore_reference(const htch_reference *reference, void *user) {
-    (void)reference;
-    (void)user;
-}
-
-bool htch__key_is_scene(const session *tool, const char *key) {
+bool htch__key_mentions_scene(const session *tool, const char *key) {
     if (!htch__key_may_be_scene(tool, key)) {
         return false;
     }
     byte_buffer file = htch__file_as_ascii(tool, key);
     const bool has_member = strstr(chars_of(&file), "hatchery_scene") != NULL;
     htch__buffer_free(&file);
-    return has_member &&
-           htch_scene_inspect(tool->assets, key, ignore_reference, NULL) != HTCH_INVALID;
+    return has_member;
 }
 
 typedef struct matches {
     string_set *keys;
-    const char *fragment; /* follows each match: "*.json#idle" is that sprite of every sheet */
+    const char *fragment;  /* follows each match: "*.json#idle" is that sprite of every sheet */
+    string_set *mentioned; /* files that need no warning, or NULL if none does */
     size_t count;
 } matches;
 
-static bool add_match(const char *file, void *user) {
+static bool add_file(const char *file, void *user) {
     matches *found = user;
-    if (htch__key_fragment(file) != NULL) {
-        htch__print_warning(
-            "%s is left out: no key can name it, because its \"#\" selects from a sprite "
-            "sheet; rename it",
-            file);
-        return true;
-    }
     byte_buffer key = new_text();
     htch__buffer_format(&key, "%s%s", file, found->fragment);
     htch__string_set_add(found->keys, chars_of(&key), NULL);
@@ -93,8 +81,22 @@ static bool add_match(const char *file, void *user) {
     return true;
 }
 
-static void select_operand(session *tool, const char *operand, string_set *keys) {
-    matches found = {.keys = keys, .fragment = htch__fragment_of(operand)};
+static bool add_key(const char *file, void *user) {
+    const matches *found = user;
+    if (htch__key_fragment(file) == NULL) {
+        return add_file(file, user);
+    }
+    if (found->mentioned != NULL && htch__string_set_add(found->mentioned, file, NULL)) {
+        htch__print_warning("%s is left out: no key can name it, because its \"#\" selects from a "
+                            "sprite sheet; rename it",
+                            file);
+    }
+    return true;
+}
+
+static void select_operand(session *tool, const char *operand, string_set *mentioned,
+                           string_set *keys) {
+    matches found = {keys, htch__fragment_of(operand), mentioned, 0};
     const size_t file_length = (size_t)(found.fragment - operand);
     if (!htch__key_is_pattern(operand)) {
         htch__string_set_add(keys, operand, NULL);
@@ -102,7 +104,7 @@ static void select_operand(session *tool, const char *operand, string_set *keys)
     }
     byte_buffer pattern = new_text();
     htch__buffer_append(&pattern, operand, file_length);
-    const htch_status status = htch_list(tool->assets, chars_of(&pattern), add_match, &found);
+    const htch_status status = htch_list(tool->assets, chars_of(&pattern), add_key, &found);
     if (htch__session_check(tool, operand, status) && found.count == 0) {
         byte_buffer error = new_text();
         htch__buffer_format(&error,
@@ -116,19 +118,30 @@ static void select_operand(session *tool, const char *operand, string_set *keys)
 
 size_t htch__select_matches(session *tool, const char *pattern, string_set *files) {
     matches found = {.keys = files, .fragment = ""};
-    htch__session_check(tool, pattern, htch_list(tool->assets, pattern, add_match, &found));
+    htch__session_check(tool, pattern, htch_list(tool->assets, pattern, add_file, &found));
     return found.count;
 }
 
+static void select_everything(session *tool, string_set *mentioned, string_set *keys) {
+    matches found = {keys, "", mentioned, 0};
+    htch__session_check(tool, "**", htch_list(tool->assets, "**", add_key, &found));
+}
+
 void htch__select_all_keys(session *tool, string_set *keys) {
-    (void)htch__select_matches(tool, "**", keys);
+    select_everything(tool, NULL, keys);
+}
+
+void htch__select_keys_after(session *tool, string_set *mentioned, string_set *keys) {
+    if (tool->request->operand_count == 0) {
+        select_everything(tool, mentioned, keys);
+    }
+    for (size_t i = 0; i < tool->request->operand_count; i++) {
+        select_operand(tool, tool->request->operands[i], mentioned, keys);
+    }
 }
 
 void htch__select_keys(session *tool, string_set *keys) {
-    if (tool->request->operand_count == 0) {
-        htch__select_all_keys(tool, keys);
-    }
-    for (size_t i = 0; i < tool->request->operand_count; i++) {
-        select_operand(tool, tool->request->operands[i], keys);
-    }
+    string_set mentioned = {0};
+    htch__select_keys_after(tool, &mentioned, keys);
+    htch__string_set_free(&mentioned);
 }

@@ -9,7 +9,7 @@
 #include "keys.h"
 #include "terminal.h"
 
-static const char *const types[] = {"texture", "sprite", "prefab", "bytes"};
+static const char *const built_in_types[] = {"texture", "sprite", "prefab", "bytes"};
 
 typedef struct tally {
     size_t loaded, failed;
@@ -27,12 +27,14 @@ typedef struct loading {
     session *tool;
     report *reports;
     size_t report_count, printed;
-    tally by_type[COUNT_OF(types)], total;
+    string_set types;
+    tally *by_type;
+    size_t type_capacity;
+    tally total;
 } loading;
 
 typedef struct outcome {
     bulk_result load;
-    const char *type;
     size_t memory;
     const htch_texture *texture; /* only for a key that is one */
     char crc32[9];               /* empty unless asked for */
@@ -48,7 +50,7 @@ static void add_checksum(htch_assets *assets, outcome *found) {
     if (texture != NULL) {
         const size_t size = (size_t)texture->width * (size_t)texture->height * 4;
         checksum_bytes(texture->pixels, size, found);
-    } else if (strcmp(found->type, "bytes") == 0) {
+    } else if (strcmp(found->load.type, "bytes") == 0) {
         size_t size = 0;
         const void *bytes = htch_asset_bytes(assets, found->load.asset, &size);
         checksum_bytes(bytes, size, found);
@@ -59,12 +61,12 @@ static void add_checksum(htch_assets *assets, outcome *found) {
 }
 
 static outcome examine(const session *tool, const bulk_result *result) {
-    outcome found = {.load = *result, .type = result->type};
+    outcome found = {.load = *result};
     if (result->status != HTCH_OK) {
         return found;
     }
     found.memory = htch_asset_get_info(tool->assets, result->asset).memory;
-    if (strcmp(found.type, "texture") == 0) {
+    if (strcmp(found.load.type, "texture") == 0) {
         found.texture = htch_asset_texture(tool->assets, result->asset);
     }
     if (tool->request->has[OPTION_CHECKSUM]) {
@@ -95,7 +97,7 @@ static void add_frames(byte_buffer *line, htch_assets *assets, htch_asset sprite
 
 static void describe_in_json(byte_buffer *line, htch_assets *assets, const outcome *found) {
     htch__json_string(line, "key", found->load.key);
-    htch__json_string(line, "type", found->type);
+    htch__json_string(line, "type", found->load.type);
     htch__json_string(line, "status", htch_status_name(found->load.status));
     htch__json_integer(line, "bytes", found->load.file_size);
     if (found->load.status != HTCH_OK) {
@@ -110,7 +112,7 @@ static void describe_in_json(byte_buffer *line, htch_assets *assets, const outco
     if (found->crc32[0] != '\0') {
         htch__json_string(line, "crc32", found->crc32);
     }
-    if (strcmp(found->type, "sprite") == 0) {
+    if (strcmp(found->load.type, "sprite") == 0) {
         add_frames(line, assets, found->load.asset);
     }
 }
@@ -123,6 +125,16 @@ static void count_in(tally *sum, const outcome *found) {
     } else {
         sum->failed++;
     }
+}
+
+static tally *tally_of(loading *all, const char *type) {
+    size_t index = 0;
+    if (htch__string_set_add(&all->types, type, &index)) {
+        all->by_type =
+            htch__array_reserve(all->by_type, &all->type_capacity, index + 1, sizeof(tally));
+        all->by_type[index] = (tally){0};
+    }
+    return &all->by_type[index];
 }
 
 static void print_ready_reports(loading *all) {
@@ -157,11 +169,7 @@ static void visit_result(const bulk_result *result, void *user) {
         htch__buffer_format(&said->line, "%s  %s", found.crc32, result->key);
     }
     count_in(&all->total, &found);
-    for (size_t i = 0; i < COUNT_OF(types); i++) {
-        if (strcmp(found.type, types[i]) == 0) {
-            count_in(&all->by_type[i], &found);
-        }
-    }
+    count_in(tally_of(all, result->type), &found);
     print_ready_reports(all);
 }
 
@@ -173,9 +181,9 @@ static void print_row(const char *name, const tally *sum) {
 
 static void print_summary(const loading *all, double seconds) {
     htch__print_line("%-8s %8s %8s %11s %11s", "type", "loaded", "failed", "in files", "in memory");
-    for (size_t i = 0; i < COUNT_OF(types); i++) {
+    for (size_t i = 0; i < all->types.count; i++) {
         if (all->by_type[i].loaded + all->by_type[i].failed > 0) {
-            print_row(types[i], &all->by_type[i]);
+            print_row(all->types.items[i], &all->by_type[i]);
         }
     }
     print_row("total", &all->total);
@@ -188,11 +196,22 @@ static void run_load(session *tool) {
     htch__select_keys(tool, &keys);
     loading all = {.tool = tool, .report_count = keys.count};
     all.reports = htch__array_new(keys.count, sizeof *all.reports);
+    /* A game's own types follow the built-in ones, in an order that does not depend on the workers.
+     */
+    for (size_t i = 0; i < COUNT_OF(built_in_types); i++) {
+        (void)tally_of(&all, built_in_types[i]);
+    }
+    for (size_t i = 0; i < keys.count; i++) {
+        const char *type = htch_key_type(tool->assets, keys.items[i]);
+        (void)tally_of(&all, type != NULL ? type : "bytes");
+    }
     htch__bulk_load(tool, &keys, visit_result, &all);
     if (!tool->json) {
         print_summary(&all, (double)(uv_hrtime() - start) / 1e9);
     }
     free(all.reports);
+    free(all.by_type);
+    htch__string_set_free(&all.types);
     htch__string_set_free(&keys);
 }
 

@@ -53,7 +53,11 @@ static void find_named(const session *tool, pack_plan *plan) {
 /* Adds the keys that are packed to `roots`. */
 static void choose_roots(session *tool, pack_plan *plan, string_set *roots) {
     string_set keys = {0};
-    htch__select_keys(tool, &keys);
+    string_set mentioned = {0};
+    htch__string_set_add_all(&mentioned, &plan->excluded);
+    htch__string_set_add_all(&mentioned, &plan->leftovers);
+    htch__select_keys_after(tool, &mentioned, &keys);
+    htch__string_set_free(&mentioned);
     for (size_t i = 0; i < keys.count; i++) {
         htch_file_info file;
         if (!htch__session_check(tool, keys.items[i],

@@ -32,6 +32,12 @@ bool htch__string_set_add(string_set *set, const char *string, size_t *index) {
     return found == NULL;
 }
 
+void htch__string_set_add_all(string_set *set, const string_set *more) {
+    for (size_t i = 0; i < more->count; i++) {
+        htch__string_set_add(set, more->items[i], NULL);
+    }
+}
+
 bool htch__string_set_has(const string_set *set, const char *string) {
     return htch__table_get(&set->entries, string) != NULL;
 }
