@@ -1,9 +1,23 @@
 #include "codec/deflate.h"
 #include "support/check_main.h"
+#include "support/track.h"
 
 START_TEST(the_crc_continues_across_pieces) {
     const uint32_t start = htch__crc32(htch__crc32(0, "1234", 4), NULL, 0);
     ck_assert_uint_eq(htch__crc32(start, "56789", 5), 0xCBF43926);
+}
+END_TEST
+
+/* Large pieces take another path than single bytes do. */
+START_TEST(the_crc_is_the_same_for_pieces_of_any_size) {
+    static uint8_t bytes[3000];
+    fill_with_noise(bytes, sizeof bytes);
+    uint32_t by_bytes = htch__crc32(0, bytes, 1);
+    const uint32_t of_first = by_bytes;
+    for (size_t size = 1; size < sizeof bytes; size++) {
+        by_bytes = htch__crc32(by_bytes, bytes + size, 1);
+        ck_assert_uint_eq(htch__crc32(of_first, bytes + 1, size), by_bytes);
+    }
 }
 END_TEST
 
@@ -27,5 +41,6 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_test(tests, the_crc_continues_across_pieces);
+    tcase_add_test(tests, the_crc_is_the_same_for_pieces_of_any_size);
     tcase_add_test(tests, a_stream_inflates_only_to_its_own_size);
 }

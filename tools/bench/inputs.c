@@ -148,15 +148,32 @@ const char *crowded_zip(size_t entries) {
     return pack_and_destroy(assets);
 }
 
+/* How fast the system's cache is read depends on the size of the writes that filled it. So the
+ * files that are compared are both written at once. */
+static void write_at_once(const char *path, const uint8_t *bytes, size_t size) {
+    FILE *file = fopen(path, "wb");
+    require(file != NULL && fwrite(bytes, 1, size, file) == size && fclose(file) == 0, "writing");
+}
+
 music_files music_of_size(size_t size) {
-    uint8_t *noise = must_allocate(size, 1);
-    require(uv_random(NULL, NULL, noise, size, 0, NULL) == 0, "uv_random");
+    const size_t room = size + PATH_SIZE; /* for the zip's own records too */
+    uint8_t *bytes = must_allocate(room, 1);
+    require(uv_random(NULL, NULL, bytes, size, 0, NULL) == 0, "uv_random");
     const char *path = new_path();
     const char *key = path + strlen(folder) + 1;
-    FILE *file = fopen(path, "wb");
-    require(file != NULL && fwrite(noise, 1, size, file) == size && fclose(file) == 0, "writing");
+    write_at_once(path, bytes, size);
+
     htch_assets *assets = new_assets();
-    require(htch_put(assets, key, noise, size) == HTCH_OK, "htch_put");
-    free(noise);
-    return (music_files){path, folder, pack_and_destroy(assets), key};
+    require(htch_mount(assets, folder, NULL) == HTCH_OK, "htch_mount");
+    const char *zip = new_path();
+    require(htch_pack(assets, zip, &(htch_pack_desc){.keys = &key, .key_count = 1}) == HTCH_OK,
+            "htch_pack");
+    htch_assets_destroy(assets);
+    FILE *file = fopen(zip, "rb");
+    require(file != NULL, "fopen");
+    const size_t zip_size = fread(bytes, 1, room, file);
+    require(feof(file) && fclose(file) == 0, "fread");
+    write_at_once(zip, bytes, zip_size);
+    free(bytes);
+    return (music_files){path, folder, zip, key};
 }

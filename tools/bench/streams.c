@@ -1,7 +1,8 @@
 /* A round opens a file, reads it from start to end in pieces, and closes it. The file is in the
- * system's cache, so no disk hides the cost of the CRC. */
+ * system's cache, so no disk hides the cost of the CRC, and processor time is all there is. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include <hatchery/hatchery.h>
 
@@ -65,6 +66,10 @@ static void tear_down(void *state) {
     free(self);
 }
 
+static double processor_seconds(void) {
+    return (double)clock() / CLOCKS_PER_SEC;
+}
+
 static void race_in_pieces(const music_files *music, size_t size, size_t piece) {
     static const runner stream = {"hatchery", set_up, stream_round, tear_down};
     static const runner plain = {"fread", set_up, fread_round, tear_down};
@@ -73,7 +78,8 @@ static void race_in_pieces(const music_files *music, size_t size, size_t piece) 
     const listening loose = {music->folder, music->key, size, piece};
     const listening by_path = {music->path, NULL, size, piece};
     double best[3];
-    race_apart(runners, 3, (const void *[]){&stored, &loose, &by_path}, ROUNDS, best);
+    race_by(processor_seconds, runners, 3, (const void *[]){&stored, &loose, &by_path}, ROUNDS,
+            best);
 
     char title[80];
     (void)snprintf(title, sizeof title, "Streaming a stored entry in pieces of %zu KiB",
