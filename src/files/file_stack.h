@@ -26,10 +26,10 @@ typedef struct news_queue {
 struct file_system {
     volume_context context;
     uv_mutex_t lock;
-    list_node mounts;              /* the latest first */
-    string_table puts;             /* of file_source, by folded key, which it holds */
-    atomic_uint_least64_t changes; /* also numbers the origins */
-    atomic_uint_least64_t look;    /* see file_query */
+    list_node mounts;           /* the latest first */
+    string_table puts;          /* of file_source, by folded key, which it holds */
+    uint64_t origins;           /* how many have been given out; see source_identity */
+    atomic_uint_least64_t look; /* see file_query */
     /* How long suggestions may still be searched for, as of that time. */
     double search_credit, search_time;
     file_watcher *watcher; /* NULL without hot reload */

@@ -91,7 +91,7 @@ static htch_status add_mount(file_system *files, const char *path, const htch_mo
         htch__news_add(&files->news, NEWS_WARNING, htch_last_error());
     }
     uv_mutex_lock(&files->lock);
-    mount->origin = ++files->changes;
+    mount->origin = ++files->origins;
     htch__list_push(files->mounts.next, &mount->link);
     uv_mutex_unlock(&files->lock);
     return HTCH_OK;
@@ -124,7 +124,6 @@ htch_status htch__files_unmount(file_system *files, const char *path) {
     htch__watcher_resume(files->watcher);
     uv_mutex_lock(&files->lock);
     htch__list_remove(&mount->link);
-    files->changes++;
     uv_mutex_unlock(&files->lock);
     htch__mount_destroy(mount);
     return HTCH_OK;
@@ -155,12 +154,11 @@ htch_status htch__files_put(file_system *files, const char *key, const void *byt
     folded_key folded;
     htch__key_fold(clean.text, &folded);
     uv_mutex_lock(&files->lock);
-    file_source *put = htch__source_of_bytes(files->context.allocator, files->changes + 1,
-                                             clean.text, folded.text, bytes, size);
+    file_source *put = htch__source_of_bytes(files->context.allocator, ++files->origins, clean.text,
+                                             folded.text, bytes, size);
     file_source *old = htch__table_get(&files->puts, folded.text);
     const bool is_put =
         put != NULL && htch__table_set(&files->puts, htch__source_folded_key(put), put);
-    files->changes += is_put;
     uv_mutex_unlock(&files->lock);
     htch__source_release(is_put ? old : put);
     return is_put ? HTCH_OK : HTCH_NO_MEMORY;
@@ -180,14 +178,9 @@ htch_status htch__files_unput(file_system *files, const char *key) {
     }
     uv_mutex_lock(&files->lock);
     htch__table_remove(&files->puts, folded.text);
-    files->changes++;
     uv_mutex_unlock(&files->lock);
     htch__source_release(put);
     return HTCH_OK;
-}
-
-uint64_t htch__files_changes(const file_system *files) {
-    return files->changes;
 }
 
 static htch_status resolve(file_system *files, const char *key, uint64_t look, file_source **out) {

@@ -24,8 +24,6 @@ htch_status htch__files_put(file_system *files, const char *key, const void *byt
 htch_status htch__files_unput(file_system *files, const char *key);
 /* Whether symbolic links in mounted folders are followed. */
 htch_status htch__files_follow_links(file_system *files, bool follows);
-/* Goes up with each of those changes, and with each reopened mount. It takes no lock. */
-uint64_t htch__files_changes(const file_system *files);
 
 /* Finds the source of a clean key that has no `#name`; the caller releases it. A file that is there
  * but cannot be used, such as a link, is found too, and reading it gives the error. Otherwise it is

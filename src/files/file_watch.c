@@ -80,7 +80,6 @@ static bool reopen(file_system *files, file_mount *mount) {
         file_volume *old = mount->volume;
         uv_mutex_lock(&files->lock);
         mount->volume = volume;
-        files->changes++;
         uv_mutex_unlock(&files->lock);
         htch__volume_release(old);
     }
@@ -200,7 +199,6 @@ htch_status htch__files_follow_links(file_system *files, bool follows) {
     htch__watcher_resume(files->watcher);
     files->context.follows_links = follows && status == HTCH_OK;
     files->look++;
-    files->changes++;
     return status;
 }
 

@@ -84,7 +84,6 @@ START_TEST(refuses_bad_arguments) {
     assert_status(htch__files_put(files, "a", NULL, 1), HTCH_INVALID);
     assert_status(htch__files_put(files, "a", "abc", 3), HTCH_TOO_LARGE);
     assert_status(htch__files_list(files, NULL, NULL, NULL), HTCH_INVALID);
-    ck_assert_uint_eq(htch__files_changes(files), 0);
     assert_lists(NULL, "");
 }
 END_TEST
@@ -98,7 +97,6 @@ START_TEST(keeps_a_source_through_changes) {
     ck_assert(htch__identity_equals(identity_of("a"), htch__source_identity(old)));
     assert_ok(htch__files_put(files, "a", NULL, 0));
     ck_assert_uint_ne(identity_of("a").origin, htch__source_identity(old).origin);
-    ck_assert_uint_eq(htch__files_changes(files), 3);
     assert_reads("a", "");
     file_bytes file;
     assert_status(htch__source_read(old, 2, &file), HTCH_TOO_LARGE);
@@ -145,6 +143,15 @@ static void replace_base(const char *changing) {
     ck_assert_int_eq(scratch_rename(zip_save(&zip, "next.zip"), scratch_path("base.zip")), 0);
 }
 
+/* Each volume has its own copy of the mount's name. */
+static bool is_in_same_volume(const file_source *held, const char *key) {
+    file_source *source = NULL;
+    assert_ok(htch__files_resolve(files, key, &source));
+    const bool is_same = htch__source_mount(source) == htch__source_mount(held);
+    htch__source_release(source);
+    return is_same;
+}
+
 /* [A9] A replaced archive takes its old place, and a broken one is reported once. */
 START_TEST(reopens_a_replaced_archive) {
     replace_base("one");
@@ -153,8 +160,10 @@ START_TEST(reopens_a_replaced_archive) {
     const source_identity changing = identity_of("changing");
     const source_identity steady = identity_of("steady");
     byte_buffer reports = {.allocator = &files_heap.allocator};
+    file_source *held = NULL;
+    assert_ok(htch__files_resolve(files, "steady", &held));
     reopen_into(&reports);
-    ck_assert_uint_eq(htch__files_changes(files), 2);
+    ck_assert(is_in_same_volume(held, "steady"));
 
     ck_assert_int_eq(scratch_rename(scratch_write_text("half", "PK\3\4"), scratch_path("base.zip")),
                      0);
@@ -167,7 +176,8 @@ START_TEST(reopens_a_replaced_archive) {
     replace_base("two");
     reopen_into(&reports);
     ck_assert_uint_eq(reports.size, 0);
-    ck_assert_uint_eq(htch__files_changes(files), 3);
+    ck_assert(!is_in_same_volume(held, "steady"));
+    htch__source_release(held);
     assert_reads("changing", "two");
     assert_reads("hidden", "mod");
     ck_assert(!htch__identity_equals(identity_of("changing"), changing));
@@ -214,7 +224,6 @@ START_TEST(undoes_a_put) {
     assert_ok(htch__files_unput(files, "./a"));
     assert_reads("a", "zip");
     assert_status(htch__files_unput(files, "a"), HTCH_NOT_FOUND);
-    ck_assert_uint_eq(htch__files_changes(files), 3);
 }
 END_TEST
 

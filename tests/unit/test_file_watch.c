@@ -73,7 +73,6 @@ START_TEST(a_change_is_news_of_its_key_alone) {
     scratch_write_text("game/Data/Gfx/Ship.png", "new");
     await_news(NEWS_FILE, "dlc/gfx/ship.png");
     ck_assert_str_eq(other_news, "");
-    ck_assert_uint_eq(htch__files_changes(files), 1);
 }
 END_TEST
 
