@@ -24,6 +24,19 @@ void htch__news_add(news_queue *queue, news_kind kind, const char *text) {
     }
 }
 
+/* Empties the queue and leaves it room for some news, so that a lack of memory can be told of too.
+ * The room that it had stays if no other is to be had. */
+static bool renew_room(news_queue *queue) {
+    byte_buffer room = {.allocator = queue->items.allocator};
+    if (htch__buffer_extend(&room, KEPT_BYTES) == NULL) {
+        return false;
+    }
+    htch__buffer_free(&queue->items);
+    queue->items = room;
+    queue->items.size = 0;
+    return true;
+}
+
 bool htch__files_take_news(file_system *files, file_news *out) {
     news_queue *queue = &files->news;
     if (!queue->has_news) {
@@ -39,7 +52,7 @@ bool htch__files_take_news(file_system *files, file_news *out) {
     queue->taken += strlen(text) + 2;
     if (!has_item || (queue->taken == queue->items.size && !queue->items.failed)) {
         if (queue->items.capacity > KEPT_BYTES * 4) {
-            htch__buffer_free(&queue->items);
+            (void)renew_room(queue);
         }
         queue->items.size = 0;
         queue->items.failed = false;
@@ -141,11 +154,9 @@ static void on_refusal(void *context) {
 }
 
 htch_status htch__files_watch(file_system *files, void (*notify)(void *context), void *context) {
-    /* Room is kept for some news, so that a lack of memory can be told of too. */
-    if (htch__buffer_extend(&files->news.items, KEPT_BYTES) == NULL) {
+    if (!renew_room(&files->news)) {
         return htch__no_memory();
     }
-    files->news.items.size = 0;
     files->news.notify = notify;
     files->news.context = context;
     const watcher_desc desc = {files->context.allocator, wants, on_change, on_refusal, files};

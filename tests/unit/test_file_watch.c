@@ -3,6 +3,7 @@
 #include <string.h>
 #include <uv.h>
 
+#include "files/file_stack.h"
 #include "support/files_fixture.h"
 #include "support/wine.h"
 
@@ -305,8 +306,28 @@ START_TEST(a_change_survives_a_lack_of_memory) {
 }
 END_TEST
 
+/* In the second round, memory has run out before the burst is taken. */
+START_TEST(a_warning_finds_room_after_a_burst) {
+    start_watching();
+    const size_t bytes = files_heap.bytes;
+    for (int i = 0; i < 10000; i++) {
+        htch__news_add(&files->news, NEWS_FILE, "one/of/many/files");
+    }
+    test_allocator_fail(&files_heap, 0, _i == 0 ? 0 : SIZE_MAX);
+    for (file_news news; htch__files_take_news(files, &news);) {
+    }
+    ck_assert(_i == 1 || files_heap.bytes == bytes);
+    test_allocator_fail(&files_heap, 0, SIZE_MAX);
+    htch__news_add(&files->news, NEWS_WARNING, "out of memory");
+    const file_news news = next_news();
+    ck_assert_int_eq(news.kind, NEWS_WARNING);
+    ck_assert_str_eq(news.text, "out of memory");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_files(tests);
+    tcase_add_loop_test(tests, a_warning_finds_room_after_a_burst, 0, 2);
     tcase_add_test(tests, a_change_is_news_of_its_key_alone);
     tcase_add_test(tests, a_busy_log_holds_nothing_back);
     tcase_add_test(tests, a_renamed_folder_is_watched_under_its_new_name);
