@@ -8,6 +8,8 @@
 #include <pwd.h>
 #endif
 
+#include <hatchery/stream.h>
+
 #include "support/load_checks.h"
 #include "support/scratch.h"
 #include "support/zip_builder.h"
@@ -167,6 +169,71 @@ START_TEST(a_host_brings_its_own_format) {
     assert_key_holds(assets, "only", GODOT_MARK);
     assert_ok(htch_assets_destroy(assets));
     ck_assert(PHYSFS_deinit());
+}
+END_TEST
+
+static int refuse_to_seek(PHYSFS_Io *io, PHYSFS_uint64 offset) {
+    (void)io;
+    (void)offset;
+    PHYSFS_setErrorCode(PHYSFS_ERR_UNSUPPORTED);
+    return 0;
+}
+
+static PHYSFS_Io *read_own_forwards(void *opaque, const char *name) {
+    PHYSFS_Io *io = read_own(opaque, name);
+    io->seek = refuse_to_seek;
+    return io;
+}
+
+/* [T4] A host's archiver need not be able to seek. */
+START_TEST(a_hosts_format_streams) {
+    const PHYSFS_Archiver own = {
+        .info = {"own", "", "", "", 0},
+        .openArchive = open_own,
+        .enumerate = list_own,
+        .openRead = _i == 0 ? read_own : read_own_forwards,
+        .openWrite = read_own,
+        .openAppend = read_own,
+        .remove = change_own,
+        .mkdir = change_own,
+        .stat = describe_own,
+        .closeArchive = close_own,
+    };
+    static char bytes[100000] = OWN_MARK;
+    ck_assert(PHYSFS_init(NULL) && PHYSFS_registerArchiver(&own));
+    htch_assets *assets = manager_of(scratch_write("game.own", bytes, sizeof bytes));
+    htch_stream *stream = NULL;
+    assert_ok(htch_stream_open(assets, "only", &stream));
+    char piece[1000];
+    for (size_t got = 1; got > 0;) {
+        assert_ok(htch_stream_read(stream, piece, sizeof piece, &got));
+    }
+    ck_assert_uint_eq(htch_stream_tell(stream), sizeof bytes);
+    assert_status(htch_stream_seek(stream, 0), _i == 0 ? HTCH_OK : HTCH_UNSUPPORTED);
+    if (_i == 0) {
+        assert_ok(htch_stream_read(stream, piece, sizeof piece, &(size_t){0}));
+        ck_assert_str_eq(piece, OWN_MARK);
+    } else {
+        assert_mentions(htch_last_error(), "Only: its archiver cannot seek");
+    }
+    assert_ok(htch_assets_destroy(assets));
+    ck_assert(PHYSFS_deinit());
+    htch_stream_close(stream);
+}
+END_TEST
+
+/* [G7] Deinitialising has closed the stream's file. */
+START_TEST(a_stream_is_told_that_physfs_has_gone) {
+    ck_assert(PHYSFS_init(NULL));
+    htch_assets *assets = manager_of(zip_of_text("game.zip", "a", "text"));
+    htch_stream *stream = NULL;
+    assert_ok(htch_stream_open(assets, "a", &stream));
+    ck_assert(PHYSFS_deinit());
+    assert_status(htch_stream_read(stream, &(char){0}, 1, &(size_t){0}), HTCH_IO_ERROR);
+    assert_mentions(htch_last_error(), "has deinitialised");
+    assert_status(htch_stream_seek(stream, 1), HTCH_IO_ERROR);
+    htch_stream_close(stream);
+    assert_ok(htch_assets_destroy(assets));
 }
 END_TEST
 
@@ -358,6 +425,8 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_host_is_undisturbed, 0, 2);
     tcase_add_test(tests, a_host_may_permit_links);
     tcase_add_test(tests, a_host_brings_its_own_format);
+    tcase_add_loop_test(tests, a_hosts_format_streams, 0, 2);
+    tcase_add_test(tests, a_stream_is_told_that_physfs_has_gone);
     tcase_add_loop_test(tests, managers_live_on_several_threads, 0, 2);
     tcase_add_loop_test(tests, our_archiver_is_an_ordinary_one, 0, 3);
     tcase_add_loop_test(tests, a_file_of_the_host_outlives_the_manager, 0, 3);

@@ -2,6 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "files/archiver.h"
+#include "files/file_stack.h"
 #include "support/files_fixture.h"
 
 #define SIZE ((size_t)1 << 20)
@@ -113,10 +115,22 @@ START_TEST(refuses_a_part_of_an_overwritten_zip) {
 }
 END_TEST
 
+/* A file is opened by whichever call first needs it, and that call gives the cause. */
+START_TEST(a_seek_that_cannot_open_the_file_says_why) {
+    provide(LOOSE, 0);
+    served_file file;
+    htch__served_file_init(&file, htch__next_mount(files, NULL)->volume, "gone");
+    ck_assert(!file.io.seek(&file.io, 1));
+    ck_assert_int_eq(PHYSFS_getLastErrorCode(), PHYSFS_ERR_NOT_FOUND);
+    finish();
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_files(tests);
     tcase_add_loop_test(tests, reads_any_part_even_after_an_unmount, 0, KINDS);
     tcase_add_loop_test(tests, takes_constant_memory_unless_it_unpacks, 0, PUT);
     tcase_add_loop_test(tests, checks_the_crc_of_an_entry_that_is_read_through, STORED, PUT);
+    tcase_add_test(tests, a_seek_that_cannot_open_the_file_says_why);
     tcase_add_test(tests, refuses_a_part_of_an_overwritten_zip);
 }
