@@ -43,6 +43,18 @@ if(TARGET hatchery_jansson)
     hatchery_test_example(tiled)
 endif()
 
+# It decodes Ogg Vorbis with the system's libvorbisfile, which the library itself does not need.
+if(PKG_CONFIG_FOUND AND NOT CMAKE_CROSSCOMPILING)
+    pkg_check_modules(HATCHERY_VORBIS QUIET IMPORTED_TARGET vorbisfile)
+endif()
+if(HATCHERY_VORBIS_FOUND)
+    hatchery_add_example(music music.c)
+    target_compile_definitions(example_music PRIVATE
+        EXAMPLE_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+    target_link_libraries(example_music PRIVATE PkgConfig::HATCHERY_VORBIS hatchery::libuv)
+    hatchery_test_example(music)
+endif()
+
 include(CheckLanguage)
 check_language(CXX)
 if(CMAKE_CXX_COMPILER)

@@ -25,6 +25,7 @@ optional  libexpat1-dev       pkg-config expat
 optional  liblz4-dev          pkg-config liblz4
 optional  libenet-dev         pkg-config libenet
 optional  libsdl2-dev         pkg-config sdl2
+optional  libvorbis-dev       pkg-config vorbisfile
 test      check               pkg-config check
 test      libjansson-dev      pkg-config jansson
 test      g++                 command -v c++

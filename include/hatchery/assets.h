@@ -94,10 +94,11 @@ HTCH_API double htch_assets_next_due(htch_assets *assets);
 HTCH_API htch_status htch_assets_set_wake(htch_assets *assets, void (*wake)(void *user),
                                           void *user);
 
-/** For a game's tests: `on_read` runs before each file that a load reads; NULL stops that. It runs
- * in an update or a blocking load, as a resource hook. HTCH_OK lets the read go on, HTCH_NOT_LOADED
- * holds it until a later update asks again, and any other status fails it. A blocking load fails
- * where it would be held. Call from: top level or a callback. */
+/** For a game's tests: `on_read` runs before each file that a load reads or a stream opens; NULL
+ * stops that. It runs in an update, a blocking load or htch_stream_open(), as a resource hook.
+ * HTCH_OK lets the read go on, HTCH_NOT_LOADED holds it until a later update asks again, and any
+ * other status fails it. A blocking load or an open fails where it would be held. Call from: top
+ * level or a callback. */
 HTCH_API htch_status htch_assets_on_read(htch_assets *assets,
                                          htch_status (*on_read)(const char *key, void *user),
                                          void *user);
