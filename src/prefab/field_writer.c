@@ -192,9 +192,14 @@ static htch_status write_instance(field_writer *writer, const value *given, uint
     return writer->calls->write_instance(writer, given, to);
 }
 
+/* Only an enum needs the division. */
+static size_t value_size(const shape_member *member) {
+    return member->type->size != 0 ? member->type->size : htch__field_value_size(member->field);
+}
+
 static htch_status write_by_form(field_writer *writer, const shape_member *member,
                                  const value *given, uint8_t *to) {
-    const size_t size = htch__field_value_size(member->field);
+    const size_t size = value_size(member);
     switch (member->type->form) {
     case FORM_BOOL:
         return write_bool(given, to);
@@ -272,19 +277,23 @@ static htch_status write_struct(field_writer *writer, const struct_shape *shape,
 static htch_status write_field(field_writer *writer, const shape_member *member, const value *given,
                                uint8_t *to);
 
+/* An item that is excused is left out, and the later ones move up. `list` starts empty. */
 static htch_status write_items(field_writer *writer, const struct_shape *shape, value_list given,
-                               uint8_t *items) {
+                               uint8_t *items, htch_items *list) {
     const shape_member *plain = htch__shape_plain_value(shape);
     htch_status status = HTCH_OK;
     writer->list_depth++;
     for (size_t i = 0; status == HTCH_OK && i < given.count; i++) {
-        uint8_t *item = items + i * shape->size;
+        uint8_t *item = items + list->count * shape->size;
         memcpy(item, shape->defaults, shape->size);
         status = plain != NULL
                      ? write_field(writer, plain, &given.items[i], item + plain->field->offset)
                      : write_struct(writer, shape, &given.items[i], item);
+        list->count += status == HTCH_OK;
+        status = htch__writer_excuse(writer, status);
     }
     writer->list_depth--;
+    list->items = list->count > 0 ? items : NULL;
     return status;
 }
 
@@ -307,9 +316,10 @@ static htch_status write_list(field_writer *writer, const struct_shape *shape, c
             return HTCH_NO_MEMORY;
         }
     }
-    const htch_items list = {items, count};
+    htch_items list = {0};
+    const htch_status status = write_items(writer, shape, given->list, items, &list);
     memcpy(to, &list, sizeof list);
-    return write_items(writer, shape, given->list, items);
+    return status;
 }
 
 static htch_status write_value(field_writer *writer, const shape_member *member, const value *given,
@@ -338,10 +348,11 @@ static htch_status write_field(field_writer *writer, const shape_member *member,
     if (given->kind != VALUE_ARRAY || given->list.count != field->count) {
         return BAD_VALUE(writer->root, given, "expected an array of %u values", field->count);
     }
-    const size_t size = htch__field_value_size(field);
+    const size_t size = value_size(member);
     htch_status status = HTCH_OK;
     for (uint32_t i = 0; status == HTCH_OK && i < field->count; i++) {
         status = write_value(writer, member, &given->list.items[i], to + i * size);
+        status = htch__writer_excuse(writer, status);
     }
     return status;
 }

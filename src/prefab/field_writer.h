@@ -29,7 +29,8 @@ struct field_writer {
     const value *root; /* the whole document, for the paths in messages */
     /* The document is as parsed, and not a merged prefab. It may hold "inf", "-inf" and "nan". */
     bool is_override;
-    /* If set, a bad field is left out, and this is called with the last error saying why. */
+    /* If set, a bad field or item of a list is left out, a bad value of a fixed array stays as it
+     * was, and this is called with the last error saying why. */
     void (*on_fault)(void *context);
     void *fault_context;
 

@@ -14,22 +14,38 @@ static const value *root_for(const scene_stage *stage, const scene_entry *entry)
     return stage->desc->lenient ? entry->values : stage->document->root;
 }
 
-/* The cause is what follows the place, so that a field which a thousand entries have lost is logged
- * once. */
-void htch__stage_log_skip(scene_stage *stage) {
-    saved_error error;
-    htch__error_save(&error);
-    const char *file = htch__value_file(stage->document->root);
-    const char *cause = error.text;
-    if (strncmp(cause, file, strlen(file)) == 0) {
-        cause += strlen(file);
-        cause += strspn(cause, ":0123456789");
+#define DIGITS "0123456789"
+
+/* Cuts the line, the column and each "[3]" out of a message, which leaves its cause. */
+static void cut_places(char *message, const char *file) {
+    const char *from = message;
+    if (strncmp(from, file, strlen(file)) == 0) {
+        from += strlen(file);
+        from += strspn(from, ":" DIGITS);
     }
-    if (htch__table_get(&stage->logged, cause) != NULL) {
+    while (*from != '\0') {
+        const size_t digits = *from == '[' ? strspn(from + 1, DIGITS) : 0;
+        if (digits > 0 && from[digits + 1] == ']') {
+            from += digits + 2;
+        } else {
+            *message++ = *from++;
+        }
+    }
+    *message = '\0';
+}
+
+/* A field that a thousand entries, or the items of a list, have lost is logged once. */
+void htch__stage_log_skip(scene_stage *stage) {
+    saved_error cause;
+    htch__error_save(&cause);
+    cut_places(cause.text, htch__value_file(stage->document->root));
+    if (htch__table_get(&stage->logged, cause.text) != NULL) {
         return;
     }
+    saved_error error;
+    htch__error_save(&error);
     htch__assets_log(stage->assets, HTCH_LOG_WARNING, "%s (skipped)", error.text);
-    char *copy = htch__arena_copy(&stage->log_arena, cause);
+    char *copy = htch__arena_copy(&stage->log_arena, cause.text);
     if (copy != NULL) {
         (void)htch__table_set(&stage->logged, copy, copy);
     }

@@ -154,7 +154,11 @@ static void *allocate_value(field_writer *writer, size_t size, size_t align) {
 
 /* --- Assets and pools --- */
 
-static htch_status not_loaded(const char *key) {
+/* Whoever reserves a tree has first asked for all that its values name. */
+static htch_status not_loaded(const patch_builder *builder, const char *key) {
+    if (builder->source->is_reserved) {
+        return FAILURE(HTCH_NOT_LOADED, "%s, or a file that it needs, was not found", key);
+    }
     return FAILURE(HTCH_NOT_LOADED, "%s is not loaded; load it, or open its pool, first", key);
 }
 
@@ -163,7 +167,8 @@ static htch_status hold_link(const patch_builder *builder, const char *key, link
     held_prefab *link = NULL;
     htch_status status = htch__links_hold_ready(world, key, &link);
     if (status != HTCH_OK) {
-        return status;
+        return status == HTCH_NOT_LOADED && builder->source->is_reserved ? not_loaded(builder, key)
+                                                                         : status;
     }
     pool_record *pool = NULL;
     status = htch__pool_for_key(world, key, &pool);
@@ -209,7 +214,7 @@ static htch_status write_asset(field_writer *writer, const value *given, uint8_t
         status = status == HTCH_NOT_LOADED ? HTCH_OK : status;
     } else {
         target.asset = find_asset(builder, key, target.asset);
-        status = target.asset.id != 0 ? HTCH_OK : not_loaded(key);
+        status = target.asset.id != 0 ? HTCH_OK : not_loaded(builder, key);
     }
     if (status != HTCH_OK) {
         return status;

@@ -567,6 +567,55 @@ START_TEST(a_lenient_scene_skips_what_is_gone) {
 }
 END_TEST
 
+typedef struct bag {
+    htch_items things; /* of htch_asset */
+    htch_pool hands[2];
+    htch_instance friends[2];
+} bag;
+
+static htch_component register_bag(void) {
+    static const htch_field fields[] = {
+        {"things", offsetof(bag, things), sizeof(htch_items), HTCH_FIELD_LIST, 1, NULL},
+        {"hands", offsetof(bag, hands), 2 * sizeof(htch_pool), HTCH_FIELD_POOL, 2, NULL},
+        {"friends", offsetof(bag, friends), 2 * sizeof(htch_instance), HTCH_FIELD_INSTANCE, 2,
+         NULL},
+    };
+    static const htch_field thing = {"", 0, sizeof(htch_asset), HTCH_FIELD_ASSET, 1, NULL};
+    const htch_component_desc desc = {
+        .name = "bag", .size = sizeof(bag), .fields = fields, .field_count = COUNT_OF(fields)};
+    const htch_field_desc things = {
+        .item_size = sizeof(htch_asset), .item_fields = &thing, .item_field_count = 1};
+    htch_component bags;
+    assert_ok(htch_component_register(game.world, &desc, &bags));
+    assert_ok(htch_field_describe(game.world, bags, "things", &things));
+    return bags;
+}
+
+/* [C7] A patch that removes one item does not empty the player's inventory. */
+START_TEST(a_lenient_scene_skips_only_the_item_that_is_gone) {
+    const htch_component bags = register_bag();
+    put_texture("sword.png");
+    put_prefab("hero.prefab",
+               "{'components': {'bag': {'hands': ['@coin.prefab', '@coin.prefab']}}}");
+    const scene_outcome *level = spawn_entries(
+        COIN ", {'prefab': '@hero.prefab', 'components': {'bag': {'things': ['@wand.png', "
+             "'@sword.png', '@wand.png'], 'hands': ['@torch.prefab', '@ship.prefab'], "
+             "'friends': ['#nobody', '#']}}}",
+        (htch_scene_desc){.lenient = true});
+    assert_scene(level, HTCH_OK);
+    const bag *kept = htch_get(game.world, level->instances[1], bags);
+    ck_assert_uint_eq(kept->things.count, 1);
+    ck_assert_str_eq(htch_asset_key(game.assets, *(const htch_asset *)kept->things.items),
+                     "sword.png");
+    ck_assert_uint_eq(kept->hands[0].id, coin.id);
+    ck_assert_uint_eq(kept->hands[1].id, ship.id);
+    ck_assert_uint_eq(kept->friends[0].id, 0);
+    ck_assert_uint_eq(kept->friends[1].id, level->instances[1].id);
+    ck_assert_uint_eq(count_in_log("wand.png, or a file that it needs, was not found"), 1);
+    ck_assert_uint_eq(count_in_log("torch.prefab, or a file that it needs, was not found"), 1);
+}
+END_TEST
+
 /* [C7] Were each skip to search the whole file for its path, this would take minutes. */
 START_TEST(every_entry_of_a_large_scene_may_be_skipped_in_part) {
     static const char entry[] = "{'prefab': '@coin.prefab', 'components': {'gear': {'old': 1}}},";
@@ -614,5 +663,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_failed_scene_leaves_no_value_behind);
     tcase_add_test(tests, a_scene_follows_the_latest_policy);
     tcase_add_test(tests, a_lenient_scene_skips_what_is_gone);
+    tcase_add_test(tests, a_lenient_scene_skips_only_the_item_that_is_gone);
     tcase_add_test(tests, every_entry_of_a_large_scene_may_be_skipped_in_part);
 }
