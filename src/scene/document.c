@@ -11,11 +11,12 @@
 
 static const char *const scene_keys[] = {"hatchery_scene", "saved", "instances", NULL};
 const char *const htch__entry_keys[] = {
-    "prefab", "transform", "components", "children",  "name",         "parent", "group",
-    "node",   "sibling",   "inactive",   "time_left", "auto_despawn", NULL,
+    "prefab", "transform", "components", "children", "name",      "parent",       "group",
+    "node",   "sibling",   "inactive",   "restored", "time_left", "auto_despawn", NULL,
 };
 const char *const htch__child_keys[] = {
-    "transform", "components", "children", "inactive", "time_left", "auto_despawn", NULL,
+    "transform", "components", "children",     "inactive",
+    "restored",  "time_left",  "auto_despawn", NULL,
 };
 
 /* These follow htch__entry_keys. */
@@ -30,6 +31,7 @@ typedef enum entry_key {
     KEY_NODE,
     KEY_SIBLING,
     KEY_INACTIVE,
+    KEY_RESTORED,
     KEY_TIME_LEFT,
     KEY_AUTO_DESPAWN,
     KEY_COUNT,
@@ -158,8 +160,10 @@ static htch_status check_object(const value *root, const value *given) {
 
 static htch_status check_state(const scene_reader *reader, const value **given) {
     const value *root = reader->root;
-    htch_status status =
-        excuse(reader, &given[KEY_INACTIVE], check_flag(root, given[KEY_INACTIVE]));
+    htch_status status = HTCH_OK;
+    for (size_t key = KEY_INACTIVE; key <= KEY_RESTORED && status == HTCH_OK; key++) {
+        status = excuse(reader, &given[key], check_flag(root, given[key]));
+    }
     if (status == HTCH_OK && given[KEY_TIME_LEFT] != NULL && given[KEY_AUTO_DESPAWN] != NULL) {
         status = BAD_NAME(root, given[KEY_AUTO_DESPAWN],
                           "an instance has one timer, so give \"time_left\" or \"auto_despawn\"");
@@ -169,6 +173,41 @@ static htch_status check_state(const scene_reader *reader, const value **given) 
         status = excuse(reader, &given[key], check_time(root, given[key]));
     }
     return status;
+}
+
+static given_flag flag_of(const value *given) {
+    if (given == NULL) {
+        return FLAG_NOT_GIVEN;
+    }
+    return given->boolean ? FLAG_TRUE : FLAG_FALSE;
+}
+
+static bool gives_state(const value *const *given) {
+    return given[KEY_INACTIVE] != NULL || given[KEY_RESTORED] != NULL ||
+           given[KEY_TIME_LEFT] != NULL || given[KEY_AUTO_DESPAWN] != NULL;
+}
+
+/* As in a prefab, an `auto_despawn` of 0 is none. */
+static scene_state state_of(const value *const *given) {
+    scene_state state = {.inactive = flag_of(given[KEY_INACTIVE]),
+                         .restored = flag_of(given[KEY_RESTORED]),
+                         .has_time_left = given[KEY_TIME_LEFT] != NULL,
+                         .has_auto_despawn = given[KEY_AUTO_DESPAWN] != NULL,
+                         .seconds = HTCH_FOREVER};
+    const value *time = given[state.has_time_left ? KEY_TIME_LEFT : KEY_AUTO_DESPAWN];
+    if (time != NULL && time->kind == VALUE_NUMBER &&
+        (state.has_time_left || time->number.real > 0)) {
+        state.seconds = fabs(time->number.real);
+    }
+    return state;
+}
+
+static htch_status keep_state(const scene_reader *reader, scene_state state, scene_state **out) {
+    *out = htch__arena_take(&reader->document->arena, sizeof state, _Alignof(scene_state));
+    if (*out != NULL) {
+        **out = state;
+    }
+    return *out != NULL ? HTCH_OK : HTCH_NO_MEMORY;
 }
 
 /* Sorts the members of an entry or a child by key. A null is a member not given. */
@@ -195,35 +234,59 @@ static htch_status gather(const scene_reader *reader, const value *object, const
     return HTCH_OK;
 }
 
-static htch_status read_values(scene_reader *reader, const value **given);
+static htch_status read_values(scene_reader *reader, const value **given, scene_state **out);
 
-static htch_status read_child(scene_reader *reader, const value *child) {
+static htch_status read_child(scene_reader *reader, const value *child, scene_state **out) {
+    if (child->kind == VALUE_NULL) {
+        return keep_state(reader, (scene_state){.is_null = true}, out);
+    }
     const value *given[KEY_COUNT] = {0};
     htch_status status = htch__check_keys(reader->root, child, htch__child_keys, reader->faults);
     if (status == HTCH_OK) {
         status = gather(reader, child, given);
     }
-    return status == HTCH_OK ? read_values(reader, given) : status;
+    return status == HTCH_OK ? read_values(reader, given, out) : status;
 }
 
-static htch_status read_values(scene_reader *reader, const value **given) {
+static htch_status read_children(scene_reader *reader, value_list children,
+                                 const scene_state **first) {
+    htch_status status = HTCH_OK;
+    for (size_t i = 0; i < children.count && status == HTCH_OK; i++) {
+        const value *child = &children.items[i];
+        scene_state *state = NULL;
+        status = excuse(reader, &child, read_child(reader, child, &state));
+        if (state != NULL) {
+            state->name = children.items[i].name;
+            state->next = *first;
+            *first = state;
+        }
+    }
+    return status;
+}
+
+/* `*out` stays NULL unless the object, or a child of it, has more than values. */
+static htch_status read_values(scene_reader *reader, const value **given, scene_state **out) {
     htch_status status = HTCH_OK;
     for (size_t key = KEY_TRANSFORM; key <= KEY_CHILDREN && status == HTCH_OK; key++) {
         status = excuse(reader, &given[key], check_object(reader->root, given[key]));
     }
-    if (status == HTCH_OK) {
+    const bool has_state = gives_state(given);
+    if (status == HTCH_OK && has_state) {
         status = check_state(reader, given);
     }
-    if (status == HTCH_OK && given[KEY_COMPONENTS] != NULL) {
+    if (status == HTCH_OK && given[KEY_COMPONENTS] != NULL && given[KEY_COMPONENTS]->has_at_sign) {
         status = add_references_in(reader, given[KEY_COMPONENTS]);
     }
-    const value *children = given[KEY_CHILDREN];
-    for (size_t i = 0; children != NULL && i < children->list.count && status == HTCH_OK; i++) {
-        const value *child = &children->list.items[i];
-        status =
-            child->kind != VALUE_NULL ? excuse(reader, &child, read_child(reader, child)) : HTCH_OK;
+    const scene_state *first_child = NULL;
+    if (status == HTCH_OK && given[KEY_CHILDREN] != NULL) {
+        status = read_children(reader, given[KEY_CHILDREN]->list, &first_child);
     }
-    return status;
+    if (status != HTCH_OK || (!has_state && first_child == NULL)) {
+        return status;
+    }
+    scene_state state = state_of(given);
+    state.first_child = first_child;
+    return keep_state(reader, state, out);
 }
 
 /* --- Entries --- */
@@ -343,9 +406,12 @@ static htch_status read_entry(scene_reader *reader, scene_entry *entry, const va
     if (status == HTCH_OK) {
         status = read_relatives(reader, entry, given);
     }
-    entry->has_state = given[KEY_CHILDREN] != NULL || given[KEY_INACTIVE] != NULL ||
-                       given[KEY_TIME_LEFT] != NULL || given[KEY_AUTO_DESPAWN] != NULL;
-    return status == HTCH_OK ? read_values(reader, given) : status;
+    scene_state *state = NULL;
+    if (status == HTCH_OK) {
+        status = read_values(reader, given, &state);
+    }
+    entry->state = state;
+    return status;
 }
 
 /* --- Names and parents --- */
@@ -491,6 +557,7 @@ static htch_status read_entries(scene_reader *reader, value_list objects) {
     scene_document *document = reader->document;
     memory_arena *arena = &document->arena;
     const size_t count = objects.count;
+    document->instances = objects;
     document->entry_count = (uint32_t)count;
     document->entries = htch__arena_take(arena, count * sizeof(scene_entry), sizeof(void *));
     document->names = htch__arena_alloc(arena, count * sizeof(char *));
@@ -502,6 +569,7 @@ static htch_status read_entries(scene_reader *reader, value_list objects) {
     }
     htch_status status = HTCH_OK;
     for (size_t i = 0; i < count && status == HTCH_OK; i++) {
+        htch__values_prefetch(objects, i);
         status = read_entry(reader, &document->entries[i], &objects.items[i]);
         status = htch__excuse(reader->faults, status);
     }

@@ -21,19 +21,36 @@ typedef struct scene_reference {
     struct scene_reference *next;
 } scene_reference;
 
+typedef enum given_flag {
+    FLAG_NOT_GIVEN,
+    FLAG_FALSE,
+    FLAG_TRUE,
+} given_flag;
+
+/* What an entry or a child says besides its values. */
+typedef struct scene_state {
+    const char *name;                             /* of a child */
+    const struct scene_state *first_child, *next; /* Only those that say anything are listed. */
+    double seconds;                               /* with a timer; HTCH_FOREVER for none */
+    given_flag inactive, restored;
+    bool has_time_left, has_auto_despawn;
+    bool is_null;
+} scene_state;
+
 typedef struct scene_entry {
     const value *values;
-    const value *parent; /* or NULL */
-    const value *node;   /* or NULL */
-    uint32_t prefab;     /* the index of its reference */
+    const value *parent;      /* or NULL */
+    const value *node;        /* or NULL */
+    const scene_state *state; /* NULL if it has only values */
+    uint32_t prefab;          /* the index of its reference */
     uint32_t parent_entry;
     uint32_t group, sibling;
-    bool has_state; /* It gives "inactive", a timer or children. */
 } scene_entry;
 
 typedef struct scene_document {
     memory_arena arena; /* holds this struct too */
     const value *root;
+    value_list instances;
     bool is_save;
     scene_entry *entries;
     const char **names; /* by entry */

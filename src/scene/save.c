@@ -61,14 +61,27 @@ static void write_timer(timer_setting timer, byte_buffer *out) {
     }
 }
 
-static void write_child_state(void *context, slot_ref child, byte_buffer *out) {
-    const scene_writer *writer = context;
-    const life_state state = htch__census_state(&writer->census, child);
-    if (htch__census_differs_from_parent(&writer->census, child)) {
-        htch__json_begin_member(out, "inactive");
-        htch__buffer_text(out, state.is_active ? "false" : "true");
+static void write_flag(byte_buffer *out, const char *name, bool is_set) {
+    htch__json_begin_member(out, name);
+    htch__buffer_text(out, is_set ? "true" : "false");
+}
+
+/* Writes only what a reader would not take over from `above`. */
+static void write_state(life_state state, life_state above, byte_buffer *out) {
+    if (state.is_active != above.is_active) {
+        write_flag(out, "inactive", !state.is_active);
+        above.is_restored = state.is_active;
+    }
+    if (state.is_restored != above.is_restored) {
+        write_flag(out, "restored", state.is_restored);
     }
     write_timer(state.timer, out);
+}
+
+static void write_child_state(void *context, slot_ref child, byte_buffer *out) {
+    const world_census *census = &((const scene_writer *)context)->census;
+    write_state(htch__census_state(census, child),
+                htch__census_state(census, htch__census_parent(census, child)), out);
 }
 
 static void write_count(byte_buffer *out, const char *name, uint32_t count) {
@@ -103,12 +116,8 @@ static htch_status write_entry(scene_writer *writer, const census_entry *entry) 
     }
     write_count(out, "sibling", entry->sibling);
     write_count(out, "group", entry->group);
-    const life_state state = htch__census_state(&writer->census, entry->slot);
-    if (!state.is_active) {
-        htch__json_begin_member(out, "inactive");
-        htch__buffer_text(out, "true");
-    }
-    write_timer(state.timer, out);
+    write_state(htch__census_state(&writer->census, entry->slot),
+                (life_state){.is_active = true, .is_restored = true}, out);
 
     htch_transform global;
     snapshot_options options = {.only_changes = true,

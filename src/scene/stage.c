@@ -6,6 +6,9 @@
 #include "prefab/error_location.h"
 #include "prefab/settings.h"
 
+#define LAY_OUT_RUN 64
+#define DIGITS "0123456789"
+
 /* --- What a lenient scene skips --- */
 
 /* A value's path is found by a search from the root that messages are given. A lenient scene may
@@ -13,8 +16,6 @@
 static const value *root_for(const scene_stage *stage, const scene_entry *entry) {
     return stage->desc->lenient ? entry->values : stage->document->root;
 }
-
-#define DIGITS "0123456789"
 
 /* Cuts the line, the column and each "[3]" out of a message, which leaves its cause. */
 static void cut_places(char *message, const char *file) {
@@ -78,51 +79,48 @@ static uint32_t find_node(const prefab_blueprint *blueprint, uint32_t top, const
                                                                                          : NO_NODE;
 }
 
-static double seconds_of(const value *given) {
-    return given->kind == VALUE_NUMBER ? fabs(given->number.real) : HTCH_FOREVER;
-}
+/* What the file says of a node. A child is as its parent, unless it says otherwise. */
+typedef struct node_life {
+    bool is_inactive, is_restored;
+} node_life;
 
-static void set_inactive(const scene_stage *stage, batch_node *node, bool is_inactive) {
-    node->stays_inactive = is_inactive || stage->desc->inactive;
-    node->is_restored = !is_inactive && stage->document->is_save;
-}
-
-/* Returns whether the file has the node inactive. A timer of an instance that only the desc leaves
- * inactive waits for it, so that nothing expires behind a loading screen. */
-static bool read_state(const scene_stage *stage, const value *object, bool is_inactive,
-                       batch_node *node) {
-    const value *inactive = htch__given_member(object, "inactive");
-    const value *time_left = htch__given_member(object, "time_left");
-    const value *auto_despawn = htch__given_member(object, "auto_despawn");
-    is_inactive = inactive != NULL ? inactive->boolean : is_inactive;
-    if (time_left != NULL) {
-        const bool waits = stage->desc->inactive && !is_inactive;
-        node->timer =
-            (timer_setting){waits ? TIMER_FROM_ACTIVATION : TIMER_FROM_NOW, seconds_of(time_left)};
-    } else if (auto_despawn != NULL) {
-        const double delay = seconds_of(auto_despawn);
-        node->timer = (timer_setting){TIMER_FROM_ACTIVATION, delay > 0 ? delay : HTCH_FOREVER};
+static node_life life_of(const scene_stage *stage, const scene_state *state, node_life life) {
+    if (state->inactive != FLAG_NOT_GIVEN) {
+        life.is_inactive = state->inactive == FLAG_TRUE;
+        life.is_restored = stage->document->is_save && !life.is_inactive;
     }
-    return is_inactive;
+    if (state->restored != FLAG_NOT_GIVEN) {
+        life.is_restored = state->restored == FLAG_TRUE;
+    }
+    return life;
 }
 
-/* `object` is NULL for a child that does not spawn. An unknown child is left for the patch. */
-static void read_node(const scene_stage *stage, const batch_tree *tree, uint32_t node,
-                      const value *object, bool is_inactive) {
+/* The timer of an instance that only the desc leaves inactive waits for it, so that nothing expires
+ * behind a loading screen. */
+static timer_setting timer_of(const scene_stage *stage, const scene_state *state, node_life life) {
+    if (state->has_time_left && (life.is_inactive || !stage->desc->inactive)) {
+        return (timer_setting){TIMER_FROM_NOW, state->seconds};
+    }
+    const bool is_given = state->has_time_left || state->has_auto_despawn;
+    return (timer_setting){is_given ? TIMER_FROM_ACTIVATION : TIMER_OF_PREFAB, state->seconds};
+}
+
+/* Sets a node and all that are under it. An unknown child is left for the patch. */
+static void set_nodes(const scene_stage *stage, const batch_tree *tree, uint32_t node,
+                      const scene_state *state, node_life above) {
     const prefab_blueprint *blueprint = tree->pool->blueprint;
+    const node_life life = life_of(stage, state, above);
     batch_node *nodes = &tree->nodes[node - tree->top];
-    is_inactive = read_state(stage, object, is_inactive, nodes);
-    const uint32_t count = count_nodes_from(blueprint, node);
-    for (uint32_t i = 0; i < count; i++) {
-        nodes[i].is_absent = object == NULL;
-        set_inactive(stage, &nodes[i], is_inactive);
+    for (uint32_t i = 0; i < count_nodes_from(blueprint, node); i++) {
+        nodes[i] = (batch_node){.is_absent = state->is_null,
+                                .stays_inactive = life.is_inactive || stage->desc->inactive,
+                                .is_restored = life.is_restored};
     }
-    const value *children = htch__given_member(object, "children");
-    for (size_t i = 0; children != NULL && i < children->list.count; i++) {
-        const value *child = &children->list.items[i];
+    nodes->timer = timer_of(stage, state, life);
+    for (const scene_state *child = state->first_child; child != NULL; child = child->next) {
         const uint32_t found = htch__blueprint_find(blueprint, node, child->name);
         if (found != NO_NODE && found != node) {
-            read_node(stage, tree, found, child->kind != VALUE_NULL ? child : NULL, is_inactive);
+            set_nodes(stage, tree, found, child, life);
         }
     }
 }
@@ -149,13 +147,9 @@ static htch_status lay_out_nodes(scene_stage *stage, const scene_entry *entry, b
     tree->top = top;
     tree->node_count = count;
     tree->group = stage->desc->group != 0 ? stage->desc->group : entry->group;
-    for (uint32_t i = 0; i < count; i++) {
-        tree->nodes[i] = (batch_node){0};
-        set_inactive(stage, &tree->nodes[i], false);
-    }
-    if (entry->has_state) {
-        read_node(stage, tree, top, entry->values, false);
-    }
+    static const scene_state usual = {0};
+    set_nodes(stage, tree, top, entry->state != NULL ? entry->state : &usual,
+              (node_life){.is_restored = stage->document->is_save});
     return HTCH_OK;
 }
 
@@ -206,33 +200,36 @@ static htch_status find_parent(scene_stage *stage, const scene_entry *entry, bat
     return HTCH_OK;
 }
 
-static htch_status use_pools(scene_stage *stage) {
-    const scene_document *document = stage->document;
-    spawn_batch *batch = &stage->batch;
+static htch_status lay_out_next(scene_stage *stage) {
+    const uint32_t index = stage->document->start_order[stage->laid_out++];
+    const scene_entry *entry = &stage->document->entries[index];
+    batch_tree *tree = &stage->batch.trees[index];
+    *tree = (batch_tree){.parent = NO_TREE};
+    const htch_status status = lay_out_nodes(stage, entry, tree);
+    return status == HTCH_OK && entry->parent != NULL
+               ? htch__excuse(stage->faults, find_parent(stage, entry, tree))
+               : status;
+}
+
+/* An entry costs less than reading the clock, so a run of them counts as one item of work. */
+static htch_status lay_out(scene_stage *stage, time_budget *budget) {
     htch_status status = HTCH_OK;
-    for (const scene_reference *at = document->references; at != NULL && status == HTCH_OK;
-         at = at->next) {
-        if (at->is_spawned && stage->pools[at->index].id != 0) {
-            status = htch__batch_use_pool(batch, &batch->pools[at->index], stage->pools[at->index]);
+    while (status == HTCH_OK && stage->laid_out < stage->document->entry_count) {
+        status = lay_out_next(stage);
+        if (stage->laid_out % LAY_OUT_RUN == 0 && htch__budget_is_spent(budget)) {
+            break;
         }
     }
     return status;
 }
 
-static htch_status lay_out(scene_stage *stage) {
-    const scene_document *document = stage->document;
+static void use_pools(scene_stage *stage) {
     spawn_batch *batch = &stage->batch;
-    htch_status status = HTCH_OK;
-    for (uint32_t turn = 0; turn < document->entry_count && status == HTCH_OK; turn++) {
-        const scene_entry *entry = &document->entries[document->start_order[turn]];
-        batch_tree *tree = &batch->trees[document->start_order[turn]];
-        tree->parent = NO_TREE;
-        status = lay_out_nodes(stage, entry, tree);
-        if (status == HTCH_OK && entry->parent != NULL) {
-            status = htch__excuse(stage->faults, find_parent(stage, entry, tree));
+    for (const scene_reference *at = stage->document->references; at != NULL; at = at->next) {
+        if (at->is_spawned && stage->pools[at->index].id != 0) {
+            htch__batch_use_pool(batch, &batch->pools[at->index], stage->pools[at->index]);
         }
     }
-    return status;
 }
 
 static htch_status begin(scene_stage *stage) {
@@ -243,7 +240,8 @@ static htch_status begin(scene_stage *stage) {
         .world = batch->world,
         .arena = arena,
         .pools = htch__arena_alloc(arena, document->reference_count * sizeof(batch_pool)),
-        .trees = htch__arena_alloc(arena, document->entry_count * sizeof(batch_tree)),
+        .trees =
+            htch__arena_take(arena, document->entry_count * sizeof(batch_tree), sizeof(void *)),
         .handles = htch__arena_alloc(arena, document->entry_count * sizeof(htch_instance)),
         .start_order = document->start_order,
         .attach_order = document->attach_order,
@@ -255,8 +253,8 @@ static htch_status begin(scene_stage *stage) {
     batch->pool_count = document->reference_count;
     batch->tree_count = document->entry_count;
     stage->has_begun = true;
-    const htch_status status = use_pools(stage);
-    return status == HTCH_OK ? lay_out(stage) : status;
+    use_pools(stage);
+    return HTCH_OK;
 }
 
 /* --- Reserving --- */
@@ -316,7 +314,12 @@ htch_status htch__stage_reserve(scene_stage *stage, time_budget *budget) {
         htch__stage_release(stage);
     }
     htch_status status = stage->has_begun ? HTCH_OK : begin(stage);
-    while (status == HTCH_OK && stage->reserved < stage->document->entry_count) {
+    const uint32_t count = stage->document->entry_count;
+    if (status == HTCH_OK) {
+        status = lay_out(stage, budget);
+    }
+    while (status == HTCH_OK && stage->laid_out == count && stage->reserved < count) {
+        htch__values_prefetch(stage->document->instances, stage->reserved);
         status = reserve_entry(stage, stage->reserved++);
         if (htch__budget_is_spent_soon(budget)) {
             break;
@@ -340,6 +343,7 @@ void htch__stage_release(scene_stage *stage) {
         htch__batch_release(&stage->batch);
         htch__arena_free(&stage->arena);
         stage->has_begun = false;
+        stage->laid_out = 0;
         stage->reserved = 0;
     }
 }
@@ -382,7 +386,8 @@ htch_status htch__stage_rehearse(htch_world *world, const scene_document *docume
         .faults = faults,
     };
     stage.batch.trees = htch__arena_alloc(&stage.arena, document->entry_count * sizeof(batch_tree));
-    htch_status status = stage.batch.trees != NULL ? lay_out(&stage) : HTCH_NO_MEMORY;
+    time_budget unlimited = {.deadline = HTCH_FOREVER};
+    htch_status status = stage.batch.trees != NULL ? lay_out(&stage, &unlimited) : HTCH_NO_MEMORY;
     for (uint32_t i = 0; i < document->entry_count && status == HTCH_OK; i++) {
         status = rehearse_entry(&stage, i);
     }

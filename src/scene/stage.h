@@ -12,7 +12,7 @@ typedef struct scene_stage {
     const htch_pool *pools; /* by reference; none for a prefab that is skipped */
     spawn_batch batch;      /* It has a tree for each entry, and a pool for each reference. */
     memory_arena arena;
-    uint32_t reserved; /* how many entries are done */
+    uint32_t laid_out, reserved; /* how many entries are done */
     bool has_begun;
     fault_handler *faults; /* only in a rehearsal */
     /* The causes that a lenient scene has logged. */

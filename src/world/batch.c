@@ -34,25 +34,19 @@ htch_pool htch__batch_root_pool(const htch_world *world, htch_pool id, const cha
     return pool->root->id;
 }
 
-htch_status htch__batch_use_pool(const spawn_batch *batch, batch_pool *pool, htch_pool id) {
+void htch__batch_use_pool(const spawn_batch *batch, batch_pool *pool, htch_pool id) {
     const pool_record *record = htch__pool_at(batch->world, id);
-    if (!htch__pool_is_loaded(record)) {
-        return FAILURE(HTCH_NOT_LOADED, "%s was released; close a pool only once for each open",
-                       record->key);
-    }
     *pool = (batch_pool){.id = id,
                          .blueprint = &record->revision->blueprint,
                          .revision = record->revision,
-                         .node_count = record->revision->blueprint.node_count};
-    return HTCH_OK;
+                         .revision_number = record->revision_number};
 }
 
-/* A revision in which the batch has no slot may have been freed, so it is not looked into. */
+/* A revision in which the batch has no slot may have been freed, and its address used again. */
 bool htch__batch_is_current(const spawn_batch *batch) {
     for (const batch_pool *pool = batch->pools; pool < batch->pools + batch->pool_count; pool++) {
         const pool_record *record = record_of(batch, pool);
-        if (record != NULL && (record->revision != pool->revision ||
-                               record->revision->blueprint.node_count != pool->node_count)) {
+        if (record != NULL && record->revision_number != pool->revision_number) {
             return false;
         }
     }
@@ -107,6 +101,11 @@ static timer_setting timer_of(const batch_node *node, const object_store *store)
                                                     : store->layout->auto_despawn};
 }
 
+/* Whether anything could ask, which is a hook or a save. */
+static bool stays_restored(const batch_node *node, const object_store *store) {
+    return node->is_restored && (store->on_spawn != NULL || node->stays_inactive);
+}
+
 static bool prepare_tree(spawn_batch *batch, const batch_tree *tree) {
     htch_world *world = batch->world;
     const bool has_parent = tree->parent != NO_TREE;
@@ -118,7 +117,7 @@ static bool prepare_tree(spawn_batch *batch, const batch_tree *tree) {
         object_store *store = store_of(tree, i);
         const bool is_timed = !isinf(timer_of(node, store).delay);
         batch->timer_count += is_timed;
-        batch->restored_count += node->is_restored && store->on_spawn != NULL;
+        batch->restored_count += stays_restored(node, store);
         tree->pool->untimed_roots += store->node == 0 && !is_timed;
         is_prepared = htch__store_prepare(world, store, steps | (is_timed ? STEP_TIMER : 0));
     }
@@ -264,6 +263,7 @@ static htch_status blame(spawn_batch *batch, const batch_tree *tree, htch_status
 /* A bad value is told before a full pool, since it would fail in any world. */
 htch_status htch__batch_reserve(spawn_batch *batch, batch_tree *tree, const patch_source *values) {
     batch->world->progress.objects_made++;
+    batch->reserved_count = (size_t)(tree - batch->trees) + 1;
     const tree_room room = room_for(batch, tree);
     htch_status status = room != ROOM_NONE ? reserve_objects(batch, tree, room) : HTCH_OK;
     if (status != HTCH_OK) {
@@ -279,7 +279,7 @@ htch_status htch__batch_reserve(spawn_batch *batch, batch_tree *tree, const patc
 /* It goes in reverse, so that the idle stacks end up as they were. */
 void htch__batch_release(spawn_batch *batch) {
     htch_world *world = batch->world;
-    for (size_t t = batch->tree_count; t-- > 0;) {
+    for (size_t t = batch->reserved_count; t-- > 0;) {
         batch_tree *tree = &batch->trees[t];
         htch__patch_discard(world, &tree->patch);
         for (uint32_t i = tree->node_count; i-- > 0;) {
@@ -430,7 +430,7 @@ static void place_node(htch_world *world, const batch_tree *tree, uint32_t i) {
     if (tree->group != 0) {
         htch__group_join(world, slot, tree->group);
     }
-    if (tree->nodes[i].is_restored && slot.page->store->on_spawn != NULL) {
+    if (stays_restored(&tree->nodes[i], slot.page->store)) {
         htch__restored_add(world, slot);
     }
     set_timer(world, slot, timer_of(&tree->nodes[i], slot.page->store));

@@ -8,6 +8,7 @@
 #include "world/groups.h"
 #include "world/hierarchy.h"
 #include "world/recycle_order.h"
+#include "world/restored.h"
 #include "world/storage/store.h"
 #include "world/timers.h"
 
@@ -202,12 +203,14 @@ static timer_setting timer_of(const world_census *census, slot_ref slot) {
 }
 
 life_state htch__census_state(const world_census *census, slot_ref slot) {
-    return (life_state){htch__slot_state(slot) == SLOT_ACTIVE, timer_of(census, slot)};
+    const bool is_active = htch__slot_state(slot) == SLOT_ACTIVE;
+    return (life_state){.is_active = is_active,
+                        .is_restored = is_active || htch__is_restored(census->world, slot),
+                        .timer = timer_of(census, slot)};
 }
 
-bool htch__census_differs_from_parent(const world_census *census, slot_ref child) {
-    const slot_ref parent = htch__slot_at(census->world, htch__links_of(child)->parent);
-    return htch__slot_state(child) != htch__slot_state(parent);
+slot_ref htch__census_parent(const world_census *census, slot_ref child) {
+    return htch__parent_of(census->world, child);
 }
 
 htch_transform htch__census_global_transform(const world_census *census, slot_ref slot) {

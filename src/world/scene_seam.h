@@ -35,12 +35,13 @@ typedef struct batch_node {
     uint32_t slot;
 } batch_node;
 
-/* A loaded pool that the caller keeps open. Only `id` and `blueprint` are the caller's to read. */
+/* A loaded pool that the caller has a lease on. Only `id` and `blueprint` are the caller's to read.
+ */
 typedef struct batch_pool {
     htch_pool id;
     const prefab_blueprint *blueprint;
     prefab_revision *revision;
-    uint32_t node_count;
+    uint32_t revision_number;
     /* These trees found the pool full, and get their roots when it recycles. */
     struct batch_tree *first_waiting, *last_waiting;
     size_t waiting_count;
@@ -59,7 +60,8 @@ typedef struct batch_tree {
     struct batch_tree *next_waiting;
 } batch_tree;
 
-/* The caller owns the arrays, which start zeroed. */
+/* The caller owns the arrays. The pools and handles start zeroed, and the trees are filled in
+ * before the first is reserved. They are reserved in order. */
 typedef struct spawn_batch {
     htch_world *world;
     memory_arena *arena;
@@ -74,6 +76,7 @@ typedef struct spawn_batch {
     bool is_cancelled;      /* The caller may set it during the hooks of what is recycled. */
 
     /* The rest is the batch's own. It counts what the world's lists will need room for. */
+    size_t reserved_count; /* The trees after these have taken nothing. */
     size_t timer_count, restored_count;
     struct group_tally *tallies, *recent_tallies[RECENT_TALLIES];
     struct victim_list *victims; /* of each pool that must recycle */
@@ -84,8 +87,8 @@ typedef struct spawn_batch {
 htch_status htch__batch_find_pool(htch_world *world, const char *key, htch_pool *out);
 /* Gives the pool of the prefab that a pool is for, and its node's path: "" if they are the same. */
 htch_pool htch__batch_root_pool(const htch_world *world, htch_pool id, const char **path);
-/* Takes a pool's current revision. Gives HTCH_NOT_LOADED if it has none. */
-htch_status htch__batch_use_pool(const spawn_batch *batch, batch_pool *pool, htch_pool id);
+/* Takes the current revision of a pool that is loaded. */
+void htch__batch_use_pool(const spawn_batch *batch, batch_pool *pool, htch_pool id);
 /* False once a reload has replaced a revision. The batch must then be released and begun again. */
 bool htch__batch_is_current(const spawn_batch *batch);
 /* An instance field's token for a node of a tree. */
@@ -106,6 +109,7 @@ void htch__batch_release(spawn_batch *batch);
 
 typedef struct life_state {
     bool is_active;
+    bool is_restored; /* Its first spawn is behind it. That is so for all that are active. */
     timer_setting timer;
 } life_state;
 
@@ -136,8 +140,7 @@ void htch__census_free(world_census *census);
 /* Gives the entry that `slot` is or is a child in, and the path to it from there; or NO_TREE. */
 uint32_t htch__census_find(const world_census *census, slot_ref slot, const char **path);
 life_state htch__census_state(const world_census *census, slot_ref slot);
-/* Whether a prefab's child is active while its parent is not, or the reverse. */
-bool htch__census_differs_from_parent(const world_census *census, slot_ref child);
+slot_ref htch__census_parent(const world_census *census, slot_ref child);
 htch_transform htch__census_global_transform(const world_census *census, slot_ref slot);
 
 #endif

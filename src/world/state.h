@@ -174,11 +174,12 @@ typedef struct pool_record {
     bool is_over_max, ignores_max, is_ordered, is_recycling;
 
     prefab_revision *revision; /* It has no blueprint while the pool first loads. */
+    uint32_t revision_number;  /* It rises each time that one becomes the current one. */
     prefab_load load;
     work_item open_turn; /* among the loads that an open waits for */
     struct pool_request *first_request, *last_request;
     uint32_t opens, pending_opens;
-    uint32_t keepers;                 /* other pools' linked opens that reach it */
+    uint32_t keepers;                 /* leases, and other pools' linked opens that reach it */
     struct linked_open *linked_opens; /* its own, the latest first */
     pool_meter progress;
     /* How its latest load, prewarm or open ended, for htch_pool_wait. */
@@ -340,7 +341,7 @@ struct htch_world {
     progress_meter progress;
     post_queue posts;
     list_node jobs;
-    handle_list restored; /* sorted */
+    handle_list restored; /* a set; see restored.h */
     world_trace trace;
 
     keyed_lists groups;

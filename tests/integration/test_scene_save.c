@@ -140,6 +140,27 @@ START_TEST(hooks_see_that_they_are_restored) {
 }
 END_TEST
 
+/* [C6] A game loads its far rooms inactive, and saves again before the player has been there. */
+START_TEST(a_save_of_a_save_remembers_who_has_spawned) {
+    open_pools();
+    spawn(coin);
+    spawn_with(coin, (htch_spawn_desc){.inactive = true});
+    spawn(ship);
+    const htch_instance half = spawn_with(ship, (htch_spawn_desc){.inactive = true});
+    assert_ok(htch_activate(game.world, child_of(half, "turret")));
+    reload_world((htch_scene_desc){.inactive = true});
+    assert_save_has(NULL, "\"inactive\": true, \"restored\": true");
+    const htch_instance *made = reload_world(plain)->instances;
+    assert_trace("");
+    static const char *const expected[] = {"spawn:coin restored", "spawn:coin",
+                                           "restored spawn:ship restored", "restored spawn:ship"};
+    for (size_t i = 0; i < COUNT_OF(expected); i++) {
+        assert_ok(htch_activate(game.world, made[i]));
+        assert_trace(expected[i]);
+    }
+}
+END_TEST
+
 /* [C6] The oldest is the child of a younger one, and lies in a later slot. */
 START_TEST(the_order_of_recycling_is_kept) {
     set_policy(open_pool(coin), (htch_policy){.max = 3, .when_full = HTCH_WHEN_FULL_RECYCLE});
@@ -246,6 +267,8 @@ START_TEST(version_1_is_read) {
     assert_state(child_of(made[2], "light"), HTCH_ACTIVE);
     ck_assert(isinf(htch_get_time_left(game.world, child_of(made[2], "light"))));
     assert_save_has(NULL, "\"sibling\": 1, \"inactive\": true, \"auto_despawn\": 4");
+    assert_save_has(NULL, "\"turret\": {\"restored\": true");
+    ck_assert_float_eq(htch_get_transform(game.world, made[3])->rotation.z, 2);
     reload_world(plain);
     ck_assert_uint_eq(htch_despawn_group(game.world, 7), 4);
 }
@@ -333,6 +356,9 @@ START_TEST(a_random_world_comes_back_the_same) {
     for (int round = 0; round < 3; round++) {
         for (int step = 0; step < RANDOM_STEPS / 2; step++) {
             take_random_step();
+        }
+        if (roll(4) == 0) {
+            reload_world((htch_scene_desc){.inactive = true});
         }
         const uint32_t coins = stats_of(coin).live;
         const size_t geared = count_matches((htch_query){.with = {gears}});
@@ -450,6 +476,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, children_that_left_are_saved);
     tcase_add_loop_test(tests, what_is_left_out_is_not_named, 0, 2);
     tcase_add_test(tests, hooks_see_that_they_are_restored);
+    tcase_add_test(tests, a_save_of_a_save_remembers_who_has_spawned);
     tcase_add_test(tests, the_order_of_recycling_is_kept);
     tcase_add_test(tests, a_save_past_the_limit_is_refused);
     tcase_add_loop_test(tests, a_save_that_nests_too_deep_is_refused, 0, 2);

@@ -136,6 +136,7 @@ static const struct {
     {"{'prefab': '@coin.prefab', 'group': -1}", HTCH_BAD_DATA, "].group", "whole number"},
     {"{'prefab': '@coin.prefab', 'time_left': -1}", HTCH_BAD_DATA, "].time_left", "negative"},
     {"{'prefab': '@coin.prefab', 'inactive': 1}", HTCH_BAD_DATA, "].inactive", "true or false"},
+    {"{'prefab': '@coin.prefab', 'restored': 1}", HTCH_BAD_DATA, "].restored", "true or false"},
     {"{'prefab': '@coin.prefab', 'name': 'gate'}", HTCH_BAD_DATA, "].name", "line 2"},
     {"{'prefab': '@coin.prefab', 'name': 'a/b'}", HTCH_BAD_DATA, "].name", "'/'"},
     {"{'prefab': '@coin.prefab', 'parent': '#gaet'}", HTCH_BAD_DATA, "].parent", "\"gate\""},

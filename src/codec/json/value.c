@@ -5,6 +5,10 @@
 
 #include "base/memory.h"
 
+#define PREFETCH_AHEAD 4
+#define PREFETCH_BYTES_MAX 1024
+#define CACHE_LINE 64
+
 _Static_assert(sizeof(value) <= 32, "a tree must stay within 20 times the size of its file");
 
 const value *htch__value_member(const value *object, const char *name) {
@@ -18,6 +22,27 @@ const value *htch__value_member(const value *object, const char *name) {
         }
     }
     return NULL;
+}
+
+static uintptr_t end_of_items(const value *list) {
+    return (uintptr_t)(list->list.items + list->list.count);
+}
+
+/* The parser puts all that a short list holds just before its items, so an item's tree lies between
+ * the end of its neighbour's and its own. */
+void htch__values_prefetch(value_list list, size_t index) {
+    if (index + PREFETCH_AHEAD >= list.count) {
+        return;
+    }
+    const value *item = &list.items[index + PREFETCH_AHEAD];
+    if (!htch__value_is_list(item) || !htch__value_is_list(item - 1)) {
+        return;
+    }
+    const uintptr_t end = end_of_items(item);
+    const size_t size = htch__min_size(end - end_of_items(item - 1), PREFETCH_BYTES_MAX);
+    for (size_t back = 1; back < size; back += CACHE_LINE) {
+        PREFETCH((const void *)(end - back)); /* NOLINT(performance-no-int-to-ptr) */
+    }
 }
 
 static int compare_members(const void *left, const void *right) {

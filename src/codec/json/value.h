@@ -97,6 +97,10 @@ static inline bool htch__number_is_integer(value_number number) {
  * search is linear: it is for the few names that a format fixes. */
 const value *htch__value_member(const value *object, const char *name);
 
+/* A long list's tree has left the processor's cache by the time that it is read. A loop over its
+ * items calls this in each turn, to fetch one that is a little further on. */
+void htch__values_prefetch(value_list list, size_t index);
+
 /* The items in order of name, and otherwise as written: `count` pointers, for the caller to free.
  * NULL when out of memory. */
 const value **htch__sort_members(const htch_allocator *allocator, value_list members);

@@ -323,6 +323,7 @@ void htch__pool_set_revision(htch_world *world, pool_record *pool, prefab_revisi
         htch__revision_retire(world, pool->revision, DROP_AND_FREE);
     }
     pool->revision = revision;
+    pool->revision_number++;
     pool->is_file_gone = false;
     for (uint32_t node = 0; node < htch__revision_nodes(revision); node++) {
         object_store *store = htch__revision_store(revision, node);

@@ -22,7 +22,8 @@ void htch__pool_recount(htch_world *world, pool_record *pool);
 void htch__pool_grew(htch_world *world, pool_record *pool, bool raises_max);
 void htch__pool_add_open(htch_world *world, pool_record *pool, uint32_t prewarm);
 void htch__pool_remove_open(htch_world *world, pool_record *pool);
-/* Another pool's linked open keeps a pool as an open would, but the game cannot close it. */
+/* A lease, or another pool's linked open, keeps a pool as an open would, but the game cannot close
+ * it. */
 void htch__pool_add_keeper(htch_world *world, pool_record *pool);
 void htch__pool_remove_keeper(htch_world *world, pool_record *pool);
 void htch__pool_set_policy(htch_world *world, pool_record *pool, const policy_layer *own);
