@@ -214,6 +214,13 @@ HTCH_API htch_status htch_asset_retain(htch_assets *assets, htch_asset asset);
  * Call from: top level, a callback or a resource hook. */
 HTCH_API htch_status htch_asset_release(htch_assets *assets, htch_asset asset);
 
+/** Hands `receive` a few lines for people to read: each chain of holders that keeps the asset in
+ * memory, in every world, or else what will free it. The wording may change between releases.
+ * Returns HTCH_STALE for an asset that has been freed.
+ * Call from: top level, a callback or a resource hook. */
+HTCH_API htch_status htch_asset_why(htch_assets *assets, htch_asset asset,
+                                    htch_receive_text *receive, void *user);
+
 /** Returns the key in its file's own spelling, which the manager owns until the asset is freed;
  * NULL if stale. Call from: top level, a callback or a resource hook. */
 HTCH_API const char *htch_asset_key(htch_assets *assets, htch_asset asset);

@@ -7,6 +7,8 @@ target_sources(hatchery_objects PRIVATE
     freshness.c
     graph.c
     handles.c
+    holders.c
+    holds.c
     host_loop.c
     inspect.c
     listing.c
@@ -27,4 +29,5 @@ target_sources(hatchery_objects PRIVATE
     types/texture.c
     update.c
     waiters.c
+    why.c
 )

@@ -228,6 +228,24 @@ void htch__requests_shut_down(htch_assets *assets) {
     }
 }
 
+/* --- For htch_asset_why --- */
+
+static bool describe_request(const void *subject, byte_buffer *text) {
+    const load_request *request = subject;
+    htch__buffer_format(text, "the game's load of %s, until it completes", request->key);
+    return true;
+}
+
+void htch__requests_list_holds(hold_list *list) {
+    const list_node *outstanding = &list->assets->requests.outstanding;
+    for (list_node *node = outstanding->next; node != outstanding; node = node->next) {
+        const load_request *request = CONTAINER_OF(node, load_request, outstanding_link);
+        const asset_holder holder = {request, describe_request};
+        htch__holds_add(list, request->waiter.entry, holder, 0);
+        htch__holds_add_asset(list, request->asset, holder, 0);
+    }
+}
+
 /* --- For waits and progress --- */
 
 /* Reloads count too, so that a wait after a put or a mount sees what that changed. */

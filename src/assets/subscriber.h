@@ -25,6 +25,8 @@ typedef enum shutdown_step {
     SHUTDOWN_DETACH,          /* last of all, already unsubscribed: forget the manager */
 } shutdown_step;
 
+struct hold_list;
+
 typedef struct assets_subscriber {
     list_node link;
     uint32_t number; /* from 1, in the order of subscribing */
@@ -44,6 +46,8 @@ typedef struct assets_subscriber {
     bool (*release_for_budget)(struct assets_subscriber *self, time_budget *budget);
     /* A trace starts, or for NULL is about to end. False if it had no memory to start. */
     bool (*set_trace)(struct assets_subscriber *self, trace_recorder *recorder);
+    /* Adds all that it holds to the list, and changes nothing. */
+    void (*list_holds)(struct assets_subscriber *self, struct hold_list *list);
 } assets_subscriber;
 
 /* HTCH_SHUT_DOWN once the manager has begun to shut down. */

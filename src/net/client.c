@@ -22,7 +22,8 @@ static void on_update(void *user) {
     htch__client_apply(user);
 }
 
-static const replicator_callbacks callbacks = {.ended = on_ended, .update = on_update};
+static const replicator_callbacks callbacks = {
+    .ended = on_ended, .update = on_update, .leased = htch__client_on_leased};
 
 static void init(htch_client *client, htch_client_desc given) {
     const htch_allocator *allocator = htch__replicator_allocator(client->replicator);

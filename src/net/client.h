@@ -16,9 +16,9 @@ typedef struct client_key {
     const char *text;
     htch_pool pool; /* zero until the file is known to be there: a world never frees one */
     size_t waiting_spawns;
-    struct open_ticket *ticket; /* while an open is under way */
-    uint64_t failed_until;      /* the spawns before this position saw a load fail */
-    bool holds_open, has_logged_failure;
+    replicator_lease *lease; /* from the start of its load until no spawn waits */
+    uint64_t failed_until;   /* the spawns before this position saw a load fail */
+    bool is_loading, has_logged_failure;
 } client_key;
 
 typedef struct client_shape {

@@ -1,18 +1,17 @@
 #include "net/client_loads.h"
 
-#include "base/memory.h"
 #include "files/file_system.h"
 
-/* An open always completes, perhaps after its client is gone, so the completion frees this. */
-typedef struct open_ticket {
-    htch_client *client; /* NULL once it is destroyed */
-    size_t key;
-} open_ticket;
+static void end_lease(client_key *key) {
+    if (key->lease != NULL) {
+        htch__replicator_end_lease(key->lease);
+        key->lease = NULL;
+    }
+}
 
-static void close_if_unneeded(const htch_client *client, client_key *key) {
-    if (key->holds_open && key->waiting_spawns == 0) {
-        key->holds_open = false;
-        (void)htch_pool_close(htch__replicator_world(client->replicator), key->pool);
+static void end_lease_if_unneeded(client_key *key) {
+    if (!key->is_loading && key->waiting_spawns == 0) {
+        end_lease(key);
     }
 }
 
@@ -53,27 +52,22 @@ static htch_status find_pool(const htch_client *client, client_key *key) {
     return htch__replicator_make_pool(client->replicator, key->text, &key->pool);
 }
 
-static void on_opened(const htch_open_event *event, void *user) {
-    const open_ticket ticket = *(open_ticket *)user;
-    htch__free(htch__replicator_world_allocator(event->world), user, sizeof ticket);
-    if (ticket.client == NULL) {
-        if (event->status == HTCH_OK) {
-            (void)htch_pool_close(event->world, event->pool);
-        }
+void htch__client_on_leased(void *user, size_t number, const htch_open_event *event) {
+    htch_client *client = user;
+    client_key *key = &client->keys[number];
+    key->is_loading = false;
+    htch__replicator_note_work(client->replicator);
+    if (event->status == HTCH_OK) {
+        key->has_logged_failure = false;
+        end_lease_if_unneeded(key);
         return;
     }
-    client_key *key = &ticket.client->keys[ticket.key];
-    key->ticket = NULL;
-    htch__replicator_note_work(ticket.client->replicator);
-    if (event->status == HTCH_OK) {
-        key->holds_open = true;
-        key->has_logged_failure = false;
-        close_if_unneeded(ticket.client, key);
-    } else if (event->status == HTCH_NO_MEMORY) {
+    end_lease(key);
+    if (event->status == HTCH_NO_MEMORY) {
         htch__error_set("%s", event->error);
-        htch__client_stop_and_log(ticket.client, HTCH_NO_MEMORY);
+        htch__client_stop_and_log(client, HTCH_NO_MEMORY);
     } else if (event->status != HTCH_CANCELLED && event->status != HTCH_SHUT_DOWN) {
-        note_failure(ticket.client, key, event->error);
+        note_failure(client, key, event->error);
     }
 }
 
@@ -81,38 +75,27 @@ static bool is_loaded(const htch_client *client, const client_key *key) {
     return key->pool.id != 0 && htch__replicator_blueprint(client->replicator, key->pool) != NULL;
 }
 
-static htch_status open_if_needed(htch_client *client, size_t number) {
-    htch_world *world = htch__replicator_world(client->replicator);
-    const htch_allocator *allocator = htch__replicator_world_allocator(world);
+static htch_status load_if_needed(htch_client *client, size_t number) {
     client_key *key = &client->keys[number];
     htch_status status = find_pool(client, key);
-    if (key->pool.id == 0 || key->ticket != NULL || is_loaded(client, key)) {
+    if (key->pool.id == 0 || key->is_loading || is_loaded(client, key)) {
         return status;
     }
-    open_ticket *ticket = htch__alloc(allocator, sizeof *ticket);
-    if (ticket == NULL) {
-        return HTCH_NO_MEMORY;
-    }
-    *ticket = (open_ticket){client, number};
-    const htch_open_desc desc = {.on_complete = on_opened, .user = ticket};
-    status = htch_pool_open(world, key->pool, &desc);
-    if (status == HTCH_OK) {
-        key->ticket = ticket;
-    } else {
-        htch__free(allocator, ticket, sizeof *ticket);
-    }
+    end_lease(key);
+    status = htch__replicator_lease(client->replicator, key->pool, number, &key->lease);
+    key->is_loading = status == HTCH_OK;
     return status;
 }
 
 htch_status htch__client_expect_spawn(htch_client *client, size_t key) {
     const bool is_first = client->keys[key].waiting_spawns++ == 0;
     /* One look for a missing file serves a whole run of spawns. */
-    return is_first || client->keys[key].pool.id != 0 ? open_if_needed(client, key) : HTCH_OK;
+    return is_first || client->keys[key].pool.id != 0 ? load_if_needed(client, key) : HTCH_OK;
 }
 
 void htch__client_settle_spawn(htch_client *client, size_t key) {
     client->keys[key].waiting_spawns--;
-    close_if_unneeded(client, &client->keys[key]);
+    end_lease_if_unneeded(&client->keys[key]);
 }
 
 htch_status htch__client_load(htch_client *client, size_t number, key_readiness *out) {
@@ -122,7 +105,7 @@ htch_status htch__client_load(htch_client *client, size_t number, key_readiness 
         return HTCH_OK;
     }
     /* A pool that was loaded when the spawn arrived may have been released since. */
-    const htch_status status = open_if_needed(client, number);
+    const htch_status status = load_if_needed(client, number);
     if (key->pool.id != 0) {
         *out = is_loaded(client, key) ? KEY_LOADED : KEY_LOADING;
     } else if (status == HTCH_OK) {
@@ -133,11 +116,6 @@ htch_status htch__client_load(htch_client *client, size_t number, key_readiness 
 
 void htch__client_drop_loads(htch_client *client) {
     for (size_t i = 0; i < client->key_count; i++) {
-        client_key *key = &client->keys[i];
-        if (key->ticket != NULL) {
-            key->ticket->client = NULL;
-        }
-        key->waiting_spawns = 0;
-        close_if_unneeded(client, key);
+        end_lease(&client->keys[i]);
     }
 }

@@ -392,6 +392,30 @@ static void on_file(asset_waiter *waiter, htch_status status, const char *error,
     htch__job_wake(request->world, &request->job);
 }
 
+/* --- For htch_asset_why --- */
+
+static bool describe(const void *subject, byte_buffer *text) {
+    const scene_request *request = subject;
+    htch__buffer_format(text, "the scene %s, until it has spawned", request->key);
+    return true;
+}
+
+static void list_holds(const world_job *job, hold_list *list) {
+    const scene_request *request = CONTAINER_OF(job, scene_request, job);
+    const asset_holder holder = {request, describe};
+    htch__holds_add(list, request->waiter.entry, holder, 0);
+    for (uint32_t i = 0; request->needs != NULL && i < request->document->reference_count; i++) {
+        const scene_need *need = &request->needs[i];
+        htch__holds_add(list, need->waiter.entry, holder, 0);
+        htch__holds_add_asset(list, need->asset, holder, 0);
+        htch__lease_list(&need->lease, list, holder);
+    }
+    const spawn_batch *batch = &request->stage.batch;
+    for (size_t i = 0; request->stage.has_begun && i < batch->tree_count; i++) {
+        htch__patch_list_holds(&batch->trees[i].patch, list, holder);
+    }
+}
+
 /* --- The call --- */
 
 static scene_request *create(htch_world *world, const char *key, const htch_scene_desc *desc) {
@@ -405,7 +429,7 @@ static scene_request *create(htch_world *world, const char *key, const htch_scen
         return NULL;
     }
     *request = (scene_request){
-        .job = {.run = run, .on_teardown = on_teardown},
+        .job = {.run = run, .on_teardown = on_teardown, .list_holds = list_holds},
         .world = world,
         .assets = assets,
         .arena = arena,

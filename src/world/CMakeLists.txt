@@ -6,6 +6,7 @@ target_sources(hatchery_objects PRIVATE
     each.c
     held_values.c
     hierarchy.c
+    holders.c
     hooks.c
     instance.c
     jobs.c

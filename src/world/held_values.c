@@ -140,3 +140,21 @@ void htch__held_release(htch_world *world, slot_ref slot) {
         htch__held_free(world, held);
     }
 }
+
+/* --- For htch_asset_why --- */
+
+void htch__held_list(const held_value *held, hold_list *list, asset_holder holder) {
+    for (const held_part *part = held->parts; part != NULL; part = part->next) {
+        if (part->kind == PART_ASSET) {
+            htch__holds_add_asset(list, part->asset, holder, HOLD_COUNTED);
+        } else if (part->kind == PART_LINK) {
+            htch__holds_add(list, part->link, holder, HOLD_COUNTED);
+        }
+    }
+}
+
+void htch__held_list_life(slot_ref slot, hold_list *list, asset_holder holder) {
+    for (const held_value *held = *values_of(slot); held != NULL; held = held->next) {
+        htch__held_list(held, list, holder);
+    }
+}

@@ -36,4 +36,8 @@ const held_value *htch__held_find(slot_ref slot, uint32_t offset);
 /* Lets go of all that an ended life held. Only for a store that has `holding_lives`. */
 void htch__held_release(htch_world *world, slot_ref slot);
 
+/* Both add the assets and prefabs that are held: by one value, and by all of a slot's. */
+void htch__held_list(const held_value *held, hold_list *list, asset_holder holder);
+void htch__held_list_life(slot_ref slot, hold_list *list, asset_holder holder);
+
 #endif

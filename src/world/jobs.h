@@ -3,6 +3,7 @@
 #ifndef HTCH_WORLD_JOBS_H
 #define HTCH_WORLD_JOBS_H
 
+#include "assets/holds.h"
 #include "world/state.h"
 
 typedef struct world_job {
@@ -12,6 +13,8 @@ typedef struct world_job {
     /* Hears of each teardown, and of shutdown as a teardown with that reason. It runs no game code,
      * and does not end the job. */
     void (*on_teardown)(struct world_job *self, teardown scope);
+    /* Adds the assets and pools that it holds to the list. */
+    void (*list_holds)(const struct world_job *self, hold_list *list);
     size_t remaining; /* objects that it has still to make, for the progress */
 
     uint64_t serial;

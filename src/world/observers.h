@@ -4,11 +4,19 @@
 #define HTCH_WORLD_OBSERVERS_H
 
 #include "world/replication.h"
+#include "world/requests.h"
 #include "world/state.h"
 
 struct instance_list {
     const htch_world *world;
     const uint32_t *slots;
+};
+
+struct replicator_lease {
+    pool_lease lease;
+    replicator *owner;
+    size_t tag;
+    list_node link;
 };
 
 struct replicator {
@@ -19,6 +27,7 @@ struct replicator {
     size_t user_size;
     guarded_allocator guard; /* its own, because it may outlive the world */
     bool is_waiting, has_work;
+    list_node leases;
 
     /* These describe its turn in an update. */
     time_budget *share;

@@ -503,3 +503,11 @@ void htch__patch_discard(htch_world *world, value_patch *patch) {
     }
     patch->first = NULL;
 }
+
+void htch__patch_list_holds(const value_patch *patch, hold_list *list, asset_holder holder) {
+    for (const patch_write *write = patch->first; write != NULL; write = write->next) {
+        if (write->held != NULL) {
+            htch__held_list(write->held, list, holder);
+        }
+    }
+}

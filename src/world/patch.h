@@ -7,6 +7,7 @@
 #ifndef HTCH_WORLD_PATCH_H
 #define HTCH_WORLD_PATCH_H
 
+#include "assets/holds.h"
 #include "world/state.h"
 
 /* Start with zero, which is an empty patch. */
@@ -56,5 +57,6 @@ void htch__patch_apply(htch_world *world, value_patch *patch, const uint32_t *sl
                        instance_of_token *resolve, void *context);
 /* Leaves the patch empty. */
 void htch__patch_discard(htch_world *world, value_patch *patch);
+void htch__patch_list_holds(const value_patch *patch, hold_list *list, asset_holder holder);
 
 #endif

@@ -45,6 +45,7 @@ replicator *htch__replicator_create(htch_world *world, const replicator_callback
                          .user = user,
                          .user_size = size};
     htch__guard_allocator(&self->guard, &world->guard.inner);
+    htch__list_init(&self->leases);
     world->replicators = self;
     return self;
 }
@@ -56,6 +57,9 @@ void htch__replicator_free(replicator *self) {
             link = &(*link)->next;
         }
         *link = self->next;
+    }
+    while (!htch__list_is_empty(&self->leases)) {
+        htch__replicator_end_lease(CONTAINER_OF(self->leases.next, replicator_lease, link));
     }
     htch__free(&self->guard.outer, self->tree, self->tree_capacity * sizeof *self->tree);
     htch__free(&self->guard.outer, self->user, self->user_size);
@@ -97,10 +101,6 @@ htch_assets *htch__replicator_assets(const replicator *self) {
 
 const component_registry *htch__replicator_components(const replicator *self) {
     return &self->world->components;
-}
-
-const htch_allocator *htch__replicator_world_allocator(const htch_world *world) {
-    return world->allocator;
 }
 
 void htch__replicator_call_game(replicator *self, void (*callback)(void *user)) {
@@ -216,6 +216,38 @@ const char *htch__replicator_pool_key(const replicator *self, htch_pool pool) {
 const prefab_blueprint *htch__replicator_blueprint(const replicator *self, htch_pool pool) {
     const pool_record *record = record_of(self, pool);
     return htch__pool_is_loaded(record) ? &record->revision->blueprint : NULL;
+}
+
+static void on_leased(const htch_open_event *event, void *user) {
+    const replicator_lease *lease = user;
+    lease->owner->callbacks->leased(lease->owner->user, lease->tag, event);
+}
+
+htch_status htch__replicator_lease(replicator *self, htch_pool pool, size_t tag,
+                                   replicator_lease **out) {
+    replicator_lease *lease = htch__alloc(&self->guard.outer, sizeof *lease);
+    if (lease == NULL) {
+        return HTCH_NO_MEMORY;
+    }
+    *lease = (replicator_lease){.owner = self, .tag = tag};
+    const htch_open_desc desc = {.on_complete = on_leased, .user = lease};
+    const htch_status status = htch__lease_begin(self->world, pool, &desc, &lease->lease);
+    if (status != HTCH_OK) {
+        htch__free(&self->guard.outer, lease, sizeof *lease);
+        return status;
+    }
+    htch__list_push(&self->leases, &lease->link);
+    *out = lease;
+    return HTCH_OK;
+}
+
+void htch__replicator_end_lease(replicator_lease *lease) {
+    replicator *self = lease->owner;
+    if (self->world != NULL) {
+        htch__lease_end(self->world, &lease->lease);
+    }
+    htch__list_remove(&lease->link);
+    htch__free(&self->guard.outer, lease, sizeof *lease);
 }
 
 /* --- Replicas --- */

@@ -11,8 +11,9 @@
 
 typedef struct replicator replicator;
 typedef struct instance_list instance_list;
+typedef struct replicator_lease replicator_lease;
 
-/* Any of these may be NULL. Only `update` may change the world or run hooks. */
+/* Any of these may be NULL. Only `update` and `leased` may change the world or run hooks. */
 typedef struct replicator_callbacks {
     /* These instances of one prefab's tree, children first, have become active. Their on_spawn
      * hooks come next. */
@@ -24,6 +25,8 @@ typedef struct replicator_callbacks {
     void (*ended)(void *user, htch_instance instance, htch_reason reason);
     /* This is the replicator's turn in an update. */
     void (*update)(void *user);
+    /* The pool of the lease with this tag has loaded and prewarmed, or has failed to. */
+    void (*leased)(void *user, size_t tag, const htch_open_event *event);
 } replicator_callbacks;
 
 htch_instance htch__instance_list_at(const instance_list *instances, size_t index);
@@ -50,8 +53,6 @@ htch_status htch__replicator_check(const replicator *self, call_kind kind, const
 htch_world *htch__replicator_world(const replicator *self);
 htch_assets *htch__replicator_assets(const replicator *self);
 const component_registry *htch__replicator_components(const replicator *self);
-/* What this allocates may be freed after the replicator is, as long as the world is there. */
-const htch_allocator *htch__replicator_world_allocator(const htch_world *world);
 
 /* Runs `callback`, which calls the game's code, with the rights of a completion callback. */
 void htch__replicator_call_game(replicator *self, void (*callback)(void *user));
@@ -105,6 +106,13 @@ htch_status htch__replicator_make_pool(replicator *self, const char *key, htch_p
 const char *htch__replicator_pool_key(const replicator *self, htch_pool pool);
 /* The blueprint that a prefab's pool spawns from now, or NULL if the pool is not loaded. */
 const prefab_blueprint *htch__replicator_blueprint(const replicator *self, htch_pool pool);
+
+/* Loads a pool and keeps it as an open does, but apart from the game's opens. The lease lasts until
+ * it is ended, also after a failure, or until the world has shut down. */
+htch_status htch__replicator_lease(replicator *self, htch_pool pool, size_t tag,
+                                   replicator_lease **out);
+/* A `leased` callback that has not run yet never will. */
+void htch__replicator_end_lease(replicator_lease *lease);
 
 /* --- Replicas: instances that only a server's word may end, time or move --- */
 

@@ -184,6 +184,12 @@ void htch__lease_end(htch_world *world, pool_lease *lease) {
     *lease = (pool_lease){0};
 }
 
+void htch__lease_list(const pool_lease *lease, hold_list *list, asset_holder holder) {
+    if (lease->pool != NULL) {
+        htch__holds_add(list, lease->pool->revision, holder, 0);
+    }
+}
+
 /* --- Completing --- */
 
 static ALWAYS_INLINE void call_back(htch_world *world, const pool_record *pool,

@@ -2,6 +2,7 @@
 #ifndef HTCH_WORLD_REQUESTS_H
 #define HTCH_WORLD_REQUESTS_H
 
+#include "assets/holds.h"
 #include "world/state.h"
 
 /* An open that the library makes for itself, as a scene does. It is ended by name, so it and the
@@ -17,6 +18,7 @@ htch_status htch__lease_begin(htch_world *world, htch_pool id, const htch_open_d
                               pool_lease *lease);
 /* A completion that has not run yet never will. It runs no game code. */
 void htch__lease_end(htch_world *world, pool_lease *lease);
+void htch__lease_list(const pool_lease *lease, hold_list *list, asset_holder holder);
 
 /* Completes those of a pool's requests that can complete. False if the budget ran out first. */
 bool htch__requests_complete(htch_world *world, pool_record *pool, time_budget *budget);

@@ -20,13 +20,13 @@ static size_t children_size(const prefab_revision *revision) {
     return (htch__revision_nodes(revision) - 1) * sizeof(object_store);
 }
 
-static size_t used_asset_count(const prefab_blueprint *blueprint) {
-    return blueprint->used_assets.size / sizeof(htch_asset);
+size_t htch__revision_asset_count(const prefab_revision *revision) {
+    return revision->blueprint.used_assets.size / sizeof(htch_asset);
 }
 
-static htch_asset used_asset(const prefab_blueprint *blueprint, size_t index) {
+htch_asset htch__revision_asset(const prefab_revision *revision, size_t index) {
     htch_asset asset;
-    memcpy(&asset, blueprint->used_assets.bytes + index * sizeof asset, sizeof asset);
+    memcpy(&asset, revision->blueprint.used_assets.bytes + index * sizeof asset, sizeof asset);
     return asset;
 }
 
@@ -122,8 +122,8 @@ htch_status htch__revision_set_layout(htch_world *world, prefab_revision *revisi
     }
     plan_spawns(revision);
     /* A reload frees the prefab's old dependencies, which these objects still name. */
-    for (size_t i = 0; i < used_asset_count(blueprint); i++) {
-        htch__asset_hold(world->assets, used_asset(blueprint, i));
+    for (size_t i = 0; i < htch__revision_asset_count(revision); i++) {
+        htch__asset_hold(world->assets, htch__revision_asset(revision, i));
     }
     htch__pool_add_bytes(world, pool, blueprint->arena.bytes);
     return HTCH_OK;
@@ -184,8 +184,8 @@ static void free_revision(htch_world *world, prefab_revision *revision) {
         htch__list_remove(&htch__revision_store(revision, node)->world_link);
         htch__list_remove(&htch__revision_store(revision, node)->pool_link);
     }
-    for (size_t i = 0; i < used_asset_count(&revision->blueprint); i++) {
-        htch__asset_drop(world->assets, used_asset(&revision->blueprint, i), revision->drop);
+    for (size_t i = 0; i < htch__revision_asset_count(revision); i++) {
+        htch__asset_drop(world->assets, htch__revision_asset(revision, i), revision->drop);
     }
     htch__pool_remove_bytes(world, pool, revision->blueprint.arena.bytes);
     free_layout(world, revision);

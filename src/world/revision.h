@@ -23,4 +23,8 @@ bool htch__revision_tidy(htch_world *world, prefab_revision *revision, time_budg
 /* Destroys and frees what retired revisions no longer need. Returns whether any is left. */
 bool htch__revisions_reap(htch_world *world, time_budget *budget);
 
+/* The assets that its objects' templates name, which it holds. */
+size_t htch__revision_asset_count(const prefab_revision *revision);
+htch_asset htch__revision_asset(const prefab_revision *revision, size_t index);
+
 #endif

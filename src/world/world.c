@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "world/holders.h"
 #include "world/jobs.h"
 #include "world/lifetime.h"
 #include "world/linked_opens.h"
@@ -55,6 +56,17 @@ static void destroy_objects(htch_world *world, time_budget *unlimited) {
     }
 }
 
+static void log_unclosed_opens(const htch_world *world) {
+    for (uint32_t i = 0; i < world->pool_count; i++) {
+        const pool_record *pool = world->pools[i];
+        if (pool->opens > 0) {
+            htch__assets_log(world->assets, HTCH_LOG_INFO,
+                             "%s: %u open%s never closed, so the pool stayed loaded to the end",
+                             pool->key, pool->opens, pool->opens == 1 ? " was" : "s were");
+        }
+    }
+}
+
 static void detach(htch_world *world) {
     (void)htch__world_set_trace(world, NULL);
     for (; world->replicators != NULL; world->replicators = world->replicators->next) {
@@ -83,6 +95,7 @@ static void shut_down(htch_world *world, shutdown_step step) {
         (void)htch__revisions_reap(world, &unlimited);
         break;
     case SHUTDOWN_DETACH:
+        log_unclosed_opens(world);
         detach(world);
         break;
     }
@@ -116,6 +129,10 @@ static bool on_release_for_budget(assets_subscriber *subscriber, time_budget *bu
 
 static bool on_set_trace(assets_subscriber *subscriber, trace_recorder *recorder) {
     return htch__world_set_trace(world_of(subscriber), recorder);
+}
+
+static void on_list_holds(assets_subscriber *subscriber, hold_list *list) {
+    htch__world_list_holds(world_of(subscriber), list);
 }
 
 /* --- The calls --- */
@@ -152,6 +169,7 @@ static void init(htch_world *world, htch_assets *assets) {
         .reloaded = on_reloaded,
         .lost = on_lost,
         .release_for_budget = on_release_for_budget,
+        .list_holds = on_list_holds,
         .set_trace = on_set_trace,
     };
     world->links.edits = 1;

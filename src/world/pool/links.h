@@ -2,6 +2,7 @@
 #ifndef HTCH_WORLD_POOL_LINKS_H
 #define HTCH_WORLD_POOL_LINKS_H
 
+#include "assets/holds.h"
 #include "world/pool/table.h"
 
 typedef struct held_prefab held_prefab;
@@ -48,5 +49,11 @@ void htch__links_collect(htch_world *world);
 
 htch_status htch__links_try_reload(htch_world *world, htch_asset asset, const char *key);
 void htch__links_reloaded(htch_world *world, htch_asset asset, const char *key);
+
+/* --- For htch_asset_why --- */
+
+htch_world *htch__links_world(const held_prefab *held);
+/* Adds what the prefabs and the reloads hold. Their own holders list themselves. */
+void htch__links_list_holds(const htch_world *world, hold_list *list);
 
 #endif

@@ -343,7 +343,7 @@ void htch__pool_unload(htch_world *world, pool_record *pool, drop_mode drop) {
 
 /* --- Stats --- */
 
-static double release_in(htch_world *world, const pool_record *pool) {
+double htch__pool_release_in(htch_world *world, const pool_record *pool) {
     if (pool->phase != POOL_COUNTDOWN) {
         return HTCH_FOREVER;
     }
@@ -363,7 +363,7 @@ htch_pool_stats htch_pool_get_stats(htch_world *world, htch_pool pool) {
         .idle = htch__pool_idle_count(record),
         .pending = record->pending,
         .peak = htch__pool_peak(record),
-        .release_in = release_in(world, record->root),
+        .release_in = htch__pool_release_in(world, record->root),
         .spawned = record->spawned,
         .created = record->created,
         .destroyed = record->destroyed,

@@ -56,6 +56,8 @@ static inline bool htch__pool_is_in_use(const pool_record *pool) {
 
 /* How many objects it has beyond its `max`. */
 uint32_t htch__pool_excess(const pool_record *pool);
+/* What is left of its countdown, or HTCH_FOREVER while none runs. */
+double htch__pool_release_in(htch_world *world, const pool_record *pool);
 /* How long a trimming pool waits before its next object goes. */
 double htch__pool_trim_interval(const pool_record *pool);
 /* When a store's longest idle object has been idle for too long, or HTCH_FOREVER. */

@@ -1,0 +1,325 @@
+/* htch_asset_why, with each kind of holder. */
+#include <stdio.h>
+#include <string.h>
+
+#include "support/scene_fixture.h"
+#include "support/why.h"
+
+#define USES_HULL "'components': {'body': {'image': '@hull.tga'}}"
+#define SWEEP                                                                                      \
+    "The next sweep frees it: in 300 s, at a sweep weight of 10 (now 0), or at "                   \
+    "htch_assets_sweep.\n"
+
+static const char *why_key(const char *key) {
+    ck_assert_pstr_eq(audit_holders(game.assets, true), NULL);
+    return why(game.assets, htch_asset_find(game.assets, key));
+}
+
+#define assert_why(key, expected) ck_assert_str_eq(why_key(key), expected)
+
+static htch_pool put_ship(const char *policy) {
+    put_texture("hull.tga");
+    return put_prefab("ship.prefab", "{'pool': {%s}, " USES_HULL "}", policy);
+}
+
+static htch_pool put_linker(const char *key, const char *link) {
+    return put_prefab(key, "{'components': {'body': {'link': '@%s'}}}", link);
+}
+
+/* [I2] */
+START_TEST(each_chain_is_told_with_its_counts) {
+    const htch_pool ship = open_pool(put_ship(""));
+    const htch_asset hull = load_asset("hull.tga");
+    assert_ok(htch_asset_retain(game.assets, hull));
+    assert_ok(htch_spawn_many(game.world, ship, NULL, 3, NULL, NULL));
+    const htch_pool dock = put_linker("dock.prefab", "ship.prefab");
+    assert_ok(htch_spawn_async(game.world, dock, NULL, NULL));
+    wait_for_requests();
+    assert_ok(htch_spawn_async(game.world, ship, NULL, NULL));
+    assert_why("hull.tga",
+               "hull.tga is held by\n"
+               "  the game (2 references)\n"
+               "  ship.prefab, which is held by\n"
+               "    the pool of ship.prefab (1 open, 3 live instances, 1 pending spawn)\n"
+               "    a link from dock.prefab, which is held by\n"
+               "      the pool of dock.prefab (1 live instance)\n");
+}
+END_TEST
+
+/* [I2] Loading a prefab as a plain asset does not follow its links, so that keeps none of them. */
+START_TEST(what_nothing_keeps_says_what_will_free_it) {
+    put_ship("");
+    put_linker("dock.prefab", "ship.prefab");
+    load_asset("dock.prefab");
+    assert_ok(htch_load(game.assets, "ship.prefab", NULL));
+    assert_why("ship.prefab", "Nothing holds ship.prefab.\n" SWEEP);
+    assert_why("hull.tga", "hull.tga is held by\n"
+                           "  ship.prefab, which nothing holds\n"
+                           "So nothing keeps it.\n" SWEEP);
+
+    game.now += 100;
+    assert_ok(htch_assets_set_memory_budget(game.assets, 1000000));
+    assert_mentions(why_key("hull.tga"), "in 200 s");
+    assert_mentions(why_key("hull.tga"), "budget of 1000000 bytes");
+    assert_ok(htch_assets_add_weight(game.assets, 10));
+    assert_mentions(why_key("hull.tga"), "due in the next update");
+}
+END_TEST
+
+/* [I2] */
+START_TEST(a_pool_that_is_not_in_use_says_when_it_goes) {
+    const htch_pool ship = open_pool(put_ship("'prewarm': 4"));
+    close_pool(ship);
+    update(18);
+    assert_mentions(why_key("hull.tga"), "(not in use, 4 idle objects, released in 12 s)");
+    set_policy(ship, (htch_policy){.trim_interval = 1});
+    assert_mentions(why_key("hull.tga"), "released 30 s after the last of them is trimmed");
+    set_policy(ship, (htch_policy){.memory_release_ttl = HTCH_FOREVER});
+    assert_mentions(why_key("hull.tga"), "never released");
+}
+END_TEST
+
+/* [I2] [H4] */
+START_TEST(a_detached_child_and_a_linked_open_are_told) {
+    put_texture("hull.tga");
+    const htch_pool ship = put_prefab("ship.prefab", "{'children': {'gun': {" USES_HULL "}}}");
+    const htch_pool dock = put_linker("dock.prefab", "ship.prefab");
+    assert_ok(htch_pool_open_linked(game.world, dock, NULL));
+    wait_for_requests();
+    const htch_instance root = spawn(ship);
+    assert_ok(htch_set_parent(game.world, child_of(root, "gun"), (htch_instance){0}));
+    despawn(root);
+    assert_mentions(why_key("hull.tga"),
+                    "    the pool of ship.prefab (1 live child), which is held by\n"
+                    "      a linked open of dock.prefab\n");
+}
+END_TEST
+
+/* [I2] [A10] */
+START_TEST(instances_of_an_earlier_version_keep_its_assets_and_links) {
+    put_texture("hull.tga");
+    put_prefab("shot.prefab", "{}");
+    const htch_pool ship = open_pool(put_prefab(
+        "ship.prefab", "{'components': {'body': {'image': '@hull.tga', 'link': '@shot.prefab'}}}"));
+    assert_ok(htch_spawn_many(game.world, ship, NULL, 2, NULL, NULL));
+    put_prefab("ship.prefab", "{}");
+    assert_ok(htch_assets_refresh(game.assets));
+    wait_for_requests();
+    assert_why("hull.tga", "hull.tga is held by\n"
+                           "  an earlier version of the pool of ship.prefab (2 instances)\n");
+    assert_why("shot.prefab",
+               "shot.prefab is held by\n"
+               "  a link from an earlier version of the pool of ship.prefab (2 instances)\n");
+}
+END_TEST
+
+/* [I2] [V5] */
+START_TEST(values_that_were_set_are_told) {
+    put_ship("");
+    assert_ok(htch_load(game.assets, "ship.prefab", NULL));
+    const htch_pool rock = open_prefab("rock", "");
+    for (int i = 0; i < 2; i++) {
+        assert_ok(htch_set_json(game.world, spawn(rock),
+                                "{\"components\": {\"body\": {\"image\": \"@hull.tga\"}}}"));
+    }
+    assert_ok(htch_set_json(game.world, spawn(rock),
+                            "{\"components\": {\"body\": {\"link\": \"@ship.prefab\"}}}"));
+    assert_mentions(why_key("hull.tga"), "gave to instances of rock.prefab (2 references)\n");
+    assert_mentions(why_key("hull.tga"), "gave to instances of rock.prefab (1 reference)\n");
+}
+END_TEST
+
+static size_t held_reads;
+
+static htch_status hold_slow_file(const char *key, void *user) {
+    (void)user;
+    held_reads += strcmp(key, "slow.tga") == 0;
+    return strcmp(key, "slow.tga") == 0 ? HTCH_NOT_LOADED : HTCH_OK;
+}
+
+/* [I2] */
+START_TEST(loads_under_way_are_told) {
+    put_texture("hull.tga");
+    assert_ok(htch_load(game.assets, "hull.tga", NULL));
+    put_texture("slow.tga");
+    const htch_pool ship = put_prefab(
+        "ship.prefab",
+        "{" USES_HULL ", 'children': {'a': {'components': {'body': {'image': '@slow.tga'}}}}}");
+    assert_ok(htch_assets_on_read(game.assets, hold_slow_file, NULL));
+    assert_ok(htch_load_async(game.assets, "ship.prefab", NULL, NULL));
+    assert_ok(htch_spawn_async(game.world, ship, NULL, NULL));
+    update_until(&held_reads, 1);
+    assert_why("hull.tga", "hull.tga is held by\n"
+                           "  ship.prefab (still loading), which is held by\n"
+                           "    the game's load of ship.prefab, until it completes\n"
+                           "    the pool of ship.prefab (loading, 1 pending spawn)\n");
+}
+END_TEST
+
+/* [I2] */
+START_TEST(a_scene_that_is_loading_is_told) {
+    put_ship("");
+    put_texture("slow.tga");
+    assert_ok(htch_load(game.assets, "ship.prefab", NULL));
+    put_scene("level.scene",
+              "{'prefab': '@ship.prefab', " USES_HULL "},"
+              "{'prefab': '@ship.prefab', 'components': {'body': {'image': '@slow.tga'}}}");
+    assert_ok(htch_assets_on_read(game.assets, hold_slow_file, NULL));
+    assert_ok(htch_scene_spawn(game.world, "level.scene", NULL));
+    update_until(&held_reads, 3);
+    assert_why("hull.tga", "hull.tga is held by\n"
+                           "  the scene level.scene, until it has spawned\n"
+                           "  ship.prefab, which is held by\n"
+                           "    the pool of ship.prefab, which is held by\n"
+                           "      the scene level.scene, until it has spawned\n");
+}
+END_TEST
+
+/* [I2] */
+START_TEST(every_world_is_asked) {
+    open_pool(put_ship(""));
+    htch_world *menu = add_world(NULL);
+    assert_ok(htch_spawn(menu, htch_pool_of(menu, "ship.prefab"), NULL, NULL));
+    assert_why("ship.prefab", "ship.prefab is held by\n"
+                              "  the pool of ship.prefab (1 open) in world 1\n"
+                              "  the pool of ship.prefab (1 live instance) in world 2\n");
+    assert_ok(htch_world_destroy(menu));
+}
+END_TEST
+
+/* [I2] */
+START_TEST(a_cycle_of_links_ends) {
+    put_linker("a.prefab", "b.prefab");
+    open_pool(put_linker("b.prefab", "a.prefab"));
+    assert_why("a.prefab", "a.prefab is held by\n"
+                           "  a link from b.prefab, which is held by\n"
+                           "    the pool of b.prefab (1 open)\n"
+                           "    a link from a.prefab (see above)\n");
+}
+END_TEST
+
+static size_t count_of(const char *text, const char *word) {
+    size_t count = 0;
+    for (; (text = strstr(text, word)) != NULL; text++) {
+        count++;
+    }
+    return count;
+}
+
+/* [I2] There are 2^200 chains, and each prefab is explained once. */
+START_TEST(a_deep_lattice_takes_a_line_for_each_link) {
+    enum {
+        LAYERS = 200
+    };
+    put_prefab("a0.prefab", "{}");
+    put_prefab("b0.prefab", "{}");
+    htch_pool top = {0};
+    for (int i = 2; i < 2 * (LAYERS + 1); i++) {
+        char key[32];
+        (void)snprintf(key, sizeof key, "%c%d.prefab", "ab"[i % 2], i / 2);
+        top = put_prefab(key,
+                         "{'components': {'body': {'link': '@a%d.prefab'}}, 'children': {'x': "
+                         "{'components': {'body': {'link': '@b%d.prefab'}}}}}",
+                         i / 2 - 1, i / 2 - 1);
+    }
+    open_pool(top);
+    const char *text = why(game.assets, htch_asset_find(game.assets, "a0.prefab"));
+    ck_assert_uint_eq(count_of(text, "a link from"), 4 * LAYERS - 4);
+    ck_assert_uint_eq(count_of(text, "held by\n"), 2 * LAYERS);
+    ck_assert_uint_eq(count_of(text, "the pool of b200.prefab (1 open)"), 1);
+    ck_assert_uint_lt(strlen(text), 300 * LAYERS);
+}
+END_TEST
+
+/* [I2] */
+START_TEST(the_holder_that_matters_stands_out_of_a_crowd) {
+    put_texture("hull.tga");
+    for (int i = 0; i < 100; i++) {
+        char key[32];
+        (void)snprintf(key, sizeof key, "p%d.prefab", i);
+        put_prefab(key, "{" USES_HULL "}");
+        assert_ok(htch_load(game.assets, key, NULL));
+    }
+    load_asset("p77.prefab");
+    const char *text = why_key("hull.tga");
+    assert_mentions(text, "hull.tga is held by\n  p77.prefab, which is held by\n    the game");
+    assert_mentions(text, "  and 89 more that nothing keeps\n");
+    ck_assert_uint_eq(count_of(text, "\n"), 14);
+}
+END_TEST
+
+/* [I2] A key can neither forge a line nor command a terminal. */
+START_TEST(keys_stay_text) {
+    const char *key = "a%s\n  the game\x1b[0m.txt";
+    assert_ok(htch_put(game.assets, key, "x", 1));
+    load_asset(key);
+    assert_why(key, "a%s\\n  the game\\x1b[0m.txt is held by\n  the game (1 reference)\n");
+}
+END_TEST
+
+static void try_calls(const char *text, size_t size, void *user) {
+    ck_assert_uint_eq(strlen(text), size);
+    assert_status(htch_assets_sweep(game.assets), HTCH_INVALID);
+    ck_assert_uint_eq(htch_assets_loaded(game.assets, NULL, 0), 1);
+    trace("%s", why(game.assets, *(const htch_asset *)user));
+}
+
+/* [I2] [G4] [V8] */
+START_TEST(misuse_is_refused) {
+    put_texture("hull.tga");
+    htch_asset hull = load_asset("hull.tga");
+    assert_status(htch_asset_why(NULL, hull, try_calls, NULL), HTCH_INVALID);
+    assert_status(htch_asset_why(game.assets, hull, NULL, NULL), HTCH_INVALID);
+    assert_ok(htch_asset_why(game.assets, hull, try_calls, &hull));
+    assert_trace("hull.tga is held by\n  the game (1 reference)\n");
+    assert_ok(htch_asset_release(game.assets, hull));
+    assert_ok(htch_assets_sweep(game.assets));
+    assert_status(htch_asset_why(game.assets, hull, try_calls, NULL), HTCH_STALE);
+    assert_status(htch_asset_why(game.assets, (htch_asset){0}, try_calls, NULL), HTCH_STALE);
+}
+END_TEST
+
+static void note_info(htch_log_level level, const char *message, void *user) {
+    (void)user;
+    trace("%s: %s", level == HTCH_LOG_INFO ? "info" : "louder", message);
+}
+
+/* [I2] Either the world or the manager may go first. An open that is cut short needs no close. */
+START_TEST(shutdown_names_the_opens_that_were_never_closed) {
+    htch_assets *assets = NULL;
+    htch_world *world = NULL;
+    assert_ok(htch_assets_create(&(htch_assets_desc){.log = note_info}, &assets));
+    assert_ok(htch_world_create(assets, NULL, &world));
+    const char *const keys[] = {"left.prefab", "left.prefab", "closed.prefab"};
+    for (size_t i = 0; i < 3; i++) {
+        assert_ok(htch_put(assets, keys[i], "{}", 2));
+        assert_ok(htch_pool_open(world, htch_pool_of(world, keys[i]), NULL));
+    }
+    assert_ok(htch_wait(world, HTCH_FOREVER));
+    assert_ok(htch_pool_close(world, htch_pool_of(world, "closed.prefab")));
+    assert_ok(htch_pool_open(world, htch_pool_of(world, "late.prefab"), NULL));
+    assert_ok(_i == 0 ? htch_world_destroy(world) : htch_assets_destroy(assets));
+    assert_ok(_i == 0 ? htch_assets_destroy(assets) : htch_world_destroy(world));
+    assert_trace(
+        "info: left.prefab: 2 opens were never closed, so the pool stayed loaded to the end");
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    use_game(tests);
+    tcase_add_test(tests, each_chain_is_told_with_its_counts);
+    tcase_add_test(tests, what_nothing_keeps_says_what_will_free_it);
+    tcase_add_test(tests, a_pool_that_is_not_in_use_says_when_it_goes);
+    tcase_add_test(tests, a_detached_child_and_a_linked_open_are_told);
+    tcase_add_test(tests, instances_of_an_earlier_version_keep_its_assets_and_links);
+    tcase_add_test(tests, values_that_were_set_are_told);
+    tcase_add_test(tests, loads_under_way_are_told);
+    tcase_add_test(tests, a_scene_that_is_loading_is_told);
+    tcase_add_test(tests, every_world_is_asked);
+    tcase_add_test(tests, a_cycle_of_links_ends);
+    tcase_add_test(tests, a_deep_lattice_takes_a_line_for_each_link);
+    tcase_add_test(tests, the_holder_that_matters_stands_out_of_a_crowd);
+    tcase_add_test(tests, keys_stay_text);
+    tcase_add_test(tests, misuse_is_refused);
+    tcase_add_loop_test(tests, shutdown_names_the_opens_that_were_never_closed, 0, 2);
+}
