@@ -149,6 +149,8 @@ START_TEST(rows_that_do_not_match_the_header_are_refused) {
                          "rows are missing");
     assert_image_refused(finish_png(start_png(1, 1, RGB, false), "\5abc", 4), HTCH_BAD_DATA,
                          "filter");
+    assert_image_refused(finish_png(start_png(1, 1, RGB, true), "\5abc", 4), HTCH_BAD_DATA,
+                         "filter");
     assert_image_refused(finish_png(start_png(1, 1, INDEXED, false), "\0a", 2), HTCH_BAD_DATA,
                          "palette");
     assert_image_refused(finish_png(start_png(16384, 16384, RGBA, false), "\0abc", 4),

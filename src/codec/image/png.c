@@ -324,7 +324,7 @@ static htch_status decode_in_place(const png_file *png) {
     *last = 0;
     status = inflate_rows(png, rows);
     if (status == HTCH_OK && !htch__png_unfilter(job, rows, png->channels)) {
-        return htch__image_damaged(job, "a row has an unknown filter");
+        return htch__image_damaged(job, UNKNOWN_FILTER);
     }
     return status;
 }

@@ -4,6 +4,8 @@
 
 #include "codec/image/image_job.h"
 
+#define UNKNOWN_FILTER "a row has an unknown filter"
+
 #if defined(__SSE2__) || defined(_M_X64)
 #define HAS_FAST_PNG_ROWS 1
 

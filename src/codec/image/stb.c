@@ -1,5 +1,6 @@
 /* A private copy of stb_image, on our allocator and within the job's limit. */
 #include <limits.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "codec/image/png_rows.h"
@@ -111,7 +112,9 @@ htch_status htch__stb_decode(image_job *job, const byte_buffer *file, const row_
     }
     current = NULL;
     if (job->pixels == NULL && call.failure == HTCH_OK) {
-        return htch__image_damaged(job, "its rows are invalid");
+        const char *reason = stbi_failure_reason();
+        const bool is_filter = reason != NULL && strcmp(reason, "invalid filter") == 0;
+        return htch__image_damaged(job, is_filter ? UNKNOWN_FILTER : "its rows are invalid");
     }
     return call.failure;
 }
