@@ -6,4 +6,6 @@ set(CMAKE_CXX_COMPILER NOTFOUND)
 set(CMAKE_FIND_ROOT_PATH /usr/aarch64-linux-gnu)
 include(${CMAKE_CURRENT_LIST_DIR}/ignore_host.cmake)
 
-set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -L /usr/aarch64-linux-gnu)
+# With GLib's slice allocator, qemu is known to hang now and then in a forked child.
+set(CMAKE_CROSSCOMPILING_EMULATOR env G_SLICE=always-malloc HATCHERY_UNDER_QEMU=1
+    qemu-aarch64 -L /usr/aarch64-linux-gnu)

@@ -154,6 +154,9 @@ START_TEST(after_many_small_textures) {
 END_TEST
 
 void add_tests(TCase *tests) {
+    if (qemu_lacks("measure of resident memory")) {
+        return;
+    }
     tcase_add_loop_test(tests, after_many_small_textures, 0, 4);
     tcase_add_test(tests, after_a_wait);
     tcase_add_test(tests, after_updates);

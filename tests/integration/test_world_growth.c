@@ -241,6 +241,9 @@ static size_t resident_bytes(void) {
 
 /* [R2] With the default allocator, so does the process; and a release gives a spike back. */
 START_TEST(resident_memory_is_flat) {
+    if (qemu_lacks("measure of resident memory")) {
+        return;
+    }
     const size_t slack = (size_t)1 << 20;
     define_levels();
     play_hours(4);

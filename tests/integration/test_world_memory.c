@@ -61,7 +61,7 @@ START_TEST(a_prewarm_in_frames_touches_no_huge_page) {
 END_TEST
 
 static bool has_huge_pages(void) {
-    if (windows_lacks("transparent huge pages")) {
+    if (windows_lacks("transparent huge pages") || qemu_lacks("transparent huge pages")) {
         return false;
     }
     FILE *file = fopen("/sys/kernel/mm/transparent_hugepage/enabled", "r");

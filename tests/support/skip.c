@@ -2,6 +2,7 @@
 
 #include <check.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 void skip_for_lack_of(const char *what) {
     const char *test = tcase_name();
@@ -17,4 +18,12 @@ bool windows_lacks(const char *what) {
     (void)what;
     return false;
 #endif
+}
+
+bool qemu_lacks(const char *what) {
+    const bool is_emulated = getenv("HATCHERY_UNDER_QEMU") != NULL;
+    if (is_emulated) {
+        skip_for_lack_of(what);
+    }
+    return is_emulated;
 }

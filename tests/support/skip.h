@@ -8,5 +8,7 @@
 void skip_for_lack_of(const char *what);
 /* On Windows it says the same and returns true. Elsewhere it returns false. */
 bool windows_lacks(const char *what);
+/* The same under qemu-user, which cmake/toolchains/arm64.cmake tells a program of. */
+bool qemu_lacks(const char *what);
 
 #endif
