@@ -6,7 +6,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 build_dir=${HATCHERY_BUILD_DIR:-build}
 jobs=$(getconf _NPROCESSORS_ONLN)
 
-# Each row: who needs it, its Debian package, and a command that succeeds if it is there.
+# Each row: who needs it, its Debian package, and a command that succeeds if it is there. "optional"
+# has all that CMake would otherwise download.
 needs() {
     cat <<'TABLE'
 build     gcc                 command -v cc
@@ -26,6 +27,8 @@ optional  liblz4-dev          pkg-config liblz4
 optional  libenet-dev         pkg-config libenet
 optional  libsdl2-dev         pkg-config sdl2
 optional  libvorbis-dev       pkg-config vorbisfile
+optional  check               pkg-config check
+optional  libjansson-dev      pkg-config jansson
 test      check               pkg-config check
 test      libjansson-dev      pkg-config jansson
 test      g++                 command -v c++
@@ -87,7 +90,7 @@ has_clang_runtime() {
 # Debian packs it apart from Wine. Without it, Linux now and then puts a new process's heap at an
 # address that Windows fixes, and that process fails to start.
 has_wine_preloader() {
-    [[ ! -e /usr/lib/wine/wine64 && -n $(command -v wine) || -e /usr/lib/wine/wine64-preloader ]]
+    command -v wine && [[ -e /usr/lib/wine/wine64-preloader || ! -e /usr/lib/wine/wine64 ]]
 }
 
 lacks_dpkg_or_has() {
@@ -155,7 +158,8 @@ debian_mirror() {
 # apt uses. Debian drops a version some time after the next, so that one comes from its makers.
 # CMake checks them.
 download_debian_sources() {
-    local folder=$1 stem path url
+    local folder=$1 pins stem path url
+    pins=$(cmake -P cmake/dependencies/ListSources.cmake 2>&1) || { echo "$pins" >&2 && return 1; }
     mkdir -p "$folder"
     while read -r stem path url; do
         if [[ -e $folder/$stem || -e $folder/$stem.tar.gz || -e $folder/$stem.tar.xz ]]; then
@@ -168,7 +172,7 @@ download_debian_sources() {
             echo "Save $url as $folder/$stem.tar.gz, then run this again." >&2
             return 1
         fi
-    done < <(cmake -P cmake/dependencies/ListSources.cmake 2>&1)
+    done <<<"$pins"
 }
 
 # build TARGET...: configures each time, to find what has been installed since.
