@@ -25,6 +25,8 @@ else()
     if(MINGW)
         # Its isfinite() and signbit() convert every argument to float in a branch not taken.
         list(APPEND HATCHERY_STRICT_WARNINGS -Wno-float-conversion)
+        # Code for Windows must suit MSVC too, which has no GNU extensions or variable-length arrays.
+        list(APPEND HATCHERY_STRICT_WARNINGS -Wpedantic -Wvla)
     endif()
 endif()
 
