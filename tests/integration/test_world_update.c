@@ -1,4 +1,5 @@
 /* An update's budget, waits and progress. */
+#include <limits.h>
 #include <stdatomic.h>
 #include <uv.h>
 
@@ -193,7 +194,7 @@ START_TEST(an_urgent_spawn_passes_the_queue) {
         update(0);
     }
     ck_assert_int_lt(decodes, 20);
-    decodes_allowed = 26;
+    decodes_allowed = INT_MAX;
 }
 END_TEST
 
