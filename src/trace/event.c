@@ -38,7 +38,8 @@ static void begin_member(byte_buffer *out, const char *name) {
     htch__buffer_text(out, "\":");
 }
 
-static void write_facts(byte_buffer *out, const trace_event *event) {
+/* Leaves the object of the facts open. */
+static void begin_facts(byte_buffer *out, const trace_event *event) {
     htch__buffer_text(out, ",\"args\":{");
     if (event->name != NULL && event->key != NULL) {
         begin_member(out, "key");
@@ -54,7 +55,6 @@ static void write_facts(byte_buffer *out, const trace_event *event) {
             write_number(out, fact->number);
         }
     }
-    htch__buffer_text(out, "}");
 }
 
 /* A viewer groups tracks by process, so each world is shown as one. */
@@ -86,11 +86,6 @@ static void begin_span_event(byte_buffer *out, const trace_event *event, const c
     htch__json_write_integer(out, false, event->id);
 }
 
-static void end_event(byte_buffer *out, const trace_event *event) {
-    write_facts(out, event);
-    htch__buffer_text(out, "}");
-}
-
 static void write_name(byte_buffer *out, const trace_event *event, const char *what,
                        const char *word, uint32_t number) {
     htch__buffer_format(out, ",\n{\"ph\":\"M\",\"name\":\"%s\"", what);
@@ -110,6 +105,17 @@ static uint64_t time_since(uint64_t origin, uint64_t time) {
     return time > origin ? time - origin : 0;
 }
 
+/* The first line also has the length, which spares a reader from pairing the two. */
+static void write_span(byte_buffer *out, const trace_event *event, uint64_t start, uint64_t end) {
+    begin_span_event(out, event, "b", start);
+    begin_facts(out, event);
+    begin_member(out, "dur");
+    write_thousandths(out, time_since(start, end));
+    htch__buffer_text(out, "}}");
+    begin_span_event(out, event, "e", end);
+    htch__buffer_text(out, "}");
+}
+
 void htch__trace_write_event(byte_buffer *out, const trace_event *event, uint64_t origin) {
     const uint64_t start = time_since(origin, event->start);
     const uint64_t end = time_since(origin, event->end);
@@ -120,10 +126,7 @@ void htch__trace_write_event(byte_buffer *out, const trace_event *event, uint64_
         write_thousandths(out, time_since(start, end));
         break;
     case TRACE_SPAN:
-        begin_span_event(out, event, "b", start);
-        end_event(out, event);
-        begin_span_event(out, event, "e", end);
-        htch__buffer_text(out, "}");
+        write_span(out, event, start, end);
         return;
     case TRACE_BEGIN:
         begin_span_event(out, event, "b", start);
@@ -145,7 +148,8 @@ void htch__trace_write_event(byte_buffer *out, const trace_event *event, uint64_
         write_name(out, event, "thread_name", "worker", event->worker);
         return;
     }
-    end_event(out, event);
+    begin_facts(out, event);
+    htch__buffer_text(out, "}}");
 }
 
 void htch__trace_write_closing(byte_buffer *out) {

@@ -11,13 +11,13 @@
 
 /* How a root and its children's pools have been used since the trace began. */
 typedef struct pool_usage {
-    uint64_t peak, created_late, waited, refused, recycled;
+    uint64_t peak, created_late, children_created_late, waited, refused, recycled;
 } pool_usage;
 
 typedef struct pool_settings {
     double ttl, trim_interval;
     uint32_t prewarm, max;
-    bool is_single_use, is_known;
+    bool is_single_use, is_ttl_from_spawn, is_known;
 } pool_settings;
 
 typedef struct life_counts {
@@ -87,7 +87,8 @@ static void record_loaded(htch_world *world, const pool_record *pool, traced_poo
         .shape = TRACE_INSTANT,
         .name = "pool loaded",
         .start = uv_hrtime(),
-        .facts = {htch__number_fact("time", htch__clock_seconds(&world->clock))},
+        .facts = {htch__number_fact("time", htch__clock_seconds(&world->clock)),
+                  htch__number_fact("opens", (double)pool->opens + pool->keepers)},
     };
     if (record(world, pool, &event)) {
         traced->loads = pool->totals.loads;
@@ -153,7 +154,8 @@ static void add_new_lives(life_counts *sum, traced_pool *traced, const pool_reco
 static void add_usage(pool_usage *tally, const traced_pool *traced, const pool_record *pool) {
     const pool_totals *start = &traced->totals_at_start;
     tally->peak = pool->recent_occupied > tally->peak ? pool->recent_occupied : tally->peak;
-    tally->created_late += pool->totals.created_late - start->created_late;
+    uint64_t *created = pool->root == pool ? &tally->created_late : &tally->children_created_late;
+    *created += pool->totals.created_late - start->created_late;
     tally->waited += pool->totals.waited - start->waited;
     tally->refused += pool->totals.refused - start->refused;
     tally->recycled += pool->totals.recycled - start->recycled;
@@ -172,10 +174,10 @@ static void sample_usage(htch_world *world, const pool_record *pool, traced_pool
         .start = now,
         .facts = {htch__number_fact("peak", (double)usage.peak),
                   htch__number_fact("created_late", (double)usage.created_late),
+                  htch__number_fact("children_created_late", (double)usage.children_created_late),
                   htch__number_fact("waited", (double)usage.waited),
                   htch__number_fact("refused", (double)usage.refused),
-                  htch__number_fact("recycled", (double)usage.recycled),
-                  htch__number_fact("opens", (double)pool->opens + pool->keepers)},
+                  htch__number_fact("recycled", (double)usage.recycled)},
     };
     if (record(world, pool, &event)) {
         traced->usage = usage;
@@ -184,7 +186,8 @@ static void sample_usage(htch_world *world, const pool_record *pool, traced_pool
 
 static bool are_same_settings(const pool_settings *a, const pool_settings *b) {
     return a->ttl == b->ttl && a->trim_interval == b->trim_interval && a->prewarm == b->prewarm &&
-           a->max == b->max && a->is_single_use == b->is_single_use && a->is_known == b->is_known;
+           a->max == b->max && a->is_single_use == b->is_single_use &&
+           a->is_ttl_from_spawn == b->is_ttl_from_spawn && a->is_known == b->is_known;
 }
 
 static void sample_settings(htch_world *world, const pool_record *pool, traced_pool *traced,
@@ -195,6 +198,7 @@ static void sample_settings(htch_world *world, const pool_record *pool, traced_p
         .prewarm = htch__pool_prewarmed_size(pool),
         .max = pool->policy.max,
         .is_single_use = pool->policy.single_use,
+        .is_ttl_from_spawn = pool->spawn_ttl != 0,
         .is_known = true,
     };
     if (are_same_settings(&settings, &traced->settings)) {
@@ -210,7 +214,8 @@ static void sample_settings(htch_world *world, const pool_record *pool, traced_p
                   htch__number_fact("max", has_max ? (double)settings.max : HTCH_FOREVER),
                   htch__number_fact("memory_release_ttl", settings.ttl),
                   htch__number_fact("trim_interval", trims ? settings.trim_interval : HTCH_FOREVER),
-                  htch__number_fact("single_use", settings.is_single_use)},
+                  htch__number_fact("single_use", settings.is_single_use),
+                  htch__number_fact("ttl_from_spawn", settings.is_ttl_from_spawn)},
     };
     if (record(world, pool, &event)) {
         traced->settings = settings;

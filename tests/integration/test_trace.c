@@ -160,6 +160,7 @@ START_TEST(a_pool_is_followed_from_its_load_to_its_release) {
     ck_assert_uint_eq(count_events("b", "pool load", "ship.prefab"), 1);
     ck_assert_uint_eq(count_events("b", "pool prewarm", "ship.prefab"), 1);
     ck_assert_uint_eq(count_events("i", "pool loaded", "ship.prefab"), 1);
+    ck_assert(fact_of(last_event("i", "pool loaded", NULL), "opens") == 1);
     const json_t *settings = last_event("i", "pool settings", "ship.prefab");
     ck_assert(fact_of(settings, "prewarm") == 3 && fact_of(settings, "memory_release_ttl") == 2);
     ck_assert_ptr_null(json_object_get(json_object_get(settings, "args"), "max"));
@@ -210,8 +211,9 @@ START_TEST(usage_counts_from_the_start_of_the_trace) {
     stop_and_read();
 
     const json_t *usage = last_event("i", "pool usage", "ship.prefab");
-    ck_assert(fact_of(usage, "peak") == 4 && fact_of(usage, "created_late") == 8);
-    ck_assert(fact_of(usage, "refused") > 0 && fact_of(usage, "opens") == 1);
+    ck_assert(fact_of(usage, "peak") == 4 && fact_of(usage, "created_late") == 4);
+    ck_assert(fact_of(usage, "children_created_late") == 4);
+    ck_assert(fact_of(usage, "refused") > 0);
     ck_assert_uint_eq(count_events(NULL, NULL, "ship.prefab#gun"), 0);
 }
 END_TEST
