@@ -95,6 +95,13 @@ int htch__descriptor_examine(int descriptor, file_facts *out) {
     return take_facts(&request, uv_fs_fstat(NULL, &request, descriptor, NULL), out);
 }
 
+bool htch__is_same_file(const char *path, const char *other) {
+    file_facts first;
+    file_facts second;
+    return htch__file_examine(path, &first) == 0 && htch__file_examine(other, &second) == 0 &&
+           first.id == second.id;
+}
+
 bool htch__file_has_settled(const file_facts *facts) {
     uv_timeval64_t now;
     if (uv_gettimeofday(&now) != 0) {

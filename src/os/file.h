@@ -36,6 +36,8 @@ int htch__file_examine(const char *path, file_facts *out);
 /* The same, but a symbolic link is not followed. */
 int htch__link_examine(const char *path, file_facts *out);
 int htch__descriptor_examine(int descriptor, file_facts *out);
+/* Whether both paths lead to one file that exists. */
+bool htch__is_same_file(const char *path, const char *other);
 /* Whether its last change is so long ago that another one must give it another stamp. */
 bool htch__file_has_settled(const file_facts *facts);
 /* Sleeps until it has settled, if that takes no more than a few hundredths of a second. */

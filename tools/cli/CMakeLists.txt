@@ -15,6 +15,14 @@ add_library(hatchery_tool_library
     ls.c
     pack.c
     pack_plan.c
+    report/advice.c
+    report/history.c
+    report/html.c
+    report/page.c
+    report/report.c
+    report/series.c
+    report/trace_file.c
+    report/waterfall.c
     session.c
     show.c
     spawn.c
@@ -57,25 +65,29 @@ else()
 endif()
 target_sources(hatchery_tool_library PRIVATE ${PROJECT_SOURCE_DIR}/src/os/program_${platform}.c)
 
-# The tool shares the library's containers, UTF-8, JSON writer and key rules. A static library has
+# The tool shares the library's containers, UTF-8, JSON, files and key rules. A static library has
 # them to link. A shared one exports only its public API, so they are compiled once more, hidden.
-target_include_directories(hatchery_tool_library PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(hatchery_tool_library PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 if(BUILD_SHARED_LIBS)
     set(shared_sources
+        base/arena.c
         base/buffer.c
         base/memory.c
         base/table.c
+        codec/json/json_parse.c
         codec/json/json_write.c
         codec/json/number.c
         codec/json/value.c
+        codec/text/text.c
         codec/text/unicode.c
         files/key.c
         os/file.c
+        os/new_file.c
         os/path_${platform}.c
         os/standard_streams_${platform}.c
     )
     list(TRANSFORM shared_sources PREPEND ${PROJECT_SOURCE_DIR}/src/)
-    target_sources(hatchery_tool_library PRIVATE no_errors.c ${shared_sources})
+    target_sources(hatchery_tool_library PRIVATE errors.c ${shared_sources})
     target_link_libraries(hatchery_tool_library PRIVATE hatchery_utf8proc)
 endif()
 

@@ -31,18 +31,22 @@ static const option_form forms[OPTION_END] = {
     [OPTION_AUTO_DESPAWN] = {"auto-despawn", 0, "S", "seconds that an instance lives, or never"},
     [OPTION_REVERSE] = {"reverse", 0, NULL, "show what uses the key"},
     [OPTION_DOT] = {"dot", 0, NULL, "print a graph for Graphviz"},
-    [OPTION_OUTPUT] = {"output", 'o', "FILE", "the zip to write"},
+    [OPTION_OUTPUT] = {"output", 'o', "FILE", "the file to write"},
     [OPTION_COOK] = {"cook", 0, NULL, "store textures already decoded, to load faster"},
     [OPTION_NO_FOLLOW] = {"no-follow", 0, NULL, "leave out what the keys refer to, as for a mod"},
     [OPTION_EXCLUDE] = {"exclude", 0, "GLOB", "leave out the files that match; may be repeated"},
+    [OPTION_TRACE] = {"trace", 0, "FILE", "write a trace, for Perfetto or for report"},
 };
 
 static const command *const commands[] = {
     &htch__ls_command,    &htch__load_command, &htch__show_command, &htch__spawn_command,
-    &htch__check_command, &htch__deps_command, &htch__pack_command,
+    &htch__check_command, &htch__deps_command, &htch__pack_command, &htch__report_command,
 };
 
 static bool takes_option(const command *topic, option which) {
+    if (which == OPTION_MOUNT && topic != NULL) {
+        return !topic->uses_no_assets;
+    }
     return ((COMMON_OPTIONS | (topic != NULL ? topic->options : 0)) & OPTION_BIT(which)) != 0;
 }
 
@@ -62,7 +66,8 @@ static void print_options(const command *topic) {
 void htch__print_help(const command *topic) {
     const char *program = htch__program_name();
     if (topic != NULL) {
-        printf("Usage: %s %s -m MOUNT [-m MOUNT]... %s [OPTION]...\n\n%s\n", program, topic->name,
+        const char *mounts = topic->uses_no_assets ? "" : "-m MOUNT [-m MOUNT]... ";
+        printf("Usage: %s %s %s%s [OPTION]...\n\n%s\n", program, topic->name, mounts,
                topic->operands, topic->details);
         print_options(topic);
         printf("\nExample:\n  %s %s\n", program, topic->example);
@@ -118,6 +123,9 @@ static bool set_value(request *out, option which, const char *value) {
         return parse_seconds(which, value, &out->auto_despawn);
     case OPTION_OUTPUT:
         out->output = value;
+        return true;
+    case OPTION_TRACE:
+        out->trace = value;
         return true;
     case OPTION_EXCLUDE:
         out->excludes[out->exclude_count++] = value;
@@ -198,7 +206,7 @@ static bool suits_command(const request *asked) {
     } else if (asked->operand_count > chosen->most_operands) {
         htch__print_error("%s takes only %s, so \"%s\" is one too many (a pattern needs quotes)",
                           chosen->name, chosen->operands, asked->operands[chosen->most_operands]);
-    } else if (takes_option(chosen, OPTION_OUTPUT) && asked->output == NULL) {
+    } else if (chosen == &htch__pack_command && asked->output == NULL) {
         htch__print_error("%s needs a file to write: -o FILE", chosen->name);
     } else if (asked->has[OPTION_DOT] && asked->has[OPTION_JSON]) {
         htch__print_error("choose one of --dot and --json");
@@ -233,7 +241,8 @@ bool htch__arguments_parse(int argc, char **argv, request *out) {
         return true;
     }
     if (out->command == NULL) {
-        htch__print_error("no command: give one of ls, load, show, spawn, check, deps or pack");
+        htch__print_error(
+            "no command: give one of ls, load, show, spawn, check, deps, pack or report");
         return false;
     }
     return suits_command(out);

@@ -21,6 +21,7 @@ typedef enum option {
     OPTION_COOK,
     OPTION_NO_FOLLOW,
     OPTION_EXCLUDE,
+    OPTION_TRACE,
     OPTION_END,
 } option;
 
@@ -43,7 +44,7 @@ typedef struct request {
     bool has[OPTION_END];
     uint32_t count;
     double ttl, auto_despawn; /* as in htch_spawn_desc */
-    const char *output;
+    const char *output, *trace;
 } request;
 
 /* An asset manager with the request's mounts, and a world, both as the game has set them up. */
@@ -62,14 +63,15 @@ typedef struct command {
     const char *name, *operands, *summary, *details;
     const char *example; /* without the program's name */
     size_t fewest_operands, most_operands;
-    unsigned options; /* OPTION_BITs, beside those that every command takes */
+    unsigned options;    /* OPTION_BITs, beside those that every command takes */
+    bool uses_no_assets; /* It takes no mounts, and gets no manager or world. */
     /* Optional. `desc->user` is the session. */
     void (*configure)(htch_assets_desc *desc);
     void (*run)(session *tool);
 } command;
 
 extern const command htch__ls_command, htch__load_command, htch__show_command, htch__spawn_command,
-    htch__check_command, htch__deps_command, htch__pack_command;
+    htch__check_command, htch__deps_command, htch__pack_command, htch__report_command;
 
 /* A `configure` for commands that look at no texture. */
 void htch__skip_pixels(htch_assets_desc *desc);
@@ -77,8 +79,8 @@ void htch__skip_pixels(htch_assets_desc *desc);
 /* Runs the request's command and returns the exit status. */
 int htch__session_run(const request *asked);
 
-/* Reports that the "key", "mount", "output" or "setup" called `name` failed: on stderr, and as
- * JSON. */
+/* Reports that the "key", "mount", "output", "trace" or "setup" called `name` failed: on stderr,
+ * and as JSON. */
 void htch__session_fail(session *tool, const char *what, const char *name, htch_status status,
                         const char *error);
 /* The same for a call about `key`, if it failed. Returns whether it succeeded. */

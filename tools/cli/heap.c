@@ -37,6 +37,13 @@ void *htch__array_reserve(void *items, size_t *capacity, size_t count, size_t it
     return exit_if_null(htch__grow(&htch__tool_allocator, items, capacity, count, item_size));
 }
 
+void htch__array_sort(void *items, size_t count, size_t item_size,
+                      int (*order)(const void *left, const void *right)) {
+    if (count > 1) {
+        qsort(items, count, item_size, order);
+    }
+}
+
 char *htch__copy_of(const char *string) {
     return string != NULL ? htch__string_copy(&htch__tool_allocator, string) : NULL;
 }

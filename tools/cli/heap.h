@@ -13,6 +13,9 @@ extern const htch_allocator htch__tool_allocator;
 void *htch__array_new(size_t count, size_t item_size);
 /* Returns `items`, moved if it must be to hold `count`. New items are not set. */
 void *htch__array_reserve(void *items, size_t *capacity, size_t count, size_t item_size);
+/* qsort, but `items` may be NULL if there are none. */
+void htch__array_sort(void *items, size_t count, size_t item_size,
+                      int (*order)(const void *left, const void *right));
 /* The caller frees the copy. NULL gives NULL. */
 char *htch__copy_of(const char *string);
 

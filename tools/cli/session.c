@@ -1,8 +1,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/error.h"
 #include "command.h"
 #include "json.h"
+#include "os/file.h"
 #include "terminal.h"
 
 /* Up to this much that nobody holds stays cached, so that a shared texture is decoded once. */
@@ -112,6 +114,31 @@ static bool has_something_to_read(const session *tool) {
     return has_files;
 }
 
+static htch_status start_trace(const session *tool) {
+    const request *asked = tool->request;
+    for (size_t i = 0; i < asked->mount_count; i++) {
+        if (htch__is_same_file(asked->trace, asked->mounts[i])) {
+            return FAILURE(HTCH_INVALID, "%s: the trace would destroy a mount", asked->trace);
+        }
+    }
+    return htch_trace_start(tool->assets, asked->trace);
+}
+
+static void run_traced(session *tool) {
+    htch_status status = start_trace(tool);
+    if (status == HTCH_OK) {
+        tool->request->command->run(tool);
+        status = htch_trace_stop(tool->assets);
+    }
+    if (status != HTCH_OK) {
+        htch__session_fail(tool, "trace", tool->request->trace, status, htch_last_error());
+    }
+}
+
+static int exit_status(const session *tool) {
+    return tool->failures == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
 static int run_command(session *tool) {
     const request *asked = tool->request;
     const bool is_set_up = asked->setup.run == NULL || run_setup(tool);
@@ -123,12 +150,20 @@ static int run_command(session *tool) {
                           asked->command->name);
         return EXIT_USAGE;
     }
-    asked->command->run(tool);
-    return tool->failures == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+    if (asked->trace != NULL) {
+        run_traced(tool);
+    } else {
+        asked->command->run(tool);
+    }
+    return exit_status(tool);
 }
 
 int htch__session_run(const request *asked) {
     session tool = {.request = asked, .json = asked->has[OPTION_JSON], .workers = core_count()};
+    if (asked->command->uses_no_assets) {
+        asked->command->run(&tool);
+        return exit_status(&tool);
+    }
     const int loop_error = uv_loop_init(&tool.loop);
     if (loop_error != 0) {
         htch__print_error("cannot start an event loop: %s", uv_strerror(loop_error));

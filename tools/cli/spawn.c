@@ -62,6 +62,7 @@ static void print_event(const simulation *run, const char *event, const char *fo
     va_start(arguments, format);
     htch__buffer_format_list(&note, format, arguments);
     va_end(arguments);
+    (void)htch_trace_mark(run->tool->assets, event);
 
     if (run->tool->json) {
         byte_buffer line = new_text();
@@ -220,6 +221,10 @@ static void despawn_the_rest(const simulation *run) {
 
 static void end_instances(const simulation *run) {
     const double life = htch_get_time_left(run->world, run->latest);
+    if (run->tool->request->trace != NULL && life > TICK) {
+        /* A trace takes its counts in updates, and the next one ends the instances. */
+        update_at(run, run->tool->simulated_time);
+    }
     if (life > HORIZON) {
         despawn_the_rest(run);
         return;
@@ -320,7 +325,8 @@ const command htch__spawn_command = {
     .example = "spawn -m game.zip effects/fireball.prefab --count 3 --ttl 15",
     .fewest_operands = 1,
     .most_operands = 1,
-    .options = OPTION_BIT(OPTION_COUNT) | OPTION_BIT(OPTION_TTL) | OPTION_BIT(OPTION_AUTO_DESPAWN),
+    .options = OPTION_BIT(OPTION_COUNT) | OPTION_BIT(OPTION_TTL) | OPTION_BIT(OPTION_AUTO_DESPAWN) |
+               OPTION_BIT(OPTION_TRACE),
     .configure = configure_spawn,
     .run = run_spawn,
 };

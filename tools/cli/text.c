@@ -21,3 +21,27 @@ size_text htch__format_size(uint64_t bytes) {
     (void)snprintf(result.chars, sizeof result.chars, "%.*f %s", unit > 0, amount, units[unit]);
     return result;
 }
+
+size_text htch__format_duration(double seconds) {
+    size_text result;
+    const double milliseconds = seconds * 1e3;
+    if (seconds < 1) {
+        const int decimals = (milliseconds < 0.1) + (milliseconds < 10) + (milliseconds < 100);
+        (void)snprintf(result.chars, sizeof result.chars, "%.*f ms", decimals, milliseconds);
+    } else if (seconds < 60) {
+        (void)snprintf(result.chars, sizeof result.chars, "%.1f s", seconds);
+    } else {
+        const long long whole = llround(seconds);
+        (void)snprintf(result.chars, sizeof result.chars, "%lld min %d s", whole / 60,
+                       (int)(whole % 60));
+    }
+    return result;
+}
+
+size_text htch__format_setting(double setting) {
+    size_text result = {"never"};
+    if (isfinite(setting)) {
+        (void)snprintf(result.chars, sizeof result.chars, "%.15g", setting);
+    }
+    return result;
+}

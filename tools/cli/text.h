@@ -17,10 +17,14 @@ static inline const char *chars_of(const byte_buffer *text) {
 void htch__text_add_escaped(byte_buffer *out, const char *raw);
 
 typedef struct size_text {
-    char chars[16];
+    char chars[32];
 } size_text;
 
 /* Such as "512 B" or "1.5 MiB". */
 size_text htch__format_size(uint64_t bytes);
+/* Such as "0.25 ms", "12.5 s" or "3 min 20 s". */
+size_text htch__format_duration(double seconds);
+/* As a prefab's "pool" would have it: a number, or "never". */
+size_text htch__format_setting(double setting);
 
 #endif

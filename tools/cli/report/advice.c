@@ -1,0 +1,281 @@
+#include "report/advice.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "terminal.h"
+
+/* The next play will differ a little, so a proposal is this much above what was seen. */
+#define PREWARM_MARGIN_PERCENT 10
+#define TTL_MARGIN 1.25
+/* A prewarm is far above its peak at this many times the proposal, and this many objects more. */
+#define WASTEFUL_FACTOR 2
+#define WASTEFUL_OBJECTS 10
+#define FREQUENT_RELOADS 2
+
+static const char open_it[] = "before play with htch_pool_open, or with htch_pool_open_linked on a "
+                              "prefab that links to it";
+
+static const char *plural(uint64_t count) {
+    return htch__plural(count == 1 ? 1 : 0);
+}
+
+/* --- Proposals --- */
+
+static void propose_prewarm(pool_proposal *proposal) {
+    const pool_history *pool = proposal->pool;
+    byte_buffer *reason = &proposal->reason;
+    proposal->prewarm = pool->peak + (pool->peak * PREWARM_MARGIN_PERCENT + 99) / 100;
+    if (pool->peak == 0) {
+        htch__buffer_text(reason, "Nothing was spawned from it.");
+        return;
+    }
+    htch__buffer_format(reason, "It had at most %" PRIu64 " in use", pool->peak);
+    if ((double)proposal->prewarm > pool->max) {
+        proposal->prewarm = (uint64_t)pool->max;
+        htch__buffer_format(reason, ", and its max is %" PRIu64 ".", proposal->prewarm);
+    } else {
+        htch__buffer_format(reason, ", and gets %d%% more.", PREWARM_MARGIN_PERCENT);
+    }
+}
+
+/* A pool that stayed loaded tells nothing of how much shorter its TTL could be. */
+static void propose_ttl(pool_proposal *proposal) {
+    const pool_history *pool = proposal->pool;
+    byte_buffer *reason = &proposal->reason;
+    proposal->ttl = fmax(pool->ttl, ceil(pool->longest_gap * TTL_MARGIN));
+    if (proposal->ttl > pool->ttl) {
+        htch__buffer_format(reason, " It was needed again up to %s after its last use.",
+                            htch__format_duration(pool->longest_gap).chars);
+    } else if (pool->reloads > 0) {
+        htch__buffer_text(reason, " A longer TTL would not have kept it loaded.");
+    } else {
+        htch__buffer_text(reason, " It was never loaded again after a release.");
+    }
+}
+
+static pool_proposal propose(const pool_history *pool) {
+    pool_proposal proposal = {.pool = pool, .reason = new_text()};
+    propose_prewarm(&proposal);
+    propose_ttl(&proposal);
+    proposal.should_open = pool->usage.waited > 0 || (pool->was_unprepared && !pool->is_single_use);
+    return proposal;
+}
+
+/* --- Findings --- */
+
+static play_finding *add_finding(play_advice *advice, finding_kind kind, const char *key,
+                                 uint64_t count) {
+    advice->findings = htch__array_reserve(advice->findings, &advice->finding_capacity,
+                                           advice->finding_count + 1, sizeof *advice->findings);
+    play_finding *finding = &advice->findings[advice->finding_count++];
+    *finding = (play_finding){kind, key, count, new_text(), new_text()};
+    return finding;
+}
+
+static void begin_sentence(byte_buffer *text) {
+    htch__buffer_text(text, text->size > 0 ? " " : "");
+}
+
+static void cure_creation(byte_buffer *cure, const pool_proposal *proposal) {
+    const pool_history *pool = proposal->pool;
+    if (pool->is_single_use) {
+        htch__buffer_text(cure, "It is single_use, so each despawn destroys an object. Turn that "
+                                "off if its objects can be used again.");
+        return;
+    }
+    if (pool->peak > pool->prewarm) {
+        htch__buffer_format(cure, "Set prewarm to %" PRIu64 ".", proposal->prewarm);
+    }
+    if (pool->was_unprepared) {
+        begin_sentence(cure);
+        htch__buffer_format(
+            cure, "A spawn loaded it, which left no time to prewarm, so open it %s.", open_it);
+    }
+    if (pool->trims) {
+        begin_sentence(cure);
+        htch__buffer_text(cure, "Its trim_interval destroys objects unless it is kept open.");
+    }
+    if (cure->size == 0) {
+        htch__buffer_text(cure, "Its prewarm is enough, so let its open complete before you spawn. "
+                                "htch_discard, htch_pool_clear and a hot reload also leave a pool "
+                                "short of objects.");
+    }
+}
+
+static void find_creation(play_advice *advice, const pool_proposal *proposal) {
+    const pool_history *pool = proposal->pool;
+    const uint64_t of_children = pool->usage.children_created_late;
+    const uint64_t count = pool->usage.created_late + of_children;
+    if (count == 0) {
+        return;
+    }
+    play_finding *finding = add_finding(advice, FINDING_CREATED_IN_PLAY, pool->key, count);
+    byte_buffer *text = &finding->text;
+    htch__buffer_format(text, "created %" PRIu64 " object%s in play", count, plural(count));
+    if (of_children > 0) {
+        htch__buffer_format(text, ", %" PRIu64 " of them for its children", of_children);
+    }
+    htch__buffer_format(text, ". It had up to %" PRIu64 " in use, and a prewarm of %" PRIu64 ".",
+                        pool->peak, pool->prewarm);
+    cure_creation(&finding->cure, proposal);
+}
+
+static void find_waits(play_advice *advice, const pool_history *pool) {
+    const uint64_t count = pool->usage.waited;
+    if (count == 0) {
+        return;
+    }
+    play_finding *finding = add_finding(advice, FINDING_WAITED, pool->key, count);
+    htch__buffer_format(&finding->text,
+                        "was not loaded when it was needed, so %" PRIu64 " spawn%s waited.", count,
+                        plural(count));
+    if (pool->longest_load > 0) {
+        htch__buffer_format(&finding->text, " Its load took up to %s.",
+                            htch__format_duration(pool->longest_load).chars);
+    }
+    htch__buffer_format(&finding->cure, "Open it %s.", open_it);
+}
+
+static void find_reloads(play_advice *advice, const pool_proposal *proposal) {
+    const pool_history *pool = proposal->pool;
+    if (pool->reloads < FREQUENT_RELOADS) {
+        return;
+    }
+    play_finding *finding = add_finding(advice, FINDING_RELOADED, pool->key, pool->reloads);
+    byte_buffer *cure = &finding->cure;
+    htch__buffer_format(&finding->text, "was released and loaded again %" PRIu64 " times.",
+                        pool->reloads);
+    if (proposal->ttl > pool->ttl) {
+        htch__buffer_format(
+            cure, "Raise memory_release_ttl from %s to %s%s, or keep the pool open.",
+            htch__format_setting(pool->ttl).chars, htch__format_setting(proposal->ttl).chars,
+            pool->is_ttl_from_spawn ? " in the spawn that supplies it" : "");
+    }
+    if (pool->early_reloads > 0) {
+        begin_sentence(cure);
+        htch__buffer_text(cure, "memory_budget or htch_release_unused released it before its TTL "
+                                "was up: raise the budget, or keep the pool open.");
+    }
+    if (cure->size == 0) {
+        htch__buffer_format(cure, "It is unused for long stretches, so open it %s.", open_it);
+    }
+}
+
+static void find_refusals(play_advice *advice, const pool_history *pool) {
+    const uint64_t count = pool->usage.refused;
+    if (count == 0) {
+        return;
+    }
+    play_finding *finding = add_finding(advice, FINDING_REFUSED, pool->key, count);
+    htch__buffer_format(&finding->text, "was full, and refused %" PRIu64 " spawn%s.", count,
+                        plural(count));
+    htch__buffer_text(&finding->cure, "Unless that is meant, raise max, or set when_full to "
+                                      "\"recycle\" so that the oldest instance makes room.");
+}
+
+static void find_waste(play_advice *advice, const pool_proposal *proposal) {
+    const pool_history *pool = proposal->pool;
+    if (pool->prewarm < proposal->prewarm * WASTEFUL_FACTOR ||
+        pool->prewarm < proposal->prewarm + WASTEFUL_OBJECTS) {
+        return;
+    }
+    play_finding *finding =
+        add_finding(advice, FINDING_OVER_PREWARMED, pool->key, pool->prewarm - pool->peak);
+    htch__buffer_format(&finding->text,
+                        "was prewarmed to %" PRIu64 " objects, but had at most %" PRIu64 " in use.",
+                        pool->prewarm, pool->peak);
+    htch__buffer_format(&finding->cure,
+                        "Lower prewarm to %" PRIu64 ", if this play was as busy as the game gets.",
+                        proposal->prewarm);
+}
+
+static void find_failed_loads(play_advice *advice, const play_history *history) {
+    string_set keys = {0};
+    const size_t first = advice->finding_count;
+    for (size_t i = 0; i < history->load_count; i++) {
+        const load_history *load = &history->loads[i];
+        size_t index = 0;
+        if (load->failure == NULL) {
+            continue;
+        }
+        if (htch__string_set_add(&keys, load->key, &index)) {
+            play_finding *finding = add_finding(advice, FINDING_LOAD_FAILED, load->key, 0);
+            htch__buffer_format(&finding->text, "failed to load, with \"%.32s\".", load->failure);
+            htch__buffer_text(&finding->cure, "The tool's check command gives the cause.");
+        }
+        advice->findings[first + index].count++;
+    }
+    htch__string_set_free(&keys);
+}
+
+static int compare_findings(const void *left, const void *right) {
+    const play_finding *a = left;
+    const play_finding *b = right;
+    if (a->kind != b->kind) {
+        return a->kind < b->kind ? -1 : 1;
+    }
+    if (a->count != b->count) {
+        return a->count > b->count ? -1 : 1;
+    }
+    return strcmp(a->key, b->key);
+}
+
+/* A pool that never loaded has no settings, and gets no proposal. */
+play_advice htch__advise(const play_history *history) {
+    play_advice advice = {0};
+    advice.proposals = htch__array_new(history->pool_count, sizeof *advice.proposals);
+    for (size_t i = 0; i < history->pool_count; i++) {
+        const pool_history *pool = &history->pools[i];
+        find_waits(&advice, pool);
+        if (pool->has_settings) {
+            pool_proposal *proposal = &advice.proposals[advice.proposal_count++];
+            *proposal = propose(pool);
+            find_creation(&advice, proposal);
+            find_reloads(&advice, proposal);
+            find_refusals(&advice, pool);
+            find_waste(&advice, proposal);
+        }
+    }
+    find_failed_loads(&advice, history);
+    htch__array_sort(advice.findings, advice.finding_count, sizeof *advice.findings,
+                     compare_findings);
+    return advice;
+}
+
+void htch__advice_free(play_advice *advice) {
+    for (size_t i = 0; i < advice->proposal_count; i++) {
+        htch__buffer_free(&advice->proposals[i].reason);
+    }
+    for (size_t i = 0; i < advice->finding_count; i++) {
+        htch__buffer_free(&advice->findings[i].text);
+        htch__buffer_free(&advice->findings[i].cure);
+    }
+    free(advice->proposals);
+    free(advice->findings);
+}
+
+const char *htch__finding_kind_name(finding_kind kind) {
+    static const char *const names[] = {
+        [FINDING_CREATED_IN_PLAY] = "created_in_play",
+        [FINDING_WAITED] = "waited",
+        [FINDING_RELOADED] = "reloaded",
+        [FINDING_REFUSED] = "refused",
+        [FINDING_OVER_PREWARMED] = "over_prewarmed",
+        [FINDING_LOAD_FAILED] = "load_failed",
+    };
+    return names[kind];
+}
+
+void htch__add_caveat(byte_buffer *out, const play_history *history) {
+    if (history->is_cut) {
+        htch__buffer_format(out, "The trace was cut short after %s, and is read up to there.",
+                            htch__format_duration(history->seconds).chars);
+    }
+    if (history->dropped_events > 0) {
+        begin_sentence(out);
+        htch__buffer_format(out, "The disk stalled, so the trace lacks %" PRIu64 " event%s.",
+                            history->dropped_events, plural(history->dropped_events));
+    }
+}
