@@ -44,6 +44,58 @@ START_TEST(it_plays_every_wave_from_few_objects) {
 }
 END_TEST
 
+/* Copies the prefab into a mod, as a variant of itself that has the proposed settings. */
+static void apply_proposal(const json_t *proposal) {
+    const char *key = json_string_value(json_object_get(proposal, "key"));
+    char path[512];
+    (void)snprintf(path, sizeof path, "%s/assets/game/%s", HATCHERY_SOURCE_DIR, key);
+    char *original = read_whole_file(path, NULL);
+    (void)snprintf(path, sizeof path, "sized/%s.old.prefab", key);
+    scratch_write_text(path, original);
+    free(original);
+
+    (void)snprintf(path, sizeof path, "sized/%s", key);
+    write_json(path,
+               "{'base': '@%s.old.prefab', 'pool': {'prewarm': %d, 'memory_release_ttl': %g}}", key,
+               (int)json_integer_value(json_object_get(proposal, "prewarm")),
+               json_number_value(json_object_get(proposal, "memory_release_ttl")));
+}
+
+/* It is good until the next run. */
+static const json_t *report_of(const char *trace) {
+    return json_array_get(output_lines(EXPECT_EXIT(0, "report", trace, "--json")), 0);
+}
+
+static long long sum_of(const json_t *pools, const char *name) {
+    long long sum = 0;
+    for (size_t i = 0; i < json_array_size(pools); i++) {
+        sum += json_integer_value(json_object_get(json_array_get(pools, i), name));
+    }
+    return sum;
+}
+
+/* [I3] */
+START_TEST(with_the_proposed_sizes_no_object_is_created_in_play) {
+    const long score =
+        number_after(RUN_DEMO(0, "--frames", "5400", "--trace", "first")->out, "score ");
+    const json_t *pools = json_object_get(report_of("first"), "pools");
+    const long long peaks = sum_of(pools, "peak");
+    ck_assert_int_gt(sum_of(pools, "created_late"), 500);
+    for (size_t i = 0; i < json_array_size(pools); i++) {
+        apply_proposal(json_array_get(pools, i));
+    }
+
+    const tool_result *result =
+        RUN_DEMO(0, "--frames", "5400", "--trace", "second", "--mod", "sized");
+    ck_assert_int_eq(number_after(result->out, "score "), score);
+    const json_t *report = report_of("second");
+    pools = json_object_get(report, "pools");
+    ck_assert_int_eq(sum_of(pools, "peak"), peaks);
+    ck_assert_int_eq(sum_of(pools, "created_late") + sum_of(pools, "children_created_late"), 0);
+    ck_assert_uint_eq(json_array_size(json_object_get(report, "findings")), 0);
+}
+END_TEST
+
 /* [G9] */
 START_TEST(two_runs_are_the_same) {
     char *first = strdup(RUN_DEMO(0, "--frames", "1500")->out);
@@ -119,6 +171,7 @@ END_TEST
 START_TEST(what_cannot_be_played_is_named) {
     assert_mentions(RUN_DEMO(1, "--frames", "1", "--mod", "absent.zip")->err, "absent.zip");
     assert_mentions(RUN_DEMO(1, "--frames", "1", "--screenshot", "no/a.png")->err, "no/a.png");
+    assert_mentions(RUN_DEMO(1, "--frames", "1", "--trace", "no/trace")->err, "no/trace");
 
     write_json("mod/" CANNON, "{'components': {'gun': {'intervall': 1}}}");
     assert_mentions(RUN_DEMO(1, "--frames", "1", "--mod", "mod")->err, CANNON ":1:");
@@ -139,6 +192,7 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_test(tests, it_plays_every_wave_from_few_objects);
+    tcase_add_test(tests, with_the_proposed_sizes_no_object_is_created_in_play);
     tcase_add_test(tests, two_runs_are_the_same);
     tcase_add_test(tests, the_match_goes_on_after_each_quick_load);
     tcase_add_loop_test(tests, keys_do_not_disturb_a_quick_load, 0, 4);

@@ -64,9 +64,9 @@ controls autopilot_controls(game_state *game) {
         .goal = {FIELD_WIDTH / 2.0f, HOME_Y, 0},
         .goal_cost = INFINITY,
     };
-    game_each(game, game->ids.hull, see_hull, &route);
-    game_each(game, game->ids.shot, see_shot, &route);
-    game_each(game, game->ids.drone, see_drone, &route);
+    game_each_in_order(game, game->ids.hull, see_hull, &route);
+    game_each_in_order(game, game->ids.shot, see_shot, &route);
+    game_each_in_order(game, game->ids.drone, see_drone, &route);
     return (controls){
         .x = clamp(clamp((route.goal.x - route.ship.x) / 70, -0.8f, 0.8f) + route.dodge_x, -1, 1),
         .y = clamp(clamp((route.goal.y - route.ship.y) / 90, -0.6f, 0.6f) + route.dodge_y, -1, 1),

@@ -113,9 +113,9 @@ static void ram(game_state *game, const target_list *targets) {
 
 void combat_step(game_state *game) {
     target_list targets = {0};
-    game_each(game, game->ids.gun, work_gun, NULL);
-    game_each(game, game->ids.hull, list_target, &targets);
-    game_each(game, game->ids.shot, land_shot, &targets);
+    game_each_in_order(game, game->ids.gun, work_gun, NULL);
+    game_each_in_order(game, game->ids.hull, list_target, &targets);
+    game_each_in_order(game, game->ids.shot, land_shot, &targets);
     ram(game, &targets);
 }
 

@@ -4,6 +4,8 @@
 #define STARS_PER_SECOND 8
 #define COMET_KEY "shooter/effects/comet.prefab"
 #define COMET_INTERVAL 21
+/* Its pool is opened this far into each interval. */
+#define COMET_NOTICE 0.9f
 #define MAX_PUFFS_PER_STEP 8
 #define SHAKE_DECAY 7
 
@@ -34,18 +36,30 @@ static void on_comet(const htch_spawn_event *event, void *user) {
     }
 }
 
-/* Scenery can come a frame late, so it is not worth keeping in memory. */
-static void add_comet(game_state *game) {
+/* Scenery is not worth keeping in memory, and it can wait for a load that is late. */
+static void add_comet(game_state *game, htch_pool comets) {
     const htch_spawn_desc desc = {
         .position = {FIELD_WIDTH + 20, game_random(game, 0, FIELD_HEIGHT / 3.0f), 0},
         .auto_despawn = 7,
-        .memory_release_ttl = 4,
         .on_complete = on_comet,
         .user = game,
     };
-    const htch_pool comets = htch_pool_of(game->world, COMET_KEY);
     if (htch_spawn_async(game->world, comets, &desc, NULL) != HTCH_OK) {
         game_fail(game, htch_last_error());
+    }
+}
+
+static void step_comet(game_state *game) {
+    const htch_pool comets = htch_pool_of(game->world, COMET_KEY);
+    game->comets_due += game->dt / COMET_INTERVAL;
+    if (game->comets_due >= COMET_NOTICE && !game->is_comet_open) {
+        game->is_comet_open = htch_pool_open_linked(game->world, comets, NULL) == HTCH_OK;
+    }
+    if (game->comets_due >= 1) {
+        add_comet(game, comets);
+        htch_pool_close(game->world, comets);
+        game->is_comet_open = false;
+        game->comets_due--;
     }
 }
 
@@ -87,12 +101,8 @@ void effects_step(game_state *game) {
         add_star(game, -5, game_random(game, 0, 1));
         game->stars_due--;
     }
-    game->comets_due += game->dt / COMET_INTERVAL;
-    if (game->comets_due >= 1) {
-        add_comet(game);
-        game->comets_due--;
-    }
+    step_comet(game);
     game->shake *= expf(-SHAKE_DECAY * game->dt);
     game_each(game, game->ids.sprite, grow_older, NULL);
-    game_each(game, game->ids.emitter, emit, NULL);
+    game_each_in_order(game, game->ids.emitter, emit, NULL);
 }

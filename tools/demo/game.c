@@ -1,6 +1,8 @@
 #include "game.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 typedef struct each_call {
     game_state *game;
@@ -26,6 +28,59 @@ static void visit_batch(const htch_batch *batch, void *user) {
 void game_each(game_state *game, htch_component component, actor_visit visit, void *user) {
     each_call call = {game, visit, user};
     htch_each(game->world, &(htch_query){.with = {component}}, visit_batch, &call);
+}
+
+typedef struct placed_actor {
+    actor self;
+    pose place;
+    const char *key;
+} placed_actor;
+
+typedef struct actor_list {
+    placed_actor *items;
+    size_t count, capacity;
+} actor_list;
+
+static void list_actor(game_state *game, actor self, void *user) {
+    actor_list *list = user;
+    if (list->count == list->capacity) {
+        const size_t capacity = 2 * list->capacity + 64;
+        placed_actor *items = realloc(list->items, capacity * sizeof *items);
+        if (items == NULL) {
+            game_fail(game, "out of memory");
+            return;
+        }
+        *list = (actor_list){items, list->count, capacity};
+    }
+    const char *key = htch_pool_key(game->world, htch_get_pool(game->world, self.instance));
+    list->items[list->count++] = (placed_actor){self, game_pose(game, self.instance), key};
+}
+
+static int compare_places(const void *left, const void *right) {
+    const placed_actor *a = left;
+    const placed_actor *b = right;
+    const float differences[] = {a->place.y - b->place.y, a->place.x - b->place.x,
+                                 a->place.angle - b->place.angle};
+    for (size_t i = 0; i < COUNT_OF(differences); i++) {
+        if (differences[i] != 0) {
+            return differences[i] < 0 ? -1 : 1;
+        }
+    }
+    return strcmp(a->key, b->key);
+}
+
+void game_each_in_order(game_state *game, htch_component component, actor_visit visit, void *user) {
+    actor_list list = {0};
+    game_each(game, component, list_actor, &list);
+    if (list.count > 1) {
+        qsort(list.items, list.count, sizeof *list.items, compare_places);
+    }
+    for (size_t i = 0; i < list.count; i++) {
+        if (game_is_alive(game, list.items[i].self.instance)) {
+            visit(game, list.items[i].self, user);
+        }
+    }
+    free(list.items);
 }
 
 /* As `init`, this runs before a server sends the spawn, so the velocity travels with it. */

@@ -29,12 +29,13 @@ typedef struct game_state {
     component_ids ids;
     bool is_spectator; /* a host runs the rules, and this game only moves what it is sent */
     bool has_failed;
+    bool is_comet_open;
     bool is_loading_save; /* the rules wait for it */
 
     match match;
     controls controls;
     htch_instance ship, wave, scoreboard;
-    htch_pool next_wave_pool;
+    htch_pool wave_pool, next_wave_pool; /* both are open, with their links */
     wave_readiness next_wave;
     float dt, clock, shipless_time, retry_time, stars_due, comets_due, shake;
     uint64_t random;
@@ -56,6 +57,10 @@ typedef struct pose {
 
 /* Visits each active instance that has the component. */
 void game_each(game_state *game, htch_component component, actor_visit visit, void *user);
+/* The same, from the top of the field down, for rules whose order matters. The order of htch_each
+ * changes with the pools' sizes, and a match must not. `visit` may despawn, but must then leave the
+ * actor's pointers alone. */
+void game_each_in_order(game_state *game, htch_component component, actor_visit visit, void *user);
 /* Spawns at `place`, moving the way that it faces. With no pool or no room it returns none. */
 htch_instance game_launch(game_state *game, htch_pool pool, pose place, uint32_t group);
 /* The origin, for an instance that has ended. */

@@ -60,6 +60,15 @@ static bool play(demo_app *app, htch_assets *assets) {
     return has_played && (options->frames == 0 || report(app));
 }
 
+static bool play_traced(demo_app *app, htch_assets *assets) {
+    if (htch_trace_start(assets, app->options.trace) != HTCH_OK) {
+        return complain(htch_last_error());
+    }
+    const bool has_played = play(app, assets);
+    /* The library has logged why a write failed. */
+    return htch_trace_stop(assets) == HTCH_OK && has_played;
+}
+
 static bool run(demo_app *app) {
     const htch_assets_desc desc = {
         /* A budget of real time would make one run differ from the next. */
@@ -75,7 +84,7 @@ static bool run(demo_app *app) {
     if (htch_assets_create(&desc, &assets) != HTCH_OK) {
         return complain(htch_last_error());
     }
-    const bool ok = play(app, assets);
+    const bool ok = app->options.trace != NULL ? play_traced(app, assets) : play(app, assets);
     network_close(app->network);
     htch_world_destroy(app->game.world);
     screen_release_art(&app->screen);

@@ -17,6 +17,7 @@ const char options_usage[] =
     "  --watch            play from assets/game, and reload edits to it and to mods\n"
     "  --frames N         play N frames by itself with no display, and print the pools\n"
     "  --screenshot FILE  with --frames, save the last frame as a PNG\n"
+    "  --trace FILE       write a trace, for Perfetto or for hatchery report\n"
     "  --quick-load N     quick-save and quick-load every N frames\n"
     "  --press N:KEY      press a key, such as F5 or Return, in frame N; may be repeated\n"
     "  --host             let others watch this game\n"
@@ -85,6 +86,8 @@ static bool read_value(demo_options *options, const char *name, const char *valu
         options->mods[options->mod_count++] = value;
     } else if (strcmp(name, "--screenshot") == 0) {
         options->screenshot = value;
+    } else if (strcmp(name, "--trace") == 0) {
+        options->trace = value;
     } else if (strcmp(name, "--address") == 0) {
         options->address = value;
     } else if (strcmp(name, "--token") == 0) {

@@ -24,7 +24,7 @@ typedef struct demo_options {
     long quick_load_interval; /* in frames; 0 is never */
     key_press presses[MAX_PRESSES];
     int press_count;
-    const char *screenshot;
+    const char *screenshot, *trace;
 } demo_options;
 
 extern const char options_usage[];

@@ -13,7 +13,8 @@
 #define RESPAWN_DELAY 1.5f
 #define GAME_OVER_DELAY 5
 
-/* These stay open, prewarmed, for the whole game. The rest come and go with the waves. */
+/* These, and all that they link to, stay prewarmed for the whole game. The rest come and go with
+ * the waves. */
 static const char *const standing_pools[] = {
     MATCH_KEY,
     BOOKMARK_KEY,
@@ -42,7 +43,7 @@ bool play_open(game_state *game, htch_assets *assets, bool is_spectator) {
     const htch_open_desc desc = {.on_complete = on_opened, .user = game};
     for (size_t i = 0; i < COUNT_OF(standing_pools); i++) {
         const htch_pool pool = htch_pool_of(game->world, standing_pools[i]);
-        if (htch_pool_open(game->world, pool, &desc) != HTCH_OK) {
+        if (htch_pool_open_linked(game->world, pool, &desc) != HTCH_OK) {
             return false;
         }
     }

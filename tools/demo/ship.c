@@ -48,7 +48,7 @@ static void free_drone(game_state *game, actor self, void *user) {
 }
 
 void ship_free_drones(game_state *game) {
-    game_each(game, game->ids.drone, free_drone, NULL);
+    game_each_in_order(game, game->ids.drone, free_drone, NULL);
 }
 
 static void count_drone(game_state *game, actor self, void *user) {
@@ -106,6 +106,6 @@ void ship_step(game_state *game) {
         steer(game, move, htch_get_transform(game->world, game->ship));
         escort drones = {0};
         game_each(game, game->ids.drone, count_drone, &drones);
-        game_each(game, game->ids.drone, fly_drone, &drones);
+        game_each_in_order(game, game->ids.drone, fly_drone, &drones);
     }
 }

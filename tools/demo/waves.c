@@ -1,5 +1,7 @@
 #include "waves.h"
 
+#include <stdio.h>
+
 #define RETRY_INTERVAL 2
 #define RANK_SPACING 62
 /* Each wave sends its enemies this much sooner than the one before. */
@@ -22,7 +24,7 @@ static void load_next(game_state *game, htch_pool pool) {
     game->next_wave_pool = pool;
     game->next_wave = WAVE_LOADING;
     game->retry_time = game->clock + RETRY_INTERVAL;
-    if (htch_pool_open(game->world, pool, &desc) != HTCH_OK) {
+    if (htch_pool_open_linked(game->world, pool, &desc) != HTCH_OK) {
         game->next_wave = WAVE_NONE;
         game_fail(game, htch_last_error());
     }
@@ -34,11 +36,33 @@ static htch_pool wave_after(const game_state *game) {
                                                     : htch_pool_of(game->world, FIRST_WAVE);
 }
 
+/* Takes over an open of `pool`, which may be none. */
+static void hold_wave(game_state *game, htch_pool pool) {
+    if (game->wave_pool.id != 0) {
+        htch_pool_close(game->world, game->wave_pool);
+    }
+    game->wave_pool = pool;
+}
+
+/* A quick-load may have put another wave on the field, and a new match has none. */
+static void hold_wave_on_field(game_state *game) {
+    const htch_pool pool = htch_get_pool(game->world, game->wave);
+    const bool is_open = pool.id != 0 && htch_pool_open_linked(game->world, pool, NULL) == HTCH_OK;
+    hold_wave(game, is_open ? pool : (htch_pool){0});
+}
+
 void waves_restart(game_state *game) {
     if (game->next_wave != WAVE_NONE) {
         htch_pool_close(game->world, game->next_wave_pool);
     }
+    hold_wave_on_field(game);
     load_next(game, wave_after(game));
+}
+
+static void mark_wave(const game_state *game) {
+    char label[32];
+    (void)snprintf(label, sizeof label, "wave %d", game->match.wave_number);
+    htch_trace_mark(game->assets, label);
 }
 
 static void begin_next(game_state *game) {
@@ -49,11 +73,11 @@ static void begin_next(game_state *game) {
     }
     htch_despawn(game->world, game->wave);
 
-    /* A live instance holds its pool, so the open is no longer needed. */
     game->wave = game_launch(game, game->next_wave_pool, (pose){0}, MATCH_GROUP);
-    htch_pool_close(game->world, game->next_wave_pool);
+    hold_wave(game, game->next_wave_pool);
     game->match.wave_number++;
     game->match.wave_age = 0;
+    mark_wave(game);
 
     load_next(game, wave_after(game));
 }
@@ -95,7 +119,7 @@ static void find_enemy(game_state *game, actor self, void *user) {
 void waves_step(game_state *game) {
     bool is_over = true;
     game->match.wave_age += game->dt;
-    game_each(game, game->ids.spawner, run_spawner, &is_over);
+    game_each_in_order(game, game->ids.spawner, run_spawner, &is_over);
     game_each(game, game->ids.hull, find_enemy, &is_over);
 
     if (is_over && game->next_wave == WAVE_READY) {

@@ -1,4 +1,4 @@
-/* Each wave is a prefab that links to its enemies, so opening its pool loads them all. The next
+/* Each wave is a prefab that links to its enemies, so a linked open prewarms them all. The next
  * wave loads while this one is played, and the last one's pools count down to their release. */
 #ifndef DEMO_WAVES_H
 #define DEMO_WAVES_H
