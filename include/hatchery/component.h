@@ -125,6 +125,11 @@ typedef struct htch_field_desc {
 HTCH_API htch_status htch_field_describe(htch_world *world, htch_component component,
                                          const char *name, const htch_field_desc *desc);
 
+/** Hands `receive` a JSON Schema, draft 7, for the prefab and scene files of this world, with each
+ * field's type, range, names, default and `doc`. `receive` does not run on failure.
+ * Call from: top level, a callback or a resource hook. */
+HTCH_API htch_status htch_world_schema(htch_world *world, htch_receive_text *receive, void *user);
+
 #ifdef __cplusplus
 }
 #endif

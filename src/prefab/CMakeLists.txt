@@ -6,6 +6,7 @@ target_sources(hatchery_objects PRIVATE
     field_reader.c
     field_type.c
     field_writer.c
+    json_schema.c
     layers.c
     layout.c
     measure.c

@@ -5,15 +5,24 @@
 #include "base/error.h"
 
 const pool_setting htch__pool_settings[POOL_SETTING_COUNT] = {
-    {"prewarm", offsetof(htch_policy, prewarm), SETTING_COUNT, false},
-    {"max", offsetof(htch_policy, max), SETTING_COUNT, true},
-    {"when_full", offsetof(htch_policy, when_full), SETTING_WHEN_FULL, false},
-    {"memory_release_ttl", offsetof(htch_policy, memory_release_ttl), SETTING_TIME, false},
-    {"auto_despawn", offsetof(htch_policy, auto_despawn), SETTING_TIME, true},
-    {"trim_interval", offsetof(htch_policy, trim_interval), SETTING_TIME, false},
-    {"shrink_after", offsetof(htch_policy, shrink_after), SETTING_TIME, false},
-    {"single_use", offsetof(htch_policy, single_use), SETTING_FLAG, false},
-    {"replicated", offsetof(htch_policy, replicated), SETTING_FLAG, false},
+    {"prewarm", offsetof(htch_policy, prewarm), SETTING_COUNT, false,
+     "Objects to create when the pool loads."},
+    {"max", offsetof(htch_policy, max), SETTING_COUNT, true,
+     "The most instances that can live at once; 0 is no limit."},
+    {"when_full", offsetof(htch_policy, when_full), SETTING_WHEN_FULL, false,
+     "What a spawn does at max: fail, or recycle the oldest instance."},
+    {"memory_release_ttl", offsetof(htch_policy, memory_release_ttl), SETTING_TIME, false,
+     "Seconds that the unused pool stays loaded."},
+    {"auto_despawn", offsetof(htch_policy, auto_despawn), SETTING_TIME, true,
+     "Seconds that an instance lives; 0 is no timer."},
+    {"trim_interval", offsetof(htch_policy, trim_interval), SETTING_TIME, false,
+     "Seconds between the idle objects that an unused pool sheds."},
+    {"shrink_after", offsetof(htch_policy, shrink_after), SETTING_TIME, false,
+     "Seconds after which an idle object is destroyed."},
+    {"single_use", offsetof(htch_policy, single_use), SETTING_FLAG, false,
+     "Destroy each object at its despawn."},
+    {"replicated", offsetof(htch_policy, replicated), SETTING_FLAG, false,
+     "A server sends these instances to its clients."},
 };
 
 static const htch_policy built_in = {

@@ -16,6 +16,7 @@ typedef struct pool_setting {
     size_t offset; /* in htch_policy */
     setting_type type;
     bool zero_is_none; /* A file's 0 means no limit, or no timer. */
+    const char *doc;   /* for editors */
 } pool_setting;
 
 #define POOL_SETTING_COUNT 9

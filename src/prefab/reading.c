@@ -12,7 +12,7 @@ typedef struct read_file {
     prefab_document *document;
     htch_status status;
     const char *error;
-    bool is_malformed; /* It was read, but is not JSON or not an object. */
+    bool is_malformed; /* It is named as a prefab, but is not JSON or not an object. */
 } read_file;
 
 static void parse(const void *bytes, size_t size, void *user) {
@@ -27,7 +27,7 @@ static void parse(const void *bytes, size_t size, void *user) {
         .faults = file->reading->faults,
     };
     file->status = htch__document_read(&source, &file->document);
-    file->is_malformed = file->status != HTCH_OK;
+    file->is_malformed = file->status != HTCH_OK && htch__key_has_prefab_extension(file->key);
 }
 
 static read_file *add_file(prefab_reading *reading, const char *key) {

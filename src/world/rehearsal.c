@@ -1,6 +1,9 @@
 #include "world/rehearsal.h"
 
+#include "base/memory.h"
 #include "world/pool/table.h"
+
+static const policy_layer no_settings = {0};
 
 static void on_bad_value(void *faults) {
     (void)htch__excuse(faults, HTCH_BAD_DATA);
@@ -30,6 +33,14 @@ htch_status htch__rehearse_prefab(htch_world *world, prefab_reading *reading, co
     return status;
 }
 
+static size_t largest_part(const component_registry *components) {
+    size_t size = sizeof(htch_transform);
+    for (size_t i = 0; i < components->count; i++) {
+        size = htch__max_size(size, components->types[i]->desc.size);
+    }
+    return size;
+}
+
 htch_status htch__rehearse_unknown(htch_world *world, prefab_blueprint *out) {
     const size_t count = world->components.count;
     *out = (prefab_blueprint){
@@ -41,7 +52,8 @@ htch_status htch__rehearse_unknown(htch_world *world, prefab_blueprint *out) {
     placed_component *components = htch__arena_alloc(&out->arena, count * sizeof *components);
     /* No value is ever stored, so all components may lie at offset 0. */
     uint32_t *offsets = htch__arena_alloc(&out->arena, (count + 1) * sizeof *offsets);
-    if (root == NULL || components == NULL || offsets == NULL) {
+    const uint8_t *template = htch__arena_alloc(&out->arena, largest_part(&world->components));
+    if (root == NULL || components == NULL || offsets == NULL || template == NULL) {
         htch__blueprint_free(out);
         return HTCH_NO_MEMORY;
     }
@@ -52,6 +64,7 @@ htch_status htch__rehearse_unknown(htch_world *world, prefab_blueprint *out) {
         offsets[components[i].type->id.id] = is_usable ? 0 : NO_OFFSET;
     }
     *root = (object_layout){
+        .template = template,
         .components = components,
         .component_count = (uint32_t)count,
         .offsets = offsets,
@@ -66,8 +79,13 @@ htch_status htch__rehearse_unknown(htch_world *world, prefab_blueprint *out) {
 
 uint32_t htch__rehearse_max(const htch_world *world, const char *key,
                             const prefab_blueprint *blueprint) {
-    static const policy_layer none = {0};
     const pool_record *pool = htch__pool_find(world, key);
-    return htch__pool_policy(world, &blueprint->policy, pool != NULL ? &pool->own_policy : &none)
+    return htch__pool_policy(world, &blueprint->policy,
+                             pool != NULL ? &pool->own_policy : &no_settings)
         .max;
+}
+
+schema_world htch__rehearse_schema(const htch_world *world) {
+    return (schema_world){&world->components, world->ignore_unknown_components,
+                          htch__pool_policy(world, &no_settings, &no_settings)};
 }

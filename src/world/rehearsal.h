@@ -1,7 +1,8 @@
-/* What a pool would make of a prefab, found without loading anything: for checks. */
+/* What a pool would make of a prefab, found without loading anything: for checks and schemas. */
 #ifndef HTCH_WORLD_REHEARSAL_H
 #define HTCH_WORLD_REHEARSAL_H
 
+#include "prefab/json_schema.h"
 #include "prefab/layout.h"
 #include "prefab/reading.h"
 
@@ -17,5 +18,8 @@ htch_status htch__rehearse_unknown(htch_world *world, prefab_blueprint *out);
 /* The `max` that the pool of `key` would have. */
 uint32_t htch__rehearse_max(const htch_world *world, const char *key,
                             const prefab_blueprint *blueprint);
+
+/* All of the world that its files depend on. */
+schema_world htch__rehearse_schema(const htch_world *world);
 
 #endif

@@ -213,7 +213,8 @@ static bool has_fault_in(const node *holder, const char *file) {
 static bool is_reported_at_target(const reporter *out, size_t holder, const edge *reference) {
     const graph *all = out->all;
     const node *target = &all->nodes[reference->target];
-    if (reference->is_only_read && has_fault_in(&all->nodes[holder], target->key)) {
+    if (reference->is_only_read && htch__key_has_type(all->tool, target->key, "prefab") &&
+        has_fault_in(&all->nodes[holder], target->key)) {
         return true;
     }
     if (target->has_failed_reference) {

@@ -46,3 +46,22 @@ void htch__json_print(byte_buffer *line) {
     printf("%s}\n", chars_of(line));
     htch__buffer_free(line);
 }
+
+/* A string holds no raw line end, so each one and the indentation after it is only layout. */
+static void print_on_one_line(const char *json) {
+    while (*json != '\0') {
+        const size_t length = strcspn(json, "\n");
+        (void)fwrite(json, 1, length, stdout);
+        json += length;
+        json += strspn(json, "\n\t ");
+    }
+}
+
+void htch__json_print_document(const char *json, size_t size, bool on_one_line) {
+    if (on_one_line) {
+        print_on_one_line(json);
+    } else {
+        (void)fwrite(json, 1, size, stdout);
+    }
+    putchar('\n');
+}

@@ -17,4 +17,7 @@ void htch__json_bool(byte_buffer *out, const char *name, bool truth);
 /* Closes the object, writes it to stdout and empties `line`. */
 void htch__json_print(byte_buffer *line);
 
+/* Prints indented JSON from the library, which has escaped all that a terminal would obey. */
+void htch__json_print_document(const char *json, size_t size, bool on_one_line);
+
 #endif

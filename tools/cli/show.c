@@ -1,28 +1,10 @@
-#include <stdio.h>
-#include <string.h>
-
 #include "command.h"
+#include "json.h"
 #include "keys.h"
 
-/* A string holds no raw line end, so each one and the indentation after it is only layout. */
-static void print_on_one_line(const char *json) {
-    while (*json != '\0') {
-        const size_t length = strcspn(json, "\n");
-        (void)fwrite(json, 1, length, stdout);
-        json += length;
-        json += strspn(json, "\n\t ");
-    }
-}
-
-/* The library has escaped all that a terminal would obey. */
 static void print_document(const char *json, size_t size, void *user) {
     const session *tool = user;
-    if (tool->json) {
-        print_on_one_line(json);
-    } else {
-        (void)fwrite(json, 1, size > 0 && json[size - 1] == '\n' ? size - 1 : size, stdout);
-    }
-    putchar('\n');
+    htch__json_print_document(json, size, tool->json);
 }
 
 static void run_show(session *tool) {
