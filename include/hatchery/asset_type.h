@@ -56,7 +56,7 @@ HTCH_API htch_status htch_decode_depend(htch_decode *job, const char *key);
 /** Does the same for a reference of any kind. Each call takes one place in `dependencies`.
  * - A base is a dependency whose reload reloads this asset too. Its old data lasts until then.
  * - A link is a prefab. This asset holds it and all that its links reach, so that htch_spawn()
- * works on it. None of those may depend on this asset in turn.
+ * works on it. Those may depend on this asset in turn, and are then gone by its `on_unload`.
  * - A deferred one is not loaded, and is only told to tools.
  *
  * Returns HTCH_INVALID also for a link that is not to a prefab. Call from: `decode`. */

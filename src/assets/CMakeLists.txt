@@ -1,6 +1,7 @@
 target_sources(hatchery_objects PRIVATE
     cache.c
     collect.c
+    cycles.c
     entry.c
     failure.c
     file_index.c
@@ -11,6 +12,7 @@ target_sources(hatchery_objects PRIVATE
     holds.c
     host_loop.c
     inspect.c
+    linking.c
     listing.c
     loader.c
     manager.c

@@ -39,7 +39,7 @@ void htch__cache_forget(asset_entry *entry) {
     }
     entry->is_cached = false;
     htch__table_remove(&cache->entries, entry->cache_key);
-    if (entry->state == ENTRY_LOADED && htch__entry_is_unheld(entry)) {
+    if (entry->state == ENTRY_LOADED && htch__list_is_linked(&entry->queue_link)) {
         htch__list_remove(&entry->queue_link);
         htch__list_push(&cache->free_queue, &entry->queue_link);
     }
@@ -101,6 +101,7 @@ void htch__entry_hold(asset_entry *entry) {
 static void queue_unheld(asset_entry *entry, drop_mode mode, uint64_t holder_use) {
     cache_state *cache = &entry->assets->cache;
     entry->frees_dependencies = mode == DROP_AND_FREE;
+    htch__list_remove(&entry->queue_link);
     if (mode == DROP_AND_FREE || cache->frees_all_unheld || !entry->is_cached) {
         htch__list_push(&cache->free_queue, &entry->queue_link);
     } else if (entry->last_use < holder_use) {
@@ -118,9 +119,14 @@ static void withdraw(asset_entry *entry) {
     htch__cache_forget(entry);
     htch__list_remove(&entry->queue_link);
     htch__list_remove(&entry->reload.link);
+    htch__list_remove(&entry->linking.closer_link);
     htch__use_end(index, &entry->own_file);
     htch__uses_free(index, &entry->content.choices);
     htch__uses_free(index, &entry->reload.retry_uses);
+}
+
+static bool may_be_held_by_cycle(const asset_entry *entry) {
+    return entry->content.leads_to_links && entry->state == ENTRY_LOADED && entry->game_holds == 0;
 }
 
 /* An entry that this leaves abandoned joins `abandoned`, so that a chain needs no recursion. One
@@ -129,7 +135,7 @@ static void drop_one(asset_entry *entry, drop_mode mode, uint64_t holder_use,
                      list_node *abandoned) {
     entry->holds--;
     count_loading(entry);
-    if (!htch__entry_is_unheld(entry)) {
+    if (!htch__entry_is_unheld(entry) && !may_be_held_by_cycle(entry)) {
         return;
     }
     if (entry->state == ENTRY_LOADED && !entry->kind->is_part) {
@@ -151,6 +157,7 @@ static void detach(entry_edge *edge, drop_mode mode, list_node *abandoned) {
     holder->unsettled -= htch__list_is_linked(&edge->wait_link) ? 1 : 0;
     htch__list_remove(&edge->wait_link);
     htch__list_remove(&edge->holder_link);
+    htch__list_remove(&edge->search_link);
     if (edge->old_target != NULL) {
         drop_one(edge->old_target, DROP_AND_FREE, 0, abandoned);
         edge->old_target = NULL;
@@ -188,10 +195,10 @@ void htch__edge_attach(entry_edge *edge, asset_entry *target) {
     htch__list_push(&target->dependents, &edge->holder_link);
 }
 
-void htch__edge_detach(entry_edge *edge) {
+void htch__edge_detach(entry_edge *edge, drop_mode mode) {
     list_node abandoned;
     htch__list_init(&abandoned);
-    detach(edge, DROP_AND_CACHE, &abandoned);
+    detach(edge, mode, &abandoned);
     finish_discards(edge->holder->assets, &abandoned);
 }
 

@@ -38,7 +38,7 @@ void htch__entry_drop(asset_entry *entry, drop_mode mode);
 /* The edge takes over the caller's hold on `target`. */
 void htch__edge_attach(entry_edge *edge, asset_entry *target);
 /* Drops the edge's target, if it has one. */
-void htch__edge_detach(entry_edge *edge);
+void htch__edge_detach(entry_edge *edge, drop_mode mode);
 /* Changes the state, and keeps the manager's counts right. */
 void htch__entry_set_state(asset_entry *entry, entry_state state);
 /* Gives up an unheld entry that is in no queue of work and needs no unloading. */

@@ -1,6 +1,7 @@
 #include "assets/collect.h"
 
 #include "assets/cache.h"
+#include "assets/cycles.h"
 #include "assets/reload.h"
 #include "assets/state.h"
 #include "base/error.h"
@@ -28,6 +29,10 @@ static bool destroy_first(htch_assets *assets, list_node *list) {
         return false;
     }
     asset_entry *entry = CONTAINER_OF(node, asset_entry, queue_link);
+    if (!htch__entry_is_unheld(entry)) {
+        htch__cycles_collect(entry);
+        return true;
+    }
     htch__reload_abandon(entry);
     /* In a sweep, what an unload hook releases goes as well. */
     assets->cache.frees_all_unheld = assets->sweep.is_running;

@@ -57,6 +57,8 @@ asset_entry *htch__entry_create(htch_assets *assets, const asset_kind *kind, con
     htch__list_init(&entry->dependents);
     htch__list_init(&entry->waiting_dependents);
     htch__list_init(&entry->waiters);
+    htch__list_init(&entry->linking.unsearched);
+    entry->linking.indirect_keys.allocator = assets->allocator;
     entry->content.job = (asset_job){
         .kind = kind,
         .allocator = assets->allocator,
@@ -83,6 +85,7 @@ void htch__entry_free(asset_entry *entry) {
     }
     htch__source_release(entry->source);
     htch__free(allocator, content->edges, content->edge_capacity * sizeof(entry_edge *));
+    htch__table_free(&entry->linking.indirect_keys);
     htch__arena_free(&content->arena);
     htch__string_free(allocator, content->draft_key);
     htch__string_free(allocator, entry->failure.cause);

@@ -8,6 +8,7 @@
 #include "assets/file_index.h"
 #include "assets/kind.h"
 #include "base/arena.h"
+#include "base/table.h"
 #include "os/work_queue.h"
 
 typedef enum entry_state {
@@ -26,6 +27,7 @@ typedef struct entry_edge {
     asset_entry *old_target; /* held: the version of a game's base that the holder was made from */
     list_node holder_link;   /* in the target's `dependents` */
     list_node wait_link;     /* in the target's `waiting_dependents` */
+    list_node search_link;   /* in the holder's `unsearched` */
     const char *chosen_key;  /* the reference's key or one of its fall-backs, once followed */
     bool is_outdated;        /* it counts in its holder's `outdated_edges` */
     struct entry_edge *next_declared;
@@ -42,6 +44,8 @@ typedef struct entry_content {
     file_use *choices;     /* the keys that were tried for references with fall-backs */
     bool is_stale;         /* its own file has changed, or a part's */
     size_t outdated_edges; /* to assets that are stale, or hold one that is */
+    /* It is a game's asset with links, or holds one. Only such an entry can be in a cycle. */
+    bool leads_to_links;
 } entry_content;
 
 /* The references that a running step has declared. They are its worker's alone. */
@@ -64,7 +68,16 @@ typedef struct entry_failure {
 typedef struct entry_walk {
     uint64_t mark;
     asset_entry *next, *from;
+    size_t count;
 } entry_walk;
+
+/* Of a load that leads to links. */
+typedef struct entry_linking {
+    list_node unsearched;       /* its links to prefabs whose own links it has yet to declare */
+    string_table indirect_keys; /* those that it has declared for that reason */
+    list_node closer_link;      /* in the manager's `closers` */
+    uint64_t blocked_in;        /* the last check of cycles that saw it wait for work under way */
+} entry_linking;
 
 typedef struct entry_reload {
     bool is_pending;
@@ -109,6 +122,7 @@ struct asset_entry {
     bool counts_as_loading;
     bool was_half_written; /* its file, when it was read */
     entry_failure failure;
+    entry_linking linking;
     /* For a trace. A time is 0 if there was none then. */
     uint64_t serial, created_at, queued_at;
 
@@ -125,10 +139,11 @@ struct asset_entry {
     asset_entry *original; /* that a draft is to replace; NULL if the reload was abandoned */
 
     entry_walk walk;
-    asset_entry *next_stale; /* scratch for a second walk, which marks entries stale */
-    const char *cache_key;   /* follows `key` */
-    const char *mount;       /* where a part was read; it follows `cache_key` */
-    char key[];              /* in the file's own spelling */
+    asset_entry *next_stale;  /* scratch for a second walk, which marks entries stale */
+    asset_entry *next_member; /* scratch for a list that outlasts its walk */
+    const char *cache_key;    /* follows `key` */
+    const char *mount;        /* where a part was read; it follows `cache_key` */
+    char key[];               /* in the file's own spelling */
 };
 
 /* Makes an entry that is held once and has not started. It keeps `source`, which is NULL if the key
@@ -144,6 +159,11 @@ bool htch__entry_adopt_edges(asset_entry *entry);
 
 static inline asset_entry *htch__job_entry(const asset_job *job) {
     return CONTAINER_OF(job, asset_entry, content.job);
+}
+
+/* Whether it is a link of a game's asset, which unlike a prefab's is followed and held. */
+static inline bool htch__edge_is_link(const entry_edge *edge) {
+    return edge->reference.declared_as == HTCH_REFERENCE_LINK;
 }
 
 static inline bool htch__entry_is_loading(const asset_entry *entry) {

@@ -124,6 +124,26 @@ void htch__spread_outdated(asset_entry *entry) {
     entry->assets->reloads.changes++;
 }
 
+void htch__recount_outdated(asset_entry *entry) {
+    graph_walk walk;
+    htch__walk_begin(&walk, entry);
+    for (asset_entry *current = entry; current != NULL; current = current->walk.next) {
+        const list_node *dependents = &current->dependents;
+        for (list_node *node = dependents->next; node != dependents; node = node->next) {
+            entry_edge *edge = CONTAINER_OF(node, entry_edge, holder_link);
+            if (edge->is_outdated) {
+                edge->is_outdated = false;
+                edge->holder->content.outdated_edges--;
+                htch__walk_add(&walk, current, edge->holder);
+            }
+        }
+    }
+    for (asset_entry *member = htch__walk_keep(entry); member != NULL;
+         member = member->next_member) {
+        htch__spread_outdated(member);
+    }
+}
+
 void htch__edge_update(entry_edge *edge) {
     if (recount(edge)) {
         htch__spread_outdated(edge->holder);

@@ -51,6 +51,9 @@ void htch__note_types_changed(htch_assets *assets);
 void htch__entry_mark_stale(asset_entry *entry);
 /* Tells its dependents whether it is outdated, after that may have changed. */
 void htch__spread_outdated(asset_entry *entry);
+/* The same, but it counts from nothing, so that the members of a cycle cannot outdate one another.
+ */
+void htch__recount_outdated(asset_entry *entry);
 /* Makes an edge count in its holder just if its target is outdated. Call after attaching or
  * detaching it. */
 void htch__edge_update(entry_edge *edge);

@@ -5,6 +5,21 @@
 
 #define CYCLE_NAMES_MAX 40
 
+void htch__queue_cycle_check(const asset_entry *entry) {
+    htch_assets *assets = entry->assets;
+    cycle_state *cycles = &assets->cycles;
+    if (!entry->content.leads_to_links || htch__list_is_empty(&cycles->closers)) {
+        return;
+    }
+    /* It goes behind the results that are there, so that one check does for all of them. */
+    int64_t priority = entry->rank.priority;
+    if (htch__workers_withdraw_result(assets->workers, &cycles->check) &&
+        cycles->check.rank.priority > priority) {
+        priority = cycles->check.rank.priority;
+    }
+    htch__workers_add_result(assets->workers, &cycles->check, htch__next_rank(assets, priority), 0);
+}
+
 /* An entry that takes the priority joins the stack `pending`, whose new top is returned. */
 static asset_entry *pass_priority(asset_entry *entry, int64_t priority, asset_entry *pending) {
     if (entry == NULL || entry->rank.priority >= priority ||
@@ -13,6 +28,7 @@ static asset_entry *pass_priority(asset_entry *entry, int64_t priority, asset_en
     }
     entry->rank.priority = priority;
     htch__workers_set_priority(entry->assets->workers, &entry->work, priority);
+    htch__queue_cycle_check(entry);
     entry->walk.next = pending;
     return entry;
 }
@@ -44,6 +60,13 @@ void htch__walk_add(graph_walk *walk, asset_entry *from, asset_entry *entry) {
     }
 }
 
+asset_entry *htch__walk_keep(asset_entry *start) {
+    for (asset_entry *entry = start; entry != NULL; entry = entry->walk.next) {
+        entry->next_member = entry->walk.next;
+    }
+    return start;
+}
+
 typedef enum search_direction {
     TO_AWAITED, /* along edges that wait */
     TO_WAITING, /* against them */
@@ -57,45 +80,49 @@ typedef enum search_outcome {
 } search_outcome;
 
 typedef struct graph_search {
-    graph_walk walk;
+    search_direction direction;
+    bool follows_links;
     size_t steps_left;
+    graph_walk walk;
 } graph_search;
 
 /* False once the search is out of steps. */
-static bool step_to(graph_search *search, asset_entry *from, asset_entry *entry) {
-    htch__walk_add(&search->walk, from, entry);
+static bool step_along(graph_search *search, const entry_edge *edge) {
+    const bool counts = search->follows_links || !htch__edge_is_link(edge);
+    if (counts && search->direction == TO_WAITING) {
+        htch__walk_add(&search->walk, edge->target, edge->holder);
+    } else if (counts && (search->direction == TO_HELD || htch__list_is_linked(&edge->wait_link))) {
+        htch__walk_add(&search->walk, edge->holder, edge->target);
+        htch__walk_add(&search->walk, edge->holder, edge->old_target);
+    }
     return --search->steps_left > 0;
 }
 
-static bool expand(graph_search *search, asset_entry *entry, search_direction direction) {
-    if (direction == TO_WAITING) {
+static bool expand(graph_search *search, asset_entry *entry) {
+    if (search->direction == TO_WAITING) {
         const list_node *waiting = &entry->waiting_dependents;
         for (list_node *node = waiting->next; node != waiting; node = node->next) {
-            if (!step_to(search, entry, CONTAINER_OF(node, entry_edge, wait_link)->holder)) {
+            if (!step_along(search, CONTAINER_OF(node, entry_edge, wait_link))) {
                 return false;
             }
         }
         return true;
     }
     for (size_t i = 0; i < entry->content.edge_count; i++) {
-        const entry_edge *edge = entry->content.edges[i];
-        const bool counts = direction == TO_HELD || htch__list_is_linked(&edge->wait_link);
-        if (!step_to(search, entry, counts ? edge->target : NULL)) {
+        if (!step_along(search, entry->content.edges[i])) {
             return false;
         }
     }
     return true;
 }
 
-static search_outcome find_way(asset_entry *start, const asset_entry *goal,
-                               search_direction direction, size_t steps) {
-    graph_search search = {.steps_left = steps};
+static search_outcome find_way(asset_entry *start, const asset_entry *goal, graph_search search) {
     htch__walk_begin(&search.walk, start);
     for (asset_entry *entry = start; entry != NULL; entry = entry->walk.next) {
         if (entry == goal) {
             return SEARCH_FOUND;
         }
-        if (!expand(&search, entry, direction)) {
+        if (!expand(&search, entry)) {
             return SEARCH_GAVE_UP;
         }
     }
@@ -124,23 +151,42 @@ static const asset_entry *print_way(asset_entry *goal) {
 
 /* Searching from both ends in turn costs about what the smaller side does, so a long chain stays
  * cheap in whatever order its links arrive. */
-bool htch__would_wait_in_cycle(asset_entry *holder, asset_entry *target) {
-    search_outcome outcome = SEARCH_GAVE_UP;
-    for (size_t steps = 4; outcome == SEARCH_GAVE_UP; steps *= 2) {
-        if (find_way(holder, target, TO_WAITING, steps) == SEARCH_NOT_FOUND) {
+static bool waits_for(asset_entry *waiting, asset_entry *awaited, bool follows_links) {
+    search_outcome outcome =
+        waiting == awaited || waiting->unsettled > 0 ? SEARCH_GAVE_UP : SEARCH_NOT_FOUND;
+    graph_search search = {.follows_links = follows_links, .steps_left = 4};
+    for (; outcome == SEARCH_GAVE_UP; search.steps_left *= 2) {
+        search.direction = TO_WAITING;
+        if (find_way(awaited, waiting, search) == SEARCH_NOT_FOUND) {
             return false;
         }
-        outcome = find_way(target, holder, TO_AWAITED, steps);
-    }
-    if (outcome == SEARCH_FOUND) {
-        const asset_entry *start = print_way(holder);
-        htch__error_append(" -> %s", start->key);
+        search.direction = TO_AWAITED;
+        outcome = find_way(waiting, awaited, search);
     }
     return outcome == SEARCH_FOUND;
 }
 
+bool htch__would_wait_in_cycle(asset_entry *holder, asset_entry *target) {
+    if (!waits_for(target, holder, false)) {
+        return false;
+    }
+    const asset_entry *start = print_way(holder);
+    htch__error_append(" -> %s", start->key);
+    return true;
+}
+
+void htch__note_if_closer(entry_edge *edge) {
+    asset_entry *holder = edge->holder;
+    list_node *link = &holder->linking.closer_link;
+    if (edge->target->content.leads_to_links && !htch__list_is_linked(link) &&
+        waits_for(edge->target, holder, true)) {
+        htch__list_push(&holder->assets->cycles.closers, link);
+    }
+}
+
 bool htch__would_hold_itself(asset_entry *draft, asset_entry *entry) {
-    if (entry->holds == 0 || find_way(draft, entry, TO_HELD, SIZE_MAX) != SEARCH_FOUND) {
+    const graph_search search = {.direction = TO_HELD, .steps_left = SIZE_MAX};
+    if (entry->holds == 0 || find_way(draft, entry, search) != SEARCH_FOUND) {
         return false;
     }
     print_way(entry);

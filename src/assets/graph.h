@@ -14,15 +14,22 @@ typedef struct graph_walk {
 void htch__walk_begin(graph_walk *walk, asset_entry *start);
 /* `entry` may be NULL. */
 void htch__walk_add(graph_walk *walk, asset_entry *from, asset_entry *entry);
+/* Links the entries of the last walk by `next_member`, which other walks leave alone. */
+asset_entry *htch__walk_keep(asset_entry *start);
 
 /* Raises a load or a reload, and all that it waits for, to at least `priority`. */
 void htch__raise_priority(asset_entry *entry, int64_t priority);
 
-/* Whether an edge from `holder` to `target`, both loading, would have them wait for each other. If
- * so, the last error prints the cycle. */
+/* Whether a dependency of `holder` on `target`, both loading, would have them wait for each other
+ * with no link on the way. If so, the last error prints the cycle. */
 bool htch__would_wait_in_cycle(asset_entry *holder, asset_entry *target);
-/* Whether `draft` holds the loaded `entry`, by however long a way, so that it could never take that
- * one's place. If so, the last error prints the cycle. */
+/* Whether `draft` holds the loaded `entry` with no link on the way, so that it could never take
+ * that one's place. If so, the last error prints the cycle. */
 bool htch__would_hold_itself(asset_entry *draft, asset_entry *entry);
+
+/* Makes the holder of a new edge one of the manager's `closers`, if it now waits for itself. */
+void htch__note_if_closer(entry_edge *edge);
+/* Queues the check of cycles, if the state of this load could matter to it. */
+void htch__queue_cycle_check(const asset_entry *entry);
 
 #endif

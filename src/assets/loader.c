@@ -10,6 +10,7 @@
 
 #include "assets/failure.h"
 #include "assets/graph.h"
+#include "assets/linking.h"
 #include "assets/state.h"
 #include "assets/tracing.h"
 #include "assets/types/kinds.h"
@@ -34,7 +35,7 @@ static void give_to_workers(asset_entry *entry) {
     htch__workers_submit(entry->assets->workers, &entry->work, entry->rank);
 }
 
-static void give_to_owner(asset_entry *entry, void (*run)(work_item *item)) {
+void htch__load_give_to_owner(asset_entry *entry, void (*run)(work_item *item)) {
     htch__entry_set_state(entry, ENTRY_WORKING);
     entry->work.run = run;
     htch__workers_add_result(entry->assets->workers, &entry->work, entry->rank,
@@ -62,13 +63,16 @@ static bool needs_round(const asset_entry *entry) {
 
 /* Waiting for every reference, even after one has failed, makes the message the same on every run
  * and lets tools see each broken one. */
-static void route(asset_entry *entry) {
-    if (entry->unsettled > 0) {
+void htch__load_route(asset_entry *entry) {
+    if (!htch__list_is_empty(&entry->linking.unsearched)) {
+        give_to_workers(entry);
+    } else if (entry->unsettled > 0) {
         htch__entry_set_state(entry, ENTRY_WAITING);
+        htch__queue_cycle_check(entry);
     } else if (!needs_round(entry)) {
-        give_to_owner(entry, finish_on_owner);
+        htch__load_give_to_owner(entry, finish_on_owner);
     } else if (reads_next(entry) && entry->assets->loader.on_read != NULL) {
-        give_to_owner(entry, ask_to_read);
+        htch__load_give_to_owner(entry, ask_to_read);
     } else {
         give_to_workers(entry);
     }
@@ -77,8 +81,9 @@ static void route(asset_entry *entry) {
 void htch__entry_wake(asset_entry *entry, uint64_t ticket) {
     for (list_node *node; (node = htch__list_pop(&entry->waiting_dependents)) != NULL;) {
         asset_entry *holder = CONTAINER_OF(node, entry_edge, wait_link)->holder;
-        if (--holder->unsettled == 0 && holder->state == ENTRY_WAITING) {
-            route(holder);
+        holder->unsettled--;
+        if (holder->state == ENTRY_WAITING) {
+            htch__load_route(holder);
         }
     }
     while (!htch__list_is_empty(&entry->waiters)) {
@@ -97,6 +102,8 @@ static void settle(asset_entry *entry) {
     const bool wants_reload = entry->reload.is_pending;
     entry->reload.is_pending = false;
     htch__list_remove(&entry->queue_link);
+    htch__list_remove(&entry->linking.closer_link);
+    htch__table_free(&entry->linking.indirect_keys);
     htch__entry_set_state(entry, has_failed ? ENTRY_FAILED : ENTRY_LOADED);
     htch__trace_load(entry);
     htch__source_release(entry->source);
@@ -121,13 +128,13 @@ static void go_on(asset_entry *entry) {
     if (entry->kind->is_part && !needs_round(entry)) {
         settle(entry);
     } else {
-        route(entry);
+        htch__load_route(entry);
     }
 }
 
 static void detach_edges(asset_entry *entry, size_t first) {
     for (size_t i = first; i < entry->content.edge_count; i++) {
-        htch__edge_detach(entry->content.edges[i]);
+        htch__edge_detach(entry->content.edges[i], DROP_AND_CACHE);
         htch__edge_update(entry->content.edges[i]);
     }
 }
@@ -187,6 +194,12 @@ static void attach(entry_edge *edge, asset_entry *target) {
         htch__list_push(&target->waiting_dependents, &edge->wait_link);
         edge->holder->unsettled++;
     }
+    const bool leads_to_links = htch__edge_is_link(edge) || target->content.leads_to_links;
+    if (leads_to_links && !edge->holder->content.leads_to_links) {
+        (void)htch__linking_mark(edge->holder);
+    }
+    (void)htch__linking_queue_search(edge);
+    htch__note_if_closer(edge);
 }
 
 /* A new part reads the very source that its holder chose. May unlock. */
@@ -203,7 +216,7 @@ static asset_entry *acquire_own_part(asset_entry *holder, const char *file) {
     if (part != NULL) {
         part->content.is_stale = holder->content.is_stale;
         part->rank = holder->rank;
-        route(part);
+        htch__load_route(part);
     }
     return part;
 }
@@ -233,7 +246,7 @@ static void start(asset_entry *entry, work_rank rank) {
     if (entry->kind->part != NULL) {
         follow_own_part(entry);
     }
-    route(entry);
+    htch__load_route(entry);
 }
 
 /* Another thread may start the same load while this one looks the key up. */
@@ -289,7 +302,7 @@ static void start_draft_on_worker(work_item *item) {
     if (draft->holds == 0) {
         htch__entry_discard(draft);
     } else {
-        route(draft);
+        htch__load_route(draft);
     }
     htch__assets_unlock(assets);
 }
@@ -376,8 +389,7 @@ static htch_status follow(entry_edge *edge) {
     }
     asset_entry *target = htch__load_acquire(holder->assets, kind_of_target(edge, key.text),
                                              key.text, holder->rank, LOOKUP_REFERENCE);
-    if (target != NULL && (target == holder || target->unsettled > 0) &&
-        htch__would_wait_in_cycle(holder, target)) {
+    if (target != NULL && !htch__edge_is_link(edge) && htch__would_wait_in_cycle(holder, target)) {
         target = stand_in_for_cycle(target);
     }
     if (target == NULL) {
@@ -397,6 +409,16 @@ static void follow_edges(asset_entry *entry) {
         if (status != HTCH_OK) {
             fail_to_follow(entry, status);
         }
+    }
+}
+
+static void follow_edges_and_links(asset_entry *entry) {
+    follow_edges(entry);
+    while (!htch__list_is_empty(&entry->linking.unsearched)) {
+        if (!htch__linking_search(entry)) {
+            fail_to_follow(entry, HTCH_NO_MEMORY);
+        }
+        follow_edges(entry);
     }
 }
 
@@ -433,7 +455,7 @@ static void take_back_overtaken(asset_entry *entry) {
         entry_edge *edge = entry->content.edges[i];
         if (is_overtaken(edge)) {
             entry->must_restart = entry->must_restart || edge->target->kind->is_part;
-            htch__edge_detach(edge);
+            htch__edge_detach(edge, DROP_AND_CACHE);
             htch__edge_update(edge);
         }
     }
@@ -558,6 +580,17 @@ static bool has_links(const asset_entry *entry) {
     return false;
 }
 
+/* What links to a prefab follows its links at once, since the prefab may be waiting for that. */
+static void tell_linkers(const asset_entry *prefab) {
+    const list_node *waiting = &prefab->waiting_dependents;
+    for (list_node *node = waiting->next; node != waiting; node = node->next) {
+        entry_edge *edge = CONTAINER_OF(node, entry_edge, wait_link);
+        if (htch__linking_queue_search(edge) && edge->holder->state == ENTRY_WAITING) {
+            htch__load_route(edge->holder);
+        }
+    }
+}
+
 /* What a step had declared before it failed is still of use to tools. */
 static void run_round(asset_entry *entry) {
     htch_assets *assets = entry->assets;
@@ -576,6 +609,7 @@ static void run_round(asset_entry *entry) {
     entry->declared = (declared_edges){0};
     entry->has_links = has_links(entry);
     htch__load_offer_links(entry);
+    tell_linkers(entry);
 }
 
 /* An abandoned load that lacks only its finish waits for an update, in case it is asked for again.
@@ -591,17 +625,19 @@ static void run_on_worker(work_item *item) {
     htch_assets *assets = entry->assets;
     htch__assets_lock(assets);
     htch__trace_wait(entry);
-    if (entry->holds > 0 && entry->next_edge == entry->content.edge_count && needs_round(entry)) {
+    const bool has_round =
+        entry->holds > 0 && entry->next_edge == entry->content.edge_count && needs_round(entry);
+    if (has_round) {
         run_round(entry);
     }
-    follow_edges(entry);
+    follow_edges_and_links(entry);
     if (entry->holds == 0 && !is_worth_keeping(entry)) {
         htch__entry_discard(entry);
     } else if (entry->must_refollow) {
         take_back_overtaken(entry);
         give_to_workers(entry);
     } else {
-        if (entry->unsettled > 0) {
+        if (has_round && entry->unsettled > 0) {
             htch__workers_add_unfinished(assets->workers, entry->content.job.data_size);
         }
         go_on(entry);
@@ -625,14 +661,7 @@ static htch_status run_finish(asset_entry *entry) {
     return status;
 }
 
-static void finish_on_owner(work_item *item) {
-    asset_entry *entry = entry_of(item);
-    if (entry->holds == 0) {
-        htch__entry_discard(entry);
-        return;
-    }
-    /* A worker may drop it while the game's hook runs. */
-    htch__entry_hold(entry);
+void htch__load_finish(asset_entry *entry) {
     entry->followed_in_update = 0;
     const entry_edge *failed = first_failed_edge(entry);
     if (entry->failure.status == HTCH_OK && failed != NULL) {
@@ -646,6 +675,17 @@ static void finish_on_owner(work_item *item) {
         }
     }
     settle(entry);
+}
+
+static void finish_on_owner(work_item *item) {
+    asset_entry *entry = entry_of(item);
+    if (entry->holds == 0) {
+        htch__entry_discard(entry);
+        return;
+    }
+    /* A worker may drop it while the game's hook runs. */
+    htch__entry_hold(entry);
+    htch__load_finish(entry);
     htch__entry_drop(entry, DROP_AND_CACHE);
 }
 
@@ -692,7 +732,7 @@ static void ask_to_read(work_item *item) {
 
 void htch__loads_retry_held(htch_assets *assets) {
     for (list_node *node; (node = htch__list_pop(&assets->loader.held_reads)) != NULL;) {
-        give_to_owner(CONTAINER_OF(node, asset_entry, queue_link), ask_to_read);
+        htch__load_give_to_owner(CONTAINER_OF(node, asset_entry, queue_link), ask_to_read);
     }
 }
 

@@ -11,6 +11,12 @@ asset_entry *htch__load_acquire(htch_assets *assets, const asset_kind *kind, con
 /* Starts a draft, whose key a worker will look up. Its end queues its original's next step. */
 void htch__load_draft(asset_entry *draft, work_rank rank);
 
+/* For a load that no thread has: queues its next step, or has it wait. */
+void htch__load_route(asset_entry *entry);
+void htch__load_give_to_owner(asset_entry *entry, void (*run)(work_item *item));
+/* Runs the `finish` of a load that the caller holds, unless it has failed, and ends it. Unlocks. */
+void htch__load_finish(asset_entry *entry);
+
 /* Lets go on the loads that waited for the entry, and those of its waiters that came before
  * `ticket`. */
 void htch__entry_wake(asset_entry *entry, uint64_t ticket);

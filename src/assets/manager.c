@@ -1,6 +1,7 @@
 /* A manager's making, its settings, and the order in which it and its worlds end. */
 #include "assets/cache.h"
 #include "assets/collect.h"
+#include "assets/cycles.h"
 #include "assets/host_loop.h"
 #include "assets/reload.h"
 #include "assets/requests.h"
@@ -91,6 +92,7 @@ static void init_containers(htch_assets *assets) {
         &assets->loader.to_refollow,   &assets->loader.held_reads,  &assets->preloads.unfollowed,
         &assets->requests.outstanding, &assets->requests.held_over, &assets->reloads.stale,
         &assets->reloads.failed,       &assets->reloads.parked,     &assets->streams.open,
+        &assets->cycles.closers,
     };
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         htch__list_init(lists[i]);
@@ -99,6 +101,7 @@ static void init_containers(htch_assets *assets) {
     assets->cache.entries.allocator = assets->allocator;
     assets->asset_handles.allocator = assets->allocator;
     assets->requests.handles.allocator = assets->allocator;
+    assets->cycles.check.run = htch__cycles_check;
     assets->reloads.advance = htch__reload_advance;
     assets->update_count = 1;
     atomic_init(&assets->reloads.changes, 0);
@@ -306,6 +309,7 @@ static void free_assets(htch_assets *assets) {
     htch__workers_join(assets->workers);
     htch__assets_lock(assets);
     assets->phase = PHASE_FREEING;
+    htch__cycles_abandon(assets);
     discard_results(assets);
     htch__free_unheld(assets);
     /* Each goes to the front, and not off the list, which an unload hook may ask for. */

@@ -4,6 +4,7 @@
 
 #include "assets/failure.h"
 #include "assets/graph.h"
+#include "assets/linking.h"
 #include "assets/loader.h"
 #include "assets/state.h"
 #include "base/error.h"
@@ -201,6 +202,16 @@ static void mark_derived(asset_entry *entry, asset_entry *old) {
     }
 }
 
+/* A world learns of an asset's links only while it loads or reloads what depends on that asset. */
+static void mark_holders_of_first_links(asset_entry *entry) {
+    for (asset_entry *holder = htch__linking_mark(entry); holder != NULL;
+         holder = holder->next_member) {
+        if (holder->state == ENTRY_LOADED) {
+            htch__entry_mark_stale(holder);
+        }
+    }
+}
+
 static void let_old_version_go(asset_entry *old) {
     if (old->holds == 1) {
         htch__entry_destroy(old);
@@ -241,7 +252,14 @@ static void install(asset_entry *entry) {
     if (!entry->is_cached && htch__table_get(&assets->cache.entries, entry->cache_key) == NULL) {
         (void)htch__cache_remember(entry);
     }
-    htch__spread_outdated(entry);
+    if (entry->content.leads_to_links) {
+        htch__recount_outdated(entry);
+    } else {
+        htch__spread_outdated(entry);
+    }
+    if (entry->content.leads_to_links && !draft->content.leads_to_links) {
+        mark_holders_of_first_links(entry);
+    }
     mark_broken_dependents(entry);
     mark_derived(entry, draft);
     /* The old version may have been what closed a cycle for another. */
@@ -252,11 +270,13 @@ static void install(asset_entry *entry) {
     htch__entry_drop(entry, was_to_be_freed ? DROP_AND_FREE : DROP_AND_CACHE);
 }
 
-/* A prefab that is fine by itself may still be of no use to a world. The lock is kept meanwhile, so
- * that no worker sees the exchange. */
+/* A prefab that is fine by itself may still be of no use to a world, and so may a link. The lock is
+ * kept meanwhile, so that no worker sees the exchange. */
 static htch_status try_on_subscribers(asset_entry *entry) {
     htch_assets *assets = entry->assets;
-    if (entry->kind != assets->prefab_kind || entry->holds == 0) {
+    const bool has_links =
+        entry->content.leads_to_links || entry->reload.draft->content.leads_to_links;
+    if ((entry->kind != assets->prefab_kind && !has_links) || entry->holds == 0) {
         return HTCH_OK;
     }
     const list_node *subscribers = &assets->subscribers;

@@ -36,7 +36,7 @@ typedef enum manager_phase {
 typedef struct cache_state {
     string_table entries; /* by cache key */
     list_node loaded;     /* every loaded entry that the game can see */
-    list_node unheld;     /* least recently used first */
+    list_node unheld;     /* least recently used first; also those that only a cycle may hold */
     list_node free_queue; /* loaded and unheld, to be freed soon */
     list_node discarded;
     size_t loaded_count, bytes, pool_bytes;
@@ -63,6 +63,12 @@ typedef struct loader_state {
     htch_status (*on_read)(const char *key, void *user);
     void *on_read_user;
 } loader_state;
+
+typedef struct cycle_state {
+    list_node closers; /* loads that have come to wait for themselves by way of a link */
+    work_item check;   /* looks whether those wait for anything else, on the owning thread */
+    uint64_t checks;
+} cycle_state;
 
 typedef struct preload_state {
     list_node unfollowed; /* preloaded entries whose links are known */
@@ -155,6 +161,7 @@ struct htch_assets {
     file_index index;
     cache_state cache;
     loader_state loader;
+    cycle_state cycles;
     preload_state preloads;
     sweep_state sweep;
     reload_state reloads;

@@ -100,6 +100,17 @@ htch_status htch__assets_expect_file(htch_assets *assets, const char *key);
 /* Rises whenever an asset may have ceased to be current. */
 uint64_t htch__assets_changes(htch_assets *assets);
 
+/* One step from an asset towards the links of a game's own types. */
+typedef struct asset_link {
+    const char *key;
+    bool is_prefab; /* It is such a link, and not a dependency that leads to some. */
+} asset_link;
+
+/* Gives each of a loaded asset's steps in turn, from a cursor of 0, and then returns false. */
+bool htch__asset_next_link(htch_assets *assets, htch_asset asset, size_t *cursor, asset_link *out);
+/* The asset of a clean key that a held asset has such a step to, even a superseded one, or none. */
+htch_asset htch__assets_find_linked(htch_assets *assets, const char *key);
+
 /* Has the workers load all that some prefabs' links reach, ahead of whoever follows those links
  * with requests. It holds what it finds until it is ended. Start with zero. */
 typedef struct link_preload {

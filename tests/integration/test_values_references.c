@@ -1,83 +1,6 @@
 /* What a game's own type can refer to with htch_decode_refer. */
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "support/game.h"
+#include "support/maps.h"
 #include "support/test_allocator.h"
-
-/* A *.map is a name and then references, such as "cave l:bat.prefab b:base.map". */
-typedef struct level_map {
-    char name[16];
-    bool has_base;
-    const struct level_map *base;
-    htch_asset places[4];
-    size_t count;
-} level_map;
-
-static bool decode(htch_decode *job, void *user) {
-    (void)user;
-    static const char letters[] = "?dblf!"; /* by htch_reference_kind */
-    level_map map = {0};
-    const char *at = job->bytes;
-    (void)sscanf(at, "%15s", map.name);
-    while ((at = strchr(at, ' ')) != NULL) {
-        char key[64] = "";
-        const htch_reference_kind kind = (htch_reference_kind)(strchr(letters, *++at) - letters);
-        (void)sscanf(at + 2, "%63s", key);
-        map.has_base = map.has_base || kind == HTCH_REFERENCE_BASE;
-        if (htch_decode_refer(job, key, kind) != HTCH_OK) {
-            return htch_fail(htch_last_error());
-        }
-    }
-    job->data = malloc(sizeof map);
-    return job->data != NULL && memcpy(job->data, &map, sizeof map) != NULL;
-}
-
-static bool on_load(const htch_type_event *event, void *user) {
-    (void)user;
-    level_map *map = event->data;
-    map->count = event->dependency_count;
-    for (size_t i = 0; i < map->count; i++) {
-        map->places[i] = event->dependencies[i];
-    }
-    map->base = map->has_base ? htch_asset_data(event->assets, map->places[0]) : NULL;
-    return true;
-}
-
-static void free_map(void *data, void *user) {
-    (void)user;
-    const level_map *map = data;
-    trace("free:%s(%s)", map->name, map->base != NULL ? map->base->name : "");
-    free(data);
-}
-
-static void register_maps(void) {
-    const htch_type_desc desc = {.name = "map",
-                                 .extensions = (const char *const[]){".map", NULL},
-                                 .decode = decode,
-                                 .on_load = on_load,
-                                 .free_data = free_map};
-    assert_ok(htch_type_register(game.assets, &desc));
-}
-
-static void put_map(const char *key, const char *text) {
-    assert_ok(htch_put(game.assets, key, text, strlen(text)));
-}
-
-static const level_map *map_of(htch_asset asset) {
-    return htch_asset_data(game.assets, asset);
-}
-
-static void refresh(void) {
-    assert_ok(htch_assets_refresh(game.assets));
-    wait_for_requests();
-    update(0);
-}
-
-static htch_pool put_linking(const char *key, const char *link) {
-    return put_prefab(key, "{'components': {'body': {'link': '@%s'}}}", link);
-}
 
 static void trace_reference(const htch_reference *reference, void *user) {
     (void)user;
@@ -109,7 +32,7 @@ static const struct {
     {"a !:a.png", HTCH_BAD_DATA, "not an htch_reference_kind"},
     {"a b:a.map", HTCH_BAD_DATA, "cycle"},
     {"a l:broken.prefab", HTCH_NOT_FOUND, "broken.prefab:1:34: gone.prefab: not found"},
-    {"a l:owner.prefab", HTCH_BAD_DATA, "cycle"},
+    {"a d:owner.prefab", HTCH_BAD_DATA, "cycle"},
 };
 
 /* [V7] */
@@ -147,7 +70,7 @@ START_TEST(a_link_that_reloads_brings_its_new_links) {
     put_map("a.map", "a l:bat.prefab");
     const htch_asset asset = load_asset("a.map");
     put_linking("bat.prefab", "egg.prefab");
-    refresh();
+    refresh_and_wait();
     assert_ok(htch_assets_sweep(game.assets));
     spawn(body_of(spawn(bats))->link);
     assert_ok(htch_asset_release(game.assets, asset));
@@ -160,7 +83,7 @@ START_TEST(a_base_reloads_what_derives_from_it_before_its_old_data_goes) {
     put_map("top.map", "top b:mid.map");
     const htch_asset top = load_asset("top.map");
     put_map("base.map", "new");
-    refresh();
+    refresh_and_wait();
     ck_assert_str_eq(map_of(top)->base->base->name, "new");
     assert_trace("free:top(mid) free:mid(old) free:old()");
     assert_ok(htch_asset_release(game.assets, top));
@@ -174,13 +97,118 @@ START_TEST(a_base_keeps_its_old_data_for_one_that_cannot_reload) {
     put_map("top.map", "top d:gone.png");
     for (int i = 0; i < 2; i++) {
         put_map("base.map", "new");
-        refresh();
+        refresh_and_wait();
     }
     ck_assert_str_eq(map_of(top)->base->name, "old");
     forget_trace();
     assert_ok(htch_asset_release(game.assets, top));
     assert_ok(htch_assets_sweep(game.assets));
     assert_trace("free:top(old) free:old() free:new()");
+}
+
+#define UNKNOWN_COMPONENT "{'components': {'wings': {}}}"
+
+/* [V7] [F3] */
+START_TEST(a_link_that_does_not_fit_fails_the_pool_that_holds_the_asset) {
+    put_linking("bat.prefab", "egg.prefab");
+    put_prefab("egg.prefab", UNKNOWN_COMPONENT);
+    put_map("a.map", "a l:bat.prefab");
+    put_map("world.map", "world d:a.map");
+    outcome opened = {0};
+    request_open(put_holding("cave.prefab", "world.map"), 0, &opened);
+    wait_for_requests();
+    assert_outcome(opened, HTCH_BAD_DATA);
+    assert_mentions(opened.error, "wings");
+    assert_mentions(opened.error, "linked from bat.prefab:1:34; linked from a.map; needed by "
+                                  "world.map; needed by cave.prefab");
+    assert_status(htch_spawn(game.world, htch_pool_of(game.world, "a.map"), NULL, NULL),
+                  HTCH_BAD_DATA);
+}
+
+/* [V7] [W7] */
+START_TEST(a_linked_open_reaches_the_links_of_assets) {
+    const htch_pool bats = put_prefab("bat.prefab", "{'pool': {'prewarm': 3}}");
+    put_map("a.map", "a l:bat.prefab");
+    assert_ok(htch_pool_open_linked(game.world, put_holding("cave.prefab", "a.map"), NULL));
+    wait_for_requests();
+    assert_counts(bats, 0, 3, 0);
+}
+
+/* [V7] [A9] The asset had links before, or gets its first. */
+START_TEST(a_pool_checks_and_holds_the_links_that_a_reload_brings) {
+    put_prefab("bat.prefab", "{}");
+    const htch_pool eggs = put_prefab("egg.prefab", "{}");
+    put_map("a.map", _i == 0 ? "old l:bat.prefab" : "old");
+    const htch_instance cave = spawn(open_pool(put_holding("cave.prefab", "a.map")));
+    put_map("a.map", "new l:egg.prefab");
+    refresh_and_wait();
+    ck_assert_str_eq(map_of(body_of(cave)->image)->name, "new");
+
+    put_prefab("egg.prefab", UNKNOWN_COMPONENT);
+    put_prefab("moth.prefab", UNKNOWN_COMPONENT);
+    put_map("a.map", "newer l:moth.prefab");
+    refresh_and_wait();
+    assert_mentions(game.log, "the old version of egg.prefab stays");
+    assert_mentions(game.log, "the old version of a.map stays");
+    ck_assert_str_eq(map_of(body_of(cave)->image)->name, "new");
+    spawn(eggs);
+}
+
+/* [V7] [A2] The game holds the asset, or a pool does. */
+START_TEST(a_link_still_spawns_after_its_source_has_changed) {
+    const htch_pool bats = put_linking("bat.prefab", "egg.prefab");
+    put_holding("egg.prefab", "b.map");
+    put_map("b.map", "b l:bat.prefab");
+    put_map("a.map", "a l:bat.prefab");
+    const htch_asset asset = load_asset("a.map");
+    if (_i == 1) {
+        open_pool(put_holding("cave.prefab", "a.map"));
+        assert_ok(htch_asset_release(game.assets, asset));
+    }
+    put_prefab("bat.prefab", "{'components': {'body': {'health': 7}}}");
+    put_map("b.map", "bad");
+    assert_ok(htch_unput(game.assets, "egg.prefab"));
+    const htch_instance bat = spawn(bats);
+    ck_assert_int_eq(body_of(bat)->health, 100);
+    ck_assert_str_eq(map_of(body_of(spawn(body_of(bat)->link))->image)->name, "b");
+
+    /* [U9] The new source is not hidden by the old. */
+    despawn(bat);
+    ck_assert_int_eq(body_of(spawn(open_pool(bats)))->health, 7);
+    if (_i == 0) {
+        assert_ok(htch_asset_release(game.assets, asset));
+    }
+}
+
+/* [V7] */
+START_TEST(old_versions_of_a_base_do_not_pile_up) {
+    put_map("base.map", "base");
+    put_map("mid.map", "mid b:base.map");
+    put_map("top.map", "top b:mid.map d:base.map");
+    const htch_asset top = load_asset("top.map");
+    for (int i = 0; i < 5; i++) {
+        put_map("base.map", "base");
+        put_map("top.map", i % 2 == 0 ? "top b:mid.map d:base.map" : "bad b:mid.map");
+        refresh_and_wait();
+        ck_assert_uint_eq(maps_in_use, i % 2 == 0 ? 3 : 5);
+    }
+    assert_ok(htch_asset_release(game.assets, top));
+}
+
+/* [V7] The reload of `shared` would close a cycle: shared, top, the old base, shared. */
+START_TEST(a_reload_cannot_hold_itself_through_an_old_base) {
+    put_map("shared.map", "shared");
+    put_map("base.map", "old d:shared.map");
+    put_map("top.map", "top b:base.map");
+    const htch_asset top = load_asset("top.map");
+    put_map("top.map", "bad b:base.map");
+    put_map("base.map", "new");
+    refresh_and_wait();
+    put_map("shared.map", "shared d:top.map");
+    refresh_and_wait();
+    assert_ok(htch_asset_release(game.assets, top));
+    assert_ok(htch_assets_sweep(game.assets));
+    ck_assert_uint_eq(maps_in_use, 0);
 }
 
 /* [V7] [G5] */
@@ -193,11 +221,20 @@ START_TEST(every_allocation_fails_in_turn) {
         start_game(&(htch_assets_desc){.allocator = &heap.allocator, .workers = 1}, NULL);
         register_maps();
         put_linking("bat.prefab", "egg.prefab");
-        put_linking("egg.prefab", "bat.prefab");
+        put_prefab("egg.prefab",
+                   "{'components': {'body': {'link': '@bat.prefab', 'image': '@%s'}}}",
+                   _i == 0 ? "base.map" : "a.map");
+        const htch_pool caves = put_holding("cave.prefab", "a.map");
         put_map("base.map", "base");
         put_map("a.map", "a b:base.map l:bat.prefab f:b.map");
         test_allocator_fail(&heap, skipped, 1);
         assert_ok_or_no_memory(htch_load(game.assets, "a.map", NULL));
+        outcome opened = {0};
+        const htch_open_desc desc = {.on_complete = record_open, .user = &opened};
+        assert_ok_or_no_memory(htch_pool_open(game.world, caves, &desc));
+        wait_for_requests();
+        ck_assert_msg(opened.status == HTCH_OK || opened.status == HTCH_NO_MEMORY, "%s",
+                      opened.error);
         test_allocator_fail(&heap, 0, 0);
         has_failed = heap.failures > 0;
         stop_game();
@@ -214,5 +251,11 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_link_that_reloads_brings_its_new_links);
     tcase_add_test(tests, a_base_reloads_what_derives_from_it_before_its_old_data_goes);
     tcase_add_test(tests, a_base_keeps_its_old_data_for_one_that_cannot_reload);
-    tcase_add_test(tests, every_allocation_fails_in_turn);
+    tcase_add_test(tests, a_link_that_does_not_fit_fails_the_pool_that_holds_the_asset);
+    tcase_add_test(tests, a_linked_open_reaches_the_links_of_assets);
+    tcase_add_loop_test(tests, a_pool_checks_and_holds_the_links_that_a_reload_brings, 0, 2);
+    tcase_add_loop_test(tests, a_link_still_spawns_after_its_source_has_changed, 0, 2);
+    tcase_add_test(tests, old_versions_of_a_base_do_not_pile_up);
+    tcase_add_test(tests, a_reload_cannot_hold_itself_through_an_old_base);
+    tcase_add_loop_test(tests, every_allocation_fails_in_turn, 0, 2);
 }

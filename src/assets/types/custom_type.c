@@ -22,9 +22,6 @@ typedef struct custom_data {
     bool is_decoded;
     htch_asset *dependencies;
     size_t dependency_count;
-    /* While it loads: the links of its links so far, and how many edges have been searched. */
-    string_table indirect_links;
-    size_t edges_searched;
 } custom_data;
 
 typedef struct decode_call {
@@ -80,7 +77,6 @@ static htch_status refer(const htch_decode *job, const char *key, htch_reference
     status = htch__job_refer(call->job, &reference, NULL);
     current_decode = call;
     call->ran_out_of_memory = call->ran_out_of_memory || status != HTCH_OK;
-    call->job->wants_another_round |= kind == HTCH_REFERENCE_LINK;
     return status;
 }
 
@@ -99,7 +95,6 @@ static htch_status decode_custom(asset_job *job) {
         return HTCH_NO_MEMORY;
     }
     job->data = custom;
-    custom->indirect_links.allocator = job->allocator;
     decode_call call = {{.key = job->key, .bytes = job->bytes, .size = job->size}, job, false};
     htch__error_clear();
     current_decode = &call;
@@ -117,51 +112,6 @@ static htch_status decode_custom(asset_job *job) {
                        htch__hook_failure_reason());
     }
     return HTCH_OK;
-}
-
-static htch_status hold_links_of(asset_job *job, const asset_entry *prefab) {
-    custom_data *custom = job->data;
-    for (size_t i = 0; i < prefab->content.edge_count; i++) {
-        asset_reference link = prefab->content.edges[i]->reference;
-        if (link.role != REFERENCE_LINK ||
-            htch__table_get(&custom->indirect_links, link.key) != NULL) {
-            continue;
-        }
-        link.role = REFERENCE_DEPENDENCY;
-        link.declared_as = HTCH_REFERENCE_LINK;
-        link.is_indirect = true;
-        if (htch__job_refer(job, &link, NULL) != HTCH_OK ||
-            !htch__table_set(&custom->indirect_links,
-                             htch__job_entry(job)->declared.last->reference.key, custom)) {
-            return HTCH_NO_MEMORY;
-        }
-        job->wants_another_round = true;
-    }
-    return HTCH_OK;
-}
-
-/* A spawn on a link needs all that the link reaches. The asset holds each such prefab itself, and
- * prefabs do not hold their links, so those may form cycles. */
-static htch_status reach_further(asset_job *job) {
-    const asset_entry *entry = htch__job_entry(job);
-    custom_data *custom = job->data;
-    htch_status status = HTCH_OK;
-    htch__assets_lock(entry->assets);
-    while (status == HTCH_OK && custom->edges_searched < entry->content.edge_count) {
-        const entry_edge *edge = entry->content.edges[custom->edges_searched++];
-        if (edge->reference.declared_as == HTCH_REFERENCE_LINK && edge->target != NULL) {
-            status = hold_links_of(job, edge->target);
-        }
-    }
-    htch__assets_unlock(entry->assets);
-    if (!job->wants_another_round) {
-        htch__table_free(&custom->indirect_links);
-    }
-    return status;
-}
-
-static htch_status step_custom(asset_job *job) {
-    return job->round == 0 ? decode_custom(job) : reach_further(job);
 }
 
 static htch_type_event event_of(htch_assets *assets, const asset_job *job) {
@@ -230,7 +180,6 @@ static void free_custom(htch_assets *assets, asset_job *job) {
         desc->free_data(custom->data, desc->user);
         htch__guard_leave(&assets->call_guard, outer);
     }
-    htch__table_free(&custom->indirect_links);
     htch__free(job->allocator, custom->dependencies, custom->dependency_count * sizeof(htch_asset));
     htch__free(job->allocator, custom, sizeof *custom);
 }
@@ -240,7 +189,7 @@ void *htch_asset_data(htch_assets *assets, htch_asset asset) {
     if (entry == NULL) {
         return NULL;
     }
-    if (entry->kind->step != step_custom) {
+    if (entry->kind->step != decode_custom) {
         htch__asset_mismatch(entry, __func__, "of a type that the game registered");
         return NULL;
     }
@@ -315,7 +264,7 @@ static custom_type *create_type(const htch_allocator *allocator, const htch_type
     }
     type->kind = (asset_kind){
         .name = name,
-        .step = step_custom,
+        .step = decode_custom,
         .finish = load_custom,
         .unload = unload_custom,
         .free_data = free_custom,

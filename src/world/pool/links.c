@@ -6,6 +6,9 @@
  * key's source changes in any other way, its holders keep what they have and later loads get a new
  * node, so one key can have several.
  *
+ * A game's own asset that leads to links has a node too, between the prefabs that depend on it and
+ * those that it links to. So its links are checked, held and reloaded just as a prefab's are.
+ *
  * Links may form cycles, which counting alone would never free. A prefab that loses a holder
  * becomes a suspect, and htch__links_collect sees whether anything outside still leads to it. */
 #include "world/pool/links.h"
@@ -42,6 +45,7 @@ struct held_prefab {
     uint32_t link_count;
     uint32_t holders; /* loads, revisions, reloads and live values */
     uint32_t linkers; /* links to it from prefabs, live values and other prefabs' revisions */
+    bool is_prefab;   /* false for a game's own asset, which has no pool */
     bool is_ready;
     bool is_for_reload;
     /* The stamps at which it was last seen to be current, with all that it reaches, or not to be.
@@ -83,6 +87,31 @@ static const prefab *document_of(const held_prefab *held) {
 
 htch_asset htch__links_asset(const held_prefab *held) {
     return held->asset;
+}
+
+/* Where a node's links have been listed up to. Start with zero. */
+typedef struct link_cursor {
+    uint32_t in_document;
+    size_t in_asset;
+} link_cursor;
+
+/* The links of the document come first, so that their indices are the same here. */
+static bool next_link(const held_prefab *held, link_cursor *cursor, asset_link *out) {
+    const prefab *document = document_of(held);
+    if (document != NULL && cursor->in_document < document->link_count) {
+        *out = (asset_link){document->links[cursor->in_document++]->reference.key, true};
+        return true;
+    }
+    return htch__asset_next_link(held->world->assets, held->asset, &cursor->in_asset, out);
+}
+
+static uint32_t count_links(const held_prefab *held) {
+    uint32_t count = 0;
+    link_cursor cursor = {0};
+    for (asset_link link; next_link(held, &cursor, &link);) {
+        count++;
+    }
+    return count;
 }
 
 /* --- Walks. They go breadth first and in the order written, with no recursion and no memory --- */
@@ -131,19 +160,27 @@ static held_prefab *next_in(const link_walk *walk, const held_prefab *held) {
     return held->places[walk->level].next;
 }
 
+static void append_asker(const held_prefab *asker, uint32_t link_index) {
+    if (!asker->is_prefab || link_index >= document_of(asker)->link_count) {
+        const bool is_link = asker->links[link_index]->is_prefab;
+        htch__error_append("; %s %s", is_link ? "linked from" : "needed by", asker->key);
+        return;
+    }
+    const value *link = document_of(asker)->links[link_index];
+    const text_place at = htch__value_place(link);
+    htch__error_append("; linked from %s:%u:%u", htch__value_file(link), at.line, at.column);
+    if (strcmp(htch__value_file(link), asker->key) != 0) {
+        htch__error_append(", for %s", asker->key);
+    }
+}
+
 /* Adds to the last error the links by which the outer walk came to `held`. */
 static void append_askers(const held_prefab *held) {
     for (int shown = 0; held->places[OUTER_WALK].asker != NULL; shown++) {
         const walk_place *place = &held->places[OUTER_WALK];
         held = place->asker;
         if (shown < MOST_LINKS_SHOWN) {
-            const value *link = document_of(held)->links[place->asker_link];
-            const text_place at = htch__value_place(link);
-            htch__error_append("; linked from %s:%u:%u", htch__value_file(link), at.line,
-                               at.column);
-            if (strcmp(htch__value_file(link), held->key) != 0) {
-                htch__error_append(", for %s", held->key);
-            }
+            append_asker(held, place->asker_link);
         } else if (held->places[OUTER_WALK].asker == NULL) {
             htch__error_append("; and so on, from %s", held->key);
         }
@@ -220,7 +257,7 @@ static held_prefab *find_linked(const htch_world *world, const char *key) {
         for (uint32_t i = 0; i < held->link_count; i++) {
             own_links += held->links[i] == held;
         }
-        if (held->is_ready && held->linkers > own_links) {
+        if (held->is_prefab && held->is_ready && held->linkers > own_links) {
             return held;
         }
     }
@@ -228,7 +265,7 @@ static held_prefab *find_linked(const htch_world *world, const char *key) {
 }
 
 bool htch__links_lead_to(const htch_world *world, const char *key) {
-    return find_linked(world, key) != NULL;
+    return find_linked(world, key) != NULL || htch__assets_find_linked(world->assets, key).id != 0;
 }
 
 static size_t size_of(const char *key, const char *folded) {
@@ -276,12 +313,13 @@ static bool suits(held_prefab *held, lookup_purpose purpose) {
 }
 
 /* Gives NULL when out of memory. The caller must hold the result or link to it. */
-static held_prefab *find_or_add(htch_world *world, const char *key, lookup_purpose purpose) {
+static held_prefab *find_or_add(htch_world *world, asset_link link, lookup_purpose purpose) {
+    const char *key = link.key;
     folded_key folded;
     htch__key_fold(key, &folded);
     held_prefab *newest = htch__table_get(&world->links.by_key, folded.text);
     for (held_prefab *held = newest; held != NULL; held = held->older) {
-        if (suits(held, purpose)) {
+        if (held->is_prefab == link.is_prefab && suits(held, purpose)) {
             return held;
         }
     }
@@ -291,6 +329,7 @@ static held_prefab *find_or_add(htch_world *world, const char *key, lookup_purpo
         return NULL;
     }
     held->older = newest;
+    held->is_prefab = link.is_prefab;
     held->is_for_reload = purpose == FOR_RELOAD;
     return held;
 }
@@ -433,35 +472,44 @@ static void fail(held_prefab *held, htch_status status) {
 }
 
 static void look_up_links(held_prefab *held) {
-    const prefab *document = document_of(held);
-    if (document == NULL) {
+    if (held->is_prefab && document_of(held) == NULL) {
         fail(held, FAILURE(HTCH_BAD_DATA,
                            "%s is not a prefab: a pool's key ends in .prefab or .prefab.json",
                            held->key));
         return;
     }
-    held_prefab **links = htch__alloc(held->world->allocator, links_size(document->link_count));
+    const uint32_t count = count_links(held);
+    held_prefab **links = htch__alloc(held->world->allocator, links_size(count));
     uint32_t made = 0;
-    for (; links != NULL && made < document->link_count; made++) {
-        const char *key = document->links[made]->reference.key;
-        links[made] = find_or_add(held->world, key, held->is_for_reload ? FOR_RELOAD : FOR_USE);
+    link_cursor cursor = {0};
+    for (asset_link link; links != NULL && next_link(held, &cursor, &link); made++) {
+        links[made] = find_or_add(held->world, link, held->is_for_reload ? FOR_RELOAD : FOR_USE);
         if (links[made] == NULL) {
             break;
         }
         links[made]->linkers++;
     }
     held->links = links;
-    held->link_count = document->link_count;
-    if (links == NULL || made < document->link_count) {
+    held->link_count = count;
+    if (links == NULL || made < count) {
         drop_links(held, made);
         fail(held, HTCH_NO_MEMORY);
     }
 }
 
+/* With no `load`, a node for a reload is one that find_linked_by_asset has asked for. */
+static htch_asset find_loaded(const held_prefab *held, const prefab_load *load) {
+    htch_assets *assets = held->world->assets;
+    const htch_asset linked = load == NULL && held->is_for_reload
+                                  ? htch__assets_find_linked(assets, held->key)
+                                  : (htch_asset){0};
+    return linked.id != 0 ? linked : htch__assets_find(assets, held->key);
+}
+
 /* With no `load`, only the cache is asked. */
 static void obtain(held_prefab *held, prefab_load *load) {
     htch_assets *assets = held->world->assets;
-    const htch_asset cached = htch__assets_find(assets, held->key);
+    const htch_asset cached = find_loaded(held, load);
     const bool waits =
         load != NULL && !held->is_for_reload && htch__asset_is_reloading(assets, cached);
     held->asset = waits ? (htch_asset){0} : cached;
@@ -592,7 +640,7 @@ htch_status htch__links_follow(prefab_load *load) {
 
 bool htch__links_begin_load(htch_world *world, prefab_load *load, const char *key, int priority) {
     forget_failures(world);
-    load->prefab = find_or_add(world, key, FOR_LOAD);
+    load->prefab = find_or_add(world, (asset_link){key, true}, FOR_LOAD);
     if (load->prefab != NULL) {
         load->prefab->holders++;
         load->priority = priority;
@@ -659,15 +707,16 @@ static htch_status check(held_prefab *held, bool needs_trial_build) {
 
 static htch_status build_with_links(const held_prefab *held, prefab_blueprint *out) {
     const htch_allocator *allocator = held->world->allocator;
-    link_target *targets = htch__calloc(allocator, held->link_count, sizeof *targets);
+    const uint32_t count = document_of(held)->link_count;
+    link_target *targets = htch__calloc(allocator, count, sizeof *targets);
     if (targets == NULL) {
         return HTCH_NO_MEMORY;
     }
-    for (uint32_t i = 0; i < held->link_count; i++) {
+    for (uint32_t i = 0; i < count; i++) {
         targets[i] = (link_target){held->links[i]->pool->id, held->links[i]->asset};
     }
     const htch_status status = build(held, targets, out);
-    htch__free(allocator, targets, held->link_count * sizeof *targets);
+    htch__free(allocator, targets, count * sizeof *targets);
     return status;
 }
 
@@ -675,10 +724,10 @@ htch_status htch__links_build(held_prefab *held, prefab_blueprint *out) {
     link_walk walk = walk_from(held, OUTER_WALK);
     htch_status status = HTCH_OK;
     for (held_prefab *at = held; at != NULL && status == HTCH_OK; at = next_in(&walk, at)) {
-        status = at->pool == NULL ? check(at, at != held) : HTCH_OK;
+        status = at->is_prefab && at->pool == NULL ? check(at, at != held) : HTCH_OK;
         visit_links(&walk, at, is_unready);
     }
-    if (status == HTCH_OK) {
+    if (status == HTCH_OK && held->is_prefab) {
         status = build_with_links(held, out);
     }
     for (held_prefab *at = held; at != NULL && status == HTCH_OK; at = next_in(&walk, at)) {
@@ -692,10 +741,11 @@ size_t htch__links_list_pools(held_prefab *held, pool_record **out) {
     link_walk walk = walk_from(held, OUTER_WALK);
     size_t count = 0;
     for (held_prefab *at = held; at != NULL; at = next_in(&walk, at)) {
-        if (at->pool != held->pool && out != NULL) {
+        const bool is_other_pool = at->is_prefab && at->pool != held->pool;
+        if (is_other_pool && out != NULL) {
             out[count] = at->pool;
         }
-        count += at->pool != held->pool;
+        count += is_other_pool;
         visit_links(&walk, at, NULL);
     }
     return count;
@@ -709,9 +759,27 @@ static htch_status try_build(held_prefab *held) {
     return status;
 }
 
+/* Makes a ready node from the versions that a game's asset holds. Like a reload's links, those may
+ * be stale, so it looks them up in the same way. */
+static held_prefab *find_linked_by_asset(htch_world *world, const char *key) {
+    if (htch__assets_find_linked(world->assets, key).id == 0) {
+        return NULL;
+    }
+    saved_error error;
+    htch__error_save(&error);
+    held_prefab *held = find_or_add(world, (asset_link){key, true}, FOR_RELOAD);
+    if (held != NULL && (follow(held, NULL) != HTCH_OK || try_build(held) != HTCH_OK)) {
+        suspect(held, DROP_AND_CACHE);
+        held = NULL;
+    }
+    world->links.edits++; /* New nodes pass for current, which these may not be. */
+    htch__error_restore(&error);
+    return held;
+}
+
 htch_status htch__links_hold_loaded(htch_world *world, const char *key, held_prefab **out) {
     forget_failures(world);
-    held_prefab *held = find_or_add(world, key, FOR_USE);
+    held_prefab *held = find_or_add(world, (asset_link){key, true}, FOR_USE);
     if (held == NULL) {
         return HTCH_NO_MEMORY;
     }
@@ -724,6 +792,7 @@ htch_status htch__links_hold_loaded(htch_world *world, const char *key, held_pre
         suspect(held, DROP_AND_CACHE);
         free_unreachable(world);
         held = find_linked(world, key);
+        held = held != NULL ? held : find_linked_by_asset(world, key);
     }
     if (held == NULL) {
         return status;
@@ -808,6 +877,7 @@ static bool begin_trial(held_prefab *subject) {
     forget_failures(world);
     htch__asset_hold(world->assets, subject->asset);
     stand_in->asset = subject->asset;
+    stand_in->is_prefab = subject->is_prefab;
     stand_in->is_for_reload = true;
     stand_in->holders++;
     subject->holders++;
@@ -818,19 +888,20 @@ static bool begin_trial(held_prefab *subject) {
 }
 
 /* The file may have been saved again while the trial's links were loading. */
-static bool has_links_of_document(const held_prefab *stand_in) {
-    const prefab *document = document_of(stand_in);
-    bool is_same = stand_in->links != NULL && stand_in->link_count == document->link_count;
-    for (uint32_t i = 0; i < stand_in->link_count && is_same; i++) {
+static bool has_links_of_new_version(const held_prefab *stand_in) {
+    bool is_same = stand_in->links != NULL && stand_in->link_count == count_links(stand_in);
+    link_cursor cursor = {0};
+    asset_link link;
+    for (uint32_t i = 0; is_same && next_link(stand_in, &cursor, &link); i++) {
         folded_key folded;
-        htch__key_fold(document->links[i]->reference.key, &folded);
+        htch__key_fold(link.key, &folded);
         is_same = strcmp(folded.text, stand_in->links[i]->folded_key) == 0;
     }
     return is_same;
 }
 
 static htch_status try_reload(held_prefab *subject) {
-    if (subject->trial != NULL && !has_links_of_document(subject->trial->load.prefab)) {
+    if (subject->trial != NULL && !has_links_of_new_version(subject->trial->load.prefab)) {
         end_trial(subject->trial);
     }
     if (subject->trial == NULL && !begin_trial(subject)) {

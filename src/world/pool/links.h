@@ -16,7 +16,8 @@ bool htch__links_begin_load(htch_world *world, prefab_load *load, const char *ke
 htch_status htch__links_follow(prefab_load *load);
 void htch__links_end_load(htch_world *world, prefab_load *load);
 
-/* Holds a key's prefab if it and its links are in the cache, or if a loaded pool links to it. */
+/* Holds a key's prefab if it and its links are in the cache, or if a loaded pool or a held asset
+ * links to it. */
 htch_status htch__links_hold_loaded(htch_world *world, const char *key, held_prefab **out);
 void htch__links_release(held_prefab *held, drop_mode drop);
 /* The same for a prefab that a live value is to name. As with a link, it and all that it reaches
@@ -39,7 +40,7 @@ size_t htch__links_list_pools(held_prefab *held, pool_record **out);
 htch_asset htch__links_asset(const held_prefab *held);
 /* Whether a load that started from nothing would get this prefab and all that it reaches. */
 bool htch__links_are_current(held_prefab *held);
-/* Whether a prefab of another key, which the world holds, links to this key. */
+/* Whether a prefab of another key, which the world holds, or a held asset links to this key. */
 bool htch__links_lead_to(const htch_world *world, const char *key);
 
 /* Lets go of the prefabs that no load, revision or reload reaches any longer. */
