@@ -34,6 +34,13 @@ foreach(name IN ITEMS service own_loop)
     hatchery_test_example(${name})
 endforeach()
 
+hatchery_add_example(own_tool own_tool.c)
+target_link_libraries(example_own_tool PRIVATE hatchery::tool)
+if(COMMAND hatchery_add_test AND TARGET samples)
+    hatchery_add_test(example_own_tool example_own_tool check effects/*
+        -m ${PROJECT_BINARY_DIR}/samples/game.zip -m ${PROJECT_BINARY_DIR}/samples/mod.zip)
+endif()
+
 # It reads Tiled's JSON with Jansson, which the library itself does not need.
 if(TARGET hatchery_jansson)
     hatchery_add_example(tiled tiled.c)

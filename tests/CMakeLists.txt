@@ -94,6 +94,9 @@ endif()
 add_subdirectory(fuzz)
 add_subdirectory(net)
 add_subdirectory(model)
+if(TARGET samples)
+    add_subdirectory(game_tool)
+endif()
 
 # A cross build is tried against a build for this machine, which has the tool and the examples.
 if(CMAKE_CROSSCOMPILING_EMULATOR AND HATCHERY_NATIVE_BUILD)

@@ -31,6 +31,7 @@ optional  check               pkg-config check
 optional  libjansson-dev      pkg-config jansson
 test      check               pkg-config check
 test      libjansson-dev      pkg-config jansson
+test      python3-jsonschema  has_python_module jsonschema
 test      g++                 command -v c++
 test      make                command -v make
 test      git                 command -v git
@@ -73,6 +74,11 @@ has_header() {
 
 has_cxx_header() {
     echo "#include <$1>" | c++ -E -x c++ -
+}
+
+# The first python3 on the PATH may not be the one that Debian's packages are for.
+has_python_module() {
+    /usr/bin/python3 -c "import $1" || python3 -c "import $1"
 }
 
 has_library() {

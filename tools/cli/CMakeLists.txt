@@ -23,6 +23,7 @@ add_library(hatchery_tool_library
     report/series.c
     report/trace_file.c
     report/waterfall.c
+    schema.c
     session.c
     show.c
     spawn.c
@@ -30,6 +31,7 @@ add_library(hatchery_tool_library
     terminal.c
     text.c
     tool.c
+    unused.c
 )
 add_library(hatchery::tool ALIAS hatchery_tool_library)
 get_target_property(library_version hatchery VERSION)

@@ -39,8 +39,9 @@ static const option_form forms[OPTION_END] = {
 };
 
 static const command *const commands[] = {
-    &htch__ls_command,    &htch__load_command, &htch__show_command, &htch__spawn_command,
-    &htch__check_command, &htch__deps_command, &htch__pack_command, &htch__report_command,
+    &htch__ls_command,     &htch__load_command,   &htch__show_command, &htch__spawn_command,
+    &htch__check_command,  &htch__deps_command,   &htch__pack_command, &htch__unused_command,
+    &htch__schema_command, &htch__report_command,
 };
 
 static bool takes_option(const command *topic, option which) {
@@ -66,9 +67,10 @@ static void print_options(const command *topic) {
 void htch__print_help(const command *topic) {
     const char *program = htch__program_name();
     if (topic != NULL) {
-        const char *mounts = topic->uses_no_assets ? "" : "-m MOUNT [-m MOUNT]... ";
-        printf("Usage: %s %s %s%s [OPTION]...\n\n%s\n", program, topic->name, mounts,
-               topic->operands, topic->details);
+        const bool needs_mount = !topic->uses_no_assets && !topic->needs_no_mount;
+        printf("Usage: %s %s %s%s%s[OPTION]...\n\n%s\n", program, topic->name,
+               needs_mount ? "-m MOUNT [-m MOUNT]... " : "", topic->operands,
+               topic->most_operands > 0 ? " " : "", topic->details);
         print_options(topic);
         printf("\nExample:\n  %s %s\n", program, topic->example);
         return;
@@ -203,6 +205,9 @@ static bool suits_command(const request *asked) {
     }
     if (asked->operand_count < chosen->fewest_operands) {
         htch__print_error("%s needs a %s", chosen->name, chosen->operands);
+    } else if (asked->operand_count > 0 && chosen->most_operands == 0) {
+        htch__print_error("%s takes no key, so \"%s\" is one too many", chosen->name,
+                          asked->operands[0]);
     } else if (asked->operand_count > chosen->most_operands) {
         htch__print_error("%s takes only %s, so \"%s\" is one too many (a pattern needs quotes)",
                           chosen->name, chosen->operands, asked->operands[chosen->most_operands]);
@@ -214,6 +219,15 @@ static bool suits_command(const request *asked) {
         return true;
     }
     return false;
+}
+
+static void report_no_command(void) {
+    byte_buffer names = new_text();
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        htch__buffer_format(&names, "%s%s", i > 0 ? ", " : "", commands[i]->name);
+    }
+    htch__print_error("no command: give one of %s", chars_of(&names));
+    htch__buffer_free(&names);
 }
 
 bool htch__arguments_parse(int argc, char **argv, request *out) {
@@ -241,8 +255,7 @@ bool htch__arguments_parse(int argc, char **argv, request *out) {
         return true;
     }
     if (out->command == NULL) {
-        htch__print_error(
-            "no command: give one of ls, load, show, spawn, check, deps, pack or report");
+        report_no_command();
         return false;
     }
     return suits_command(out);

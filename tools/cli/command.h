@@ -65,13 +65,15 @@ typedef struct command {
     size_t fewest_operands, most_operands;
     unsigned options;    /* OPTION_BITs, beside those that every command takes */
     bool uses_no_assets; /* It takes no mounts, and gets no manager or world. */
+    bool needs_no_mount; /* It takes them all the same, for a setup that reads files. */
     /* Optional. `desc->user` is the session. */
     void (*configure)(htch_assets_desc *desc);
     void (*run)(session *tool);
 } command;
 
 extern const command htch__ls_command, htch__load_command, htch__show_command, htch__spawn_command,
-    htch__check_command, htch__deps_command, htch__pack_command, htch__report_command;
+    htch__check_command, htch__deps_command, htch__pack_command, htch__unused_command,
+    htch__schema_command, htch__report_command;
 
 /* A `configure` for commands that look at no texture. */
 void htch__skip_pixels(htch_assets_desc *desc);

@@ -107,7 +107,7 @@ static bool note_file(const char *key, void *has_files) {
 
 /* With no -m, the files are those that the setup has mounted or put. */
 static bool has_something_to_read(const session *tool) {
-    bool has_files = tool->request->mount_count > 0;
+    bool has_files = tool->request->mount_count > 0 || tool->request->command->needs_no_mount;
     if (!has_files) {
         (void)htch_list(tool->assets, NULL, note_file, &has_files);
     }
