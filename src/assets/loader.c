@@ -346,7 +346,7 @@ static bool choose_key(entry_edge *edge) {
 
 static const asset_kind *kind_of_target(const entry_edge *edge, const char *key) {
     const asset_kind *kind = edge->reference.kind;
-    return kind != NULL ? kind : htch__kind_of_key(edge->holder->assets, key);
+    return kind != NULL ? kind : htch__kind_to_load(edge->holder->assets, key);
 }
 
 /* The edge that would close a cycle gets a failed entry, whose cause is the last error. */
@@ -425,8 +425,14 @@ static void follow_edges_and_links(asset_entry *entry) {
 /* --- Following again --- */
 
 static bool is_overtaken(const entry_edge *edge) {
-    return edge->target != NULL && (htch__entry_is_overtaken(edge->target) ||
-                                    edge->target->kind != kind_of_target(edge, edge->chosen_key));
+    const asset_entry *target = edge->target;
+    if (target == NULL) {
+        return false;
+    }
+    const bool has_right_kind =
+        edge->reference.kind != NULL ||
+        htch__kind_is_certain(target->assets, edge->chosen_key, target->kind);
+    return !has_right_kind || htch__entry_is_overtaken(target);
 }
 
 static size_t first_followed_edge(const asset_entry *entry) {

@@ -24,7 +24,7 @@ static void follow_links(asset_entry *entry) {
             continue;
         }
         const work_rank rank = {entry->preload->priority, entry->rank.ticket};
-        asset_entry *link = htch__load_acquire(assets, htch__kind_of_key(assets, key.text),
+        asset_entry *link = htch__load_acquire(assets, htch__kind_to_load(assets, key.text),
                                                key.text, rank, LOOKUP_REFERENCE);
         if (link != NULL && entry->preload != NULL) {
             claim(entry->preload, link);

@@ -19,7 +19,7 @@ static htch_status request_as(htch_assets *assets, const asset_kind *kind, const
     if (status != HTCH_OK) {
         return status;
     }
-    kind = kind != NULL ? kind : htch__kind_of_key(assets, clean.text);
+    kind = kind != NULL ? kind : htch__kind_to_load(assets, clean.text);
     *out = htch__load_acquire(assets, kind, clean.text, rank, LOOKUP_REQUEST);
     /* Handles then follow the order of the requests, and not that in which workers finish. */
     if (*out != NULL && !htch__entry_reserve_handle(*out)) {

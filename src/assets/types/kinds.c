@@ -27,27 +27,27 @@ static size_t longest_match(const char *key, const void *list, size_t size) {
 
 /* "body.atlas#leg" was an ordinary key before atlases were read, and stays one for a game that has
  * such a file or a type of its own for atlases. */
-static bool names_sprite(const htch_assets *assets, const char *key) {
-    const char *mark = htch__key_sprite_mark(key);
-    if (mark == NULL || mark == htch__key_fragment(key)) {
-        return mark != NULL;
+static bool may_name_atlas_frame(const htch_assets *assets, const char *key) {
+    if (htch__key_sprite_mark(key) == NULL || htch__key_fragment(key) != NULL) {
+        return false;
     }
     clean_key atlas;
     htch__key_file(key, &atlas);
     size_t length = 0;
-    if (htch__custom_kind_of_key(assets, atlas.text, &length) != NULL) {
-        return false;
-    }
+    return htch__custom_kind_of_key(assets, atlas.text, &length) == NULL;
+}
+
+static bool has_file(const htch_assets *assets, const char *key) {
     file_source *source = NULL;
     const htch_status status = htch__files_resolve_recent(assets->files, key, &source);
     htch__source_release(source);
-    return status != HTCH_OK;
+    return status == HTCH_OK;
 }
 
 /* The longest extension wins, and of two alike the game's own type. */
-const asset_kind *htch__kind_of_key(const htch_assets *assets, const char *key) {
+static const asset_kind *kind_by_name(const htch_assets *assets, const char *key) {
     /* First, because a frame's name may end like a file's. */
-    if (names_sprite(assets, key)) {
+    if (htch__key_fragment(key) != NULL) {
         return htch__sprite_kind();
     }
     size_t custom = 0;
@@ -61,6 +61,27 @@ const asset_kind *htch__kind_of_key(const htch_assets *assets, const char *key) 
         return registered != NULL ? registered : htch__bytes_kind();
     }
     return prefab >= image ? assets->prefab_kind : htch__texture_kind();
+}
+
+const asset_kind *htch__kind_of_key(const htch_assets *assets, const char *key) {
+    const bool is_frame = may_name_atlas_frame(assets, key) && !has_file(assets, key);
+    return is_frame ? htch__sprite_kind() : kind_by_name(assets, key);
+}
+
+const asset_kind *htch__kind_to_load(htch_assets *assets, const char *key) {
+    if (!may_name_atlas_frame(assets, key)) {
+        return kind_by_name(assets, key);
+    }
+    htch__assets_unlock(assets);
+    const bool is_file = has_file(assets, key);
+    htch__assets_lock(assets);
+    /* The game may have registered a type meanwhile. */
+    const bool is_frame = !is_file && may_name_atlas_frame(assets, key);
+    return is_frame ? htch__sprite_kind() : kind_by_name(assets, key);
+}
+
+bool htch__kind_is_certain(const htch_assets *assets, const char *key, const asset_kind *kind) {
+    return !may_name_atlas_frame(assets, key) && kind_by_name(assets, key) == kind;
 }
 
 htch_status htch_texture_extension_add(htch_assets *assets, const char *extension) {
