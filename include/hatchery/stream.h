@@ -2,7 +2,7 @@
  * Reads a file in parts, without loading it: music and video, from a folder or an archive.
  *
  * The thread that owns the asset manager opens a stream. After that any thread may use it, one at a
- * time, and never waits for the manager or for another stream's read.
+ * time. A read never waits for the manager or for another stream.
  */
 #ifndef HATCHERY_STREAM_H
 #define HATCHERY_STREAM_H
