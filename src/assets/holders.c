@@ -11,7 +11,7 @@ static bool describe_entry(const void *subject, byte_buffer *text) {
     const char *state = "";
     if (entry->is_draft) {
         state = entry->original != NULL ? " (the version that a reload brings)"
-                                        : " (a version that is no longer wanted)";
+                                        : " (an earlier version)";
     } else if (htch__entry_is_loading(entry)) {
         state = " (still loading)";
     } else if (entry->state == ENTRY_FAILED) {
@@ -69,8 +69,7 @@ static void list_entry(hold_list *list, graph_walk *walk, asset_entry *entry) {
     add_count(list, entry, (asset_holder){&entry->game_holds, describe_game}, entry->game_holds);
     for (list_node *node = entry->dependents.next; node != &entry->dependents; node = node->next) {
         const entry_edge *edge = CONTAINER_OF(node, entry_edge, holder_link);
-        const bool is_link = edge->reference.declared_as == HTCH_REFERENCE_LINK;
-        add_holder(list, walk, entry, edge->holder, is_link ? HOLD_LINK : 0);
+        add_holder(list, walk, entry, edge->holder, htch__edge_is_link(edge) ? HOLD_LINK : 0);
     }
     if (entry->is_draft && entry->original != NULL) {
         add_holder(list, walk, entry, entry->original, 0);

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "support/maps.h"
 #include "support/scene_fixture.h"
 #include "support/why.h"
 
@@ -22,17 +23,13 @@ static htch_pool put_ship(const char *policy) {
     return put_prefab("ship.prefab", "{'pool': {%s}, " USES_HULL "}", policy);
 }
 
-static htch_pool put_linker(const char *key, const char *link) {
-    return put_prefab(key, "{'components': {'body': {'link': '@%s'}}}", link);
-}
-
 /* [I2] */
 START_TEST(each_chain_is_told_with_its_counts) {
     const htch_pool ship = open_pool(put_ship(""));
     const htch_asset hull = load_asset("hull.tga");
     assert_ok(htch_asset_retain(game.assets, hull));
     assert_ok(htch_spawn_many(game.world, ship, NULL, 3, NULL, NULL));
-    const htch_pool dock = put_linker("dock.prefab", "ship.prefab");
+    const htch_pool dock = put_linking("dock.prefab", "ship.prefab");
     assert_ok(htch_spawn_async(game.world, dock, NULL, NULL));
     wait_for_requests();
     assert_ok(htch_spawn_async(game.world, ship, NULL, NULL));
@@ -49,7 +46,7 @@ END_TEST
 /* [I2] Loading a prefab as a plain asset does not follow its links, so that keeps none of them. */
 START_TEST(what_nothing_keeps_says_what_will_free_it) {
     put_ship("");
-    put_linker("dock.prefab", "ship.prefab");
+    put_linking("dock.prefab", "ship.prefab");
     load_asset("dock.prefab");
     assert_ok(htch_load(game.assets, "ship.prefab", NULL));
     assert_why("ship.prefab", "Nothing holds ship.prefab.\n" SWEEP);
@@ -83,7 +80,7 @@ END_TEST
 START_TEST(a_detached_child_and_a_linked_open_are_told) {
     put_texture("hull.tga");
     const htch_pool ship = put_prefab("ship.prefab", "{'children': {'gun': {" USES_HULL "}}}");
-    const htch_pool dock = put_linker("dock.prefab", "ship.prefab");
+    const htch_pool dock = put_linking("dock.prefab", "ship.prefab");
     assert_ok(htch_pool_open_linked(game.world, dock, NULL));
     wait_for_requests();
     const htch_instance root = spawn(ship);
@@ -189,12 +186,44 @@ END_TEST
 
 /* [I2] */
 START_TEST(a_cycle_of_links_ends) {
-    put_linker("a.prefab", "b.prefab");
-    open_pool(put_linker("b.prefab", "a.prefab"));
+    put_linking("a.prefab", "b.prefab");
+    open_pool(put_linking("b.prefab", "a.prefab"));
     assert_why("a.prefab", "a.prefab is held by\n"
                            "  a link from b.prefab, which is held by\n"
                            "    the pool of b.prefab (1 open)\n"
                            "    a link from a.prefab (see above)\n");
+}
+END_TEST
+
+/* [I2] [V7] */
+START_TEST(a_cycle_through_a_games_own_asset_keeps_nothing) {
+    register_maps();
+    put_map("cave.map", "cave l:portal.prefab");
+    const htch_pool portal = put_holding("portal.prefab", "cave.map");
+    assert_ok(htch_load(game.assets, "cave.map", NULL));
+    assert_why("cave.map", "cave.map is held by\n"
+                           "  portal.prefab, which is held by\n"
+                           "    a link from cave.map, which nothing keeps\n"
+                           "So nothing keeps it.\n" SWEEP);
+    open_pool(portal);
+    assert_mentions(why_key("cave.map"), "the pool of portal.prefab (1 open)");
+}
+END_TEST
+
+/* [I2] [V7] The cave fails to reload, and so keeps the version of its base that it points into. */
+START_TEST(an_old_base_is_followed_to_what_was_made_from_it) {
+    register_maps();
+    put_texture("hull.tga");
+    put_map("base.map", "base d:hull.tga");
+    put_map("cave.map", "cave b:base.map");
+    load_asset("cave.map");
+    put_map("base.map", "base");
+    put_map("cave.map", "bad b:base.map");
+    refresh_and_wait();
+    assert_why("hull.tga", "hull.tga is held by\n"
+                           "  base.map (an earlier version), which is held by\n"
+                           "    cave.map, which is held by\n"
+                           "      the game (1 reference)\n");
 }
 END_TEST
 
@@ -257,6 +286,144 @@ START_TEST(keys_stay_text) {
 }
 END_TEST
 
+/* --- Random play --- */
+
+#define KINDS 6
+
+static uint64_t dice;
+static htch_world *worlds[2];
+static htch_instance lives[2][16];
+static size_t explained;
+
+static uint32_t below(uint32_t bound) {
+    dice = dice * UINT64_C(6364136223846793005) + 1;
+    return (uint32_t)(dice >> 33) % bound;
+}
+
+static const char *any_key(const char *extension) {
+    static char key[32];
+    (void)snprintf(key, sizeof key, "%u.%s", below(KINDS), extension);
+    return key;
+}
+
+/* Links form cycles, and now and then the child names a texture that is missing. */
+static void edit_prefab(const char *key) {
+    const uint32_t max = 1 + below(9);
+    const uint32_t image = below(KINDS);
+    const uint32_t link = below(KINDS);
+    put_prefab(key,
+               "{'base': '@base.prefab', 'pool': {'max': %u, 'when_full': 'recycle'},"
+               "'components': {'body': {'image': '@%u.tga', 'link': '@%u.prefab'}},"
+               "'children': {'gun': {'components': {'body': {'image': '@%u.tga'}}}}}",
+               max, image, link, below(KINDS * 8 + 1) / 8);
+}
+
+static void any_values(char *text, size_t size) {
+    const uint32_t image = below(KINDS);
+    (void)snprintf(text, size,
+                   "\"components\": {\"body\": {\"image\": \"@%u.tga\", \"link\": \"@%u.prefab\"}}",
+                   image, below(KINDS));
+}
+
+static void spawn_any_scene(htch_world *world) {
+    char entries[2048] = "";
+    for (size_t used = 0, left = 1 + below(4); left > 0; left--) {
+        char values[128];
+        any_values(values, sizeof values);
+        used += (size_t)snprintf(entries + used, sizeof entries - used, "{'prefab': '@%s', %s},",
+                                 any_key("prefab"), values);
+    }
+    put_scene("level.scene", entries);
+    (void)htch_scene_spawn(world, "level.scene", NULL);
+}
+
+static void set_any_values(htch_world *world, htch_instance instance) {
+    char values[128];
+    char json[160];
+    any_values(values, sizeof values);
+    (void)snprintf(json, sizeof json, "{%s}", values);
+    (void)htch_set_json(world, instance, json);
+}
+
+/* A call may be refused, and then it changes nothing. */
+static void make_any_call(void) {
+    const uint32_t number = below(2);
+    htch_world *world = worlds[number];
+    htch_instance *life = &lives[number][below(16)];
+    const htch_pool pool = htch_pool_of(world, any_key("prefab"));
+    const char *key = any_key(below(2) == 0 ? "prefab" : "tga");
+    const uint32_t call = below(24);
+    if (call < 4) {
+        (void)htch_despawn(world, *life);
+        (void)htch_spawn_async(world, pool, NULL, life);
+    } else if (call == 4) {
+        (void)htch_set_parent(world, htch_get_child(world, *life, "gun"), (htch_instance){0});
+    } else if (call == 5) {
+        (void)(below(2) == 0 ? htch_pool_open : htch_pool_open_linked)(world, pool, NULL);
+    } else if (call < 9) {
+        (void)htch_pool_close(world, pool);
+    } else if (call < 11) {
+        set_any_values(world, *life);
+    } else if (call == 11) {
+        spawn_any_scene(world);
+    } else if (call == 12) {
+        (void)htch_load_async(game.assets, key, NULL, NULL);
+        (void)htch_asset_retain(game.assets, htch_asset_find(game.assets, key));
+    } else if (call < 15) {
+        (void)htch_asset_release(game.assets, htch_asset_find(game.assets, key));
+    } else if (call == 15) {
+        edit_prefab(any_key("prefab"));
+    } else if (call == 16) {
+        put_texture(any_key("tga"));
+        assert_ok(htch_assets_refresh(game.assets));
+    } else if (call == 17) {
+        (void)htch_despawn_pool(world, pool);
+    } else if (call == 18) {
+        assert_ok(below(2) == 0 ? htch_assets_sweep(game.assets) : htch_wait(world, 10));
+    } else {
+        assert_ok(htch_update(world, below(12)));
+    }
+}
+
+static void audit(bool is_at_rest) {
+    const char *wrong = audit_holders(game.assets, is_at_rest);
+    if (wrong != NULL) {
+        ck_abort_msg("the holds do not add up in:\n%.1500s", wrong);
+    }
+    explained += htch_assets_loaded(game.assets, NULL, 0);
+}
+
+static void audit_in_hook(const char *what) {
+    game.log[0] = '\0';
+    if (strcmp(what, "log") != 0) {
+        audit(false);
+    }
+}
+
+/* [I2] After each call, and in the manager's hooks, every hold on every asset is accounted for. */
+START_TEST(the_holds_add_up_in_random_play) {
+    dice = (uint64_t)_i;
+    worlds[0] = game.world;
+    worlds[1] = add_world(NULL);
+    game.tick = _i % 2 == 0 ? 0 : 0.001;
+    put_prefab("base.prefab", "{}");
+    for (char texture[] = "0.tga", prefab[] = "0.prefab"; texture[0] < '0' + KINDS; texture[0]++) {
+        prefab[0] = texture[0];
+        put_texture(texture);
+        edit_prefab(prefab);
+    }
+    game.on_manager_event = audit_in_hook;
+    for (int i = 0; i < 250; i++) {
+        make_any_call();
+        audit(true);
+    }
+    ck_assert_uint_gt(explained, 0);
+    assert_ok(htch_world_destroy(worlds[1]));
+}
+END_TEST
+
+/* --- Misuse and shutdown --- */
+
 static void try_calls(const char *text, size_t size, void *user) {
     ck_assert_uint_eq(strlen(text), size);
     assert_status(htch_assets_sweep(game.assets), HTCH_INVALID);
@@ -317,9 +484,12 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_scene_that_is_loading_is_told);
     tcase_add_test(tests, every_world_is_asked);
     tcase_add_test(tests, a_cycle_of_links_ends);
+    tcase_add_test(tests, a_cycle_through_a_games_own_asset_keeps_nothing);
+    tcase_add_test(tests, an_old_base_is_followed_to_what_was_made_from_it);
     tcase_add_test(tests, a_deep_lattice_takes_a_line_for_each_link);
     tcase_add_test(tests, the_holder_that_matters_stands_out_of_a_crowd);
     tcase_add_test(tests, keys_stay_text);
+    tcase_add_loop_test(tests, the_holds_add_up_in_random_play, 0, 4);
     tcase_add_test(tests, misuse_is_refused);
     tcase_add_loop_test(tests, shutdown_names_the_opens_that_were_never_closed, 0, 2);
 }

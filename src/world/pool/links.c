@@ -985,14 +985,30 @@ static void list_prefab(const held_prefab *held, hold_list *list) {
     htch__holds_add_asset(list, held->asset, holder, HOLD_STAND_IN);
     htch__holds_add(list, held->waiter.entry, holder, HOLD_STAND_IN);
     for (uint32_t i = 0; i < held->link_count; i++) {
-        htch__holds_add(list, held->links[i], holder, HOLD_LINK);
+        htch__holds_add(list, held->links[i], holder, held->links[i]->is_prefab ? HOLD_LINK : 0);
     }
 }
 
+static bool is_stand_in(const held_prefab *held) {
+    const held_prefab *other = htch__table_get(&held->world->links.by_key, held->folded_key);
+    while (other != NULL && other != held) {
+        other = other->older;
+    }
+    return other == NULL;
+}
+
+/* A trial's stand-in has no place by key, and outlasts its trial among the suspects. */
 void htch__links_list_holds(const htch_world *world, hold_list *list) {
     size_t cursor = 0;
     for (const table_entry *key; (key = htch__table_next(&world->links.by_key, &cursor)) != NULL;) {
         for (const held_prefab *held = key->value; held != NULL; held = held->older) {
+            list_prefab(held, list);
+        }
+    }
+    const list_node *suspects = &world->links.suspects;
+    for (list_node *node = suspects->next; node != suspects; node = node->next) {
+        const held_prefab *held = CONTAINER_OF(node, held_prefab, suspect_link);
+        if (is_stand_in(held)) {
             list_prefab(held, list);
         }
     }
