@@ -249,6 +249,26 @@ static void set_and_get_values(void) {
     run_out_the_timers();
 }
 
+static void count_answer(const char *text, size_t size, void *user) {
+    ck_assert(size > 0 && text[size - 1] == '\n');
+    assert_mentions(text, "the pool of ship.prefab (1 open, 3 live instances)");
+    ++*(size_t *)user;
+}
+
+/* [I2] An answer comes whole or not at all, and the listings need no memory. */
+static void look_inside(void) {
+    htch_asset loaded[3];
+    ck_assert_uint_eq(htch_assets_loaded(game.assets, loaded, 3), 3);
+    ck_assert_uint_eq(htch_pool_instances(game.world, ships, NULL, 0), 3);
+    for (size_t i = 0; i < 3; i++) {
+        size_t answers = 0;
+        const htch_status status = htch_asset_why(game.assets, loaded[i], count_answer, &answers);
+        assert_ok_or_no_memory(status);
+        ck_assert_uint_eq(answers, status == HTCH_OK);
+    }
+    htch_despawn_all(game.world);
+}
+
 typedef struct scenario {
     void (*prepare)(void); /* with all the memory that it wants */
     void (*play)(void);
@@ -264,6 +284,7 @@ static const scenario scenarios[] = {
     {prepare_edit, reload},
     {prepare_live_ships, shut_down},
     {prepare_shot_pool, open_linked_cold},
+    {prepare_live_ships, look_inside},
 };
 
 #define SCENARIOS ((int)(sizeof scenarios / sizeof scenarios[0]))

@@ -68,6 +68,7 @@ void check_no_scene_is_late(void);
 
 /* saves.c */
 void call_save(void);
+void call_look_inside(void);
 
 /* visits.c */
 void call_each(void);

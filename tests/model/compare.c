@@ -81,7 +81,8 @@ static void compare_unreadable(htch_instance handle, htch_status status) {
     htch_transform global;
     EXPECT(!htch_get(world, handle, ANY_OF(model.components)) &&
                !htch_get_transform(world, handle) && htch_get_pool(world, handle).id == 0 &&
-               htch_get_parent(world, handle).id == 0 &&
+               htch_get_parent(world, handle).id == 0 && htch_get_group(world, handle) == 0 &&
+               htch_get_children(world, handle, NULL, 0) == 0 &&
                htch_get_child(world, handle, node_path(1)).id == 0 &&
                htch_get_time_left(world, handle) == 0,
            "[G4] [S6] %" PRIx64 " can be read", handle.id);
@@ -107,6 +108,9 @@ static void compare_family_ties(const life *subject) {
     const uint64_t parent = subject->parent ? subject->parent->handle.id : 0;
     EXPECT(htch_get_parent(model.world, subject->handle).id == parent,
            "%" PRIx64 " is not under %" PRIx64, subject->handle.id, parent);
+    EXPECT(htch_get_group(model.world, subject->handle) == subject->group,
+           "[I1] %" PRIx64 " is not in group %u", subject->handle.id, subject->group);
+    compare_children(subject);
     htch_transform global;
     EXPECT_STATUS(htch_get_global_transform(model.world, subject->handle, &global), BIT(HTCH_OK));
     const place expected = life_global_place(subject);

@@ -88,12 +88,16 @@ static void compare_objects(pool *subject, const htch_pool_stats *stats, const c
     const bool gone = subject->step.returned || subject->step.dropped;
     const bool tangled = owner->step.blurred || (subject->step.taken && gone) ||
                          (model.nested_calls > 0 && owner->step.touched);
+    const uint64_t created = stats->created - subject->created;
     if (tangled || (updated && has_upkeep(owner, &policy))) {
+        compare_counters(subject, stats, 0, created);
         if (!tangled && is_root && !gone && stats->idle != subject->idle) {
             check_upkeep(subject, stats);
         }
         adopt_objects(subject, stats);
     } else {
+        const uint64_t late = created - subject->step.grown;
+        compare_counters(subject, stats, late, late);
         predict_objects(subject, room_for_idle);
     }
     EXPECT(stats->idle == subject->idle && stats->created == subject->created &&

@@ -97,6 +97,7 @@ static void step(void) {
     compare_pools(model.updates != updates);
     lives_bury();
     compare_lives();
+    maybe_reset_counters();
     maybe_ask_when_due();
 }
 

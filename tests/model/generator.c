@@ -40,6 +40,7 @@ static const call_kind kinds[] = {
     {.make = call_private_pool, .weight = 2},
     {.make = call_each, .weight = 50},
     {.make = call_save, .weight = 6},
+    {.make = call_look_inside, .weight = 10},
     {.make = call_update, .weight = 100, .essential = true},
     {.make = call_wait, .weight = 6},
     {.make = call_post, .weight = 12},

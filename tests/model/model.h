@@ -64,6 +64,7 @@ typedef struct pool {
     htch_pool id;
     uint32_t idle, peak;
     uint64_t spawned, created, destroyed;
+    htch_pool_counters counters; /* as they were last compared */
     /* The top of the idle stack, as far as its order is known. */
     idle_object known[KNOWN_IDLE];
     uint32_t known_count;
@@ -78,6 +79,12 @@ typedef struct prewarm_claim {
     uint32_t objects, create_failures, policy_changes;
     uint64_t lost, update;
 } prewarm_claim;
+
+/* What has been seen since the counters were reset, and how much more may have gone unseen. */
+typedef struct family_tally {
+    uint64_t loads, waited, refused, recycled;
+    uint64_t maybe_loads, maybe_refused, maybe_recycled;
+} family_tally;
 
 /* A prefab key: its file, its pool, and its children's private pools. */
 typedef struct family {
@@ -103,6 +110,7 @@ typedef struct family {
     bool has_leftovers;    /* objects of a released pool or an old version await their end */
     uint64_t create_failed_in; /* an update's number */
     uint32_t create_failures, failed_spawns;
+    family_tally tally;
     bool may_be_opened_by_scene;
     uint32_t scene_victims; /* recycled for a scene that has yet to complete */
     struct {
@@ -332,6 +340,12 @@ void check_upkeep_is_done(family *owner, const htch_pool_stats *stats, bool upda
 
 /* counts.c */
 void compare_pools(bool updated);
+
+/* insights.c */
+void compare_children(const life *parent);
+void compare_counters(pool *subject, const htch_pool_stats *stats, uint64_t least_late,
+                      uint64_t most_late);
+void maybe_reset_counters(void);
 
 /* compare.c */
 void compare_life(const life *subject);

@@ -71,6 +71,7 @@ static void explain_failed_request(life *subject) {
     if (subject->was_cold &&
         objects_in_use(owner) + objects_in_passing(owner) > policy_of(owner).max) {
         subject->outcomes |= BIT(HTCH_FULL); /* [P3] */
+        owner->tally.maybe_refused++;
     }
     if (subject->parent && subject->parent->state == HTCH_DEAD) {
         subject->outcomes |= BIT(HTCH_CANCELLED);
@@ -95,6 +96,9 @@ static void explain_death(life *subject) {
     if (may_be_recycled(subject)) {
         if (subject->reasons == 0) {
             check_victim(subject);
+            subject->family->tally.recycled++;
+        } else {
+            subject->family->tally.maybe_recycled++;
         }
         subject->reasons |= BIT(HTCH_REASON_RECYCLED);
     }

@@ -102,6 +102,7 @@ static void on_loaded_changed(family *owner, bool loaded) {
     if (loaded) {
         EXPECT(owner->asked && !owner->asked->broken, "[S1] %s loaded unasked", owner->key);
         owner->loaded = owner->asked;
+        owner->tally.loads++;
         reserve_for_pending(owner);
         owner->prewarm = claim_prewarm(owner, policy_of(owner).prewarm);
     } else {

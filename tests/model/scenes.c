@@ -231,6 +231,7 @@ static void on_scene_complete(const htch_scene_event *event, void *user) {
     const bool was_cancelled_by_hook = event->status == HTCH_CANCELLED && model.nested_calls > 0;
     for (size_t i = 0; i < FAMILIES; i++) {
         family *owner = &model.families[i];
+        owner->tally.maybe_refused += event->status == HTCH_FULL && entries_of(request, owner) > 0;
         const bool may_have_recycled =
             (is_ok || was_cancelled_by_hook) && entries_of(request, owner) > 0;
         EXPECT(owner->scene_victims == 0 || may_have_recycled, "[C4] %s recycled for nothing",
@@ -320,6 +321,8 @@ void call_scene_spawn(void) {
         family *owner = &model.families[i];
         request->create_failures[i] = owner->create_failures;
         owner->may_be_opened_by_scene |= entries_of(request, owner) > 0;
+        /* The pool may be released, and loaded for the scene, between two callbacks. */
+        owner->tally.maybe_loads += entries_of(request, owner) > 0;
         observe_pool(owner);
     }
 }

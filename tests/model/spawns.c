@@ -117,6 +117,7 @@ static void note_request(const spawning *call, htch_instance handle) {
     request->reserved = call->family->loaded != NULL;
     request->request_update = model.updates;
     request->was_cold = !request->reserved;
+    call->family->tally.waited += request->was_cold;
     call->family->step.blurred = true;
 }
 
@@ -156,6 +157,7 @@ static void spawn(spawning *call, spawn_kind kind) {
         allowed |= BIT(HTCH_FULL) | BIT(HTCH_CANCELLED) | BIT(HTCH_STALE);
     }
     EXPECT_STATUS(status, allowed);
+    owner->tally.refused += status == HTCH_FULL;
     if (status != HTCH_OK) {
         EXPECT(!call->was_met && call->handles[0].id == 0, "[G5] a failed spawn made something");
         owner->asked = was_asked ? owner->asked : NULL;

@@ -39,6 +39,8 @@ void on_spawn_complete(const htch_spawn_event *event, void *user) {
            "the completion of %" PRIx64 " is amiss", event->instance.id);
     EXPECT(!subject->was_born || !subject->wants_init, "[S7] init did not run");
     subject->awaits_completion = false;
+    subject->family->tally.refused += event->status == HTCH_FULL;
+    subject->family->tally.maybe_refused -= (subject->outcomes & BIT(HTCH_FULL)) != 0;
     compare_life(subject);
     model.depth++;
     act_in_callback(subject);
