@@ -33,10 +33,6 @@ void htch__buffer_append(byte_buffer *buffer, const void *bytes, size_t size) {
     }
 }
 
-void htch__buffer_text(byte_buffer *buffer, const char *text) {
-    htch__buffer_append(buffer, text, strlen(text));
-}
-
 void htch__buffer_format_list(byte_buffer *buffer, const char *format, va_list arguments) {
     va_list measured;
     va_copy(measured, arguments);

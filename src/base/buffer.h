@@ -4,6 +4,7 @@
 #define HTCH_BASE_BUFFER_H
 
 #include <stdarg.h>
+#include <string.h>
 
 #include <hatchery/base.h>
 
@@ -19,7 +20,18 @@ typedef struct byte_buffer {
 /* Adds `size` bytes for the caller to fill. NULL once the buffer has failed. */
 uint8_t *htch__buffer_extend(byte_buffer *buffer, size_t size);
 void htch__buffer_append(byte_buffer *buffer, const void *bytes, size_t size);
-void htch__buffer_text(byte_buffer *buffer, const char *text);
+
+/* It is in line, so that a few letters which the compiler knows take no call. */
+static inline void htch__buffer_text(byte_buffer *buffer, const char *text) {
+    const size_t length = strlen(text);
+    if (buffer->failed || length >= buffer->capacity - buffer->size) {
+        htch__buffer_append(buffer, text, length);
+        return;
+    }
+    memcpy(buffer->bytes + buffer->size, text, length + 1);
+    buffer->size += length;
+}
+
 void htch__buffer_format(byte_buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 void htch__buffer_format_list(byte_buffer *buffer, const char *format, va_list arguments)
     PRINTF_LIKE(2, 0);

@@ -146,12 +146,20 @@ static htch_status check_size(const scene_writer *writer, const byte_buffer *tex
     return HTCH_OK;
 }
 
+static size_t count_openings(const uint8_t *text, size_t size) {
+    size_t count = 0;
+    for (size_t i = 0; i < size; i++) {
+        count += (text[i] == '{') | (text[i] == '[');
+    }
+    return count;
+}
+
+/* Few entries have enough brackets to be worth following. */
 static bool is_too_deep(const uint8_t *text, size_t size) {
-    /* Each level takes at least two bytes to open and close. */
-    const bool is_short = size < (size_t)2 * ENTRY_DEPTH_MAX;
+    const bool is_shallow = count_openings(text, size) <= ENTRY_DEPTH_MAX;
     int depth = 0;
     bool is_in_string = false;
-    for (size_t i = 0; !is_short && i < size && depth <= ENTRY_DEPTH_MAX; i++) {
+    for (size_t i = 0; !is_shallow && i < size && depth <= ENTRY_DEPTH_MAX; i++) {
         if (text[i] == '\\') {
             i++;
         } else if (text[i] == '"') {

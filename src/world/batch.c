@@ -172,12 +172,23 @@ static void reset_object(slot_ref slot) {
     }
 }
 
+/* A scene's entries jump from pool to pool, which the processor cannot foresee. */
+static void prefetch_next_idle(const htch_world *world, const object_store *store) {
+    if (store->idle_count > 0) {
+        const slot_ref next = htch__slot_at(world, store->idle_top);
+        PREFETCH(htch__slot_word(next));
+        PREFETCH(htch__slot_object(next));
+        PREFETCH(htch__slot_object(next) + store->stride - 1);
+    }
+}
+
 static htch_status reserve_node(htch_world *world, const batch_tree *tree, uint32_t i) {
     object_store *store = store_of(tree, i);
     slot_ref slot;
     htch_status status = HTCH_OK;
     if (store->idle_count > 0) {
         slot = htch__store_reserve_idle(world, store);
+        prefetch_next_idle(world, store);
     } else {
         status = htch__pool_check_size(store->pool, (uint64_t)store->pool->occupied + 1);
         status = status == HTCH_OK ? htch__store_reserve(world, store, &slot) : status;

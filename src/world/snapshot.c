@@ -140,7 +140,7 @@ static size_t begin_member(byte_buffer *out, const char *name) {
 
 static size_t begin_object(byte_buffer *out, const char *name) {
     const size_t start = begin_member(out, name);
-    htch__buffer_append(out, "{", 1);
+    htch__buffer_text(out, "{");
     return start;
 }
 
@@ -155,7 +155,7 @@ static void end_object(byte_buffer *out, size_t start, bool drops_empty) {
     if (drops_empty && !out->failed && out->bytes[out->size - 1] == '{') {
         take_back(out, start);
     } else {
-        htch__buffer_append(out, "}", 1);
+        htch__buffer_text(out, "}");
     }
 }
 
@@ -244,9 +244,13 @@ static void read_transform(const snapshot *job, const htch_transform *transform,
         float numbers[4];
         memcpy(numbers, bytes, span.size);
         htch__json_begin_member(out, htch__transform_keys[i]);
-        htch__buffer_text(out, needs_exact ? "{\"exact\": " : "");
+        if (needs_exact) {
+            htch__buffer_text(out, "{\"exact\": ");
+        }
         htch__floats_read(out, numbers, span.size / sizeof(float));
-        htch__buffer_text(out, needs_exact ? "}" : "");
+        if (needs_exact) {
+            htch__buffer_text(out, "}");
+        }
     }
     end_object(out, start, true);
 }

@@ -25,9 +25,7 @@ static bool needs_no_escape(char byte) {
     return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\';
 }
 
-/* `opening` is the quote, and whatever else comes before the text. */
-static void write_quoted(byte_buffer *out, const char *opening, const char *text, size_t length) {
-    htch__buffer_text(out, opening);
+static void write_escaped(byte_buffer *out, const char *text, size_t length) {
     for (size_t at = 0; at < length;) {
         const size_t start = at;
         while (at < length && needs_no_escape(text[at])) {
@@ -41,6 +39,12 @@ static void write_quoted(byte_buffer *out, const char *opening, const char *text
             at += htch__max_size(used, 1);
         }
     }
+}
+
+/* `opening` is the quote, and whatever else comes before the text. */
+static void write_quoted(byte_buffer *out, const char *opening, const char *text, size_t length) {
+    htch__buffer_text(out, opening);
+    write_escaped(out, text, length);
     htch__buffer_text(out, "\"");
 }
 
@@ -59,9 +63,12 @@ void htch__json_write_reference(byte_buffer *out, const char *key, bool is_defer
 }
 
 void htch__json_begin_member(byte_buffer *out, const char *name) {
-    const bool is_first = out->size == 0 || out->bytes[out->size - 1] == '{';
-    write_quoted(out, is_first ? "\"" : ", \"", name, strlen(name));
-    htch__buffer_append(out, ": ", 2);
+    if (out->size > 0 && out->bytes[out->size - 1] != '{') {
+        htch__buffer_text(out, ", ");
+    }
+    htch__buffer_text(out, "\"");
+    write_escaped(out, name, strlen(name));
+    htch__buffer_text(out, "\": ");
 }
 
 static void start_line(byte_buffer *out, size_t depth) {

@@ -15,6 +15,8 @@
 /* As in JavaScript, numbers from 1e-6 to below 1e21 are written without an exponent. */
 #define PLAIN_POINT_MIN (-5)
 #define PLAIN_POINT_MAX 21
+/* Numbers that people type have no more places than this. */
+#define USUAL_PLACES 2
 
 /* A double holds each of these exactly. */
 static const double powers_of_ten[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
@@ -155,30 +157,49 @@ static bool reads_back(double read, double size, bool is_float) {
                     : read == size;
 }
 
-static void shortest_decimal(double size, bool is_float, decimal *out) {
+/* Tries one number of places after another, for as long as a double holds the digits exactly. */
+static bool find_short_decimal(double size, bool is_float, decimal *out) {
     const double whole_max = is_float ? 1e10 : 1e15;
+    /* So many digits survive any number, so fewer would show among them as trailing zeros. */
+    const double surviving = is_float ? 1e5 : 1e14;
     for (int places = 0; places < EXACT_POWERS && size * powers_of_ten[places] < whole_max;
          places++) {
-        const int64_t whole = (int64_t)(size * powers_of_ten[places] + 0.5);
+        const double scaled = size * powers_of_ten[places];
+        if (places > USUAL_PLACES && scaled < surviving && places + 1 < EXACT_POWERS) {
+            continue;
+        }
+        const int64_t whole = (int64_t)(scaled + 0.5);
         if (reads_back((double)whole / powers_of_ten[places], size, is_float)) {
             set_digits(out, (uint64_t)whole);
             out->exponent = -places;
             trim_zeros(out);
-            return;
+            return true;
         }
     }
-    /* Up to DBL_DIG digits survive a normal double, so fewer would show here as trailing zeros. */
-    int digits = isnormal(size) && !is_float ? DBL_DIG : 1;
+    return false;
+}
+
+static void round_to_digits(double size, int digits, decimal *out) {
+    char text[64];
+    const char *end = text + snprintf(text, sizeof text, "%.*e", digits - 1, size);
+    out->count = 0;
+    out->exponent = 1 - digits;
+    const char *point = add_digits(out, text, end);
+    (void)add_digits(out, point + strcspn(point, "0123456789e"), end);
+    (void)add_exponent(out, strrchr(text, 'e'), end);
+    trim_zeros(out);
+}
+
+static void shortest_decimal(double size, bool is_float, decimal *out) {
+    if (find_short_decimal(size, is_float, out)) {
+        return;
+    }
+    /* The search has tried DBL_DIG digits, unless the number is too large or too small for it. */
+    const bool was_tried = size < 1e15 && size * powers_of_ten[EXACT_POWERS - 1] >= 1e14;
+    int digits = isnormal(size) && !is_float ? DBL_DIG + was_tried : 1;
     do {
-        char text[64];
-        const char *end = text + snprintf(text, sizeof text, "%.*e", digits - 1, size);
-        out->count = 0;
-        out->exponent = 1 - digits;
-        const char *point = add_digits(out, text, end);
-        (void)add_digits(out, point + strcspn(point, "0123456789e"), end);
-        (void)add_exponent(out, strrchr(text, 'e'), end);
-        trim_zeros(out);
-    } while (!reads_back(to_double(out), size, is_float) && ++digits <= DBL_DECIMAL_DIG);
+        round_to_digits(size, digits, out);
+    } while (++digits <= DBL_DECIMAL_DIG && !reads_back(to_double(out), size, is_float));
 }
 
 /* `point` is how many of the digits stand before the decimal point. */
