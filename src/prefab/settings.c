@@ -26,7 +26,7 @@ const value *htch__given_member(const value *object, const char *name) {
 }
 
 bool htch__is_known_key(const char *name, const char *const *known) {
-    while (*known != NULL && strcmp(*known, name) != 0) {
+    while (*known != NULL && (**known != *name || strcmp(*known, name) != 0)) {
         known++;
     }
     return *known != NULL || strcmp(name, "$schema") == 0;
@@ -333,10 +333,10 @@ htch_status htch__transform_override(const value *root, const value *member, htc
     if (member->kind == VALUE_NULL) {
         return HTCH_OK;
     }
-    if (strcmp(member->name, "rotation") == 0) {
+    if (member->name[0] == 'r') {
         return override_rotation(root, member, &out->rotation);
     }
-    const bool is_scale = strcmp(member->name, "scale") == 0;
+    const bool is_scale = member->name[0] == 's';
     htch_vec3 *vector = is_scale ? &out->scale : &out->position;
     float xyz[3];
     if (read_floats(member, 3, xyz)) {

@@ -17,8 +17,9 @@ extern const char *const htch__transform_keys[TRANSFORM_MEMBER_COUNT + 1];
 extern const byte_span htch__transform_spans[TRANSFORM_MEMBER_COUNT];
 extern const htch_transform htch__identity_transform;
 
-/* Reads the position, rotation or scale that `member` names into `out`, as htch_set_json takes it:
- * what htch_get_json wrote comes back with the same bits, and a null is the identity's. */
+/* Reads `member`, which is called "position", "rotation" or "scale", into `out`, as htch_set_json
+ * takes it: what htch_get_json wrote comes back with the same bits, and a null is the identity's.
+ */
 htch_status htch__transform_override(const value *root, const value *member, htch_transform *out);
 /* Whether a rotation would be read back as it is. Any other is written as {"exact": [...]}. */
 bool htch__rotation_is_unit(htch_quat rotation);

@@ -290,9 +290,7 @@ static patch_source values_of(scene_stage *stage, uint32_t index) {
     return (patch_source){
         .root = root_for(stage, entry),
         .values = entry->values,
-        .keys = htch__entry_keys,
-        .child_keys = htch__child_keys,
-        .allows_null_children = true,
+        .has_other_keys = true,
         .on_skip = stage->desc->lenient ? on_skip : NULL,
         .find_instance = find_instance,
         .context = stage,

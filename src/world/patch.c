@@ -417,7 +417,7 @@ static htch_status patch_child(patch_builder *builder, const value *member) {
         return HTCH_BAD_DATA;
     }
     if (member->kind == VALUE_NULL) {
-        return source->allows_null_children
+        return source->has_other_keys
                    ? HTCH_OK
                    : BAD_VALUE(source->root, member, "a null cannot remove a child; despawn it");
     }
@@ -443,10 +443,9 @@ static htch_status patch_node_member(patch_builder *builder, const value *member
     if (is_called(member, "children")) {
         return patch_members(builder, member, patch_child);
     }
-    const char *const *keys = builder->node == source->top ? source->keys : source->child_keys;
-    keys = keys != NULL ? keys : value_keys;
-    return htch__is_known_key(member->name, keys) ? HTCH_OK
-                                                  : htch__unknown_key(source->root, member, keys);
+    return source->has_other_keys || htch__is_known_key(member->name, value_keys)
+               ? HTCH_OK
+               : htch__unknown_key(source->root, member, value_keys);
 }
 
 htch_status htch__patch_prepare(htch_world *world, const patch_source *source, memory_arena *arena,

@@ -29,10 +29,9 @@ typedef struct patch_source {
     const uint32_t *slots;
     bool is_reserved;
 
-    /* All the keys that `values` and a child may have, each list ending with NULL. The caller
-     * reads those that are not the three above. NULL allows just those three. */
-    const char *const *keys, *const *child_keys;
-    bool allows_null_children; /* They are passed over. */
+    /* The caller has checked the keys of `values` and of each child, and itself reads those that
+     * are not the three above. A child that is null is then passed over. */
+    bool has_other_keys;
     /* If set, a component, field, child or value that is unknown, does not fit or is not loaded is
      * left out, and this is called with the last error saying why. */
     void (*on_skip)(void *context);
