@@ -481,10 +481,14 @@ static void take_back_overtaken(asset_entry *entry) {
 void htch__loads_refollow(htch_assets *assets) {
     for (list_node *node; (node = htch__list_pop(&assets->loader.to_refollow)) != NULL;) {
         asset_entry *entry = CONTAINER_OF(node, asset_entry, queue_link);
-        /* A worker that has the entry sees to it itself. */
-        if (entry->state == ENTRY_WAITING ||
-            htch__workers_withdraw(assets->workers, &entry->work) ||
-            htch__workers_withdraw_result(assets->workers, &entry->work)) {
+        const bool is_at_hand = entry->state == ENTRY_WAITING ||
+                                htch__workers_withdraw(assets->workers, &entry->work) ||
+                                htch__workers_withdraw_result(assets->workers, &entry->work);
+        /* A worker that has the entry sees to it itself. An abandoned one must not join the
+         * workers' queue, where a shutdown would never find it. */
+        if (is_at_hand && entry->holds == 0) {
+            htch__entry_discard(entry);
+        } else if (is_at_hand) {
             take_back_overtaken(entry);
             give_to_workers(entry);
         }

@@ -144,11 +144,31 @@ START_TEST(references_never_released_are_named_and_dependents_go_first) {
 }
 END_TEST
 
+/* [X3] The load waits for an update when it is cancelled, and then a put overtakes its dependency.
+ * No worker is free to take it again before the shutdown. */
+START_TEST(a_cancelled_load_that_a_put_overtakes_does_not_leak) {
+    fixture_start((htch_assets_desc){.workers = 1});
+    fixture.on_event = unblock_on_dispose;
+    fixture_put("top.note", "needs:leaf.note");
+    fixture_put("leaf.note", "old");
+    fixture_cache("leaf.note");
+    load_result result = {0};
+    const htch_request request = fixture_request("top.note", 0, &result);
+    fixture_await_decodes(2);
+    fixture_block_worker();
+    assert_ok(htch_load_cancel(fixture.assets, request));
+    fixture_put("leaf.note", "new");
+    fixture_stop();
+    assert_completed(&result, HTCH_CANCELLED);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_assets_fixture(tests);
     tcase_add_loop_test(tests, a_cancel_at_each_stage_gives_one_completion, 0, STAGE_COUNT);
     tcase_add_loop_test(tests, a_shutdown_at_each_stage_keeps_its_order, 0, STAGE_COUNT);
     tcase_add_test(tests, a_cancelled_request_stays_cancelled_in_shutdown);
+    tcase_add_test(tests, a_cancelled_load_that_a_put_overtakes_does_not_leak);
     tcase_add_test(tests, on_dispose_can_use_assets_but_not_ask_for_more);
     tcase_add_test(tests, references_never_released_are_named_and_dependents_go_first);
 }
