@@ -4,6 +4,7 @@
 
 #include "base/compiler.h"
 #include "support/chest.h"
+#include "support/maps.h"
 
 static htch_pool coins;
 
@@ -56,9 +57,7 @@ START_TEST(a_variant_replaces_a_list) {
 START_TEST(items_outlast_a_reload) {
     const htch_instance box = spawn_chest("'loot': [{'name': 'old', 'icon': '@a.png'}]");
     const htch_pool pool = put_prefab("a.prefab", "{" CHEST("'loot': [{'name': 'new'}]") "}");
-    assert_ok(htch_assets_refresh(game.assets));
-    wait_for_requests();
-    update(0);
+    refresh_and_wait();
     ck_assert_str_eq(loot_of(spawn(pool), 0)->name, "new");
     ck_assert_str_eq(loot_of(box, 0)->name, "old");
     ck_assert_ptr_nonnull(htch_asset_key(game.assets, loot_of(box, 0)->icon));
@@ -264,10 +263,71 @@ START_TEST(one_file_can_describe_both_a_node_and_its_parent) {
     ck_assert(chest_of(x)->key.id == root.id && chest_of(x)->guards[0].id == x.id);
 }
 
+/* [V1] [V2] [V3] [V4] [A9] */
+START_TEST(a_bad_value_in_an_edit_keeps_the_old_version) {
+    const htch_pool pool = htch_get_pool(game.world, spawn_chest("'label': 'old'"));
+    put_prefab("a.prefab", "{" CHEST("\n%s") "}", faults[_i].fields);
+    refresh_and_wait();
+    assert_mentions(game.log, faults[_i].message);
+    ck_assert_str_eq(chest_of(spawn(pool))->label, "old");
+}
+
+/* [V1] [F3] [A10] */
+START_TEST(the_links_of_both_an_old_and_a_new_list_spawn) {
+    const htch_instance old = spawn_chest("'loot': [{'drop': '@coin.prefab'}]");
+    put_prefab("gem.prefab", "{}");
+    const htch_pool pool =
+        put_prefab("a.prefab", "{" CHEST("'loot': [{'drop': '@gem.prefab'}]") "}");
+    refresh_and_wait();
+    assert_ok(htch_assets_sweep(game.assets));
+    spawn(loot_of(old, 0)->drop);
+    spawn(loot_of(spawn(pool), 0)->drop);
+}
+
+/* [V3] */
+START_TEST(a_deferred_file_may_be_missing_or_change) {
+    const htch_instance box = spawn_chest("'next': '@?later.prefab'");
+    put_prefab("later.prefab", "{}");
+    refresh_and_wait();
+    ck_assert_uint_eq(game.reloads, 0);
+    ck_assert(!htch_is_loaded(game.assets, "later.prefab"));
+    spawn(open_pool(chest_of(box)->next));
+}
+
+/* [V4] [S7] */
+START_TEST(an_instance_field_follows_reuse_and_reloads) {
+    const char *const format = "{'children': {%s'lid': {}}, " CHEST("'key': '#/lid'") "}";
+    const htch_pool pool = open_pool(put_prefab("a.prefab", format, ""));
+    for (int life = 0; life < 4; life++) {
+        if (life == 2) {
+            put_prefab("a.prefab", format, "'hinge': {}, ");
+            refresh_and_wait();
+        }
+        const htch_instance box = spawn(pool);
+        ck_assert_uint_eq(chest_of(box)->key.id, child_of(box, "lid").id);
+        despawn(box);
+    }
+}
+
+/* [V4] [F2] */
+START_TEST(a_variant_cannot_remove_a_child_that_a_field_names) {
+    put_prefab("base.prefab", "{'children': {'lid': {}}, " CHEST("'key': '#/lid'") "}");
+    const outcome result =
+        try_open(put_prefab("a.prefab", "{'base': '@base.prefab', 'children': {'lid': null}}"));
+    assert_outcome(result, HTCH_BAD_DATA);
+    assert_mentions(result.error, "no child \"lid\"");
+    assert_mentions(result.error, "in the prefab a.prefab");
+}
+
 void add_tests(TCase *tests) {
     use_game(tests);
     tcase_add_checked_fixture(tests, set_up, NULL);
     tcase_add_loop_test(tests, a_bad_value_fails_the_load_at_its_place, 0, COUNT_OF(faults));
+    tcase_add_loop_test(tests, a_bad_value_in_an_edit_keeps_the_old_version, 0, COUNT_OF(faults));
+    tcase_add_test(tests, the_links_of_both_an_old_and_a_new_list_spawn);
+    tcase_add_test(tests, a_deferred_file_may_be_missing_or_change);
+    tcase_add_test(tests, an_instance_field_follows_reuse_and_reloads);
+    tcase_add_test(tests, a_variant_cannot_remove_a_child_that_a_field_names);
     tcase_add_test(tests, a_list_has_structs_plain_values_and_lists);
     tcase_add_test(tests, a_variant_replaces_a_list);
     tcase_add_test(tests, items_outlast_a_reload);
