@@ -22,10 +22,7 @@ static pool_record *record_of(const spawn_batch *batch, const batch_pool *pool) 
 }
 
 htch_status htch__batch_find_pool(htch_world *world, const char *key, htch_pool *out) {
-    pool_record *pool = NULL;
-    const htch_status status = htch__pool_for_key(world, key, &pool);
-    *out = status == HTCH_OK ? pool->id : (htch_pool){0};
-    return status;
+    return htch__pool_id_for_key(world, key, out);
 }
 
 htch_pool htch__batch_root_pool(const htch_world *world, htch_pool id, const char **path) {

@@ -197,12 +197,7 @@ htch_pool htch__replicator_find_pool(const replicator *self, const char *key) {
 }
 
 htch_status htch__replicator_make_pool(replicator *self, const char *key, htch_pool *out) {
-    pool_record *pool;
-    const htch_status status = htch__pool_for_key(self->world, key, &pool);
-    if (status == HTCH_OK) {
-        *out = pool->id;
-    }
-    return status;
+    return htch__pool_id_for_key(self->world, key, out);
 }
 
 static pool_record *record_of(const replicator *self, htch_pool pool) {

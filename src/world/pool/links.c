@@ -664,10 +664,7 @@ void htch__links_end_load(htch_world *world, prefab_load *load) {
 /* --- Blueprints --- */
 
 static htch_status find_pool(void *world, const char *key, htch_pool *out) {
-    pool_record *pool = NULL;
-    const htch_status status = htch__pool_for_key(world, key, &pool);
-    *out = status == HTCH_OK ? pool->id : (htch_pool){0};
-    return status;
+    return htch__pool_id_for_key(world, key, out);
 }
 
 /* With no `targets`, it only checks the prefab against the world's components. */

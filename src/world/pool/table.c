@@ -103,6 +103,13 @@ htch_status htch__pool_for_key(htch_world *world, const char *key, pool_record *
     return find_or_add(world, key, folded.text, NULL, out);
 }
 
+htch_status htch__pool_id_for_key(htch_world *world, const char *key, htch_pool *out) {
+    pool_record *pool = NULL;
+    const htch_status status = htch__pool_for_key(world, key, &pool);
+    *out = status == HTCH_OK ? pool->id : (htch_pool){0};
+    return status;
+}
+
 htch_status htch__pool_for_child(htch_world *world, pool_record *root, const char *path,
                                  pool_record **out) {
     byte_buffer key = {.allocator = world->allocator};

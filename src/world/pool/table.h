@@ -25,6 +25,8 @@ pool_record *htch__pool_find(const htch_world *world, const char *key);
 htch_status htch__pool_for_key(htch_world *world, const char *key, pool_record **out);
 htch_status htch__pool_for_child(htch_world *world, pool_record *root, const char *path,
                                  pool_record **out);
+/* The id of the record that htch__pool_for_key gives; none after a failure. */
+htch_status htch__pool_id_for_key(htch_world *world, const char *key, htch_pool *out);
 void htch__pools_free(htch_world *world);
 
 /* The settings that a pool would have with these two layers over the world's. */
