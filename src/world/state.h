@@ -300,10 +300,15 @@ typedef struct poll_state {
     void *user;
 } poll_state;
 
+typedef struct life_counts {
+    uint64_t spawned, despawned, created, destroyed;
+} life_counts;
+
 typedef struct world_trace {
     trace_recorder *recorder;  /* NULL while there is no trace */
     struct traced_pool *pools; /* by id - 1 */
     size_t capacity;
+    life_counts lives; /* of all pools, at the last update */
 } world_trace;
 
 typedef struct handle_list {

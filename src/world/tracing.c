@@ -11,30 +11,29 @@
 
 /* How a root and its children's pools have been used since the trace began. */
 typedef struct pool_usage {
-    uint64_t peak, created_late, children_created_late, waited, refused, recycled;
+    uint64_t peak, created_late, children_created_late, waited, refused;
 } pool_usage;
 
 typedef struct pool_settings {
     double ttl, trim_interval;
     uint32_t prewarm, max;
-    bool is_single_use, is_ttl_from_spawn, is_known;
+    bool is_single_use, is_ttl_from_spawn;
 } pool_settings;
 
-typedef struct life_counts {
-    uint64_t spawned, despawned, created, destroyed;
-} life_counts;
-
 typedef struct traced_pool {
-    pool_totals totals_at_start;
-    life_counts lives; /* at the last sample */
-    pool_usage tally;  /* is summed up during a sample */
+    /* As the last sample found them. */
+    uint64_t usage_sum;
+    double spawn_ttl;
+    uint32_t live, idle;
+    bool has_new_usage, may_have_new_settings;
+    bool was_opened; /* since it loaded; also true if that was before the trace */
+    pool_totals totals;
+    pool_usage usage;
 
     /* What the trace last said. */
-    pool_usage usage;
     pool_settings settings;
     uint64_t loads;
-    uint32_t live, idle;
-    bool is_loading, is_prewarming;
+    bool has_settings, is_loading, is_prewarming;
 } traced_pool;
 
 static bool record(htch_world *world, const pool_record *pool, trace_event *event) {
@@ -87,11 +86,11 @@ static void record_loaded(htch_world *world, const pool_record *pool, traced_poo
         .shape = TRACE_INSTANT,
         .name = "pool loaded",
         .start = uv_hrtime(),
-        .facts = {htch__number_fact("time", htch__clock_seconds(&world->clock)),
-                  htch__number_fact("opens", (double)pool->opens + pool->keepers)},
+        .facts = {htch__number_fact("time", htch__clock_seconds(&world->clock))},
     };
     if (record(world, pool, &event)) {
         traced->loads = pool->totals.loads;
+        traced->was_opened = false;
     }
 }
 
@@ -101,6 +100,7 @@ void htch__trace_pool_slowly(htch_world *world, const pool_record *pool) {
         return;
     }
     traced_pool *traced = &world->trace.pools[pool->id.id - 1];
+    traced->may_have_new_settings = true;
     const bool is_loaded = htch__pool_is_loaded(pool);
     const bool is_loading = !is_loaded && pool->load.prefab != NULL;
     if (!is_loaded) {
@@ -110,6 +110,7 @@ void htch__trace_pool_slowly(htch_world *world, const pool_record *pool) {
     if (traced->loads != pool->totals.loads) {
         record_loaded(world, pool, traced);
     }
+    traced->was_opened = traced->was_opened || pool->opens > 0 || pool->keepers > 0;
     set_span(world, pool, "pool prewarm", &traced->is_prewarming,
              is_loaded && pool->prewarm_goal > 0);
 }
@@ -132,62 +133,46 @@ void htch__trace_release(htch_world *world, const pool_record *pool) {
 
 /* --- Sampling the counts --- */
 
-static life_counts lives_of(const pool_record *pool) {
-    return (life_counts){
-        .spawned = pool->spawned,
-        .despawned = pool->spawned - htch__pool_live(pool),
-        .created = pool->created,
-        .destroyed = pool->destroyed,
-    };
-}
-
-static void add_new_lives(life_counts *sum, traced_pool *traced, const pool_record *pool) {
-    const life_counts now = lives_of(pool);
-    sum->spawned += now.spawned - traced->lives.spawned;
-    sum->despawned += now.despawned - traced->lives.despawned;
-    sum->created += now.created - traced->lives.created;
-    sum->destroyed += now.destroyed - traced->lives.destroyed;
-    traced->lives = now;
+/* Each term only rises, so the sum changes whenever one does. */
+static uint64_t usage_sum_of(const pool_record *pool) {
+    const pool_totals *totals = &pool->totals;
+    return pool->recent_occupied + totals->created_late + totals->waited + totals->refused;
 }
 
 /* A prewarm makes one of each child for each root, so the busiest of them sets the peak. */
-static void add_usage(pool_usage *tally, const traced_pool *traced, const pool_record *pool) {
-    const pool_totals *start = &traced->totals_at_start;
-    tally->peak = pool->recent_occupied > tally->peak ? pool->recent_occupied : tally->peak;
-    uint64_t *created = pool->root == pool ? &tally->created_late : &tally->children_created_late;
-    *created += pool->totals.created_late - start->created_late;
-    tally->waited += pool->totals.waited - start->waited;
-    tally->refused += pool->totals.refused - start->refused;
-    tally->recycled += pool->totals.recycled - start->recycled;
+static void add_usage(traced_pool *root, traced_pool *traced, const pool_record *pool) {
+    pool_usage *usage = &root->usage;
+    uint64_t *created = pool->root == pool ? &usage->created_late : &usage->children_created_late;
+    usage->peak = pool->recent_occupied > usage->peak ? pool->recent_occupied : usage->peak;
+    *created += pool->totals.created_late - traced->totals.created_late;
+    usage->waited += pool->totals.waited - traced->totals.waited;
+    usage->refused += pool->totals.refused - traced->totals.refused;
+    root->has_new_usage = true;
+    traced->totals = pool->totals;
+    traced->usage_sum = usage_sum_of(pool);
 }
 
-static void sample_usage(htch_world *world, const pool_record *pool, traced_pool *traced,
+static void record_usage(htch_world *world, const pool_record *pool, traced_pool *traced,
                          uint64_t now) {
-    const pool_usage usage = traced->tally;
-    traced->tally = (pool_usage){0};
-    if (memcmp(&usage, &traced->usage, sizeof usage) == 0) {
-        return;
-    }
+    const pool_usage *usage = &traced->usage;
     trace_event event = {
         .shape = TRACE_INSTANT,
         .name = "pool usage",
         .start = now,
-        .facts = {htch__number_fact("peak", (double)usage.peak),
-                  htch__number_fact("created_late", (double)usage.created_late),
-                  htch__number_fact("children_created_late", (double)usage.children_created_late),
-                  htch__number_fact("waited", (double)usage.waited),
-                  htch__number_fact("refused", (double)usage.refused),
-                  htch__number_fact("recycled", (double)usage.recycled)},
+        .facts = {htch__number_fact("peak", (double)usage->peak),
+                  htch__number_fact("created_late", (double)usage->created_late),
+                  htch__number_fact("children_created_late", (double)usage->children_created_late),
+                  htch__number_fact("waited", (double)usage->waited),
+                  htch__number_fact("refused", (double)usage->refused),
+                  htch__number_fact("was_opened", traced->was_opened)},
     };
-    if (record(world, pool, &event)) {
-        traced->usage = usage;
-    }
+    traced->has_new_usage = !record(world, pool, &event);
 }
 
 static bool are_same_settings(const pool_settings *a, const pool_settings *b) {
     return a->ttl == b->ttl && a->trim_interval == b->trim_interval && a->prewarm == b->prewarm &&
            a->max == b->max && a->is_single_use == b->is_single_use &&
-           a->is_ttl_from_spawn == b->is_ttl_from_spawn && a->is_known == b->is_known;
+           a->is_ttl_from_spawn == b->is_ttl_from_spawn;
 }
 
 static void sample_settings(htch_world *world, const pool_record *pool, traced_pool *traced,
@@ -199,9 +184,11 @@ static void sample_settings(htch_world *world, const pool_record *pool, traced_p
         .max = pool->policy.max,
         .is_single_use = pool->policy.single_use,
         .is_ttl_from_spawn = pool->spawn_ttl != 0,
-        .is_known = true,
     };
-    if (are_same_settings(&settings, &traced->settings)) {
+    traced->spawn_ttl = pool->spawn_ttl;
+    traced->may_have_new_settings = false;
+    if (pool->totals.loads == 0 ||
+        (traced->has_settings && are_same_settings(&settings, &traced->settings))) {
         return;
     }
     const bool trims = htch__policy_trims(&pool->policy);
@@ -217,18 +204,15 @@ static void sample_settings(htch_world *world, const pool_record *pool, traced_p
                   htch__number_fact("single_use", settings.is_single_use),
                   htch__number_fact("ttl_from_spawn", settings.is_ttl_from_spawn)},
     };
-    if (record(world, pool, &event)) {
-        traced->settings = settings;
-    }
+    traced->settings = settings;
+    traced->has_settings = record(world, pool, &event);
+    traced->may_have_new_settings = !traced->has_settings;
 }
 
-static void sample_objects(htch_world *world, const pool_record *pool, traced_pool *traced,
+static void record_objects(htch_world *world, const pool_record *pool, traced_pool *traced,
                            uint64_t now) {
     const uint32_t live = htch__pool_live(pool);
     const uint32_t idle = htch__pool_idle_count(pool);
-    if (live == traced->live && idle == traced->idle) {
-        return;
-    }
     trace_event event = {
         .shape = TRACE_COUNTER,
         .start = now,
@@ -240,25 +224,38 @@ static void sample_objects(htch_world *world, const pool_record *pool, traced_po
     }
 }
 
-/* It goes backwards, since a child's pool is always newer than its root. Returns what has happened
- * since the last sample. */
+static void sample_root(htch_world *world, const pool_record *pool, traced_pool *traced,
+                        uint64_t now) {
+    if (traced->may_have_new_settings || traced->spawn_ttl != pool->spawn_ttl) {
+        sample_settings(world, pool, traced, now);
+    }
+    if (traced->has_new_usage) {
+        record_usage(world, pool, traced, now);
+    }
+    if (traced->live != htch__pool_live(pool) || traced->idle != htch__pool_idle_count(pool)) {
+        record_objects(world, pool, traced, now);
+    }
+}
+
+/* It goes backwards, since a child's pool is always newer than its root. Returns the counts of the
+ * world's whole life. */
 static life_counts sample_pools(htch_world *world, uint64_t now) {
-    life_counts sum = {0};
+    life_counts lives = {0};
     for (uint32_t id = make_room(world); id > 0; id--) {
         const pool_record *pool = world->pools[id - 1];
         traced_pool *traced = &world->trace.pools[id - 1];
-        add_new_lives(&sum, traced, pool);
-        add_usage(&world->trace.pools[pool->root->id.id - 1].tally, traced, pool);
-        if (pool->root != pool) {
-            continue;
+        lives.spawned += pool->spawned;
+        lives.despawned += pool->spawned - htch__pool_live(pool);
+        lives.created += pool->created;
+        lives.destroyed += pool->destroyed;
+        if (traced->usage_sum != usage_sum_of(pool)) {
+            add_usage(&world->trace.pools[pool->root->id.id - 1], traced, pool);
         }
-        if (htch__pool_is_loaded(pool) || (pool->totals.loads > 0 && !traced->settings.is_known)) {
-            sample_settings(world, pool, traced, now);
+        if (pool->root == pool) {
+            sample_root(world, pool, traced, now);
         }
-        sample_usage(world, pool, traced, now);
-        sample_objects(world, pool, traced, now);
     }
-    return sum;
+    return lives;
 }
 
 void htch__trace_update(htch_world *world, uint64_t began, bool is_in_wait) {
@@ -266,14 +263,16 @@ void htch__trace_update(htch_world *world, uint64_t began, bool is_in_wait) {
         return;
     }
     const uint64_t now = uv_hrtime();
+    const life_counts before = world->trace.lives;
     const life_counts lives = sample_pools(world, now);
+    world->trace.lives = lives;
     const trace_fact facts[] = {
         htch__number_fact("world", world->subscriber.number),
         htch__number_fact("time", htch__clock_seconds(&world->clock)),
-        htch__number_fact("spawned", (double)lives.spawned),
-        htch__number_fact("despawned", (double)lives.despawned),
-        htch__number_fact("created", (double)lives.created),
-        htch__number_fact("destroyed", (double)lives.destroyed),
+        htch__number_fact("spawned", (double)(lives.spawned - before.spawned)),
+        htch__number_fact("despawned", (double)(lives.despawned - before.despawned)),
+        htch__number_fact("created", (double)(lives.created - before.created)),
+        htch__number_fact("destroyed", (double)(lives.destroyed - before.destroyed)),
     };
     trace_event event = htch__update_event(began, now, is_in_wait);
     memcpy(event.facts, facts, sizeof facts);
@@ -293,14 +292,15 @@ static bool start(htch_world *world, trace_recorder *recorder) {
         pool_record *pool = world->pools[i];
         traced_pool *traced = &world->trace.pools[i];
         (void)htch__pool_take_demand(pool);
-        traced->totals_at_start = pool->totals;
-        traced->lives = lives_of(pool);
+        traced->totals = pool->totals;
+        traced->usage_sum = usage_sum_of(pool) - pool->recent_occupied;
         traced->loads = pool->totals.loads;
+        traced->was_opened = true;
         if (pool->root == pool) {
             htch__trace_pool_slowly(world, pool);
         }
     }
-    (void)sample_pools(world, uv_hrtime());
+    world->trace.lives = sample_pools(world, uv_hrtime());
     return true;
 }
 

@@ -15,7 +15,7 @@ void htch__trace_release(htch_world *world, const pool_record *pool);
 
 void htch__trace_pool_slowly(htch_world *world, const pool_record *pool);
 
-/* A root may have begun or ceased to load or to prewarm. */
+/* A root may have begun or ceased to load or to prewarm, or have new settings. */
 static inline void htch__trace_pool(htch_world *world, const pool_record *pool) {
     if (UNLIKELY(world->trace.recorder != NULL)) {
         htch__trace_pool_slowly(world, pool);

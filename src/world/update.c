@@ -214,7 +214,7 @@ void htch__world_update(htch_world *world, uint64_t due_tick, bool is_unbudgeted
     const work_kind kinds[] = {
         {"loads", htch__assets_run_loads, world->assets},
         {"posts", run_posts_and_alarms, &due},
-        {"async spawns", run_requests, world},
+        {"spawns and opens", run_requests, world},
         {"prewarm", run_prewarming_and_opens, world},
         {"messages", run_messages, world},
         {"trim", run_trimming, world},

@@ -87,7 +87,6 @@ START_TEST(a_pool_that_grew_in_play_gets_its_peak_and_a_margin) {
     ck_assert_int_eq(number_of(find(NULL, "spark.prefab"), "memory_release_ttl"), 30);
     ck_assert_int_eq(number_of(find(NULL, "fitting.prefab"), "prewarm"), 11);
     ck_assert_int_eq(number_of(find(NULL, "capped.prefab"), "prewarm"), 20);
-    ck_assert_int_eq(number_of(find(NULL, "capped.prefab"), "recycled"), 10);
     ck_assert_uint_eq(count_findings(), 2);
     assert_mentions(EXPECT_EXIT(0, "report", TRACE)->out, "Set prewarm to 44.");
 }
@@ -117,12 +116,19 @@ START_TEST(each_cause_of_late_objects_has_its_own_cure) {
     const htch_pool cleared = open_prefab("cleared", "'pool': {'prewarm': 4}");
     assert_ok(htch_pool_clear(game.world, cleared));
     spawn(cleared);
+    const htch_pool shot = define_prefab("shot", "");
+    const htch_pool gun =
+        put_prefab("gun.prefab", "{'components': {'body': {'link': '@shot.prefab'}}}");
+    assert_ok(htch_pool_open_linked(game.world, gun, NULL));
+    wait_for_requests();
+    spawn(shot);
     update(0);
     stop_and_report();
 
     assert_mentions(text_of(find("created_in_play", "unopened.prefab"), "cure"), "htch_pool_open");
     ck_assert(json_is_true(json_object_get(find(NULL, "unopened.prefab"), "open_before_play")));
     assert_mentions(text_of(find("created_in_play", "once.prefab"), "cure"), "single_use");
+    ck_assert_str_eq(text_of(find("created_in_play", "shot.prefab"), "cure"), "Set prewarm to 2.");
     assert_mentions(text_of(find("created_in_play", "cleared.prefab"), "cure"), "htch_pool_clear");
     ck_assert(json_is_false(json_object_get(find(NULL, "cleared.prefab"), "open_before_play")));
 }

@@ -160,7 +160,7 @@ START_TEST(a_pool_is_followed_from_its_load_to_its_release) {
     ck_assert_uint_eq(count_events("b", "pool load", "ship.prefab"), 1);
     ck_assert_uint_eq(count_events("b", "pool prewarm", "ship.prefab"), 1);
     ck_assert_uint_eq(count_events("i", "pool loaded", "ship.prefab"), 1);
-    ck_assert(fact_of(last_event("i", "pool loaded", NULL), "opens") == 1);
+    ck_assert(fact_of(last_event("i", "pool usage", NULL), "was_opened") == 1);
     const json_t *settings = last_event("i", "pool settings", "ship.prefab");
     ck_assert(fact_of(settings, "prewarm") == 3 && fact_of(settings, "memory_release_ttl") == 2);
     ck_assert_ptr_null(json_object_get(json_object_get(settings, "args"), "max"));

@@ -31,12 +31,12 @@ static void propose_prewarm(pool_proposal *proposal) {
         htch__buffer_text(reason, "Nothing was spawned from it.");
         return;
     }
-    htch__buffer_format(reason, "It had at most %" PRIu64 " in use", pool->peak);
+    htch__buffer_format(reason, "At most %" PRIu64 " in use", pool->peak);
     if ((double)proposal->prewarm > pool->max) {
         proposal->prewarm = (uint64_t)pool->max;
         htch__buffer_format(reason, ", and its max is %" PRIu64 ".", proposal->prewarm);
     } else {
-        htch__buffer_format(reason, ", and gets %d%% more.", PREWARM_MARGIN_PERCENT);
+        htch__buffer_format(reason, ", plus %d%%.", PREWARM_MARGIN_PERCENT);
     }
 }
 
@@ -46,12 +46,12 @@ static void propose_ttl(pool_proposal *proposal) {
     byte_buffer *reason = &proposal->reason;
     proposal->ttl = fmax(pool->ttl, ceil(pool->longest_gap * TTL_MARGIN));
     if (proposal->ttl > pool->ttl) {
-        htch__buffer_format(reason, " It was needed again up to %s after its last use.",
+        htch__buffer_format(reason, " Needed again up to %s after its last use.",
                             htch__format_duration(pool->longest_gap).chars);
     } else if (pool->reloads > 0) {
         htch__buffer_text(reason, " A longer TTL would not have kept it loaded.");
     } else {
-        htch__buffer_text(reason, " It was never loaded again after a release.");
+        htch__buffer_text(reason, " Never reloaded.");
     }
 }
 

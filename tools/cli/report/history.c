@@ -24,7 +24,7 @@ typedef struct pool_state {
     size_t history; /* its index */
     usage_counts usage;
     double live, objects, load_start;
-    bool was_loaded_by_spawn, is_released, was_released_early;
+    bool is_released, was_released_early;
     double last_used; /* by the game's clock, while it is released */
 } pool_state;
 
@@ -136,8 +136,8 @@ static void read_usage(pool_history *pool, pool_state *state, const value *facts
                  count_in(facts, "children_created_late"));
     (void)add_rise(&sum->waited, &last->waited, count_in(facts, "waited"));
     (void)add_rise(&sum->refused, &last->refused, count_in(facts, "refused"));
-    (void)add_rise(&sum->recycled, &last->recycled, count_in(facts, "recycled"));
-    pool->was_unprepared = pool->was_unprepared || (created > 0 && state->was_loaded_by_spawn);
+    pool->was_unprepared =
+        pool->was_unprepared || (created > 0 && count_in(facts, "was_opened") == 0);
     pool->peak = (uint64_t)fmax((double)pool->peak, number_in(facts, "peak", 0));
 }
 
@@ -160,7 +160,6 @@ static void read_release(pool_state *state, const value *facts) {
 
 static void read_loaded(pool_history *pool, pool_state *state, const value *facts) {
     pool->loads++;
-    state->was_loaded_by_spawn = count_in(facts, "opens") == 0;
     if (!state->is_released) {
         return;
     }

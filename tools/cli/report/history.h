@@ -13,7 +13,7 @@
 #define BRIDGED_GAP_MAX 600
 
 typedef struct usage_counts {
-    uint64_t created_late, children_created_late, waited, refused, recycled;
+    uint64_t created_late, children_created_late, waited, refused;
 } usage_counts;
 
 /* One key's pools, in all worlds together. */

@@ -10,6 +10,7 @@
 #include "terminal.h"
 
 #define FINDINGS_SHOWN_OF_A_KIND 50
+#define FINDINGS_UNFOLDED_OF_A_KIND 3
 #define POOL_ROWS_SHOWN 500
 #define POOL_PLOTS_SHOWN 200
 /* A part of an update that took less than this share of it explains nothing. */
@@ -112,23 +113,31 @@ static void add_finding(byte_buffer *page, const play_finding *finding) {
     htch__buffer_text(page, "</p>\n");
 }
 
+static void add_findings_of_kind(byte_buffer *page, const play_finding *findings, size_t count) {
+    const size_t shown = htch__min_size(count, FINDINGS_SHOWN_OF_A_KIND);
+    for (size_t i = 0; i < shown; i++) {
+        if (i == FINDINGS_UNFOLDED_OF_A_KIND) {
+            htch__buffer_format(page, "<details><summary>%zu more like these</summary>\n",
+                                count - i);
+        }
+        add_finding(page, &findings[i]);
+    }
+    add_left_out(page, count - shown, "of the smaller findings are");
+    htch__buffer_text(page, shown > FINDINGS_UNFOLDED_OF_A_KIND ? "</details>\n" : "");
+}
+
 static void add_findings(byte_buffer *page, const play_advice *advice) {
+    const play_finding *findings = advice->findings;
     htch__buffer_text(page, "<h2>Findings</h2>\n");
     if (advice->finding_count == 0) {
         htch__buffer_text(page, "<p>There are none.</p>\n");
     }
-    size_t left_out = 0;
-    for (size_t i = 0, first_of_kind = 0; i < advice->finding_count; i++) {
-        if (advice->findings[i].kind != advice->findings[first_of_kind].kind) {
-            first_of_kind = i;
+    for (size_t first = 0, end = 0; first < advice->finding_count; first = end) {
+        while (end < advice->finding_count && findings[end].kind == findings[first].kind) {
+            end++;
         }
-        if (i - first_of_kind < FINDINGS_SHOWN_OF_A_KIND) {
-            add_finding(page, &advice->findings[i]);
-        } else {
-            left_out++;
-        }
+        add_findings_of_kind(page, &findings[first], end - first);
     }
-    add_left_out(page, left_out, "of the smaller findings are");
 }
 
 /* --- Pools --- */
@@ -262,15 +271,26 @@ static int compare_parts(const void *left, const void *right) {
     return (a->seconds < b->seconds) - (a->seconds > b->seconds);
 }
 
-static void add_deeds(byte_buffer *page, update_history update) {
+/* Time outside the parts is most often time for which the system ran another thread. */
+static void add_parts(byte_buffer *page, update_history update) {
     htch__array_sort(update.parts, update.part_count, sizeof *update.parts, compare_parts);
-    for (size_t i = 0; i < update.part_count; i++) {
-        if (update.parts[i].seconds >= update.seconds * SMALLEST_SHARE) {
-            htch__buffer_text(page, i > 0 ? ", " : "");
-            htch__html_name(page, update.parts[i].name);
-            htch__buffer_format(page, " %s", htch__format_duration(update.parts[i].seconds).chars);
-        }
+    const double least = update.seconds * SMALLEST_SHARE;
+    double rest = update.seconds;
+    size_t shown = 0;
+    for (; shown < update.part_count && update.parts[shown].seconds >= least; shown++) {
+        htch__buffer_text(page, shown > 0 ? ", " : "");
+        htch__html_name(page, update.parts[shown].name);
+        htch__buffer_format(page, " %s", htch__format_duration(update.parts[shown].seconds).chars);
+        rest -= update.parts[shown].seconds;
     }
+    if (rest >= least) {
+        htch__buffer_format(page, "%sother %s", shown > 0 ? ", " : "",
+                            htch__format_duration(rest).chars);
+    }
+}
+
+static void add_deeds(byte_buffer *page, update_history update) {
+    add_parts(page, update);
     if (update.finishes > 0) {
         htch__buffer_format(
             page, "<br>Loads finished: %" PRIu64 ". The longest, in %s: ", update.finishes,
