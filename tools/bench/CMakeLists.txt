@@ -29,6 +29,7 @@ add_executable(bench
     scene.c
     streams.c
     timers.c
+    tracing.c
 )
 # Named even where it is the default, for clang-tidy has an older one.
 set_target_properties(bench PROPERTIES CXX_STANDARD 17 CXX_STANDARD_REQUIRED ON)

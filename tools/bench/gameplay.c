@@ -29,7 +29,7 @@ static const workload workloads[] = {
     {"pools", USE_MOVE, .pools = 200, .live = 10, .frames = 50},
 };
 
-static const workload mixed = {
+const workload mixed_workload = {
     .name = "mixed",
     .mixes_uses = true,
     .pools = 40,
@@ -45,7 +45,7 @@ static uint32_t roll(uint64_t *seed, size_t sides) {
     return (uint32_t)((*seed >> 33) % sides);
 }
 
-static void write_script(game_script *script, const workload *work) {
+void write_script(game_script *script, const workload *work) {
     script->work = *work;
     script->work.frames = scaled(work->frames);
     script->work.steps = scaled(work->steps);
@@ -104,9 +104,10 @@ void bench_gameplay(void) {
 }
 
 void bench_mixed(void) {
-    const round_times times = play(&mixed);
+    const round_times times = play(&mixed_workload);
     report_title("A frame that mixes all of those, over 40 pools");
-    report("one frame", 1e6 * times.hatchery / (double)scaled(mixed.frames), "us", (target){0});
+    report("one frame", 1e6 * times.hatchery / (double)scaled(mixed_workload.frames), "us",
+           (target){0});
     report("as times hand-written C that gives the same sums", times.hatchery / times.hand, "x",
            (target){0});
 }

@@ -45,7 +45,8 @@ typedef struct game_script {
     uint32_t *victims; /* a random number below `live` for each step of a round */
     htch_vec3 places[SCRIPT_CHOICES];
     double lifetimes[SCRIPT_CHOICES];
-    uint64_t *hatchery_sum, *hand_sum; /* which the runners write when they are torn down */
+    void (*prepare)(htch_assets *assets); /* optional; it runs before the first round */
+    uint64_t *hatchery_sum, *hand_sum;    /* which the runners write when they are torn down */
 } game_script;
 
 typedef struct actor {
@@ -57,6 +58,12 @@ typedef struct actor {
 extern const actor actor_defaults;
 /* Their work is a game_script. */
 extern const runner gameplay_hatchery_runner, gameplay_hand_runner;
+
+/* A frame with every use, over 40 pools. */
+extern const workload mixed_workload;
+
+/* The caller frees its `victims`. */
+void write_script(game_script *script, const workload *work);
 
 static inline pool_use use_of_pool(const workload *work, size_t pool) {
     return work->mixes_uses ? (pool_use)(pool % USE_COUNT) : work->use;

@@ -287,6 +287,9 @@ static void *set_up(const void *script) {
         self->moves |= pool->use == USE_MOVE;
         self->draws |= pool->use == USE_DRAW;
     }
+    if (self->script->prepare != NULL) {
+        self->script->prepare(self->assets);
+    }
     return self;
 }
 

@@ -38,7 +38,7 @@ static void make_folder(void) {
     require(atexit(remove_folder) == 0, "atexit");
 }
 
-static const char *new_path(void) {
+const char *new_path(void) {
     if (file_count == 0) {
         make_folder();
     }

@@ -7,6 +7,9 @@
 
 #include <hatchery/assets.h>
 
+/* A name in that folder. */
+const char *new_path(void);
+
 /* The PNGs under the folder HATCHERY_BENCH_PNGS; under --smoke, the sample art. */
 const char *png_zip(void);
 const char *cooked_png_zip(void);

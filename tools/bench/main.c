@@ -10,14 +10,15 @@ typedef struct section {
 } section;
 
 static const section sections[] = {
-    /* The first four measure memory, so they run while this process's own is small and still. */
+    /* The first ones measure memory, so they run while this process's own is small and still. */
     {"memory", bench_memory},     {"png", bench_png},
     {"cooked", bench_cooked},     {"jpeg", bench_jpeg},
-    {"prefabs", bench_prefabs},   {"frames", bench_frames},
-    {"levels", bench_levels},     {"mount", bench_mount},
-    {"streams", bench_streams},   {"churn", bench_churn},
-    {"batches", bench_batches},   {"features", bench_features},
-    {"gameplay", bench_gameplay}, {"mixed", bench_mixed},
+    {"prefabs", bench_prefabs},   {"report", bench_report},
+    {"frames", bench_frames},     {"levels", bench_levels},
+    {"mount", bench_mount},       {"streams", bench_streams},
+    {"churn", bench_churn},       {"batches", bench_batches},
+    {"features", bench_features}, {"gameplay", bench_gameplay},
+    {"mixed", bench_mixed},       {"trace", bench_trace},
     {"each", bench_each},         {"timers", bench_timers},
     {"attached", bench_attached}, {"scale", bench_scale},
     {"growth", bench_growth},     {"replication", bench_replication},

@@ -7,6 +7,8 @@ void bench_batches(void);
 void bench_features(void);
 void bench_gameplay(void);
 void bench_mixed(void);
+void bench_trace(void);
+void bench_report(void);
 void bench_each(void);
 void bench_timers(void);
 void bench_attached(void);
