@@ -254,9 +254,9 @@ START_TEST(a_deep_lattice_takes_a_line_for_each_link) {
     open_pool(top);
     const char *text = why(game.assets, htch_asset_find(game.assets, "a0.prefab"));
     ck_assert_uint_eq(count_of(text, "a link from"), 4 * LAYERS - 4);
-    ck_assert_uint_eq(count_of(text, "held by\n"), 2 * LAYERS);
+    ck_assert_uint_eq(count_of(text, "held by\n"), (size_t)2 * LAYERS);
     ck_assert_uint_eq(count_of(text, "the pool of b200.prefab (1 open)"), 1);
-    ck_assert_uint_lt(strlen(text), 300 * LAYERS);
+    ck_assert_uint_lt(strlen(text), (size_t)300 * LAYERS);
 }
 END_TEST
 
