@@ -66,7 +66,9 @@ static bool needs_round(const asset_entry *entry) {
 void htch__load_route(asset_entry *entry) {
     if (!htch__list_is_empty(&entry->linking.unsearched)) {
         give_to_workers(entry);
-    } else if (entry->unsettled > 0) {
+        return;
+    }
+    if (entry->unsettled > 0) {
         htch__entry_set_state(entry, ENTRY_WAITING);
         htch__queue_cycle_check(entry);
     } else if (!needs_round(entry)) {

@@ -5,6 +5,7 @@
 #include "base/compiler.h"
 #include "support/maps.h"
 #include "support/test_allocator.h"
+#include "support/why.h"
 
 static htch_pool to_a, to_b;
 
@@ -62,6 +63,18 @@ START_TEST(a_cycle_that_nobody_holds_stays_cached_until_a_sweep) {
     ck_assert_uint_eq(loaded_count(), 5);
     assert_ok(htch_asset_release(game.assets, asset));
     assert_sweep_frees_all();
+}
+
+/* [I2] */
+START_TEST(why_tells_whether_anything_keeps_a_cycle) {
+    assert_ok(htch_load(game.assets, "a.map", NULL));
+    const htch_asset texture = htch_asset_find(game.assets, "b.png");
+    assert_mentions(why(game.assets, texture), "So nothing keeps it.");
+    open_pool(to_a);
+    const char *text = why(game.assets, texture);
+    assert_mentions(text, "a link from a.map, which is held by");
+    assert_mentions(text, "the pool of to_a.prefab (1 open)");
+    ck_assert_ptr_null(strstr(text, "nothing"));
 }
 
 /* [R2] */
@@ -271,6 +284,8 @@ static void play(bool may_edit) {
         } else {
             assert_ok(htch_assets_refresh(game.assets));
         }
+        const char *fault = step % 8 == 0 ? audit_holders(game.assets, false) : NULL;
+        ck_assert_msg(fault == NULL, "%s", fault);
         game.log[0] = '\0';
     }
 }
@@ -323,6 +338,7 @@ void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, put_two_maps, NULL);
     tcase_add_loop_test(tests, a_map_can_link_to_a_prefab_that_holds_it, 0, 2);
     tcase_add_test(tests, a_cycle_that_nobody_holds_stays_cached_until_a_sweep);
+    tcase_add_test(tests, why_tells_whether_anything_keeps_a_cycle);
     tcase_add_test(tests, a_pools_release_frees_its_cycle);
     tcase_add_test(tests, the_memory_budget_frees_a_cycle);
     tcase_add_loop_test(tests, one_bad_member_fails_the_whole_cycle, 0, COUNT_OF(faults));
