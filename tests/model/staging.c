@@ -26,11 +26,14 @@ uint32_t unborn_entries(const family *owner) {
     return count;
 }
 
-/* [P3] What a scene gives back past a max that was lowered meanwhile is shed by the next update. */
+/* [P3] What a scene gives back past max is shed by the next update. The max may have been lowered
+ * meanwhile, or the scene may have made objects to replace victims that then live on. */
 void give_back_entries(const scene *request) {
     for (uint32_t i = 0; i < request->count; i++) {
         const scene_entry *entry = &request->entries[i];
-        entry->family->step.retimed |= entry->family->policy_changes != entry->policy_changes;
+        family *owner = entry->family;
+        owner->step.retimed |= owner->policy_changes != entry->policy_changes ||
+                               policy_of(owner).when_full == HTCH_WHEN_FULL_RECYCLE;
     }
 }
 
