@@ -51,7 +51,7 @@ static int oldest_first(const void *left, const void *right) {
 
 static void sort_by_age(census_entry *entries, size_t count) {
     for (size_t i = 1; i < count; i++) {
-        if (entries[i].sibling > entries[i - 1].sibling) {
+        if (oldest_first(&entries[i - 1], &entries[i]) > 0) {
             qsort(entries, count, sizeof *entries, oldest_first);
             return;
         }
@@ -59,18 +59,38 @@ static void sort_by_age(census_entry *entries, size_t count) {
 }
 
 /* Those that are in the pool's order of recycling are older than any that is not. */
-static void list_pool(world_census *census, const htch_save_desc *desc, const pool_record *pool) {
+static void list_ordered(world_census *census, const htch_save_desc *desc,
+                         const pool_record *pool) {
     for (uint32_t index = pool->oldest; index != NO_SLOT;) {
         const slot_ref slot = htch__slot_at(census->world, index);
         consider(census, desc, slot);
         index = htch__order_of(slot)->newer;
     }
+}
+
+static bool is_unordered(slot_ref slot) {
+    return htch__slot_is_live(slot) && !htch__slot_has(slot, SLOT_ORDERED);
+}
+
+static int compare_pools(const pool_record *a, const pool_record *b) {
+    return a != b ? strcmp(a->folded_key, b->folded_key) : 0;
+}
+
+static bool make_entries(world_census *census, size_t most) {
+    census->entries = htch__arena_take(&census->arena, most * sizeof(census_entry), sizeof(void *));
+    return census->entries != NULL;
+}
+
+/* --- The whole world --- */
+
+static void list_pool(world_census *census, const htch_save_desc *desc, const pool_record *pool) {
+    list_ordered(census, desc, pool);
     const size_t first = census->count;
     store_walk walk = htch__stores_of(census->world, pool);
     for (const object_store *store; (store = htch__next_store(&walk)) != NULL;) {
         for (slot_page *page = NULL; (page = htch__next_page(store, page)) != NULL;) {
             for (slot_ref slot = {page, 0}; page->used > 0 && slot.row < page->rows; slot.row++) {
-                if (htch__slot_is_live(slot) && !htch__slot_has(slot, SLOT_ORDERED)) {
+                if (is_unordered(slot)) {
                     consider(census, desc, slot);
                 }
             }
@@ -79,35 +99,104 @@ static void list_pool(world_census *census, const htch_save_desc *desc, const po
     sort_by_age(census->entries + first, census->count - first);
 }
 
-static int by_key(const void *left, const void *right) {
-    const pool_record *const *a = left;
-    const pool_record *const *b = right;
-    return strcmp((*a)->folded_key, (*b)->folded_key);
+static int pools_by_key(const void *left, const void *right) {
+    return compare_pools(*(const pool_record *const *)left, *(const pool_record *const *)right);
 }
 
-static bool list_pools(world_census *census, const htch_save_desc *desc) {
-    htch_world *world = census->world;
-    const size_t capacity = world->pool_count;
-    const pool_record **pools = htch__calloc(world->allocator, capacity, sizeof(pool_record *));
-    if (pools == NULL) {
-        return false;
-    }
+static bool list_world(world_census *census, const htch_save_desc *desc) {
+    const htch_world *world = census->world;
+    const pool_record **pools =
+        htch__arena_alloc(&census->arena, world->pool_count * sizeof(pool_record *));
     size_t count = 0;
-    for (size_t i = 0; i < capacity; i++) {
+    size_t live = 0;
+    for (size_t i = 0; pools != NULL && i < world->pool_count; i++) {
         if (htch__pool_live(world->pools[i]) > 0) {
             pools[count++] = world->pools[i];
-            census->capacity += htch__pool_live(world->pools[i]);
+            live += htch__pool_live(world->pools[i]);
         }
     }
-    qsort(pools, count, sizeof(pool_record *), by_key);
-    census->entries = htch__alloc(world->allocator, census->capacity * sizeof *census->entries);
-    const call_scope outer = htch__guard_enter(world->call_guard, SCOPE_RESOURCE_HOOK);
-    for (size_t i = 0; i < count && census->entries != NULL; i++) {
+    if (pools == NULL || !make_entries(census, live)) {
+        return false;
+    }
+    qsort(pools, count, sizeof(pool_record *), pools_by_key);
+    for (size_t i = 0; i < count; i++) {
         list_pool(census, desc, pools[i]);
     }
-    htch__guard_leave(world->call_guard, outer);
-    htch__free(world->allocator, pools, capacity * sizeof(pool_record *));
-    return census->entries != NULL;
+    return true;
+}
+
+/* --- One group, such as a chunk of a large world, at the cost of that group --- */
+
+/* Writes its members, unless `out` is NULL, and returns how many it has. */
+static size_t list_members(const htch_world *world, uint32_t group, slot_ref *out) {
+    const chunk_lists *chunks = &world->groups.chunks;
+    size_t count = 0;
+    for (uint32_t place = htch__keyed_last(&world->groups, group); place != 0; count++) {
+        if (out != NULL) {
+            out[count] = htch__slot_at(world, *htch__chunks_cell(chunks, place));
+        }
+        place = htch__chunks_previous(chunks, place);
+    }
+    return count;
+}
+
+static int slots_by_key(const void *left, const void *right) {
+    const slot_ref *a = left;
+    const slot_ref *b = right;
+    return compare_pools(a->page->store->pool, b->page->store->pool);
+}
+
+/* Lists the members that share the first one's pool, and returns how many those are. */
+static size_t list_run(world_census *census, const htch_save_desc *desc, const slot_ref *members,
+                       size_t most) {
+    const pool_record *pool = members->page->store->pool;
+    list_ordered(census, desc, pool);
+    const size_t first = census->count;
+    size_t count = 0;
+    for (; count < most && members[count].page->store->pool == pool; count++) {
+        if (is_unordered(members[count])) {
+            consider(census, desc, members[count]);
+        }
+    }
+    sort_by_age(census->entries + first, census->count - first);
+    return count;
+}
+
+static bool list_group(world_census *census, const htch_save_desc *desc) {
+    const size_t count = list_members(census->world, desc->group, NULL);
+    slot_ref *members = htch__arena_alloc(&census->arena, count * sizeof *members);
+    if (members == NULL || !make_entries(census, count)) {
+        return false;
+    }
+    (void)list_members(census->world, desc->group, members);
+    qsort(members, count, sizeof *members, slots_by_key);
+    for (size_t at = 0; at < count;) {
+        at += list_run(census, desc, members + at, count - at);
+    }
+    return true;
+}
+
+/* --- Numbers --- */
+
+static uint32_t number_of(const world_census *census, slot_ref slot) {
+    const uint32_t *rows = census->numbers[slot.page->first_slot / PAGE_ROWS];
+    return rows != NULL ? rows[slot.row] : 0;
+}
+
+static bool number_entries(world_census *census) {
+    memory_arena *arena = &census->arena;
+    census->numbers = htch__arena_alloc(arena, census->world->pages.count * sizeof(uint32_t *));
+    for (size_t i = 0; census->numbers != NULL && i < census->count; i++) {
+        const slot_ref slot = census->entries[i].slot;
+        uint32_t **rows = &census->numbers[slot.page->first_slot / PAGE_ROWS];
+        *rows = *rows != NULL ? *rows : htch__arena_alloc(arena, slot.page->rows * sizeof **rows);
+        if (*rows == NULL) {
+            return false;
+        }
+        (*rows)[slot.row] = (uint32_t)i + 1;
+        census->entries[i].sibling = 0;
+    }
+    return census->numbers != NULL;
 }
 
 /* --- Parents and siblings --- */
@@ -122,7 +211,7 @@ uint32_t htch__census_find(const world_census *census, slot_ref slot, const char
     }
     *path = slot.page->store->layout->path + strlen(top.page->store->layout->path);
     *path += **path == '/';
-    return census->numbers[htch__slot_index(top)] - 1;
+    return number_of(census, top) - 1;
 }
 
 /* Sets the parent of all its children in the census, and their places if they need them. */
@@ -132,14 +221,14 @@ static void adopt_children(const world_census *census, slot_ref parent) {
     uint32_t previous = 0;
     for (slot_ref child = htch__first_child(world, parent); child.page != NULL;
          child = htch__next_sibling(world, child)) {
-        const uint32_t number = census->numbers[htch__slot_index(child)];
+        const uint32_t number = number_of(census, child);
         is_in_order &= number == 0 || number > previous;
         previous = number != 0 ? number : previous;
     }
     uint32_t place = 0;
     for (slot_ref child = htch__first_child(world, parent); child.page != NULL;
          child = htch__next_sibling(world, child)) {
-        const uint32_t number = census->numbers[htch__slot_index(child)];
+        const uint32_t number = number_of(census, child);
         if (number != 0) {
             census->entries[number - 1].parent = parent;
             census->entries[number - 1].sibling = is_in_order ? 0 : ++place;
@@ -162,24 +251,20 @@ static void find_parents(const world_census *census) {
 }
 
 htch_status htch__census_take(htch_world *world, const htch_save_desc *desc, world_census *out) {
-    *out = (world_census){.world = world, .slot_count = world->pages.count * PAGE_ROWS};
+    *out = (world_census){.world = world, .arena.allocator = world->allocator};
     out->now = htch__world_clock(world)->ticks;
-    out->numbers = htch__calloc(world->allocator, out->slot_count, sizeof *out->numbers);
-    if (out->numbers == NULL || !list_pools(out, desc)) {
+    const call_scope outer = htch__guard_enter(world->call_guard, SCOPE_RESOURCE_HOOK);
+    const bool is_listed = desc->group != 0 ? list_group(out, desc) : list_world(out, desc);
+    htch__guard_leave(world->call_guard, outer);
+    if (!is_listed || !number_entries(out)) {
         return HTCH_NO_MEMORY;
-    }
-    for (size_t i = 0; i < out->count; i++) {
-        out->entries[i].sibling = 0;
-        out->numbers[htch__slot_index(out->entries[i].slot)] = (uint32_t)i + 1;
     }
     find_parents(out);
     return HTCH_OK;
 }
 
 void htch__census_free(world_census *census) {
-    const htch_allocator *allocator = census->world->allocator;
-    htch__free(allocator, census->entries, census->capacity * sizeof *census->entries);
-    htch__free(allocator, census->numbers, census->slot_count * sizeof *census->numbers);
+    htch__arena_free(&census->arena);
 }
 
 /* --- One instance --- */

@@ -129,9 +129,10 @@ typedef struct world_census {
     htch_world *world;
     uint64_t now;          /* in ticks */
     census_entry *entries; /* by key, and then oldest first */
-    size_t count, capacity;
-    uint32_t *numbers; /* by slot: an entry's index + 1, or 0 */
-    size_t slot_count;
+    size_t count;
+    /* By page and row: an entry's index + 1, or 0. A page with no entry has NULL. */
+    uint32_t **numbers;
+    memory_arena arena;
 } world_census;
 
 /* Free it after a failure too. */

@@ -14,7 +14,7 @@ static void forbid_restored(const htch_hook_event *event) {
     ck_assert(!event->restored);
 }
 
-static void spawn_on_host(const char *entries) {
+static htch_instance spawn_on_host(const char *entries) {
     char text[1024] = "{'hatchery_scene': 1, 'saved': true, 'instances': [";
     append_separated(text, sizeof text, " ", entries);
     append_separated(text, sizeof text, " ", "]}");
@@ -25,6 +25,7 @@ static void spawn_on_host(const char *entries) {
     assert_ok(htch_scene_spawn(host.world, "a.scene", &desc));
     assert_ok(htch_wait(host.world, HTCH_FOREVER));
     assert_scene(&result, HTCH_OK);
+    return result.instances[0];
 }
 
 static const struct {
@@ -55,6 +56,21 @@ START_TEST(a_servers_scene_reaches_its_clients) {
 }
 END_TEST
 
+/* [N2] [N4] A child of an active entry is sent once it is activated, and under its parent. */
+START_TEST(a_late_child_reaches_clients) {
+    const htch_instance ship = spawn_on_host(
+        _i == 0 ? "{'prefab': '@ship.prefab', 'children': {'turret': {'inactive': true}}}"
+                : "{'prefab': '@ship.prefab', 'inactive': true, 'children': {'turret': "
+                  "{'inactive': false}}}");
+    assert_in_step(2);
+    assert_ok(
+        htch_activate(host.world, _i == 0 ? htch_get_child(host.world, ship, "turret") : ship));
+    assert_in_step(4);
+    rejoin((node_desc){0}, (htch_client_desc){0});
+    assert_in_step(4);
+}
+END_TEST
+
 /* [C5] What stands under a replica is saved where it is. */
 START_TEST(replicas_are_not_saved) {
     const htch_instance ship = node_spawn(&host, host.ship, 5);
@@ -74,5 +90,6 @@ void add_tests(TCase *tests) {
     use_match(tests);
     tcase_add_loop_test(tests, a_servers_scene_reaches_its_clients, 0,
                         sizeof scenes / sizeof *scenes);
+    tcase_add_loop_test(tests, a_late_child_reaches_clients, 0, 2);
     tcase_add_test(tests, replicas_are_not_saved);
 }

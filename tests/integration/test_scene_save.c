@@ -346,6 +346,19 @@ static void take_random_step(void) {
     }
 }
 
+static bool is_in_group(const htch_instance *instance, void *group) {
+    return htch_get_group(game.world, *instance) == *(const uint32_t *)group;
+}
+
+/* [C5] A group is found by its own list, and a filter by a walk of the world. */
+static void assert_group_saves_as_filtered(uint32_t group) {
+    char *listed = save_world(&(htch_save_desc){.group = group});
+    char *filtered = save_world(&(htch_save_desc){.filter = is_in_group, .user = &group});
+    ck_assert_msg(strcmp(listed, filtered) == 0, "\n%.400s\nis not\n%.400s", listed, filtered);
+    free(listed);
+    free(filtered);
+}
+
 /* [C5] [C6] The world goes on from each save, so later rounds start from a restored one. */
 START_TEST(a_random_world_comes_back_the_same) {
     dice = (uint64_t)_i;
@@ -357,6 +370,7 @@ START_TEST(a_random_world_comes_back_the_same) {
         for (int step = 0; step < RANDOM_STEPS / 2; step++) {
             take_random_step();
         }
+        assert_group_saves_as_filtered(1 + roll(3));
         if (roll(4) == 0) {
             reload_world((htch_scene_desc){.inactive = true});
         }
@@ -430,6 +444,22 @@ END_TEST
 
 /* --- Running out of memory --- */
 
+/* [C5] A large world is saved a chunk at a time, so one chunk must not cost as much as the world.
+ */
+START_TEST(a_groups_save_takes_memory_by_its_own_size) {
+    static test_allocator heap;
+    test_allocator_init(&heap);
+    start_game(&(htch_assets_desc){.allocator = &heap.allocator}, NULL);
+    const htch_pool rock = open_pool(put_prefab("rock.prefab", "{}"));
+    assert_ok(htch_spawn_many(game.world, rock, NULL, 100000, NULL, NULL));
+    spawn_with(rock, (htch_spawn_desc){.group = 1});
+    const size_t before = heap.bytes;
+    heap.peak_bytes = before;
+    assert_save_has(&(htch_save_desc){.group = 1}, "rock.prefab");
+    ck_assert_uint_lt(heap.peak_bytes - before, 20000);
+}
+END_TEST
+
 /* [G5] [C4] Each allocation fails in turn, alone or with all that follow. The scene recycles. */
 START_TEST(every_allocation_may_fail) {
     static test_allocator heap;
@@ -484,5 +514,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, version_1_is_read);
     tcase_add_loop_test(tests, a_random_world_comes_back_the_same, 0, 40);
     tcase_add_loop_test(tests, scenes_arrive_in_a_busy_world, 0, 30);
+    tcase_add_test(tests, a_groups_save_takes_memory_by_its_own_size);
     tcase_add_loop_test(tests, every_allocation_may_fail, 0, 2);
 }
