@@ -63,7 +63,8 @@ static htch_status find_file(prefab_reading *reading, const char *key, read_file
     return *out != NULL ? (*out)->status : HTCH_NO_MEMORY;
 }
 
-static void tell(const prefab_reading *reading, const value *written, htch_reference reference) {
+static void tell_reference(const prefab_reading *reading, const value *written,
+                           htch_reference reference) {
     if (reading->on_reference != NULL) {
         reference.written = written->string.text;
         reference.file = htch__value_file(written);
@@ -100,7 +101,7 @@ static htch_status find_base(void *context, const prefab_document *holder, const
     if (file != NULL && file->is_malformed) {
         (void)htch__excuse(reading->faults, status);
     }
-    tell(reading, written, base);
+    tell_reference(reading, written, base);
     return HTCH_OK;
 }
 
@@ -128,8 +129,9 @@ htch_status htch__reading_run(prefab_reading *reading, const char *key) {
     const reference_list *list = &reading->merged.references;
     for (size_t i = 0; status == HTCH_OK && i < list->count; i++) {
         const value_reference *merged = &list->items[i].merged->reference;
-        tell(reading, list->items[i].written,
-             (htch_reference){kind_of(merged), .key = merged->key, .status = HTCH_NOT_LOADED});
+        tell_reference(
+            reading, list->items[i].written,
+            (htch_reference){kind_of(merged), .key = merged->key, .status = HTCH_NOT_LOADED});
     }
     return status;
 }
