@@ -55,9 +55,9 @@ START_TEST(seeks_anywhere_up_to_the_end) {
     uint32_t dice = 1;
     for (int i = 0; i < 400; i++) {
         dice = dice * 1664525 + 1013904223;
-        const uint64_t near = htch_stream_tell(stream) * 99 / 100;
+        const uint64_t behind = htch_stream_tell(stream) * 99 / 100;
         const size_t size = 1 + (dice >> 4) % (i % 3 == 0 ? 100000 : 3000);
-        assert_ok(read_at(stream, i % 2 == 0 ? (dice >> 8) % TRACK_SIZE : near, size));
+        assert_ok(read_at(stream, i % 2 == 0 ? (dice >> 8) % TRACK_SIZE : behind, size));
     }
     assert_ok(read_at(stream, TRACK_SIZE, 1));
     assert_ok(read_at(stream, 5, 10));
