@@ -120,7 +120,7 @@ HTCH_API htch_status htch_check(htch_world *world, const char *key, const htch_c
 /** Lets a program that has no window or device run a game's own registration, as htch_tool_main()
  * does. The types and components that are registered from now on, with this world's manager or any
  * of its worlds, never run their hooks; `decode` and `free_data` still run. This world ignores
- * unknown components until its first one is registered. Call from: top level. */
+ * unknown components at least until its first one is registered. Call from: top level. */
 HTCH_API htch_status htch_world_enter_tool_mode(htch_world *world);
 
 #ifdef __cplusplus

@@ -6,7 +6,10 @@ htch_status htch__excuse_member(fault_handler *faults, const value *member, htch
     const htch_status outcome = htch__excuse(faults, status);
     if (outcome != status) {
         /* A check has parsed the document for itself, so nobody else sees this. */
-        ((value *)member)->kind = VALUE_NULL;
+        *(value *)member = (value){.name = member->name,
+                                   .kind = VALUE_NULL,
+                                   .line = member->line,
+                                   .column = member->column};
     }
     return outcome;
 }

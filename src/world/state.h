@@ -335,6 +335,7 @@ struct htch_world {
     component_registry components;
     policy_layer policy;
     bool ignore_unknown_components;
+    bool ignores_until_first_component; /* in a tool, which may never get any */
 
     size_t pool_capacity;
     string_table pools_by_key;

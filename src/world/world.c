@@ -273,7 +273,7 @@ htch_status htch_component_register(htch_world *world, const htch_component_desc
     }
     if (status == HTCH_OK && world->call_guard->is_tool) {
         htch__components_drop_hooks(&world->components, component);
-        world->ignore_unknown_components = false;
+        world->ignore_unknown_components &= !world->ignores_until_first_component;
     }
     if (out != NULL) {
         *out = component;
@@ -285,7 +285,10 @@ htch_status htch_world_enter_tool_mode(htch_world *world) {
     const htch_status status = htch__world_check(world, CALL_TOP_LEVEL, __func__);
     if (status == HTCH_OK) {
         world->call_guard->is_tool = true;
-        world->ignore_unknown_components |= world->components.count == 0;
+    }
+    if (status == HTCH_OK && world->components.count == 0 && !world->ignore_unknown_components) {
+        world->ignore_unknown_components = true;
+        world->ignores_until_first_component = true;
     }
     return status;
 }

@@ -1,6 +1,6 @@
 /* The input is a scene, spawned strictly and leniently in a world that has a few prefabs. A failure
  * must leave nothing live. After a success the world's save must spawn, and save as the same text.
- */
+ * A check must pass a scene that spawns, and must survive the same text as a prefab. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -64,6 +64,7 @@ static void check_scene_text(htch_world *world, const uint8_t *data, size_t size
         require(htch_despawn_all(world) == 0, "a failed scene left something");
         return;
     }
+    require(is_lenient || htch_check(world, "a.scene", NULL) == HTCH_OK, "the check disagrees");
     char *first = save(world);
     htch_despawn_all(world);
     require(spawn_scene(world, first, strlen(first), false), "the save did not spawn");
@@ -91,6 +92,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     }
     check_scene_text(world, data, size, false);
     check_scene_text(world, data, size, true);
+    require(htch_put(assets, "a.prefab", data, size) == HTCH_OK, "a file was refused");
+    (void)htch_check(world, "a.scene", NULL);
+    (void)htch_check(world, "a.prefab", NULL);
     htch_world_destroy(world);
     htch_assets_destroy(assets);
     require(heap.blocks == 0, "memory leaked");

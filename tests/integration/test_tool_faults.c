@@ -53,7 +53,7 @@ static void assert_places(const tool_result *result) {
 
 static const char faulty_prefab[] =
     "{!'bass': 1, 'base': !'rat.prefab', '$schema': './game.schema.json',\n"
-    " 'pool': {!'prewarn': 1, 'max': !-1, 'when_full': !'drop'},\n"
+    " 'pool': {!'prewarn': 1, 'max': !-1, 'when_full': !'@drop'},\n"
     " 'transform': {'position': ![1], 'scale': !'big', !'size': 2},\n"
     " 'components': {!'monstr': {}, 'boss': !3, 'monster': {\n"
     "   !'sped': 1, 'armor': !128, 'mood': !'sad', 'tint': !'red', 'voice': !1,\n"

@@ -79,6 +79,15 @@ START_TEST(with_no_component_registered_all_are_ignored) {
 }
 END_TEST
 
+START_TEST(unknown_components_can_be_ignored) {
+    write_json("game/a.prefab", "{'components': {'gizmo': {}}}");
+    DUNGEON_EXIT(1, "whole", "check", GAME);
+    DUNGEON_EXIT(0, "whole", "check", GAME, "--ignore-unknown");
+    write_json("game/a.prefab", "{'components': {'gizmo': {}, 'monster': {'flies': 1}}}");
+    assert_mentions(DUNGEON_EXIT(1, "whole", "check", GAME, "--ignore-unknown")->out, "1 error");
+}
+END_TEST
+
 /* [T2] [V7] */
 START_TEST(deps_and_pack_follow_every_kind_of_reference) {
     const tool_result *result = DUNGEON_EXIT(0, "whole", "deps", GAME, "one.map", "--json");
@@ -181,6 +190,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_setup_may_mount_put_and_set_options);
     tcase_add_test(tests, a_setup_may_read_the_mounts);
     tcase_add_test(tests, with_no_component_registered_all_are_ignored);
+    tcase_add_test(tests, unknown_components_can_be_ignored);
     tcase_add_test(tests, deps_and_pack_follow_every_kind_of_reference);
     tcase_add_test(tests, check_reports_each_broken_reference_of_a_type_once);
     tcase_add_test(tests, a_cycle_of_dependencies_is_reported);

@@ -35,6 +35,8 @@ static const option_form forms[OPTION_END] = {
     [OPTION_COOK] = {"cook", 0, NULL, "store textures already decoded, to load faster"},
     [OPTION_NO_FOLLOW] = {"no-follow", 0, NULL, "leave out what the keys refer to, as for a mod"},
     [OPTION_EXCLUDE] = {"exclude", 0, "GLOB", "leave out the files that match; may be repeated"},
+    [OPTION_IGNORE_UNKNOWN] = {"ignore-unknown", 0, NULL,
+                               "skip components that the game's tool does not know"},
     [OPTION_TRACE] = {"trace", 0, "FILE", "write a trace, for Perfetto or for report"},
 };
 

@@ -41,5 +41,6 @@ const command htch__check_command = {
                "an image that does not suit its sprite sheet.",
     .example = "check -m game.zip -m mod.zip",
     .most_operands = SIZE_MAX,
+    .options = OPTION_BIT(OPTION_IGNORE_UNKNOWN),
     .run = run_check,
 };

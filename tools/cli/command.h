@@ -22,6 +22,7 @@ typedef enum option {
     OPTION_NO_FOLLOW,
     OPTION_EXCLUDE,
     OPTION_TRACE,
+    OPTION_IGNORE_UNKNOWN,
     OPTION_END,
 } option;
 

@@ -240,6 +240,7 @@ const command htch__deps_command = {
     .example = "deps -m game.zip textures/fireball.png --reverse",
     .fewest_operands = 1,
     .most_operands = 1,
-    .options = OPTION_BIT(OPTION_REVERSE) | OPTION_BIT(OPTION_DOT),
+    .options =
+        OPTION_BIT(OPTION_IGNORE_UNKNOWN) | OPTION_BIT(OPTION_REVERSE) | OPTION_BIT(OPTION_DOT),
     .run = run_deps,
 };

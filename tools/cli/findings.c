@@ -90,9 +90,7 @@ static int by_place(const void *left, const void *right) {
 
 static finding_counts print_and_free_findings(reporter *out) {
     finding_counts counts = {0};
-    if (out->count > 0) {
-        qsort(out->kept, out->count, sizeof *out->kept, by_place);
-    }
+    htch__array_sort(out->kept, out->count, sizeof *out->kept, by_place);
     for (size_t i = 0; i < out->count; i++) {
         const finding *found = &out->kept[i];
         print_finding(out->all->tool, found);

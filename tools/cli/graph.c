@@ -276,7 +276,7 @@ size_t *htch__graph_sorted(const graph *all) {
     for (size_t i = 0; i < count; i++) {
         keys[i] = (numbered_key){all->nodes[i].key, i};
     }
-    qsort(keys, count, sizeof *keys, compare_keys);
+    htch__array_sort(keys, count, sizeof *keys, compare_keys);
     size_t *numbers = htch__array_new(count, sizeof *numbers);
     for (size_t i = 0; i < count; i++) {
         numbers[i] = keys[i].number;

@@ -176,8 +176,8 @@ const command htch__pack_command = {
                "everything leaves out editors' leftovers and .env, and says which.",
     .example = "pack -m assets 'levels/*.prefab' --cook -o game.zip",
     .most_operands = SIZE_MAX,
-    .options = OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_COOK) | OPTION_BIT(OPTION_NO_FOLLOW) |
-               OPTION_BIT(OPTION_EXCLUDE),
+    .options = OPTION_BIT(OPTION_IGNORE_UNKNOWN) | OPTION_BIT(OPTION_OUTPUT) |
+               OPTION_BIT(OPTION_COOK) | OPTION_BIT(OPTION_NO_FOLLOW) | OPTION_BIT(OPTION_EXCLUDE),
     .configure = htch__skip_pixels,
     .run = run_pack,
 };

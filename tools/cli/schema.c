@@ -22,5 +22,6 @@ const command htch__schema_command = {
                "and scenes. A game's own tool adds its components and their fields.",
     .example = "schema > game.schema.json",
     .needs_no_mount = true,
+    .options = OPTION_BIT(OPTION_IGNORE_UNKNOWN),
     .run = run_schema,
 };

@@ -180,9 +180,11 @@ int htch__session_run(const request *asked) {
     if (asked->command->configure != NULL) {
         asked->command->configure(&desc);
     }
+    const htch_world_desc world_desc = {.ignore_unknown_components =
+                                            asked->has[OPTION_IGNORE_UNKNOWN]};
     int status = EXIT_FAILURE;
     if (htch_assets_create(&desc, &tool.assets) == HTCH_OK &&
-        htch_world_create(tool.assets, NULL, &tool.world) == HTCH_OK &&
+        htch_world_create(tool.assets, &world_desc, &tool.world) == HTCH_OK &&
         htch_world_enter_tool_mode(tool.world) == HTCH_OK) {
         status = run_command(&tool);
     } else {

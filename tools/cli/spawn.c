@@ -325,8 +325,8 @@ const command htch__spawn_command = {
     .example = "spawn -m game.zip effects/fireball.prefab --count 3 --ttl 15",
     .fewest_operands = 1,
     .most_operands = 1,
-    .options = OPTION_BIT(OPTION_COUNT) | OPTION_BIT(OPTION_TTL) | OPTION_BIT(OPTION_AUTO_DESPAWN) |
-               OPTION_BIT(OPTION_TRACE),
+    .options = OPTION_BIT(OPTION_IGNORE_UNKNOWN) | OPTION_BIT(OPTION_COUNT) |
+               OPTION_BIT(OPTION_TTL) | OPTION_BIT(OPTION_AUTO_DESPAWN) | OPTION_BIT(OPTION_TRACE),
     .configure = configure_spawn,
     .run = run_spawn,
 };

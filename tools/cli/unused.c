@@ -81,6 +81,7 @@ const command htch__unused_command = {
     .example = "unused -m assets 'levels/*.scene' 'ui/**'",
     .fewest_operands = 1,
     .most_operands = SIZE_MAX,
+    .options = OPTION_BIT(OPTION_IGNORE_UNKNOWN),
     .configure = htch__skip_pixels,
     .run = run_unused,
 };
