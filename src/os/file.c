@@ -180,10 +180,15 @@ int htch__file_read(int descriptor, uint64_t offset, void *bytes, size_t size) {
 }
 
 int htch__file_write(int descriptor, const void *bytes, size_t size) {
+    return htch__file_write_at(descriptor, -1, bytes, size);
+}
+
+int htch__file_write_at(int descriptor, int64_t offset, const void *bytes, size_t size) {
     for (size_t done = 0; done < size;) {
         const uv_buf_t part = next_part(bytes, done, size);
         uv_fs_t request;
-        const int count = uv_fs_write(NULL, &request, descriptor, &part, 1, -1, NULL);
+        const int64_t at = offset < 0 ? offset : offset + (int64_t)done;
+        const int count = uv_fs_write(NULL, &request, descriptor, &part, 1, at, NULL);
         uv_fs_req_cleanup(&request);
         if (count <= 0) {
             return count == 0 ? UV_EIO : count;

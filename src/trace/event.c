@@ -93,12 +93,17 @@ static void write_name(byte_buffer *out, const trace_event *event, const char *w
     htch__buffer_format(out, ",\"ts\":0,\"args\":{\"name\":\"%s %u\"}}", word, (unsigned)number);
 }
 
+static const char metadata[] = "{\"ph\":\"M\",\"pid\":1,\"tid\":1,\"ts\":0,\"name\":";
+
 void htch__trace_write_opening(byte_buffer *out) {
-    static const char start[] = "{\"ph\":\"M\",\"pid\":1,\"tid\":1,\"ts\":0,\"name\":";
-    htch__buffer_format(out, "[\n%s\"hatchery_trace\",\"args\":{\"version\":%d}}", start,
+    htch__buffer_format(out, "[\n%s\"hatchery_trace\",\"args\":{\"version\":%d}}", metadata,
                         TRACE_VERSION);
-    htch__buffer_format(out, ",\n%s\"process_name\",\"args\":{\"name\":\"hatchery\"}}", start);
-    htch__buffer_format(out, ",\n%s\"thread_name\",\"args\":{\"name\":\"owner\"}}", start);
+    htch__buffer_format(out, ",\n%s\"process_name\",\"args\":{\"name\":\"hatchery\"}}", metadata);
+    htch__buffer_format(out, ",\n%s\"thread_name\",\"args\":{\"name\":\"owner\"}}", metadata);
+}
+
+void htch__trace_write_last_event(byte_buffer *out) {
+    htch__buffer_format(out, ",\n%s\"hatchery_trace_end\",\"args\":{}}", metadata);
 }
 
 static uint64_t time_since(uint64_t origin, uint64_t time) {
@@ -150,8 +155,4 @@ void htch__trace_write_event(byte_buffer *out, const trace_event *event, uint64_
     }
     begin_facts(out, event);
     htch__buffer_text(out, "}}");
-}
-
-void htch__trace_write_closing(byte_buffer *out) {
-    htch__buffer_text(out, "\n]\n");
 }

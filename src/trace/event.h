@@ -7,6 +7,7 @@
 
 #define TRACE_VERSION 1
 #define TRACE_FACTS_MAX 8
+#define TRACE_CLOSING "\n]\n"
 
 typedef enum trace_shape {
     TRACE_SLICE,   /* A thread was busy from `start` to `end`. */
@@ -53,10 +54,11 @@ static inline trace_event htch__update_event(uint64_t start, uint64_t end, bool 
         .shape = TRACE_SLICE, .category = "update", .name = name, .start = start, .end = end};
 }
 
-/* Each event is a line of a JSON array, which the format lets a crash leave unclosed. */
+/* Each event is a line of a JSON array. TRACE_CLOSING comes after the last. */
 void htch__trace_write_opening(byte_buffer *out);
 /* Times are written as microseconds since `origin`, and an earlier one as 0. */
 void htch__trace_write_event(byte_buffer *out, const trace_event *event, uint64_t origin);
-void htch__trace_write_closing(byte_buffer *out);
+/* Appends the event which tells a reader that the trace was stopped, and not cut short. */
+void htch__trace_write_last_event(byte_buffer *out);
 
 #endif

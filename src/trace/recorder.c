@@ -40,6 +40,7 @@ struct trace_recorder {
 
     /* The writer's alone. */
     int descriptor;
+    int64_t offset; /* of the next event in the file; -1 in a pipe or a device */
     event_buffer writing;
     byte_buffer text;
     uint16_t named_workers;
@@ -57,13 +58,21 @@ static void fail(trace_recorder *recorder, int error) {
     (void)atomic_compare_exchange_strong(&recorder->error, &none, error);
 }
 
-static void write_text(trace_recorder *recorder) {
+/* Not every viewer opens an array that is unclosed. So each write closes it, in case of a crash,
+ * and the next one goes over that closing. */
+static void write_text(trace_recorder *recorder, bool is_last) {
     byte_buffer *text = &recorder->text;
+    const size_t size = text->size;
+    if (is_last || (size > 0 && recorder->offset >= 0)) {
+        htch__buffer_text(text, TRACE_CLOSING);
+    }
     if (text->failed) {
         fail(recorder, UV_ENOMEM);
     } else if (!htch__recorder_has_failed(recorder)) {
-        fail(recorder, htch__file_write(recorder->descriptor, text->bytes, text->size));
+        fail(recorder,
+             htch__file_write_at(recorder->descriptor, recorder->offset, text->bytes, text->size));
     }
+    recorder->offset += recorder->offset >= 0 ? (int64_t)size : 0;
     text->size = 0;
     atomic_store(&recorder->last_progress, uv_hrtime());
 }
@@ -75,7 +84,7 @@ static void write_event(trace_recorder *recorder, const trace_event *event) {
     }
     htch__trace_write_event(&recorder->text, event, recorder->origin);
     if (recorder->text.size >= TEXT_CHUNK_SIZE) {
-        write_text(recorder);
+        write_text(recorder, false);
     }
 }
 
@@ -108,7 +117,7 @@ static void write_buffer(trace_recorder *recorder) {
     }
     buffer->size = 0;
     buffer->dropped = 0;
-    write_text(recorder);
+    write_text(recorder, false);
 }
 
 static bool is_half_full(const event_buffer *buffer) {
@@ -134,13 +143,13 @@ static bool take_buffer(trace_recorder *recorder) {
 static void writer_main(void *argument) {
     trace_recorder *recorder = argument;
     htch__trace_write_opening(&recorder->text);
-    write_text(recorder);
+    write_text(recorder, false);
     for (bool is_last = false; !is_last;) {
         is_last = take_buffer(recorder);
         write_buffer(recorder);
     }
-    htch__trace_write_closing(&recorder->text);
-    write_text(recorder);
+    htch__trace_write_last_event(&recorder->text);
+    write_text(recorder, true);
     fail(recorder, htch__file_close(&recorder->descriptor));
 }
 
@@ -247,6 +256,9 @@ static htch_status start(trace_recorder *recorder, const char *path) {
         (void)htch__file_failure(error, "create it");
         return HTCH_IO_ERROR;
     }
+    file_facts facts = {0};
+    (void)htch__descriptor_examine(recorder->descriptor, &facts);
+    recorder->offset = facts.kind == PATH_FILE ? 0 : -1;
     recorder->origin = uv_hrtime();
     atomic_init(&recorder->error, 0);
     atomic_init(&recorder->last_progress, recorder->origin);

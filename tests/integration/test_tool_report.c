@@ -285,6 +285,11 @@ START_TEST(a_trace_can_be_cut_anywhere) {
             ck_assert_int_eq(number_of(find(NULL, "spark.prefab"), "prewarm"), 44);
         }
     }
+    /* A crash leaves the array closed, but without its last event. */
+    memcpy(strstr(whole + last_mark, ",\n{\"ph\":\"M\""), "]", 2);
+    scratch_write_text("crashed", whole);
+    assert_mentions(EXPECT_EXIT(0, "report", "crashed")->err, "cut short");
+
     memset(whole + last_mark, 0, size - last_mark);
     scratch_write("zeroed", whole, size);
     assert_mentions(EXPECT_EXIT(0, "report", "zeroed")->err, "cut short");

@@ -268,22 +268,20 @@ START_TEST(marks_and_keys_stay_text) {
 END_TEST
 
 /* [I3] This is the file that a crash would leave. */
-START_TEST(a_running_trace_reaches_the_disk_as_whole_events) {
+START_TEST(a_running_trace_is_whole_json_on_the_disk) {
     start_trace();
     assert_ok(htch_trace_mark(game.assets, "last words"));
-    char *text = NULL;
-    size_t size = 0;
-    for (int polls = 0; polls < MOST_POLLS && (size == 0 || !strstr(text, "last words")); polls++) {
-        free(text);
+    for (int polls = 0; polls < MOST_POLLS && count_events("i", "last words", NULL) == 0; polls++) {
         uv_sleep(5);
-        text = read_whole_file(scratch_path(TRACE), &size);
+        json_decref(events);
+        char *text = read_whole_file(scratch_path(TRACE), NULL);
+        events = json_loads(text, 0, NULL);
+        free(text);
     }
-    char *closed = malloc(size + 2);
-    (void)snprintf(closed, size + 2, "%s]", text);
-    parse_trace(closed);
     ck_assert_uint_eq(count_events("i", "last words", NULL), 1);
-    free(closed);
-    free(text);
+    ck_assert_uint_eq(count_events("M", "hatchery_trace_end", NULL), 0);
+    stop_and_read();
+    ck_assert_uint_eq(count_events("M", "hatchery_trace_end", NULL), 1);
 }
 END_TEST
 
@@ -475,7 +473,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, usage_counts_from_the_start_of_the_trace);
     tcase_add_test(tests, worlds_come_and_go_and_shutdown_ends_the_trace);
     tcase_add_test(tests, marks_and_keys_stay_text);
-    tcase_add_test(tests, a_running_trace_reaches_the_disk_as_whole_events);
+    tcase_add_test(tests, a_running_trace_is_whole_json_on_the_disk);
     tcase_add_test(tests, recording_allocates_nothing);
     tcase_add_test(tests, a_stalled_disk_costs_events_and_not_frames);
     tcase_add_test(tests, a_failed_write_is_logged_and_ends_the_trace);

@@ -31,7 +31,7 @@ typedef struct pool_state {
 typedef struct history_reader {
     play_history *history;
     size_t pool_capacity, load_capacity, step_capacity, state_capacity;
-    bool has_version;
+    bool has_version, has_end;
     string_set keys, places; /* A place is a world's number and a key. */
     pool_state *states;
     byte_buffer place;
@@ -356,6 +356,7 @@ static htch_status read_event(const value *object, void *user) {
         return read_version(reader, &event);
     }
     if (is(event.phase, "M")) {
+        reader->has_end = reader->has_end || is(event.name, "hatchery_trace_end");
         return HTCH_OK;
     }
     if (event.phase[0] == '\0' || isnan(event.time)) {
@@ -406,6 +407,7 @@ htch_status htch__history_read(const char *path, play_history *out) {
         htch__error_prepend("%s: ", path);
         return HTCH_BAD_DATA;
     }
+    out->is_cut = out->is_cut || !reader.has_end;
     return status;
 }
 
