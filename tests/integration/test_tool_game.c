@@ -175,6 +175,20 @@ START_TEST(a_file_that_no_key_can_name_is_mentioned_once) {
 }
 END_TEST
 
+START_TEST(a_file_too_large_to_load_may_be_streamed) {
+    uv_fs_t call;
+    const int file =
+        uv_fs_open(NULL, &call, scratch_path("game/music.ogg"), UV_FS_O_WRONLY, 0, NULL);
+    uv_fs_req_cleanup(&call);
+    ck_assert_int_eq(uv_fs_ftruncate(NULL, &call, file, ((int64_t)1 << 30) + 1, NULL), 0);
+    ck_assert_int_eq(uv_fs_close(NULL, &call, file, NULL), 0);
+    scratch_write_text("game/loud.map", "needs music.ogg");
+    const tool_result *result = DUNGEON_EXIT(1, "whole", "check", GAME, "--json");
+    ck_assert_str_eq(output_column(result, "file"), "loud.map -");
+    ck_assert_str_eq(output_column(result, "status"), "too_large -");
+}
+END_TEST
+
 START_TEST(the_schema_needs_no_mount) {
     const tool_result *result = EXPECT_EXIT(0, "schema", "--json");
     ck_assert_str_eq(output_column(result, "$schema"), "http://json-schema.org/draft-07/schema#");
@@ -198,5 +212,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, unused_counts_bases_and_sheets_as_used);
     tcase_add_test(tests, unused_lists_nothing_after_a_fault);
     tcase_add_test(tests, a_file_that_no_key_can_name_is_mentioned_once);
+    tcase_add_test(tests, a_file_too_large_to_load_may_be_streamed);
     tcase_add_test(tests, the_schema_needs_no_mount);
 }

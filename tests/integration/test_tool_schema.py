@@ -77,8 +77,7 @@ NAMES = [
 # Faults that one file does not show, or that a schema cannot express.
 BEYOND_A_SCHEMA = re.compile(
     "broken reference|has no child|has no component|no entry has the name|already the name|cycle"
-    "|is full|of the type|letter case|cannot be a parent|\\.\\./|expected a number of seconds"
-    "|a quaternion|2 or 3 numbers"
+    "|is full|of the type|letter case|cannot be a parent|\\.\\./"
 )
 
 
