@@ -81,6 +81,7 @@ static scene_reference *reference_for(scene_reader *reader, const value *text,
         return NULL;
     }
     *reference = (scene_reference){.written = text,
+                                   .text = text->string,
                                    .key = key,
                                    .index = reader->document->reference_count++,
                                    .is_deferred = read->is_deferred,
@@ -92,7 +93,7 @@ static scene_reference *reference_for(scene_reader *reader, const value *text,
 }
 
 static htch_status add_reference(scene_reader *reader, const value *text, scene_reference **out) {
-    const value_string *latest = reader->latest != NULL ? &reader->latest->written->string : NULL;
+    const value_string *latest = reader->latest != NULL ? &reader->latest->text : NULL;
     if (latest != NULL && latest->length == text->string.length &&
         memcmp(latest->text, text->string.text, latest->length) == 0) {
         *out = reader->latest;
@@ -115,10 +116,26 @@ static htch_status add_reference(scene_reader *reader, const value *text, scene_
     return is_added ? HTCH_OK : HTCH_NO_MEMORY;
 }
 
-static htch_status add_references_in(scene_reader *reader, const value *given) {
+/* Reading a reference can take a look at the disk, which an update must not do for each value. So
+ * the value is given the result, while nobody else can see the tree. */
+static htch_status resolve_reference(scene_reader *reader, const value *text) {
     scene_reference *reference = NULL;
+    const htch_status status = add_reference(reader, text, &reference);
+    if (status == HTCH_OK) {
+        value *resolved = (value *)text;
+        resolved->kind = VALUE_REFERENCE;
+        resolved->reference =
+            (value_reference){.key = reference->key,
+                              .index = reference->index,
+                              .is_link = reference->names_prefab && !reference->is_deferred,
+                              .is_deferred = reference->is_deferred};
+    }
+    return status;
+}
+
+static htch_status add_references_in(scene_reader *reader, const value *given) {
     if (htch__is_reference(given)) {
-        return excuse(reader, &given, add_reference(reader, given, &reference));
+        return excuse(reader, &given, resolve_reference(reader, given));
     }
     htch_status status = HTCH_OK;
     const bool has_any = given->has_at_sign && htch__value_is_list(given);

@@ -1,5 +1,5 @@
 /* A scene file, parsed and checked as far as that is possible without its prefabs. Any thread may
- * read one. */
+ * read one. Each reference among a component's values has become a VALUE_REFERENCE. */
 #ifndef HTCH_SCENE_DOCUMENT_H
 #define HTCH_SCENE_DOCUMENT_H
 
@@ -14,6 +14,7 @@
 /* One key that the scene names, however often. */
 typedef struct scene_reference {
     const value *written; /* its first use */
+    value_string text;    /* as it is written there */
     const char *key;
     uint32_t index;
     bool is_deferred, names_prefab;

@@ -55,7 +55,7 @@ void htch__scene_visit_references(const scene_document *document,
                                   void *user) {
     for (const scene_reference *at = document->references; at != NULL; at = at->next) {
         const htch_reference reference = {.kind = kind_of(at),
-                                          .written = at->written->string.text,
+                                          .written = at->text.text,
                                           .key = at->key,
                                           .file = htch__value_file(at->written),
                                           .line = at->written->line,

@@ -289,6 +289,24 @@ START_TEST(a_change_of_source_does_not_fail_a_scene) {
 }
 END_TEST
 
+/* [V3] [U4] What "@?" means is settled when the file is read. An update does not look again. */
+START_TEST(a_reference_is_read_once) {
+    scene_outcome result;
+    put_scene("level.scene", COIN "," COIN "," COIN "," COIN "," COIN "," COIN ","
+                                  "{'prefab': '@coin.prefab', 'components': {'gear': {'drops': "
+                                  "'@?ship.prefab'}}}");
+    game.tick = 1;
+    request_scene("level.scene", plain, &result);
+    while (stats_of(coin).pending == 0) {
+        update(0);
+    }
+    put_prefab("?ship.prefab", "{}");
+    wait_for_requests();
+    assert_scene(&result, HTCH_OK);
+    ck_assert_uint_eq(gear_of(result.instances[6])->drops.id, ship.id);
+}
+END_TEST
+
 static void tear_down(int way) {
     if (way == 0) {
         htch_despawn_all(game.world);
@@ -650,6 +668,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, the_file_is_read_afresh);
     tcase_add_test(tests, a_scene_is_reserved_over_several_updates);
     tcase_add_loop_test(tests, a_change_of_source_does_not_fail_a_scene, 0, 2);
+    tcase_add_test(tests, a_reference_is_read_once);
     tcase_add_loop_test(tests, a_teardown_cancels_a_reserved_scene, 0, 3);
     tcase_add_loop_test(tests, a_teardown_cancels_an_unread_scene, 0, 3);
     tcase_add_loop_test(tests, a_lone_node_is_matched_by_its_own_pool, 0, 2);

@@ -17,7 +17,7 @@ typedef enum value_kind {
     VALUE_STRING,
     VALUE_ARRAY,
     VALUE_OBJECT,
-    VALUE_REFERENCE, /* only in a prefab: a string that started with "@" */
+    VALUE_REFERENCE, /* in a prefab or a scene: a string that started with "@" */
 } value_kind;
 
 typedef struct value_number {
@@ -37,7 +37,7 @@ typedef struct value_list {
 
 typedef struct value_reference {
     const char *key; /* resolved: from the root, without the "@" */
-    uint32_t index;  /* among the merged prefab's links, or else its dependencies */
+    uint32_t index;  /* among the scene's references, or the prefab's links or dependencies */
     bool is_link, is_deferred;
 } value_reference;
 
