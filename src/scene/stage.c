@@ -384,8 +384,10 @@ htch_status htch__stage_rehearse(htch_world *world, const scene_document *docume
         .faults = faults,
     };
     stage.batch.trees = htch__arena_alloc(&stage.arena, document->entry_count * sizeof(batch_tree));
-    time_budget unlimited = {.deadline = HTCH_FOREVER};
-    htch_status status = stage.batch.trees != NULL ? lay_out(&stage, &unlimited) : HTCH_NO_MEMORY;
+    htch_status status = stage.batch.trees != NULL ? HTCH_OK : HTCH_NO_MEMORY;
+    while (status == HTCH_OK && stage.laid_out < document->entry_count) {
+        status = lay_out_next(&stage);
+    }
     for (uint32_t i = 0; i < document->entry_count && status == HTCH_OK; i++) {
         status = rehearse_entry(&stage, i);
     }

@@ -61,10 +61,6 @@ static const uint8_t *template_of(const patch_builder *builder) {
     return builder->source->blueprint->nodes[builder->node].template;
 }
 
-static bool writes_straight(const patch_builder *builder) {
-    return builder->source->is_reserved && builder->slot.page != NULL;
-}
-
 static patch_write *create_write(const patch_builder *builder, byte_span span, bool has_bytes) {
     patch_write *write = htch__arena_take(
         builder->arena, sizeof *write + (has_bytes ? span.size : 0), _Alignof(patch_write));
@@ -102,7 +98,8 @@ static NOINLINE uint8_t *open_aside(patch_builder *builder, bool holds, bool wai
 /* `type` is NULL for a part of the transform. NULL when out of memory. */
 static uint8_t *open_span(patch_builder *builder, byte_span span, const field_type *type) {
     const bool holds = type != NULL && type->needs_holding && builder->source->revision != NULL;
-    const bool waits = !writes_straight(builder) || (type != NULL && type->is_per_object);
+    const bool is_unseen = builder->source->is_reserved && builder->slot.page != NULL;
+    const bool waits = !is_unseen || (type != NULL && type->is_per_object);
     builder->open = (open_place){.span = span};
     if (holds || waits) {
         return open_aside(builder, holds, waits);
