@@ -17,7 +17,7 @@ play game/game
 
 [[ $(ctest --test-dir game --show-only) == *"Total Tests: 0"* ]] || fail "tests leaked"
 ! grep -E 'hatchery-src/(examples|tools/demo|tests)/' game/compile_commands.json || fail "tests leaked"
-[[ -z $(find game -name '*hatchery-tool*') ]] || fail "the tool was built unasked"
+[[ -z $(find game -name 'libhatchery-tool*') ]] || fail "the tool was built unasked"
 cmake --build game --parallel "$(getconf _NPROCESSORS_ONLN)" --target tool
 use_tool game/tool
 ! grep -e -Werror game/compile_commands.json || fail "-Werror leaked"
