@@ -324,6 +324,10 @@ static htch_status write_list(field_writer *writer, const struct_shape *shape, c
 
 static htch_status write_value(field_writer *writer, const shape_member *member, const value *given,
                                uint8_t *to) {
+    if (member->type->form == FORM_REAL && given->kind == VALUE_NUMBER) {
+        /* Most values are these, so they skip what the others need. */
+        return locate(writer, given, write_real(given, false, to, member->type->size));
+    }
     if (member->type->form == FORM_LIST) {
         return write_list(writer, member->item, given, to);
     }

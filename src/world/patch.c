@@ -447,7 +447,12 @@ static htch_status patch_node_member(patch_builder *builder, const value *member
 
 htch_status htch__patch_prepare(htch_world *world, const patch_source *source, memory_arena *arena,
                                 value_patch *out) {
-    patch_builder builder = {.world = world, .source = source, .arena = arena};
+    /* Its other members are set before they are read. Zeroing them shows in a scene's time. */
+    patch_builder builder;
+    builder.world = world;
+    builder.source = source;
+    builder.arena = arena;
+    builder.patch = (value_patch){0};
     enter_node(&builder, source->top);
     builder.writer = (field_writer){
         .calls = &patch_calls,

@@ -129,16 +129,6 @@ size_t htch__number_read(const char *text, size_t length, value_number *out) {
     return (size_t)(at - text);
 }
 
-bool htch__number_fit_float(double real, double *out) {
-    /* Up to half a step past FLT_MAX rounds to it, as "3.4028235e38" must. */
-    static const double float_end = 0x1.ffffffp127;
-    if (fabs(real) >= float_end) {
-        return false;
-    }
-    *out = fabs(real) > FLT_MAX ? copysign(FLT_MAX, real) : real;
-    return true;
-}
-
 /* --- Writing --- */
 
 static void set_digits(decimal *number, uint64_t whole) {

@@ -2,6 +2,8 @@
 #ifndef HTCH_CODEC_NUMBER_H
 #define HTCH_CODEC_NUMBER_H
 
+#include <float.h>
+
 #include "base/buffer.h"
 #include "codec/json/value.h"
 
@@ -10,7 +12,15 @@
 size_t htch__number_read(const char *text, size_t length, value_number *out);
 
 /* False if `real` is too large for a float. Otherwise `*out` is it, kept within a float's range. */
-bool htch__number_fit_float(double real, double *out);
+static inline bool htch__number_fit_float(double real, double *out) {
+    /* Up to half a step past FLT_MAX rounds to it, as "3.4028235e38" must. */
+    static const double float_end = 0x1.ffffffp127;
+    if (fabs(real) >= float_end) {
+        return false;
+    }
+    *out = fabs(real) > FLT_MAX ? copysign(FLT_MAX, real) : real;
+    return true;
+}
 
 /* Appends the shortest text that reads back as `number`; null if it is not finite. */
 void htch__json_write_double(byte_buffer *out, double number);
