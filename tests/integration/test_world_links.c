@@ -246,6 +246,62 @@ START_TEST(a_broken_link_fails_all_who_share_it) {
 }
 END_TEST
 
+/* [F3] [G6] Those who open later take a short cut to the fault, but say the same of it. */
+START_TEST(opens_that_fail_on_one_chain_each_name_their_own_way) {
+    enum {
+        LENGTH = 14
+    };
+    static outcome opens[LENGTH];
+    for (int i = 0; i < LENGTH; i++) {
+        put_linked(i, 1, i + 1);
+    }
+    if (_i % 2 == 1) {
+        put_prefab(key_of(LENGTH).text, "{'components': {'late': {}}}");
+    }
+    for (int i = 0; i < LENGTH; i++) {
+        const int number = _i < 2 ? i : LENGTH - 1 - i;
+        request_open(pool_of(number), 0, &opens[number]);
+    }
+    wait_for_requests();
+    for (int i = 0; i < LENGTH; i++) {
+        outcome alone = {0};
+        request_open(pool_of(i), 0, &alone);
+        wait_for_requests();
+        assert_outcome(opens[i], _i % 2 == 1 ? HTCH_BAD_DATA : HTCH_NOT_FOUND);
+        assert_mentions(opens[i].error, key_of(i).text);
+        ck_assert_str_eq(opens[i].error, alone.error);
+    }
+    assert_nothing_is_held();
+}
+END_TEST
+
+static void register_late(const htch_open_event *event, void *user) {
+    record_open(event, user);
+    htch_component late;
+    assert_ok(htch_component_register(game.world, &(htch_component_desc){.name = "late", .size = 1},
+                                      &late));
+}
+
+/* [F3] */
+START_TEST(a_new_component_mends_a_chain_for_the_next_open) {
+    outcome first = {0};
+    outcome second = {0};
+    put_prefab("3.prefab", "{'components': {'late': {}}}");
+    put_linked(2, 1, 3);
+    put_linked(1, 1, 2);
+    put_linked(0, 1, 2);
+    for (int i = 0; i < 4; i++) {
+        assert_ok(htch_load(game.assets, key_of(i).text, NULL));
+    }
+    const htch_open_desc desc = {.on_complete = register_late, .user = &first};
+    assert_ok(htch_pool_open(game.world, pool_of(0), &desc));
+    request_open(pool_of(1), 0, &second);
+    wait_for_requests();
+    assert_outcome(first, HTCH_BAD_DATA);
+    assert_outcome(second, HTCH_OK);
+}
+END_TEST
+
 /* [F3] [P2] */
 START_TEST(a_cancelled_open_leaves_the_load_to_the_others) {
     put_ring(4);
@@ -583,6 +639,8 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_cycle_of_links_is_freed, 0, 3);
     tcase_add_loop_test(tests, linked_pools_share_what_they_hold, 0, 5);
     tcase_add_test(tests, a_broken_link_fails_all_who_share_it);
+    tcase_add_loop_test(tests, opens_that_fail_on_one_chain_each_name_their_own_way, 0, 4);
+    tcase_add_test(tests, a_new_component_mends_a_chain_for_the_next_open);
     tcase_add_test(tests, a_cancelled_open_leaves_the_load_to_the_others);
     tcase_add_loop_test(tests, a_link_that_changed_in_flight_is_read_afresh, 0, 2);
     tcase_add_test(tests, a_changed_link_leaves_its_siblings_alone);

@@ -36,6 +36,15 @@ typedef struct walk_place {
     uint32_t asker_link;
 } walk_place;
 
+/* The way from a prefab to one that has failed or does not fit the components. Later walks jump to
+ * its end, so that the loads which fail on one chain of links go along it only once. */
+typedef struct fault_trail {
+    uint64_t found_at; /* The trail holds only while this equals the graph's `edits`. */
+    held_prefab *cause;
+    held_prefab *shown_from; /* A message names the links from here on. */
+    uint32_t link;           /* the next on the way */
+} fault_trail;
+
 struct held_prefab {
     htch_world *world;
     held_prefab *older;  /* of the same key */
@@ -64,6 +73,7 @@ struct held_prefab {
      * holds only while `followed_at` equals the graph's `edits`. */
     held_prefab *awaited;
     uint64_t followed_at;
+    fault_trail trail;
 
     struct reload_trial *trial;
     list_node suspect_link;
@@ -185,6 +195,37 @@ static void append_askers(const held_prefab *held) {
             htch__error_append("; and so on, from %s", held->key);
         }
     }
+}
+
+/* --- Trails to a fault --- */
+
+static bool has_trail(const held_prefab *held) {
+    return held->trail.found_at == held->world->links.edits;
+}
+
+/* Marks the way by which the outer walk came to `cause`. */
+static void leave_trail(held_prefab *cause) {
+    fault_trail trail = {.found_at = cause->world->links.edits, .cause = cause};
+    int steps = 0;
+    for (held_prefab *held = cause; held != NULL; held = held->places[OUTER_WALK].asker) {
+        trail.shown_from = steps++ <= MOST_LINKS_SHOWN ? held : trail.shown_from;
+        held->trail = has_trail(held) ? held->trail : trail;
+        trail.link = held->places[OUTER_WALK].asker_link;
+    }
+}
+
+/* Returns the cause. To append_askers it then seems that the outer walk has come there. */
+static held_prefab *jump_along_trail(held_prefab *held) {
+    held_prefab *at = held->trail.shown_from;
+    if (at != held) {
+        at->places[OUTER_WALK].asker = held;
+    }
+    for (; at != held->trail.cause; at = at->links[at->trail.link]) {
+        walk_place *next = &at->links[at->trail.link]->places[OUTER_WALK];
+        next->asker = at;
+        next->asker_link = at->trail.link;
+    }
+    return at;
 }
 
 /* --- Finding a key's prefab --- */
@@ -531,17 +572,28 @@ static void obtain(held_prefab *held, prefab_load *load) {
     }
 }
 
+/* What it waited for may have arrived, and be waiting for links of its own. All on the way learn
+ * where that ends, so that the loads of one chain do not each go along it. */
+static void skip_arrivals(held_prefab *held) {
+    const uint64_t edits = held->world->links.edits;
+    held_prefab *end = held->awaited;
+    while (!end->is_loading && end->followed_at == edits && end->awaited != NULL) {
+        end = end->awaited;
+    }
+    while (held->awaited != end) {
+        held_prefab *next = held->awaited;
+        held->awaited = end;
+        held = next;
+    }
+}
+
 /* Whether an earlier walk has left nothing to do from here. `*missing` gets what it waits for. */
 static bool was_followed(held_prefab *held, const prefab_load *load, held_prefab **missing) {
     const uint64_t edits = held->world->links.edits;
     if (held->followed_at != edits || held->awaited == NULL) {
         return held->followed_at == edits;
     }
-    /* What it waited for may have arrived, and be waiting for links of its own. */
-    while (!held->awaited->is_loading && held->awaited->followed_at == edits &&
-           held->awaited->awaited != NULL) {
-        held->awaited = held->awaited->awaited;
-    }
+    skip_arrivals(held);
     if (load == NULL || load->priority > held->priority || !held->awaited->is_loading) {
         return false;
     }
@@ -595,7 +647,12 @@ static htch_status follow(held_prefab *start, prefab_load *load) {
     held_prefab *awaited = NULL;
     held_prefab *waiting = NULL;
     for (held_prefab *held = start; held != NULL; held = next_in(&walk, held)) {
-        held_prefab *missing = advance(&walk, held, load);
+        const bool is_bound_to_fail = has_trail(held) && held->trail.cause->status != HTCH_OK;
+        held = is_bound_to_fail ? jump_along_trail(held) : held;
+        held_prefab *missing = is_bound_to_fail ? NULL : advance(&walk, held, load);
+        if (held->status != HTCH_OK) {
+            leave_trail(held);
+        }
         if (held->status != HTCH_OK || (missing != NULL && load == NULL)) {
             return explain_missing(held);
         }
@@ -656,9 +713,13 @@ static void stop_load(htch_world *world, prefab_load *load) {
 }
 
 void htch__links_end_load(htch_world *world, prefab_load *load) {
+    const bool has_failed = has_trail(load->prefab);
     stop_load(world, load);
-    /* A queued read that nobody wants any more must not happen. */
-    free_unreachable(world);
+    /* A queued read that nobody wants any more must not happen. But loads fail together, so what
+     * they leave waits for one walk in htch__links_collect. */
+    if (!has_failed) {
+        free_unreachable(world);
+    }
 }
 
 /* --- Blueprints --- */
@@ -717,13 +778,40 @@ static htch_status build_with_links(const held_prefab *held, prefab_blueprint *o
     return status;
 }
 
-htch_status htch__links_build(held_prefab *held, prefab_blueprint *out) {
-    link_walk walk = walk_from(held, OUTER_WALK);
-    htch_status status = HTCH_OK;
-    for (held_prefab *at = held; at != NULL && status == HTCH_OK; at = next_in(&walk, at)) {
-        status = at->is_prefab && at->pool == NULL ? check(at, at != held) : HTCH_OK;
-        visit_links(&walk, at, is_unready);
+/* The game may have registered the missing component since the trail was left. */
+static htch_status check_trail(held_prefab *held) {
+    held_prefab *cause = held->trail.cause;
+    const htch_status status = check(jump_along_trail(held), true);
+    if (status == HTCH_OK) {
+        held->world->links.edits++;
+    } else {
+        leave_trail(cause);
     }
+    return status;
+}
+
+/* Checks all that `start` reaches and that is not ready, and lists those in `*walk`. */
+static htch_status check_links(held_prefab *start, link_walk *walk) {
+    *walk = walk_from(start, OUTER_WALK);
+    for (held_prefab *at = start; at != NULL; at = next_in(walk, at)) {
+        if (has_trail(at)) {
+            const htch_status status = check_trail(at);
+            return status == HTCH_OK ? check_links(start, walk) : status;
+        }
+        const htch_status status =
+            at->is_prefab && at->pool == NULL ? check(at, at != start) : HTCH_OK;
+        if (status != HTCH_OK) {
+            leave_trail(at);
+            return status;
+        }
+        visit_links(walk, at, is_unready);
+    }
+    return HTCH_OK;
+}
+
+htch_status htch__links_build(held_prefab *held, prefab_blueprint *out) {
+    link_walk walk;
+    htch_status status = check_links(held, &walk);
     if (status == HTCH_OK && held->is_prefab) {
         status = build_with_links(held, out);
     }
