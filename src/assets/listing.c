@@ -1,4 +1,4 @@
-/* The calls that tell which assets are loaded. */
+/* The call that tells which assets are loaded. */
 #include "base/listing.h"
 
 #include "assets/entry.h"
@@ -18,9 +18,4 @@ size_t htch_assets_loaded(htch_assets *assets, htch_asset *out, size_t capacity)
     const size_t count = assets->cache.loaded_count;
     htch__assets_unlock(assets);
     return count;
-}
-
-htch_asset htch_asset_find(htch_assets *assets, const char *key) {
-    const htch_status status = htch__assets_admit(assets, CALL_READ, __func__);
-    return status == HTCH_OK ? htch__assets_find(assets, key) : (htch_asset){0};
 }

@@ -14,10 +14,11 @@ static void claim(link_preload *preload, asset_entry *entry) {
     }
 }
 
-/* Unlocks. Meanwhile the preload may end, and the entry may reload or start its rounds anew. */
-static void follow_links(asset_entry *entry) {
-    htch_assets *assets = entry->assets;
-    for (size_t i = 0; entry->preload != NULL && i < entry->content.edge_count; i++) {
+/* Unlocks. Meanwhile the preload may end, and the entry may reload or start its rounds anew. Only
+ * the preload holds the entry, so that a slow worker cannot keep a released pool's assets. */
+static void follow_links(htch_assets *assets) {
+    const asset_entry *entry = assets->preloads.following;
+    for (size_t i = 0; entry != NULL && i < entry->content.edge_count; i++) {
         const asset_reference *reference = &entry->content.edges[i]->reference;
         clean_key key;
         if (reference->role != REFERENCE_LINK || htch__key_clean(reference->key, &key) != HTCH_OK) {
@@ -26,7 +27,8 @@ static void follow_links(asset_entry *entry) {
         const work_rank rank = {entry->preload->priority, entry->rank.ticket};
         asset_entry *link = htch__load_acquire(assets, htch__kind_to_load(assets, key.text),
                                                key.text, rank, LOOKUP_REFERENCE);
-        if (link != NULL && entry->preload != NULL) {
+        entry = assets->preloads.following;
+        if (link != NULL && entry != NULL) {
             claim(entry->preload, link);
         }
         if (link != NULL) {
@@ -39,11 +41,10 @@ static void follow_on_worker(work_item *item) {
     htch_assets *assets = CONTAINER_OF(item, htch_assets, preloads.work);
     htch__assets_lock(assets);
     for (list_node *node; (node = htch__list_pop(&assets->preloads.unfollowed)) != NULL;) {
-        asset_entry *entry = CONTAINER_OF(node, asset_entry, unfollowed_link);
-        htch__entry_hold(entry);
-        follow_links(entry);
-        htch__entry_drop(entry, DROP_AND_CACHE);
+        assets->preloads.following = CONTAINER_OF(node, asset_entry, unfollowed_link);
+        follow_links(assets);
     }
+    assets->preloads.following = NULL;
     assets->preloads.is_active = false;
     htch__assets_unlock(assets);
 }
@@ -81,6 +82,9 @@ void htch__assets_end_preload(htch_assets *assets, link_preload *preload) {
         asset_entry *entry =
             CONTAINER_OF(htch__list_pop(&preload->entries), asset_entry, preload_link);
         entry->preload = NULL;
+        if (assets->preloads.following == entry) {
+            assets->preloads.following = NULL;
+        }
         htch__list_remove(&entry->unfollowed_link);
         htch__entry_drop(entry, DROP_AND_CACHE);
     }

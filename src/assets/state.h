@@ -71,7 +71,8 @@ typedef struct cycle_state {
 } cycle_state;
 
 typedef struct preload_state {
-    list_node unfollowed; /* preloaded entries whose links are known */
+    list_node unfollowed;   /* preloaded entries whose links are known */
+    asset_entry *following; /* the one that a worker is at; NULL once its preload has ended */
     work_item work;
     work_rank rank;
     bool is_active;

@@ -128,13 +128,15 @@ void htch__assets_cancel(htch_assets *assets, asset_waiter *waiter) {
     htch__driver_refresh(assets->wake.driver);
 }
 
-htch_asset htch__assets_find(htch_assets *assets, const char *key) {
+static htch_asset find(htch_assets *assets, const char *key, bool may_look_up) {
     clean_key clean;
     if (htch__key_clean(key, &clean) != HTCH_OK) {
         return (htch_asset){0};
     }
     cache_key name;
-    htch__cache_key(htch__kind_of_key(assets, clean.text), clean.text, &name);
+    const asset_kind *kind = may_look_up ? htch__kind_of_key(assets, clean.text)
+                                         : htch__kind_as_loaded(assets, clean.text);
+    htch__cache_key(kind, clean.text, &name);
     htch__assets_lock(assets);
     const asset_entry *entry = htch__find_current(assets, &name);
     const bool is_loaded = entry != NULL && entry->state == ENTRY_LOADED;
@@ -142,7 +144,16 @@ htch_asset htch__assets_find(htch_assets *assets, const char *key) {
     return is_loaded ? entry->handle : (htch_asset){0};
 }
 
+htch_asset htch__assets_find(htch_assets *assets, const char *key) {
+    return find(assets, key, false);
+}
+
+htch_asset htch_asset_find(htch_assets *assets, const char *key) {
+    const htch_status status = htch__assets_admit(assets, CALL_READ, __func__);
+    return status == HTCH_OK ? find(assets, key, true) : (htch_asset){0};
+}
+
 bool htch_is_loaded(htch_assets *assets, const char *key) {
     return htch__assets_admit(assets, CALL_READ, __func__) == HTCH_OK &&
-           htch__assets_find(assets, key).id != 0;
+           find(assets, key, true).id != 0;
 }

@@ -147,7 +147,7 @@ static htch_status write_string(field_writer *writer, const value *given, uint8_
 }
 
 static htch_status check_asset_type(htch_assets *assets, const char *key, const char *wanted) {
-    const asset_kind *kind = htch__kind_of_key(assets, key);
+    const asset_kind *kind = htch__kind_as_loaded(assets, key);
     if (strcmp(kind->name, wanted) == 0 ||
         (kind == htch__sprite_kind() && strcmp(wanted, "texture") == 0)) {
         return HTCH_OK;

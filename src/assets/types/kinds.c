@@ -68,6 +68,12 @@ const asset_kind *htch__kind_of_key(const htch_assets *assets, const char *key) 
     return is_frame ? htch__sprite_kind() : kind_by_name(assets, key);
 }
 
+static asset_entry *cached_as_file(const htch_assets *assets, const char *key) {
+    cache_key name;
+    htch__cache_key(kind_by_name(assets, key), key, &name);
+    return htch__table_get(&assets->cache.entries, name.text);
+}
+
 const asset_kind *htch__kind_to_load(htch_assets *assets, const char *key) {
     if (!may_name_atlas_frame(assets, key)) {
         return kind_by_name(assets, key);
@@ -77,7 +83,21 @@ const asset_kind *htch__kind_to_load(htch_assets *assets, const char *key) {
     htch__assets_lock(assets);
     /* The game may have registered a type meanwhile. */
     const bool is_frame = !is_file && may_name_atlas_frame(assets, key);
+    asset_entry *lost_file = is_frame ? cached_as_file(assets, key) : NULL;
+    if (lost_file != NULL) {
+        htch__cache_forget(lost_file);
+    }
     return is_frame ? htch__sprite_kind() : kind_by_name(assets, key);
+}
+
+const asset_kind *htch__kind_as_loaded(htch_assets *assets, const char *key) {
+    if (!may_name_atlas_frame(assets, key)) {
+        return kind_by_name(assets, key);
+    }
+    htch__assets_lock(assets);
+    const bool is_file = cached_as_file(assets, key) != NULL;
+    htch__assets_unlock(assets);
+    return is_file ? kind_by_name(assets, key) : htch__sprite_kind();
 }
 
 bool htch__kind_is_certain(const htch_assets *assets, const char *key, const asset_kind *kind) {

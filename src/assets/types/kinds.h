@@ -6,11 +6,13 @@
 
 #include "assets/kind.h"
 
-/* These three take a clean key. Only the disk can tell the kind of one like "body.atlas#leg", so
- * the first is for the owning thread while it does not hold the lock. */
+/* These four take a clean key. Only the disk can tell the kind of one like "body.atlas#leg", so
+ * the first is for a game's call, while that does not hold the lock. */
 const asset_kind *htch__kind_of_key(const htch_assets *assets, const char *key);
 /* The same with the lock held, on any thread. May unlock. */
 const asset_kind *htch__kind_to_load(htch_assets *assets, const char *key);
+/* The same for an update, which must not touch the disk: it goes by what a load has found. */
+const asset_kind *htch__kind_as_loaded(htch_assets *assets, const char *key);
 /* Whether the key is of that kind whatever the disk holds. */
 bool htch__kind_is_certain(const htch_assets *assets, const char *key, const asset_kind *kind);
 
