@@ -30,6 +30,7 @@ target_sources(hatchery_objects PRIVATE
     types/sprite.c
     types/texture.c
     update.c
+    wait_groups.c
     waiters.c
     why.c
 )

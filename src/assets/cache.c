@@ -4,6 +4,7 @@
 
 #include "assets/failure.h"
 #include "assets/state.h"
+#include "assets/wait_groups.h"
 #include "base/error.h"
 #include "base/memory.h"
 
@@ -119,14 +120,20 @@ static void withdraw(asset_entry *entry) {
     htch__cache_forget(entry);
     htch__list_remove(&entry->queue_link);
     htch__list_remove(&entry->reload.link);
-    htch__list_remove(&entry->linking.closer_link);
+    htch__list_remove(&entry->group.check_link);
     htch__use_end(index, &entry->own_file);
     htch__uses_free(index, &entry->content.choices);
     htch__uses_free(index, &entry->reload.retry_uses);
 }
 
-static bool may_be_held_by_cycle(const asset_entry *entry) {
-    return entry->content.leads_to_links && entry->state == ENTRY_LOADED && entry->game_holds == 0;
+/* Only a walk can tell whether anything outside a cycle still wants it. */
+static void suspect(asset_entry *entry, drop_mode mode, uint64_t holder_use) {
+    entry->suspected_at = ++entry->assets->loader.walks;
+    if (entry->state == ENTRY_LOADED) {
+        queue_unheld(entry, mode, holder_use);
+    } else {
+        htch__group_queue_check(entry);
+    }
 }
 
 /* An entry that this leaves abandoned joins `abandoned`, so that a chain needs no recursion. One
@@ -135,7 +142,10 @@ static void drop_one(asset_entry *entry, drop_mode mode, uint64_t holder_use,
                      list_node *abandoned) {
     entry->holds--;
     count_loading(entry);
-    if (!htch__entry_is_unheld(entry) && !may_be_held_by_cycle(entry)) {
+    if (!htch__entry_is_unheld(entry)) {
+        if (htch__cycle_may_hold(entry)) {
+            suspect(entry, mode, holder_use);
+        }
         return;
     }
     if (entry->state == ENTRY_LOADED && !entry->kind->is_part) {
@@ -154,14 +164,16 @@ static void detach(entry_edge *edge, drop_mode mode, list_node *abandoned) {
     if (edge->target == NULL) {
         return;
     }
-    holder->unsettled -= htch__list_is_linked(&edge->wait_link) ? 1 : 0;
-    htch__list_remove(&edge->wait_link);
+    htch__wait_end(edge);
+    htch__group_break_up(holder);
     htch__list_remove(&edge->holder_link);
     htch__list_remove(&edge->search_link);
     if (edge->old_target != NULL) {
+        edge->old_target->edge_holds--;
         drop_one(edge->old_target, DROP_AND_FREE, 0, abandoned);
         edge->old_target = NULL;
     }
+    edge->target->edge_holds--;
     drop_one(edge->target, mode, holder->last_use, abandoned);
     edge->target = NULL;
 }
@@ -192,6 +204,7 @@ void htch__entry_drop(asset_entry *entry, drop_mode mode) {
 
 void htch__edge_attach(entry_edge *edge, asset_entry *target) {
     edge->target = target;
+    target->edge_holds++;
     htch__list_push(&target->dependents, &edge->holder_link);
 }
 
@@ -301,6 +314,10 @@ htch_status htch_asset_retain(htch_assets *assets, htch_asset asset) {
     }
     if (assets->phase == PHASE_FREEING) {
         return FAILURE(HTCH_SHUT_DOWN, "%s: the asset manager is freeing its assets", __func__);
+    }
+    if (entry->is_doomed) {
+        return FAILURE(HTCH_STALE, "%s: %s is being freed, with a cycle of links that nobody held",
+                       __func__, entry->key);
     }
     set_game_holds(entry, entry->game_holds + 1);
     return HTCH_OK;

@@ -48,6 +48,12 @@ static inline bool htch__entry_is_unheld(const asset_entry *entry) {
     return entry->holds == 0 && entry->game_holds == 0;
 }
 
+/* Whether a cycle could be all that holds the entry. */
+static inline bool htch__cycle_may_hold(const asset_entry *entry) {
+    return entry->content.leads_to_links && entry->holds == entry->edge_holds &&
+           entry->game_holds == 0;
+}
+
 /* --- Freeing, on the owning thread. These unlock, and run the game's hooks --- */
 
 /* Unloads and frees a loaded entry that nobody holds and that is not reloading. */

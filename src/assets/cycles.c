@@ -6,7 +6,9 @@
  * unloaded again before that step ends, so no request ever gets an asset that lacks a link.
  *
  * Counting holds would never free them. A member that loses a hold therefore joins the cache's
- * queues as if it were unheld, and when its turn comes a walk sees whether it is still wanted. */
+ * queues as if it were unheld, and when its turn comes a walk sees whether it is still wanted. If
+ * it is still loading, the next check makes that walk, so that a cancelled cycle reads no more
+ * files. */
 #include "assets/cycles.h"
 
 #include "assets/failure.h"
@@ -14,42 +16,21 @@
 #include "assets/loader.h"
 #include "assets/reload.h"
 #include "assets/state.h"
-
-static asset_entry *awaited_by(const entry_edge *edge) {
-    return htch__list_is_linked(&edge->wait_link) ? edge->target : NULL;
-}
+#include "assets/wait_groups.h"
 
 static void hold_members(asset_entry *members) {
     for (asset_entry *member = members; member != NULL; member = member->next_member) {
         htch__entry_hold(member);
+        member->group.is_finishing = true;
     }
 }
 
 static void drop_members(asset_entry *members) {
     for (asset_entry *member = members, *next; member != NULL; member = next) {
         next = member->next_member;
+        member->group.is_finishing = false;
         htch__entry_drop(member, DROP_AND_CACHE);
     }
-}
-
-/* --- Seeing that a cycle waits for nothing else --- */
-
-/* Walks all that `start` waits for, and returns the first that can go on by itself, or NULL. */
-static asset_entry *find_obstacle(asset_entry *start, uint64_t check) {
-    graph_walk walk;
-    htch__walk_begin(&walk, start);
-    for (asset_entry *entry = start; entry != NULL; entry = entry->walk.next) {
-        for (size_t i = 0; i < entry->content.edge_count; i++) {
-            asset_entry *awaited = awaited_by(entry->content.edges[i]);
-            htch__walk_add(&walk, entry, awaited);
-            if (awaited != NULL && awaited != start &&
-                (awaited->state != ENTRY_WAITING || awaited->unsettled == 0 ||
-                 awaited->linking.blocked_in == check)) {
-                return awaited;
-            }
-        }
-    }
-    return NULL;
 }
 
 /* --- Failing together --- */
@@ -64,16 +45,37 @@ static const entry_edge *first_failing_edge(const asset_entry *entry) {
     return NULL;
 }
 
-static void spread_failures(asset_entry *members) {
-    for (bool has_spread = true; has_spread;) {
-        has_spread = false;
-        for (asset_entry *member = members; member != NULL; member = member->next_member) {
-            const entry_edge *edge =
-                member->failure.status == HTCH_OK ? first_failing_edge(member) : NULL;
-            if (edge != NULL) {
-                htch__failure_inherit(member, edge);
-                has_spread = true;
+static asset_entry *holder_at(const list_node *node) {
+    return CONTAINER_OF(node, entry_edge, holder_link)->holder;
+}
+
+/* It goes breadth first, so that a message names a short way to the fault. */
+static void spread_failure(asset_entry *failed) {
+    graph_walk walk;
+    htch__walk_begin(&walk, failed);
+    for (asset_entry *entry = failed; entry != NULL; entry = entry->walk.next) {
+        const list_node *dependents = &entry->dependents;
+        for (list_node *node = dependents->next; node != dependents; node = node->next) {
+            asset_entry *holder = holder_at(node);
+            if (holder->group.is_finishing && holder->failure.status == HTCH_OK) {
+                htch__failure_inherit(holder, first_failing_edge(holder));
             }
+            htch__walk_add(&walk, entry, holder->group.is_finishing ? holder : NULL);
+        }
+    }
+}
+
+/* Each member holds all the others, so one failure is the whole cycle's. */
+static void spread_failures(asset_entry *members) {
+    for (asset_entry *member = members; member != NULL; member = member->next_member) {
+        const entry_edge *edge =
+            member->failure.status == HTCH_OK ? first_failing_edge(member) : NULL;
+        if (edge != NULL) {
+            htch__failure_inherit(member, edge);
+        }
+        if (member->failure.status != HTCH_OK) {
+            spread_failure(member);
+            return;
         }
     }
 }
@@ -133,27 +135,39 @@ static void prepare_member(asset_entry *member) {
     member->is_published = member->handle.id != 0 && member->kind == member->assets->prefab_kind;
     for (size_t i = 0; i < member->content.edge_count; i++) {
         entry_edge *edge = member->content.edges[i];
-        if (htch__edge_is_link(edge) && awaited_by(edge) != NULL) {
-            htch__list_remove(&edge->wait_link);
-            member->unsettled--;
+        if (htch__edge_is_link(edge)) {
+            htch__wait_end(edge);
         }
     }
 }
 
+/* A member whose dependencies have all ended joins the stack `ready`, whose new top is returned. */
+static asset_entry *push_if_ready(asset_entry *member, asset_entry *ready) {
+    if (!member->group.is_finishing || member->group.has_had_turn || member->unsettled > 0) {
+        return ready;
+    }
+    member->group.has_had_turn = true;
+    member->next_member = ready;
+    return member;
+}
+
 /* Returns the members, with the last to be finished first. Unlocks. */
-static asset_entry *finish_in_order(asset_entry *unfinished) {
+static asset_entry *finish_in_order(asset_entry *members) {
+    asset_entry *ready = NULL;
+    for (asset_entry *member = members, *next; member != NULL; member = next) {
+        next = member->next_member;
+        ready = push_if_ready(member, ready);
+    }
     asset_entry *finished = NULL;
-    while (unfinished != NULL) {
-        for (asset_entry **place = &unfinished; *place != NULL;) {
-            asset_entry *member = *place;
-            if (member->unsettled > 0) {
-                place = &member->next_member;
-                continue;
-            }
-            *place = member->next_member;
-            member->next_member = finished;
-            finished = member;
-            htch__load_finish(member);
+    while (ready != NULL) {
+        asset_entry *member = ready;
+        ready = member->next_member;
+        member->next_member = finished;
+        finished = member;
+        htch__load_finish(member);
+        const list_node *dependents = &member->dependents;
+        for (list_node *node = dependents->next; node != dependents; node = node->next) {
+            ready = push_if_ready(holder_at(node), ready);
         }
     }
     return finished;
@@ -166,12 +180,11 @@ static void finish_on_owner(work_item *item) {
         htch__entry_discard(start);
         return;
     }
-    if (!htch__list_is_empty(&start->linking.unsearched) ||
-        find_obstacle(start, ++start->assets->cycles.checks) != NULL) {
+    if (!htch__group_is_stuck(start)) {
         htch__load_route(start);
         return;
     }
-    asset_entry *members = htch__walk_keep(start);
+    asset_entry *members = htch__group_take_members(start);
     hold_members(members);
     for (asset_entry *member = members; member != NULL; member = member->next_member) {
         prepare_member(member);
@@ -182,40 +195,59 @@ static void finish_on_owner(work_item *item) {
     drop_members(members);
 }
 
+static asset_entry *entry_at(const list_node *node) {
+    return CONTAINER_OF(node, asset_entry, group.check_link);
+}
+
+/* Giving up a load can take any other out of the list, or add one. */
+static void give_up_unwanted(list_node *unchecked) {
+    list_node seen;
+    htch__list_init(&seen);
+    for (list_node *node; (node = htch__list_pop(unchecked)) != NULL;) {
+        asset_entry *entry = entry_at(node);
+        htch__list_push(&seen, node);
+        if (entry->suspected_at != 0 && htch__cycle_may_hold(entry) && entry->holds > 0) {
+            htch__cycles_collect(entry);
+        }
+    }
+    htch__list_splice(unchecked, &seen);
+}
+
 void htch__cycles_check(work_item *item) {
     cycle_state *cycles = CONTAINER_OF(item, cycle_state, check);
-    const uint64_t check = ++cycles->checks;
-    for (list_node *node = cycles->closers.next; node != &cycles->closers; node = node->next) {
-        asset_entry *closer = CONTAINER_OF(node, asset_entry, linking.closer_link);
-        if (closer->state != ENTRY_WAITING || closer->linking.blocked_in == check) {
-            continue;
-        }
-        asset_entry *blocked = find_obstacle(closer, check);
-        if (blocked == NULL) {
-            htch__load_give_to_owner(closer, finish_on_owner);
-        }
-        /* The walks from the other closers can stop at these. */
-        for (; blocked != NULL; blocked = blocked->walk.from) {
-            blocked->linking.blocked_in = check;
+    give_up_unwanted(&cycles->unchecked);
+    for (list_node *node; (node = htch__list_pop(&cycles->unchecked)) != NULL;) {
+        htch__list_push(&cycles->checked, node);
+        if (htch__group_check(entry_at(node))) {
+            htch__load_give_to_owner(entry_at(node), finish_on_owner);
         }
     }
 }
 
+static list_node *pop_any_load(cycle_state *cycles) {
+    list_node *node = htch__list_pop(&cycles->unchecked);
+    return node != NULL ? node : htch__list_pop(&cycles->checked);
+}
+
 void htch__cycles_abandon(htch_assets *assets) {
-    for (list_node *node; (node = htch__list_pop(&assets->cycles.closers)) != NULL;) {
-        asset_entry *closer = CONTAINER_OF(node, asset_entry, linking.closer_link);
-        htch__entry_hold(closer);
-        for (size_t i = 0; i < closer->content.edge_count; i++) {
-            htch__edge_detach(closer->content.edges[i], DROP_AND_CACHE);
+    for (list_node *node; (node = pop_any_load(&assets->cycles)) != NULL;) {
+        asset_entry *entry = entry_at(node);
+        htch__entry_hold(entry);
+        entry->content.leads_to_links = false;
+        for (size_t i = 0; i < entry->content.edge_count; i++) {
+            htch__edge_detach(entry->content.edges[i], DROP_AND_CACHE);
         }
-        htch__entry_drop(closer, DROP_AND_CACHE);
+        htch__entry_drop(entry, DROP_AND_CACHE);
     }
 }
 
 /* --- Freeing together --- */
 
-static void count_hold(graph_walk *walk, asset_entry *entry) {
-    if (entry != NULL && entry->content.leads_to_links) {
+/* A walk that spared an entry while this suspect waited did not come to the suspect, so the two are
+ * in no cycle. A cancelled load leaves what has loaded in the cache. */
+static void count_hold(graph_walk *walk, const asset_entry *suspect, asset_entry *entry) {
+    if (entry != NULL && htch__cycle_may_hold(entry) && entry->spared_at < suspect->suspected_at &&
+        htch__entry_is_loading(entry) == htch__entry_is_loading(suspect)) {
         htch__walk_add(walk, NULL, entry);
         entry->walk.count++;
     }
@@ -227,8 +259,8 @@ static graph_walk walk_suspects(asset_entry *suspect) {
     htch__walk_begin(&walk, suspect);
     for (asset_entry *entry = suspect; entry != NULL; entry = entry->walk.next) {
         for (size_t i = 0; i < entry->content.edge_count; i++) {
-            count_hold(&walk, entry->content.edges[i]->target);
-            count_hold(&walk, entry->content.edges[i]->old_target);
+            count_hold(&walk, suspect, entry->content.edges[i]->target);
+            count_hold(&walk, suspect, entry->content.edges[i]->old_target);
         }
     }
     return walk;
@@ -245,6 +277,7 @@ static asset_entry *push_survivor(const graph_walk *walk, asset_entry *entry,
         return pending;
     }
     entry->walk.mark = 0;
+    entry->spared_at = walk->mark;
     entry->next_member = pending;
     return entry;
 }
@@ -270,19 +303,33 @@ static void cut_links(const graph_walk *walk, asset_entry *entry, drop_mode mode
     }
 }
 
+/* Nobody may come to hold an entry that is about to lose its links, and no hook may load one. */
+static void doom(asset_entry *entry) {
+    entry->is_doomed = true;
+    entry->content.leads_to_links = false;
+    htch__cache_forget(entry);
+    if (entry->state == ENTRY_LOADED) {
+        htch__reload_abandon(entry);
+    } else if (entry->failure.status == HTCH_OK) {
+        entry->failure = (entry_failure){.status = HTCH_CANCELLED, .origin = entry};
+    }
+}
+
 void htch__cycles_collect(asset_entry *suspect) {
     const drop_mode mode = suspect->frees_dependencies ? DROP_AND_FREE : DROP_AND_CACHE;
     const graph_walk walk = walk_suspects(suspect);
     for (asset_entry *entry = suspect; entry != NULL; entry = entry->walk.next) {
-        htch__list_remove(&entry->queue_link);
-        if (entry->game_holds > 0 || entry->holds > entry->walk.count) {
+        entry->suspected_at = 0;
+        if (entry->state == ENTRY_LOADED) {
+            htch__list_remove(&entry->queue_link);
+        }
+        if (entry->holds > entry->walk.count) {
             spare(&walk, entry);
         }
     }
     for (asset_entry *entry = suspect; entry != NULL; entry = entry->walk.next) {
         if (is_suspected(&walk, entry)) {
-            entry->content.leads_to_links = false;
-            htch__cache_forget(entry);
+            doom(entry);
         }
     }
     for (asset_entry *entry = suspect; entry != NULL; entry = entry->walk.next) {

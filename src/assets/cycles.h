@@ -5,9 +5,10 @@
 
 #include "assets/entry.h"
 
-/* The manager's `cycles.check`. It queues the end of each cycle that waits for nothing else. */
+/* The manager's `cycles.check`. It queues the end of each cycle that waits for nothing else, and
+ * gives up the loads that only a cycle wants. */
 void htch__cycles_check(work_item *item);
-/* Given a loaded entry that the library holds, lets it go if only a cycle holds it. */
+/* Given an entry that only other entries hold, lets it go if only a cycle holds it. */
 void htch__cycles_collect(asset_entry *suspect);
 /* Once the workers have ended: gives up the cycles that are still loading. */
 void htch__cycles_abandon(htch_assets *assets);

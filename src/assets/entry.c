@@ -58,6 +58,8 @@ asset_entry *htch__entry_create(htch_assets *assets, const asset_kind *kind, con
     htch__list_init(&entry->waiting_dependents);
     htch__list_init(&entry->waiters);
     htch__list_init(&entry->linking.unsearched);
+    entry->group = (entry_group){.leader = entry, .size = 1};
+    htch__list_init(&entry->group.exits);
     entry->linking.indirect_keys.allocator = assets->allocator;
     entry->content.job = (asset_job){
         .kind = kind,

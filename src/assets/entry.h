@@ -27,6 +27,7 @@ typedef struct entry_edge {
     asset_entry *old_target; /* held: the version of a game's base that the holder was made from */
     list_node holder_link;   /* in the target's `dependents` */
     list_node wait_link;     /* in the target's `waiting_dependents` */
+    list_node exit_link;     /* in the `exits` of the holder's group */
     list_node search_link;   /* in the holder's `unsearched` */
     const char *chosen_key;  /* the reference's key or one of its fall-backs, once followed */
     bool is_outdated;        /* it counts in its holder's `outdated_edges` */
@@ -75,9 +76,18 @@ typedef struct entry_walk {
 typedef struct entry_linking {
     list_node unsearched;       /* its links to prefabs whose own links it has yet to declare */
     string_table indirect_keys; /* those that it has declared for that reason */
-    list_node closer_link;      /* in the manager's `closers` */
-    uint64_t blocked_in;        /* the last check of cycles that saw it wait for work under way */
 } entry_linking;
+
+/* The loads that are known to wait for one another with this one. wait_groups.c explains them. */
+typedef struct entry_group {
+    asset_entry *leader, *next;
+    size_t size;               /* the leader's */
+    list_node exits;           /* the leader's: edges that wait, and may lead out of the group */
+    const list_node *searched; /* the leader's: the exit that the last search took */
+    list_node check_link;      /* in the manager's `unchecked` or `checked` */
+    bool is_finishing;         /* it is in the cycle that the owning thread is finishing */
+    bool has_had_turn;         /* in that step */
+} entry_group;
 
 typedef struct entry_reload {
     bool is_pending;
@@ -99,6 +109,11 @@ struct asset_entry {
     bool is_published; /* the handle works */
 
     size_t holds, game_holds;
+    size_t edge_holds; /* those of `holds` that other entries have */
+    /* The numbers of two walks: the last before only edges came to hold it, or 0 once that has been
+     * looked into, and the last that found it to be wanted. */
+    uint64_t suspected_at, spared_at;
+    bool is_doomed;          /* its cycle has been cut, and is being freed */
     bool is_cached;          /* new requests find it */
     bool frees_dependencies; /* when it is freed, those left unheld go too */
     uint64_t last_use;
@@ -123,6 +138,7 @@ struct asset_entry {
     bool was_half_written; /* its file, when it was read */
     entry_failure failure;
     entry_linking linking;
+    entry_group group;
     /* For a trace. A time is 0 if there was none then. */
     uint64_t serial, created_at, queued_at;
 

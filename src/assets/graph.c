@@ -1,24 +1,10 @@
 #include "assets/graph.h"
 
 #include "assets/state.h"
+#include "assets/wait_groups.h"
 #include "base/error.h"
 
 #define CYCLE_NAMES_MAX 40
-
-void htch__queue_cycle_check(const asset_entry *entry) {
-    htch_assets *assets = entry->assets;
-    cycle_state *cycles = &assets->cycles;
-    if (!entry->content.leads_to_links || htch__list_is_empty(&cycles->closers)) {
-        return;
-    }
-    /* It goes behind the results that are there, so that one check does for all of them. */
-    int64_t priority = entry->rank.priority;
-    if (htch__workers_withdraw_result(assets->workers, &cycles->check) &&
-        cycles->check.rank.priority > priority) {
-        priority = cycles->check.rank.priority;
-    }
-    htch__workers_add_result(assets->workers, &cycles->check, htch__next_rank(assets, priority), 0);
-}
 
 /* An entry that takes the priority joins the stack `pending`, whose new top is returned. */
 static asset_entry *pass_priority(asset_entry *entry, int64_t priority, asset_entry *pending) {
@@ -28,7 +14,7 @@ static asset_entry *pass_priority(asset_entry *entry, int64_t priority, asset_en
     }
     entry->rank.priority = priority;
     htch__workers_set_priority(entry->assets->workers, &entry->work, priority);
-    htch__queue_cycle_check(entry);
+    htch__group_queue_check(entry);
     entry->walk.next = pending;
     return entry;
 }
@@ -81,14 +67,13 @@ typedef enum search_outcome {
 
 typedef struct graph_search {
     search_direction direction;
-    bool follows_links;
     size_t steps_left;
     graph_walk walk;
 } graph_search;
 
 /* False once the search is out of steps. */
 static bool step_along(graph_search *search, const entry_edge *edge) {
-    const bool counts = search->follows_links || !htch__edge_is_link(edge);
+    const bool counts = !htch__edge_is_link(edge);
     if (counts && search->direction == TO_WAITING) {
         htch__walk_add(&search->walk, edge->target, edge->holder);
     } else if (counts && (search->direction == TO_HELD || htch__list_is_linked(&edge->wait_link))) {
@@ -151,10 +136,10 @@ static const asset_entry *print_way(asset_entry *goal) {
 
 /* Searching from both ends in turn costs about what the smaller side does, so a long chain stays
  * cheap in whatever order its links arrive. */
-static bool waits_for(asset_entry *waiting, asset_entry *awaited, bool follows_links) {
+static bool waits_for(asset_entry *waiting, asset_entry *awaited) {
     search_outcome outcome =
         waiting == awaited || waiting->unsettled > 0 ? SEARCH_GAVE_UP : SEARCH_NOT_FOUND;
-    graph_search search = {.follows_links = follows_links, .steps_left = 4};
+    graph_search search = {.steps_left = 4};
     for (; outcome == SEARCH_GAVE_UP; search.steps_left *= 2) {
         search.direction = TO_WAITING;
         if (find_way(awaited, waiting, search) == SEARCH_NOT_FOUND) {
@@ -167,21 +152,12 @@ static bool waits_for(asset_entry *waiting, asset_entry *awaited, bool follows_l
 }
 
 bool htch__would_wait_in_cycle(asset_entry *holder, asset_entry *target) {
-    if (!waits_for(target, holder, false)) {
+    if (!waits_for(target, holder)) {
         return false;
     }
     const asset_entry *start = print_way(holder);
     htch__error_append(" -> %s", start->key);
     return true;
-}
-
-void htch__note_if_closer(entry_edge *edge) {
-    asset_entry *holder = edge->holder;
-    list_node *link = &holder->linking.closer_link;
-    if (edge->target->content.leads_to_links && !htch__list_is_linked(link) &&
-        waits_for(edge->target, holder, true)) {
-        htch__list_push(&holder->assets->cycles.closers, link);
-    }
 }
 
 bool htch__would_hold_itself(asset_entry *draft, asset_entry *entry) {

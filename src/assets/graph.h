@@ -27,9 +27,4 @@ bool htch__would_wait_in_cycle(asset_entry *holder, asset_entry *target);
  * that one's place. If so, the last error prints the cycle. */
 bool htch__would_hold_itself(asset_entry *draft, asset_entry *entry);
 
-/* Makes the holder of a new edge one of the manager's `closers`, if it now waits for itself. */
-void htch__note_if_closer(entry_edge *edge);
-/* Queues the check of cycles, if the state of this load could matter to it. */
-void htch__queue_cycle_check(const asset_entry *entry);
-
 #endif

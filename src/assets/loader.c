@@ -14,6 +14,7 @@
 #include "assets/state.h"
 #include "assets/tracing.h"
 #include "assets/types/kinds.h"
+#include "assets/wait_groups.h"
 #include "base/error.h"
 #include "base/memory.h"
 
@@ -70,7 +71,7 @@ void htch__load_route(asset_entry *entry) {
     }
     if (entry->unsettled > 0) {
         htch__entry_set_state(entry, ENTRY_WAITING);
-        htch__queue_cycle_check(entry);
+        htch__group_queue_check(entry);
     } else if (!needs_round(entry)) {
         htch__load_give_to_owner(entry, finish_on_owner);
     } else if (reads_next(entry) && entry->assets->loader.on_read != NULL) {
@@ -81,9 +82,10 @@ void htch__load_route(asset_entry *entry) {
 }
 
 void htch__entry_wake(asset_entry *entry, uint64_t ticket) {
-    for (list_node *node; (node = htch__list_pop(&entry->waiting_dependents)) != NULL;) {
-        asset_entry *holder = CONTAINER_OF(node, entry_edge, wait_link)->holder;
-        holder->unsettled--;
+    while (!htch__list_is_empty(&entry->waiting_dependents)) {
+        entry_edge *edge = CONTAINER_OF(entry->waiting_dependents.next, entry_edge, wait_link);
+        asset_entry *holder = edge->holder;
+        htch__wait_end(edge);
         if (holder->state == ENTRY_WAITING) {
             htch__load_route(holder);
         }
@@ -104,7 +106,7 @@ static void settle(asset_entry *entry) {
     const bool wants_reload = entry->reload.is_pending;
     entry->reload.is_pending = false;
     htch__list_remove(&entry->queue_link);
-    htch__list_remove(&entry->linking.closer_link);
+    htch__list_remove(&entry->group.check_link);
     htch__table_free(&entry->linking.indirect_keys);
     htch__entry_set_state(entry, has_failed ? ENTRY_FAILED : ENTRY_LOADED);
     htch__trace_load(entry);
@@ -193,15 +195,13 @@ static void attach(entry_edge *edge, asset_entry *target) {
     htch__edge_attach(edge, target);
     htch__edge_update(edge);
     if (must_wait_for(target)) {
-        htch__list_push(&target->waiting_dependents, &edge->wait_link);
-        edge->holder->unsettled++;
+        htch__wait_begin(edge);
     }
     const bool leads_to_links = htch__edge_is_link(edge) || target->content.leads_to_links;
     if (leads_to_links && !edge->holder->content.leads_to_links) {
         (void)htch__linking_mark(edge->holder);
     }
     (void)htch__linking_queue_search(edge);
-    htch__note_if_closer(edge);
 }
 
 /* A new part reads the very source that its holder chose. May unlock. */

@@ -92,7 +92,7 @@ static void init_containers(htch_assets *assets) {
         &assets->loader.to_refollow,   &assets->loader.held_reads,  &assets->preloads.unfollowed,
         &assets->requests.outstanding, &assets->requests.held_over, &assets->reloads.stale,
         &assets->reloads.failed,       &assets->reloads.parked,     &assets->streams.open,
-        &assets->cycles.closers,
+        &assets->cycles.unchecked,     &assets->cycles.checked,
     };
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         htch__list_init(lists[i]);

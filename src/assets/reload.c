@@ -194,6 +194,7 @@ static void mark_derived(asset_entry *entry, asset_entry *old) {
         if (kind == HTCH_REFERENCE_BASE && is_loaded && edge->old_target == NULL) {
             edge->old_target = old;
             htch__entry_hold(old);
+            old->edge_holds++;
         }
         if ((kind == HTCH_REFERENCE_BASE && is_loaded) ||
             (kind == HTCH_REFERENCE_LINK && entry->has_links)) {

@@ -65,9 +65,9 @@ typedef struct loader_state {
 } loader_state;
 
 typedef struct cycle_state {
-    list_node closers; /* loads that have come to wait for themselves by way of a link */
-    work_item check;   /* looks whether those wait for anything else, on the owning thread */
-    uint64_t checks;
+    /* Each load that waits by way of a link is in one of these. */
+    list_node unchecked, checked;
+    work_item check; /* finds the cycles that are stuck or unwanted, on the owning thread */
 } cycle_state;
 
 typedef struct preload_state {

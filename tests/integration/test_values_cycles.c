@@ -105,6 +105,7 @@ static const struct {
     {"b.map", "bad l:to_a.prefab", HTCH_HOOK_FAILED, "to_b.prefab:1:35: b.map: on_load"},
     {"b.map", "b l:to_a.prefab d:gone.png", HTCH_NOT_FOUND, "gone.png"},
     {"b.map", "b l:to_a.prefab l:gone.prefab", HTCH_NOT_FOUND, "gone.prefab"},
+    {"b.map", "bad l:to_a.prefab l:gone.prefab", HTCH_NOT_FOUND, "gone.prefab"},
     {"b.map", "b l:to_a.prefab d:to_b.prefab", HTCH_BAD_DATA, "cycle"},
 };
 
@@ -156,6 +157,115 @@ START_TEST(shutdown_frees_a_cycle_that_is_still_loading) {
     ck_assert_uint_eq(loaded_count(), 0);
     stop_game();
     ck_assert_uint_eq(heap.blocks, 0);
+}
+
+/* [A4] */
+START_TEST(a_cancelled_cycle_does_not_wait_for_its_reads) {
+    size_t asked = 0;
+    htch_request request;
+    assert_ok(htch_assets_on_read(game.assets, hold_the_texture, &asked));
+    assert_ok(htch_load_async(game.assets, "a.map", NULL, &request));
+    update_until(&asked, 50);
+    assert_ok(htch_load_cancel(game.assets, request));
+    update(0);
+    update(0);
+    ck_assert_uint_eq(htch_assets_get_stats(game.assets).loading, 0);
+    assert_ok(htch_assets_on_read(game.assets, NULL, NULL));
+    ck_assert_uint_eq(maps_in_use, 0);
+    assert_ok(htch_load(game.assets, "a.map", NULL));
+    assert_sweep_frees_all();
+}
+
+/* [A4] */
+START_TEST(a_cancel_leaves_a_cycle_to_those_who_still_want_it) {
+    size_t asked = 0;
+    htch_request request;
+    outcome opened = {0};
+    assert_ok(htch_assets_on_read(game.assets, hold_the_texture, &asked));
+    assert_ok(htch_load_async(game.assets, "a.map", NULL, &request));
+    request_open(to_b, 0, &opened);
+    update_until(&asked, 50);
+    assert_ok(htch_load_cancel(game.assets, request));
+    update(0);
+    assert_ok(htch_assets_on_read(game.assets, NULL, NULL));
+    wait_for_requests();
+    assert_outcome(opened, HTCH_OK);
+    ck_assert_str_eq(map_behind(to_a), "a");
+}
+
+/* [U8] */
+START_TEST(a_cycle_does_not_wait_for_what_links_to_it) {
+    size_t asked = 0;
+    put_map("b.map", "b l:to_a.prefab");
+    put_map("c.map", "c l:to_a.prefab d:b.png");
+    assert_ok(htch_assets_on_read(game.assets, hold_the_texture, &asked));
+    assert_ok(htch_load_async(game.assets, "c.map", NULL, NULL));
+    update_until(&maps_in_use, 2);
+    ck_assert(htch_is_loaded(game.assets, "a.map") && !htch_is_loaded(game.assets, "c.map"));
+    assert_ok(htch_assets_on_read(game.assets, NULL, NULL));
+}
+
+/* [G4] A sweep with no time frees one asset in each update. */
+START_TEST(a_map_that_has_lost_its_links_cannot_be_retained) {
+    assert_ok(htch_load(game.assets, "a.map", NULL));
+    const htch_asset maps[] = {htch_asset_find(game.assets, "a.map"),
+                               htch_asset_find(game.assets, "b.map")};
+    game.tick = 1;
+    assert_ok(htch_assets_add_weight(game.assets, 1000000));
+    while (htch_is_loaded(game.assets, "a.map")) {
+        update(0);
+    }
+    ck_assert_uint_gt(maps_in_use, 0);
+    assert_status(htch_asset_retain(game.assets, maps[0]), HTCH_STALE);
+    assert_status(htch_asset_retain(game.assets, maps[1]), HTCH_STALE);
+}
+
+/* --- Large worlds, at which anything quadratic would hang --- */
+
+enum {
+    SIDE = 100,
+    ROOMS = SIDE * SIDE
+};
+
+typedef enum world_shape {
+    RING,
+    GRID,
+    CORRIDOR, /* It leads one way, and so has no cycle. */
+    SHAPE_COUNT
+} world_shape;
+
+/* It does not assert, because each assertion that passes writes to a file. */
+static void put_room(world_shape shape, int room) {
+    const int ahead = (room + 1) % ROOMS;
+    const int exits[] = {
+        shape != CORRIDOR || ahead != 0 ? ahead : -1,
+        shape != CORRIDOR ? (room + ROOMS - 1) % ROOMS : -1,
+        shape == GRID ? (room + SIDE) % ROOMS : -1,
+        shape == GRID ? (room + ROOMS - SIDE) % ROOMS : -1,
+    };
+    char key[32];
+    char text[128] = "room";
+    for (size_t i = 0; i < COUNT_OF(exits) && exits[i] >= 0; i++) {
+        const size_t size = strlen(text);
+        (void)snprintf(text + size, sizeof text - size, " l:%d.prefab", exits[i]);
+    }
+    (void)snprintf(key, sizeof key, "%d.map", room);
+    (void)htch_put(game.assets, key, text, strlen(text));
+    (void)snprintf(text, sizeof text, "{\"components\": {\"body\": {\"image\": \"@%s\"}}}", key);
+    (void)snprintf(key, sizeof key, "%d.prefab", room);
+    (void)htch_put(game.assets, key, text, strlen(text));
+}
+
+START_TEST(ten_thousand_maps_load_and_are_freed) {
+    traces_maps = false;
+    for (int room = 0; room < ROOMS; room++) {
+        put_room((world_shape)_i, room);
+    }
+    const htch_asset first = load_asset("0.map");
+    assert_ok(htch_assets_sweep(game.assets));
+    ck_assert_uint_eq(maps_in_use, ROOMS);
+    assert_ok(htch_asset_release(game.assets, first));
+    assert_sweep_frees_all();
 }
 
 /* --- Random graphs. Files with even numbers are maps, and the others prefabs --- */
@@ -344,5 +454,10 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, one_bad_member_fails_the_whole_cycle, 0, COUNT_OF(faults));
     tcase_add_test(tests, a_reload_can_close_change_and_open_a_cycle);
     tcase_add_test(tests, shutdown_frees_a_cycle_that_is_still_loading);
+    tcase_add_test(tests, a_cancelled_cycle_does_not_wait_for_its_reads);
+    tcase_add_test(tests, a_cancel_leaves_a_cycle_to_those_who_still_want_it);
+    tcase_add_test(tests, a_cycle_does_not_wait_for_what_links_to_it);
+    tcase_add_test(tests, a_map_that_has_lost_its_links_cannot_be_retained);
+    tcase_add_loop_test(tests, ten_thousand_maps_load_and_are_freed, 0, SHAPE_COUNT);
     tcase_add_loop_test(tests, random_graphs_load_and_are_freed, 0, 10);
 }

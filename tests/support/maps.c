@@ -32,7 +32,9 @@ static bool on_load(const htch_type_event *event, void *user) {
     map->count = event->dependency_count;
     for (size_t i = 0; i < map->count; i++) {
         map->places[i] = event->dependencies[i];
-        ck_assert(map->places[i].id == 0 || htch_asset_key(event->assets, map->places[i]) != NULL);
+        if (map->places[i].id != 0 && htch_asset_key(event->assets, map->places[i]) == NULL) {
+            ck_abort_msg("%s has a stale dependency in its on_load", event->key);
+        }
     }
     map->base = map->has_base ? htch_asset_data(event->assets, map->places[0]) : NULL;
     if (strcmp(map->name, "bad") == 0) {
