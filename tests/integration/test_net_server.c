@@ -351,7 +351,7 @@ START_TEST(servers_and_clients_may_outlive_their_worlds) {
 }
 END_TEST
 
-/* [N4] [R1] */
+/* [N4] [R1] Its load is given up. An open pool would hold its prefab through the sweep. */
 START_TEST(a_client_destroyed_while_it_loads_leaves_no_pool_open) {
     node_spawn(&host, host.ship, 0);
     flush();
@@ -359,7 +359,11 @@ START_TEST(a_client_destroyed_while_it_loads_leaves_no_pool_open) {
     assert_ok(htch_client_destroy(guest.client));
     guest.client = NULL;
     assert_ok(htch_wait(guest.world, HTCH_FOREVER));
-    ck_assert_uint_eq(htch_release_unused(guest.world), 1);
+    assert_ok(htch_update(guest.world, 0));
+    assert_ok(htch_assets_sweep(guest.assets));
+    const htch_assets_stats stats = htch_assets_get_stats(guest.assets);
+    ck_assert(stats.loaded == 0 && stats.loading == 0);
+    ck_assert_uint_eq(htch_release_unused(guest.world), 0);
     ck_assert_uint_eq(guest.spawns, 0);
 }
 END_TEST
