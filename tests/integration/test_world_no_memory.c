@@ -289,7 +289,12 @@ static const scenario scenarios[] = {
 
 #define SCENARIOS ((int)(sizeof scenarios / sizeof scenarios[0]))
 
+/* A load that met the failure on a worker may not have ended yet, and a request would join it. */
 static void check_recovery(void) {
+    while (htch_assets_get_stats(game.assets).loading > 0) {
+        update(0);
+        uv_sleep(0);
+    }
     outcome result = {0};
     request_spawn(ships, (htch_spawn_desc){0}, &result);
     wait_for_requests();
