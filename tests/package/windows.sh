@@ -5,6 +5,7 @@ source "$(dirname "$0")/common.sh"
 unzip -q "$2" -d package
 cd package
 for file in bin/hatchery.exe bin/libhatchery.dll include/hatchery/hatchery.h \
+    bin/libhatchery-tool.dll include/hatchery/tool.h lib/libhatchery-tool.dll.a \
     lib/libhatchery.dll.a share/doc/hatchery/LICENSE; do
     [[ -s $file ]] || fail "the zip has no $file"
 done
@@ -32,6 +33,10 @@ play_under_wine bin/plain.exe
 x86_64-w64-mingw32-gcc-win32 ../consumers/loop_game.c -Iinclude -Iinclude/hatchery/libuv -Llib \
     -lhatchery -luv -o bin/loop.exe
 play_under_wine bin/loop.exe
+
+x86_64-w64-mingw32-gcc-win32 ../consumers/tool.c -Iinclude -Llib -lhatchery-tool -lhatchery \
+    -o bin/plain_tool.exe
+use_tool wine bin/plain_tool.exe
 
 cmake -S ../consumers/installed -B ../game -G Ninja --log-level=WARNING \
     --toolchain "$source_dir/cmake/toolchains/windows.cmake" \
