@@ -16,20 +16,13 @@ static void read_integer(byte_buffer *out, bool is_signed, const uint8_t *from, 
 }
 
 static void read_real(byte_buffer *out, const void *from, size_t size) {
-    float narrow = 0;
-    double real = 0;
-    if (size == sizeof narrow) {
-        memcpy(&narrow, from, sizeof narrow);
-        real = (double)narrow;
-    } else {
-        memcpy(&real, from, sizeof real);
-    }
+    const double real = htch__real_load(from, size);
     if (isnan(real)) {
         htch__buffer_text(out, "\"nan\"");
     } else if (isinf(real)) {
         htch__buffer_text(out, real < 0 ? "\"-inf\"" : "\"inf\"");
-    } else if (size == sizeof narrow) {
-        htch__json_write_float(out, narrow);
+    } else if (size == sizeof(float)) {
+        htch__json_write_float(out, (float)real);
     } else {
         htch__json_write_double(out, real);
     }

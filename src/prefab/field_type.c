@@ -64,3 +64,12 @@ uint64_t htch__integer_load(const uint8_t *from, size_t size) {
         return number.u64;
     }
 }
+
+double htch__real_load(const uint8_t *from, size_t size) {
+    union {
+        float narrow;
+        double wide;
+    } number = {.wide = 0};
+    memcpy(&number, from, size);
+    return size == sizeof(float) ? (double)number.narrow : number.wide;
+}

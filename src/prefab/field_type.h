@@ -40,5 +40,7 @@ static inline size_t htch__field_value_size(const htch_field *field) {
 /* Both are for an integer of 1, 2, 4 or 8 bytes, at any alignment. */
 void htch__integer_store(uint8_t *to, size_t size, uint64_t bits);
 uint64_t htch__integer_load(const uint8_t *from, size_t size);
+/* Gives a float or a double, at any alignment. */
+double htch__real_load(const uint8_t *from, size_t size);
 
 #endif

@@ -57,7 +57,12 @@ static void add_integer(byte_buffer *out, bool is_signed, size_t size, value_set
     htch__json_begin_member(out, "minimum");
     htch__json_write_integer(out, is_signed, is_signed ? most + 1 : 0);
     htch__json_begin_member(out, "maximum");
-    htch__json_write_integer(out, false, most);
+    if (most <= INT64_MAX) {
+        htch__json_write_integer(out, false, most);
+    } else {
+        /* A parser whose integers are signed would refuse the whole schema for the exact one. */
+        htch__json_write_double(out, (double)most);
+    }
 }
 
 static void add_real(byte_buffer *out, size_t size, value_setting setting) {
@@ -157,18 +162,66 @@ static void read_no_handle(field_reader *reader, field_form form, const uint8_t 
     htch__buffer_text(reader->out, "null");
 }
 
-static bool can_be_read(const shape_member *member) {
-    if (member->type->form == FORM_LIST) {
-        return member->item != NULL && htch__shape_check_lists(member->item) == HTCH_OK;
+static bool can_offer(const shape_member *member, const uint8_t *fields, value_setting setting);
+
+static bool can_offer_items(const struct_shape *shape, const uint8_t *from, value_setting setting) {
+    htch_items list;
+    memcpy(&list, from, sizeof list);
+    bool can = shape != NULL && htch__shape_check_lists(shape) == HTCH_OK;
+    setting.is_in_list = true;
+    for (size_t i = 0; can && list.items != NULL && i < list.count; i++) {
+        can = can_offer(&shape->top, (const uint8_t *)list.items + i * shape->size, setting);
     }
-    return member->type->form != FORM_KEPT;
+    return can;
 }
 
-/* A default that a file could not spell, such as an enum with no name, is left out. */
-static void add_default(byte_buffer *out, const struct_shape *shape, const shape_member *member) {
+static bool can_offer_real(const uint8_t *from, size_t size, value_setting setting) {
+    const double real = htch__real_load(from, size);
+    const bool is_unsigned_only = fabs(real) >= 0x1p63 && fabs(real) <= 0x1p64;
+    return isfinite(real) ? !is_unsigned_only : setting.is_override;
+}
+
+static bool can_offer_value(const shape_member *member, const uint8_t *from,
+                            value_setting setting) {
+    const size_t size = htch__field_value_size(member->field);
+    const bool takes_null = member->field->count == 1 || setting.is_override || setting.is_in_list;
+    switch (member->type->form) {
+    case FORM_UNSIGNED:
+        return htch__integer_load(from, size) <= INT64_MAX;
+    case FORM_REAL:
+        return can_offer_real(from, size, setting);
+    case FORM_STRING:
+        return takes_null || htch__integer_load(from, size) != 0;
+    case FORM_LIST:
+        return can_offer_items(member->item, from, setting);
+    case FORM_KEPT:
+        return false;
+    default:
+        return takes_null || !member->type->can_be_none;
+    }
+}
+
+/* An editor types a default for its user, so it must be valid where it stands, as "inf" is not in a
+ * prefab. It must also be no integer past INT64_MAX. `fields` is the struct that has the member. */
+static bool can_offer(const shape_member *member, const uint8_t *fields, value_setting setting) {
+    const htch_field *field = member->field;
+    bool can = true;
+    for (const shape_member *inner = member->first; can && inner != NULL; inner = inner->next) {
+        can = can_offer(inner, fields, setting);
+    }
+    for (size_t i = 0; can && field != NULL && i < field->count; i++) {
+        const size_t offset = field->offset + i * htch__field_value_size(field);
+        can = can_offer_value(member, fields + offset, setting);
+    }
+    return can;
+}
+
+/* The reader refuses the rest of what a file cannot spell, such as an enum with no name. */
+static void add_default(byte_buffer *out, const struct_shape *shape, const shape_member *member,
+                        value_setting setting) {
     byte_buffer text = {.allocator = out->allocator};
     field_reader reader = {&text, read_no_handle};
-    if (can_be_read(member) &&
+    if (can_offer(member, shape->defaults, setting) &&
         htch__field_read(&reader, member, shape->defaults + member->field->offset) == HTCH_OK) {
         htch__json_begin_member(out, "default");
         htch__buffer_append(out, text.bytes, text.size);
@@ -198,7 +251,7 @@ static void add_field(byte_buffer *out, const struct_shape *shape, const shape_m
                       value_setting setting) {
     const uint32_t count = member->field->count;
     add_description(out, member);
-    add_default(out, shape, member);
+    add_default(out, shape, member, setting);
     if (count == 1 || member->type->form == FORM_KEPT) {
         add_value(out, member, setting);
         return;

@@ -1,5 +1,6 @@
 #include "dungeon.h"
 
+#include <math.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -115,6 +116,46 @@ bool dungeon_add_components(htch_world *world) {
     }
     return status == HTCH_OK &&
            htch_component_register(world, &(htch_component_desc){.name = "boss"}, NULL) == HTCH_OK;
+}
+
+/* --- A component whose names and defaults are hard to put in a schema --- */
+
+typedef struct oddity {
+    float sight;
+    double unknown, vast;
+    uint64_t mask;
+    const char *words[2];
+    htch_asset skins[2];
+    htch_items limits;
+} oddity;
+
+static const htch_field oddity_fields[] = {
+    HTCH_FIELD(oddity, sight, HTCH_FIELD_F32),
+    {"$ref", offsetof(oddity, unknown), sizeof(double), HTCH_FIELD_F64, 1, NULL},
+    {"it's \"a/b\"", offsetof(oddity, vast), sizeof(double), HTCH_FIELD_F64, 1, NULL},
+    HTCH_FIELD(oddity, mask, HTCH_FIELD_U64),
+    HTCH_ARRAY_FIELD(oddity, words, HTCH_FIELD_STRING, 2),
+    HTCH_ARRAY_FIELD(oddity, skins, HTCH_FIELD_ASSET, 2),
+    HTCH_FIELD(oddity, limits, HTCH_FIELD_LIST),
+};
+
+bool dungeon_add_oddity(htch_world *world) {
+    static const float limits[] = {1, INFINITY};
+    const htch_component_desc desc = {
+        .name = "odd~{one}",
+        .size = sizeof(oddity),
+        .fields = oddity_fields,
+        .field_count = COUNT_OF(oddity_fields),
+        .defaults = &(oddity){INFINITY, NAN, 1e19, UINT64_MAX, {"one"}, .limits = {limits, 2}},
+    };
+    const htch_field_desc floats = {
+        .item_size = sizeof(float),
+        .item_fields = &(htch_field){"", 0, sizeof(float), HTCH_FIELD_F32, 1, NULL},
+        .item_field_count = 1,
+    };
+    htch_component id;
+    return htch_component_register(world, &desc, &id) == HTCH_OK &&
+           htch_field_describe(world, id, "limits", &floats) == HTCH_OK;
 }
 
 /* --- Maps --- */

@@ -6,6 +6,7 @@
 
 /* "monster", and the tag "boss". */
 bool dungeon_add_components(htch_world *world);
+bool dungeon_add_oddity(htch_world *world);
 
 /* ".map". Each line of one is a kind of reference and a key: "base a.map", "needs a.png",
  * "link a.prefab" or "later b.map". */

@@ -50,6 +50,9 @@ static bool setup(htch_assets *assets, htch_world *world, void *user) {
     if (strcmp(kind, "maps") == 0) {
         return dungeon_add_maps(assets);
     }
+    if (strcmp(kind, "odd") == 0) {
+        return dungeon_add_oddity(world);
+    }
     if (strcmp(kind, "scripted") == 0) {
         return add_named_component(assets, world);
     }

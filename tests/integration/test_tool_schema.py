@@ -61,7 +61,7 @@ SCENE = {
     ],
 }
 VALUES = [
-    None, True, 0, 1, -1, 2, 0.5, 127, 128, 256, 1e39, -(2**63), 2**64, "", "calm", "never", "inf",
+    None, True, 0, 1, -1, 2, 0.5, 127, 128, 256, 1e39, -(2**63), 2**65, "", "calm", "never", "inf",
     "fail", "tail", "tail/tip", "a", "#", "#a", "#b", "#b/tail/tip", "#/tail", "#/nose", "#112233",
     "@", "@@", "@rat.png", "@?rat.png", "@gone.png", "@rat.prefab", "@?rat.prefab", "@king.prefab",
     "@gone.prefab", "@lair.txt", "@../up.png", "rat.prefab", [], [1], [1, 2], [None, None],
@@ -87,8 +87,13 @@ def run(*command, status=(0,)):
     return done.stdout
 
 
+def read_signed_64(digits):
+    assert -(2**63) <= int(digits) < 2**63, f"some parsers refuse {digits}"
+    return int(digits)
+
+
 def validator_of(*tool):
-    schema = json.loads(run(*tool, "schema"))
+    schema = json.loads(run(*tool, "schema"), parse_int=read_signed_64)
     Draft7Validator.check_schema(schema)
     return Draft7Validator(schema)
 
@@ -220,7 +225,7 @@ class Schemas(unittest.TestCase):
             fields["armor"],
             {"type": ["integer", "null"], "minimum": -128, "maximum": 127, "default": 0},
         )
-        self.assertEqual(fields["seed"]["maximum"], 2**64 - 1)
+        self.assertEqual(fields["seed"]["maximum"], float(2**64 - 1))
         self.assertEqual(fields["mood"]["enum"], ["calm", "angry", "@@home", None])
         self.assertEqual(fields["mood"]["default"], "angry")
         self.assertEqual(fields["speed"]["default"], 0.1)
@@ -229,6 +234,27 @@ class Schemas(unittest.TestCase):
         )
         self.assertEqual(fields["stats"]["properties"]["health"]["default"], 10)
         self.assertEqual(fields["drops"]["items"]["properties"]["weight"]["default"], 1)
+
+    def test_a_default_is_valid_where_it_stands(self):
+        validator = validator_of(os.environ["DUNGEON_TOOL"], "odd")
+        definitions = validator.schema["definitions"]
+
+        def defaults(components):
+            fields = components["properties"]["odd~{one}"]["properties"]
+            return {name: field["default"] for name, field in fields.items() if "default" in field}
+
+        self.assertEqual(defaults(definitions["prefab"]["properties"]["components"]), {})
+        given = defaults(definitions["scene_components"])
+        self.assertEqual(given, {"sight": "inf", "$ref": "nan", "words": ["one", None],
+                                 "skins": [None, None], "limits": [1, "inf"]})
+        entry = {"prefab": "@a.prefab", "components": {"odd~{one}": given}}
+        validator.validate({"hatchery_scene": 1, "instances": [entry]})
+
+    def test_odd_names_are_held_to_their_types(self):
+        validator = validator_of(os.environ["DUNGEON_TOOL"], "odd", "--json")
+        for name in ["$ref", 'it\'s "a/b"']:
+            self.assertTrue(validator.is_valid({"components": {"odd~{one}": {name: 1}}}))
+            self.assertFalse(validator.is_valid({"components": {"odd~{one}": {name: "1"}}}))
 
     def test_each_member_of_an_entry_is_described(self):
         members = validator_of(*DUNGEON).schema["definitions"]["scene_entry"]["properties"]

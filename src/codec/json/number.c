@@ -12,9 +12,10 @@
 #define DIGITS_MAX 780
 #define INTEGER_DIGITS_MAX 20
 #define EXPONENT_MAX 1000000000000
-/* As in JavaScript, numbers from 1e-6 to below 1e21 are written without an exponent. */
+/* Reals from 1e-6 to below 2^63 are written without an exponent. Some parsers would take a larger
+ * one for an integer, and refuse it. */
 #define PLAIN_POINT_MIN (-5)
-#define PLAIN_POINT_MAX 21
+#define PLAIN_END 0x1p63
 /* Numbers that people type have no more places than this. */
 #define USUAL_PLACES 2
 
@@ -194,7 +195,7 @@ static void shortest_decimal(double size, bool is_float, decimal *out) {
 
 /* `point` is how many of the digits stand before the decimal point. */
 static void write_digits(byte_buffer *out, bool is_negative, const decimal *number, int point) {
-    char text[2 * PLAIN_POINT_MAX];
+    char text[2 * INTEGER_DIGITS_MAX];
     size_t length = 0;
     if (is_negative) {
         text[length++] = '-';
@@ -216,7 +217,7 @@ static void write_real(byte_buffer *out, double number, bool is_float) {
     decimal shortest;
     shortest_decimal(fabs(number), is_float, &shortest);
     const int point = shortest.count + (int)shortest.exponent;
-    const bool is_plain = point >= PLAIN_POINT_MIN && point <= PLAIN_POINT_MAX;
+    const bool is_plain = point >= PLAIN_POINT_MIN && fabs(number) < PLAIN_END;
     write_digits(out, signbit(number) != 0, &shortest, is_plain ? point : 1);
     if (!is_plain) {
         htch__buffer_format(out, "e%d", point - 1);
