@@ -36,6 +36,29 @@ START_TEST(a_broken_atlas_or_spritemap_is_an_error) {
 }
 END_TEST
 
+START_TEST(files_for_other_code_are_no_broken_sheets) {
+    write_json("game/hero.atlas", "hero.ktx\nsize: 8, 8\nleg\n  bounds: 0, 0, 2, 2\n");
+    write_json("game/hero.ktx", "for the video card");
+    write_json("game/mesh.atlas", "mesh.png\nleg\n  bounds: 0, 0, 2, 2\n  rotate: 45\n");
+    write_json("game/own.atlas", "size: big");
+    write_json("game/tips.json", "['bounds: keep inside', 'size: matters']");
+    write_json("game/tables.json", "{'SPRITES': [1, 2]}");
+    const tool_result *result = EXPECT_EXIT(0, "check", "-m", "game", "--json");
+    ck_assert_str_eq(output_column(result, "file"), "hero.atlas mesh.atlas -");
+    EXPECT_EXIT(0, "pack", "-m", "game", "-o", "game.zip");
+    EXPECT_EXIT(1, "check", "-m", "game", "hero.atlas#leg");
+    write_json("game/a.prefab", "{'components': {'c': {'parts': '@mesh.atlas#*'}}}");
+    EXPECT_EXIT(1, "check", "-m", "game");
+}
+END_TEST
+
+START_TEST(a_sheets_fault_with_no_line_names_its_file) {
+    write_json("game/a.atlas", "a.png\nsize: 8, 8\n");
+    const tool_result *result = EXPECT_EXIT(1, "check", "-m", "game", "a.atlas#*");
+    assert_mentions(result->err, "a.atlas: error: the sprite sheet has no frames");
+}
+END_TEST
+
 START_TEST(every_broken_reference_is_reported_once_at_its_place) {
     write_json("game/base.prefab", "{'components': {'c': {\n"
                                    "'a': '@one.png',\n"
@@ -216,6 +239,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, the_samples_are_clean);
     tcase_add_test(tests, a_file_that_loads_but_looks_wrong_gets_one_warning);
     tcase_add_test(tests, a_broken_atlas_or_spritemap_is_an_error);
+    tcase_add_test(tests, files_for_other_code_are_no_broken_sheets);
+    tcase_add_test(tests, a_sheets_fault_with_no_line_names_its_file);
     tcase_add_test(tests, every_broken_reference_is_reported_once_at_its_place);
     tcase_add_test(tests, bad_files_are_reported_with_a_place_where_there_is_one);
     tcase_add_loop_test(tests, one_fault_is_one_error_however_much_depends_on_it, 0, 4);

@@ -170,7 +170,6 @@ START_TEST(an_atlas_fault_has_a_place_and_a_cause) {
          "a.atlas:2:1: the region \"leg\" has no \"bounds\" or \"size\""},
         {"a.png\nleg\n  bounds: 1, 2, 3", "a.atlas:3:1: \"bounds\" must be 4 numbers"},
         {"a.png\nleg\n  bounds: 1, -2, 3, 4", "0 or more"},
-        {"a.png\nleg\n  bounds: 1, 2, 3, 4\n  rotate: 45", "multiple of 90"},
         {"a.png\nleg\n  bounds: 1, 2, 3, 4\n  rotate: yes", "\"rotate\" must be 1 number"},
         {"a.png\nsize: 1, 1\n", "has no frames"},
     };
@@ -179,6 +178,11 @@ START_TEST(an_atlas_fault_has_a_place_and_a_cause) {
         assert_status(try_parse_sheet("a.atlas", cases[i][0], &sheet), HTCH_BAD_DATA);
         assert_mentions(htch_last_error(), cases[i][1]);
     }
+    sprite_sheet *tilted = NULL;
+    assert_status(
+        try_parse_sheet("a.atlas", "a.png\nleg\n  bounds: 1, 2, 3, 4\n  rotate: 45", &tilted),
+        HTCH_UNSUPPORTED);
+    assert_mentions(htch_last_error(), "multiple of 90");
 }
 END_TEST
 

@@ -116,6 +116,12 @@ static uint32_t take_number(const char **at) {
     return (uint32_t)number;
 }
 
+/* Whether two keys have the same file, letter for letter. */
+static bool is_spelt_alike(const char *key, const char *other) {
+    const size_t length = (size_t)(htch__fragment_of(key) - key);
+    return other + length == htch__fragment_of(other) && strncmp(key, other, length) == 0;
+}
+
 /* The library's messages start with "file: " or "file:line:column: ", where the file may be a base
  * of the key. If this one does, it moves that to the finding's place; `file` holds the name. */
 static void take_place(htch_assets *assets, finding *found, byte_buffer *file) {
@@ -128,7 +134,7 @@ static void take_place(htch_assets *assets, finding *found, byte_buffer *file) {
         htch__buffer_append(file, message, (size_t)(end - message));
         htch_file_info info;
         if (strncmp(rest, ": ", 2) == 0 &&
-            (strcmp(chars_of(file), found->file) == 0 ||
+            (is_spelt_alike(chars_of(file), found->file) ||
              (column > 0 && htch_file_get_info(assets, chars_of(file), &info) == HTCH_OK))) {
             found->file = chars_of(file);
             found->line = line;
@@ -156,9 +162,8 @@ static void report_bad_file(reporter *out, const node *bad) {
     htch__buffer_free(&file);
 }
 
-static bool is_spelt_alike(const char *key, const char *other) {
-    const size_t length = (size_t)(htch__fragment_of(key) - key);
-    return other + length == htch__fragment_of(other) && strncmp(key, other, length) == 0;
+static bool is_wrong_guess(const node *examined) {
+    return examined->is_guess && examined->is_no_sheet;
 }
 
 /* Whether the node failed by a fault in its own file. What is missing is the fault of the reference
@@ -166,8 +171,7 @@ static bool is_spelt_alike(const char *key, const char *other) {
 static bool is_bad_file(const graph *all, size_t number) {
     const node *examined = &all->nodes[number];
     const bool is_missing = number >= all->root_count && examined->status == HTCH_NOT_FOUND;
-    const bool is_wrong_guess = examined->is_guess && examined->is_no_sheet;
-    return examined->status != HTCH_OK && !is_missing && !is_wrong_guess &&
+    return examined->status != HTCH_OK && !is_missing && !is_wrong_guess(examined) &&
            !examined->has_failed_reference;
 }
 
@@ -231,7 +235,9 @@ static void examine_reference(reporter *out, size_t holder, const edge *referenc
         .subject = reference->key,
     };
     byte_buffer message = new_text();
-    if (error != NULL && !is_reported_at_target(out, holder, reference)) {
+    const bool is_excused =
+        is_wrong_guess(&out->all->nodes[holder]) && reference->status != HTCH_NOT_FOUND;
+    if (error != NULL && !is_excused && !is_reported_at_target(out, holder, reference)) {
         htch__buffer_format(&message, "broken reference: %s", error);
         found.level = LEVEL_ERROR;
         found.status = reference->error != NULL ? reference->status : target->status;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "bulk.h"
+#include "files/key.h"
 #include "heap.h"
 #include "keys.h"
 #include "text.h"
@@ -125,27 +126,47 @@ static void add_sheet_edge(graph *all, const char *sprite) {
     htch__buffer_free(&file);
 }
 
-/* Whether the file has the words that every sheet has. */
+static bool has_word(const byte_buffer *file, const char *word) {
+    return strstr(chars_of(file), word) != NULL;
+}
+
+/* Whether the file has the words that every sheet of some format has. */
 static bool looks_like_sheet(const session *tool, const char *key) {
     byte_buffer file = htch__file_as_ascii(tool, key);
-    const char *chars = chars_of(&file);
-    const bool is_atlas = strpbrk(chars, "{<") == NULL &&
-                          (strstr(chars, "size:") != NULL || strstr(chars, "bounds:") != NULL);
-    const bool is_sheet =
-        strstr(chars, "<SubTexture") != NULL || strstr(chars, "\"SPRITES\"") != NULL || is_atlas ||
-        (strstr(chars, "\"frames\"") != NULL && strstr(chars, "\"frame\"") != NULL &&
-         strstr(chars, "\"w\"") != NULL && strstr(chars, "\"h\"") != NULL);
+    const bool is_atlas = htch__key_has_extension(key, ".atlas#*") &&
+                          (has_word(&file, "xy:") || has_word(&file, "bounds:"));
+    const bool is_spritemap = has_word(&file, "\"ATLAS\"") && has_word(&file, "\"SPRITE\"");
+    const bool has_frames = has_word(&file, "\"frames\"") && has_word(&file, "\"frame\"") &&
+                            has_word(&file, "\"w\"") && has_word(&file, "\"h\"");
+    const bool is_sheet = is_atlas || is_spritemap || has_frames || has_word(&file, "<SubTexture");
     htch__buffer_free(&file);
     return is_sheet;
 }
 
+/* An atlas may be meant for Spine's or libGDX's own code, which takes more than we do, such as a
+ * page in KTX. */
+static bool is_foreign_atlas(const graph *all, const node *guessed) {
+    bool is_foreign = guessed->status == HTCH_UNSUPPORTED;
+    for (size_t i = 0; i < guessed->edge_count; i++) {
+        const edge *page = &guessed->edges[i];
+        is_foreign = is_foreign || (page->error != NULL && page->status != HTCH_NOT_FOUND &&
+                                    htch__key_has_type(all->tool, page->key, "bytes"));
+    }
+    return is_foreign && htch__key_has_extension(guessed->key, ".atlas#*");
+}
+
 /* A file that fails as a sheet may be any other JSON or XML, which is no fault. */
 static void settle_guess(const graph *all, node *guessed) {
-    bool is_sheet = guessed->edge_count > 0;
-    if (!is_sheet && guessed->status == HTCH_BAD_DATA) {
-        is_sheet = looks_like_sheet(all->tool, guessed->key);
+    if (is_foreign_atlas(all, guessed)) {
+        byte_buffer warning = new_text();
+        htch__buffer_format(&warning, "it loads only as bytes: %s", guessed->error);
+        htch__string_set_add(&guessed->warnings, chars_of(&warning), NULL);
+        htch__buffer_free(&warning);
+        guessed->is_no_sheet = true;
+    } else if (guessed->edge_count == 0) {
+        guessed->is_no_sheet =
+            guessed->status != HTCH_BAD_DATA || !looks_like_sheet(all->tool, guessed->key);
     }
-    guessed->is_no_sheet = !is_sheet;
 }
 
 static void visit_warning(const char *message, void *user) {

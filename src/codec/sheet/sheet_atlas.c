@@ -143,11 +143,15 @@ static void read_region(atlas_reader *reader, size_t page) {
     const char *name = keep_name(reader);
     const atlas_region region = read_region_fields(reader);
     const int degrees = (region.degrees % 360 + 360) % 360;
-    if (region.bounds[2] < 0 || degrees % 90 != 0) {
-        htch__sheet_fail(builder, place, "the region \"%.*s\" %s", htch__quotable_length(name),
-                         name,
-                         degrees % 90 != 0 ? "is not turned by a multiple of 90 degrees"
-                                           : "has no \"bounds\" or \"size\"");
+    if (region.bounds[2] < 0) {
+        htch__sheet_fail(builder, place, "the region \"%.*s\" has no \"bounds\" or \"size\"",
+                         htch__quotable_length(name), name);
+    }
+    if (degrees % 90 != 0 && builder->status == HTCH_OK) {
+        htch__sheet_fail(builder, place,
+                         "the region \"%.*s\" is not turned by a multiple of 90 degrees",
+                         htch__quotable_length(name), name);
+        builder->status = HTCH_UNSUPPORTED; /* Spine's polygon packing does write such angles. */
     }
     const bool has_source = region.offsets[2] != 0 || region.offsets[3] != 0;
     htch_frame frame = {
