@@ -164,7 +164,9 @@ static const file_mount *name_mounts(const file_system *files) {
     const file_mount *garbled = NULL;
     size_t count = 0;
     for (const file_mount *mount = NULL; (mount = htch__next_mount(files, mount)) != NULL;) {
-        if (count++ < MOUNTS_NAMED_MAX) {
+        const bool is_repeat =
+            count < MOUNTS_NAMED_MAX && htch__mount_named(files, mount->name) != mount;
+        if (!is_repeat && count++ < MOUNTS_NAMED_MAX) {
             htch__error_append("%s\"%s\"", count > 1 ? ", " : "", mount->name);
         }
         garbled = garbled == NULL && mount->volume->doubt != NAME_UTF8 ? mount : garbled;

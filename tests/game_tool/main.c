@@ -50,6 +50,9 @@ static bool setup(htch_assets *assets, htch_world *world, void *user) {
     if (strcmp(kind, "maps") == 0) {
         return dungeon_add_maps(assets);
     }
+    if (strcmp(kind, "prefixed") == 0) {
+        return htch_mount(assets, "game", &(htch_mount_desc){.at = "data"}) == HTCH_OK;
+    }
     if (strcmp(kind, "odd") == 0) {
         return dungeon_add_oddity(world);
     }

@@ -63,6 +63,14 @@ START_TEST(a_setup_may_mount_put_and_set_options) {
 }
 END_TEST
 
+START_TEST(a_setup_may_mount_a_path_of_the_command_line) {
+    const tool_result *result = DUNGEON_EXIT(0, "prefixed", "ls", GAME, "**/notes.txt", "--json");
+    ck_assert_str_eq(output_column(result, "key"), "data/notes.txt notes.txt");
+    result = DUNGEON_EXIT(1, "prefixed", "check", GAME, "nothing");
+    assert_mentions(result->err, "not found in \"game\"\n");
+}
+END_TEST
+
 START_TEST(a_setup_may_read_the_mounts) {
     scratch_write_text("game/component.txt", "lamp");
     write_json("game/lamp.prefab", "{'components': {'lamp': {}}}");
@@ -202,6 +210,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, no_command_runs_a_hook);
     tcase_add_test(tests, a_setup_that_fails_says_why);
     tcase_add_test(tests, a_setup_may_mount_put_and_set_options);
+    tcase_add_test(tests, a_setup_may_mount_a_path_of_the_command_line);
     tcase_add_test(tests, a_setup_may_read_the_mounts);
     tcase_add_test(tests, with_no_component_registered_all_are_ignored);
     tcase_add_test(tests, unknown_components_can_be_ignored);

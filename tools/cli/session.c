@@ -69,12 +69,12 @@ static bool mount_all(session *tool) {
 
 /* A setup may read files, so it runs with the command line's mounts in place. Those are mounted
  * again afterwards, to override its own, and only then is a failure reported: an archive may need
- * an archiver that the setup registers. */
+ * an archiver that the setup registers. The first ones stay, since an unmount would remove the
+ * setup's mount of the same path instead. */
 static bool run_setup(session *tool) {
     const request *asked = tool->request;
-    bool *is_mounted = htch__array_new(asked->mount_count, sizeof *is_mounted);
     for (size_t i = 0; i < asked->mount_count; i++) {
-        is_mounted[i] = htch_mount(tool->assets, asked->mounts[i], NULL) == HTCH_OK;
+        (void)htch_mount(tool->assets, asked->mounts[i], NULL);
     }
     (void)htch_fail("");
     if (!asked->setup.run(tool->assets, tool->world, asked->setup.user)) {
@@ -85,12 +85,6 @@ static bool run_setup(session *tool) {
         htch__session_fail(tool, "setup", htch__program_name(), HTCH_HOOK_FAILED, chars_of(&error));
         htch__buffer_free(&error);
     }
-    for (size_t i = 0; i < asked->mount_count; i++) {
-        if (is_mounted[i]) {
-            (void)htch_unmount(tool->assets, asked->mounts[i]);
-        }
-    }
-    free(is_mounted);
     /* These are hooks too, and the tool is the one that keeps the time. */
     (void)htch_assets_on_read(tool->assets, NULL, NULL);
     (void)htch_assets_set_wake(tool->assets, NULL, NULL);
