@@ -47,8 +47,8 @@ START_TEST(files_for_other_code_are_no_broken_sheets) {
     ck_assert_str_eq(output_column(result, "file"), "hero.atlas mesh.atlas -");
     EXPECT_EXIT(0, "pack", "-m", "game", "-o", "game.zip");
     EXPECT_EXIT(1, "check", "-m", "game", "hero.atlas#leg");
-    write_json("game/a.prefab", "{'components': {'c': {'parts': '@mesh.atlas#*'}}}");
-    EXPECT_EXIT(1, "check", "-m", "game");
+    write_json("game/z.prefab", "{'components': {'c': {'parts': '@mesh.atlas#*'}}}");
+    assert_mentions(EXPECT_EXIT(1, "check", "-m", "game")->out, "1 error, 1 warning");
 }
 END_TEST
 

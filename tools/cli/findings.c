@@ -263,6 +263,13 @@ static void report_warnings(reporter *out, const node *loaded) {
         report(out,
                &(finding){LEVEL_WARNING, chars_of(&file), .subject = message, .message = message});
     }
+    if (is_wrong_guess(loaded) && loaded->is_foreign_atlas) {
+        byte_buffer message = new_text();
+        htch__buffer_format(&message, "it loads only as bytes: %s", loaded->error);
+        report(out, &(finding){LEVEL_WARNING, chars_of(&file), .subject = "",
+                               .message = chars_of(&message)});
+        htch__buffer_free(&message);
+    }
     htch__buffer_free(&file);
 }
 

@@ -157,16 +157,10 @@ static bool is_foreign_atlas(const graph *all, const node *guessed) {
 
 /* A file that fails as a sheet may be any other JSON or XML, which is no fault. */
 static void settle_guess(const graph *all, node *guessed) {
-    if (is_foreign_atlas(all, guessed)) {
-        byte_buffer warning = new_text();
-        htch__buffer_format(&warning, "it loads only as bytes: %s", guessed->error);
-        htch__string_set_add(&guessed->warnings, chars_of(&warning), NULL);
-        htch__buffer_free(&warning);
-        guessed->is_no_sheet = true;
-    } else if (guessed->edge_count == 0) {
-        guessed->is_no_sheet =
-            guessed->status != HTCH_BAD_DATA || !looks_like_sheet(all->tool, guessed->key);
-    }
+    guessed->is_foreign_atlas = is_foreign_atlas(all, guessed);
+    const bool is_sheet = guessed->edge_count > 0 || (guessed->status == HTCH_BAD_DATA &&
+                                                      looks_like_sheet(all->tool, guessed->key));
+    guessed->is_no_sheet = !is_sheet || guessed->is_foreign_atlas;
 }
 
 static void visit_warning(const char *message, void *user) {

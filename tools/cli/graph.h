@@ -36,6 +36,7 @@ typedef struct node {
     const char *key;           /* in its file's own spelling, if it has a file */
     bool is_guess;             /* "#*" of a file that nothing says is a sprite sheet */
     bool is_no_sheet;          /* the guess was wrong */
+    bool is_foreign_atlas;     /* it was wrong in a way that deserves a warning */
     bool has_failed_reference; /* which explains its own failure */
     htch_status status;
     char *error;
