@@ -293,7 +293,7 @@ static void add_group(byte_buffer *out, const struct_shape *shape, const shape_m
 
 void htch__json_schema_components(byte_buffer *out, const schema_world *world, bool is_override) {
     const value_setting setting = {.is_override = is_override, .may_be_null = !is_override};
-    add_type(out, "\"object\"", setting);
+    htch__json_schema_add(out, "'type': ['object', 'null']");
     if (!world->ignore_unknown_components) {
         refuse_other_names(out, setting);
     } else if (!is_override) {

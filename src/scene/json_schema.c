@@ -19,7 +19,7 @@ static const member_schema entry_members[] = {
     {"components", "'$ref': '#/definitions/scene_components'"},
     {"children",
      "'description': 'Values for the children of the prefab. A null one does not spawn.', "
-     "'type': 'object', 'propertyNames': {'pattern': '^[^/]+$'}, "
+     "'type': ['object', 'null'], 'propertyNames': {'pattern': '^[^/]+$'}, "
      "'additionalProperties': {'$ref': '#/definitions/scene_child'}"},
     {"name", "'description': 'Unique in the file. Others refer to the entry as #name.', "
              "'type': ['string', 'null'], 'pattern': '^[^/]+$'"},

@@ -429,6 +429,9 @@ static htch_status patch_child(patch_builder *builder, const value *member) {
 
 static htch_status patch_node_member(patch_builder *builder, const value *member) {
     const patch_source *source = builder->source;
+    if (member->kind == VALUE_NULL && source->has_other_keys && !is_called(member, "transform")) {
+        return HTCH_OK; /* In a scene's entry, that is a member not given. */
+    }
     if (is_called(member, "components")) {
         return patch_members(builder, member, patch_component);
     }

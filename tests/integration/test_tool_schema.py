@@ -58,6 +58,7 @@ SCENE = {
          "components": {"monster": {"target": "#a", "speed": "nan"}},
          "children": {"tail": {"auto_despawn": "never", "children": {"tip": None}}}},
         {"prefab": "@rat.prefab", "node": "tail", "parent": "#b", "restored": True},
+        {"prefab": "@rat.prefab", "components": None, "children": {"tail": {"children": None}}},
     ],
 }
 VALUES = [
