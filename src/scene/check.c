@@ -218,7 +218,7 @@ static htch_status check_scene(file_check *check) {
     htch_status status =
         htch__scene_read_now(check->assets, check->key, &check->handler, &document);
     if (status == HTCH_OK) {
-        htch__scene_visit_references(document, tell_reference, check);
+        htch__scene_visit_references(document->uses, tell_reference, check);
         status = check_entries(check, document);
     }
     htch__scene_free(document);

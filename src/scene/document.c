@@ -42,7 +42,7 @@ typedef struct scene_reader {
     const value *root;
     struct file_system *files;
     fault_handler *faults;
-    scene_reference **last_reference;
+    scene_reference **last_reference, **last_use;
     string_table by_text, by_key;
     scene_reference *latest; /* Neighbouring entries tend to name one prefab. */
     bool has_siblings;
@@ -92,7 +92,7 @@ static scene_reference *reference_for(scene_reader *reader, const value *text,
     return reference;
 }
 
-static htch_status add_reference(scene_reader *reader, const value *text, scene_reference **out) {
+static htch_status find_reference(scene_reader *reader, const value *text, scene_reference **out) {
     const value_string *latest = reader->latest != NULL ? &reader->latest->text : NULL;
     if (latest != NULL && latest->length == text->string.length &&
         memcmp(latest->text, text->string.text, latest->length) == 0) {
@@ -114,6 +114,32 @@ static htch_status add_reference(scene_reader *reader, const value *text, scene_
     const bool is_added =
         *out != NULL && htch__table_set(&reader->by_text, text->string.text, *out);
     return is_added ? HTCH_OK : HTCH_NO_MEMORY;
+}
+
+static htch_status add_use(scene_reader *reader, const value *text, const scene_reference *used) {
+    memory_arena *arena = &reader->document->arena;
+    scene_reference *use = htch__arena_alloc(arena, sizeof *use);
+    if (use == NULL) {
+        return HTCH_NO_MEMORY;
+    }
+    *use = *used;
+    use->written = text;
+    use->text = text->string;
+    use->next = NULL;
+    *reader->last_use = use;
+    reader->last_use = &use->next;
+    if (strcmp(text->string.text, used->text.text) == 0) {
+        return HTCH_OK;
+    }
+    file_reference read;
+    const htch_status status = htch__reference_read(reader->files, text, &read);
+    use->key = status == HTCH_OK ? htch__arena_copy(arena, read.key.text) : used->key;
+    return use->key != NULL ? status : HTCH_NO_MEMORY;
+}
+
+static htch_status add_reference(scene_reader *reader, const value *text, scene_reference **out) {
+    const htch_status status = find_reference(reader, text, out);
+    return status == HTCH_OK && reader->faults != NULL ? add_use(reader, text, *out) : status;
 }
 
 /* Reading a reference can take a look at the disk, which an update must not do for each value. So
@@ -621,6 +647,7 @@ static htch_status read_scene(scene_document *document, const scene_file *file) 
                            .files = file->files,
                            .faults = file->faults,
                            .last_reference = &document->references,
+                           .last_use = &document->uses,
                            .by_text.allocator = file->allocator,
                            .by_key.allocator = file->allocator};
     const htch_status status = read_entries(&reader, instances->list);

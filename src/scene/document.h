@@ -57,6 +57,7 @@ typedef struct scene_document {
     const char **names; /* by entry */
     uint32_t entry_count, reference_count;
     scene_reference *references; /* in the order of their first use */
+    scene_reference *uses;       /* only for a check: a copy for each use, in its own spelling */
     /* Each lists every entry: with parents before children, and with siblings in their order. */
     uint32_t *start_order, *attach_order;
     string_table entries_by_name;

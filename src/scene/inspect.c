@@ -50,10 +50,10 @@ static htch_reference_kind kind_of(const scene_reference *reference) {
     return reference->names_prefab ? HTCH_REFERENCE_LINK : HTCH_REFERENCE_DEPENDENCY;
 }
 
-void htch__scene_visit_references(const scene_document *document,
+void htch__scene_visit_references(const scene_reference *first,
                                   void (*visit)(const htch_reference *reference, void *user),
                                   void *user) {
-    for (const scene_reference *at = document->references; at != NULL; at = at->next) {
+    for (const scene_reference *at = first; at != NULL; at = at->next) {
         const htch_reference reference = {.kind = kind_of(at),
                                           .written = at->text.text,
                                           .key = at->key,
@@ -77,7 +77,7 @@ htch_status htch_scene_inspect(htch_assets *assets, const char *key,
         return status;
     }
     const call_scope outer = htch__guard_enter(htch__assets_call_guard(assets), SCOPE_CALLBACK);
-    htch__scene_visit_references(document, visit, user);
+    htch__scene_visit_references(document->references, visit, user);
     htch__guard_leave(htch__assets_call_guard(assets), outer);
     htch__scene_free(document);
     return HTCH_OK;

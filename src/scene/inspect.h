@@ -10,7 +10,7 @@
 htch_status htch__scene_read_now(htch_assets *assets, const char *key, fault_handler *faults,
                                  scene_document **out);
 
-void htch__scene_visit_references(const scene_document *document,
+void htch__scene_visit_references(const scene_reference *first,
                                   void (*visit)(const htch_reference *reference, void *user),
                                   void *user);
 

@@ -98,6 +98,20 @@ START_TEST(a_scene_gives_all_its_faults) {
 }
 END_TEST
 
+/* [T2] The last of these is only a warning, of its letter case. */
+START_TEST(each_use_of_a_bad_reference_is_a_fault) {
+    write_marked("a.scene",
+                 "{'hatchery_scene': 1, 'instances': [\n"
+                 " {'prefab': !'@gone.prefab'}, {'prefab': !'@gone.prefab'},\n"
+                 " {'prefab': '@rat.prefab', 'components': {'monster': {\n"
+                 "  'image': !'@gone.png', 'lair': !'@./gone.png', 'spawn': !'@?gone.prefab'}}},\n"
+                 " {'prefab': !'@RAT.prefab'}]}");
+    const tool_result *result = DUNGEON_EXIT(1, "whole", "check", "-m", "game");
+    assert_places(result);
+    assert_mentions(result->out, "5 errors, 1 warning");
+}
+END_TEST
+
 /* [T2] */
 START_TEST(the_stock_tool_gives_all_faults_of_form) {
     write_marked("a.prefab", "{!'bass': 1, 'pool': {'max': !-1},\n"
@@ -234,6 +248,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_prefab_gives_all_its_faults);
     tcase_add_test(tests, each_bad_item_is_a_fault);
     tcase_add_test(tests, a_scene_gives_all_its_faults);
+    tcase_add_test(tests, each_use_of_a_bad_reference_is_a_fault);
     tcase_add_test(tests, the_stock_tool_gives_all_faults_of_form);
     tcase_add_test(tests, a_fault_in_a_base_is_reported_there_and_once);
     tcase_add_test(tests, a_missing_base_causes_no_further_faults);

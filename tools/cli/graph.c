@@ -105,11 +105,23 @@ static void visit_reference(const htch_reference *reference, void *user) {
 static void resolve_edges(graph *all, bool is_prefab) {
     edge *edges = all->nodes[all->visiting].edges; /* nodes move as they are added; these do not */
     const size_t count = all->nodes[all->visiting].edge_count;
+    /* A scene may name one key in thousands of entries, and each look-up can touch the disk. */
+    string_set wanted = {0};
+    size_t *targets = htch__array_new(count, sizeof *targets);
     for (size_t i = 0; i < count; i++) {
         edges[i].is_only_read = is_prefab && edges[i].kind == RELATION_BASE;
-        edges[i].target = edges[i].is_only_read ? htch__graph_find(all, edges[i].key)
-                                                : htch__graph_want(all, edges[i].key);
+        if (edges[i].is_only_read) {
+            edges[i].target = htch__graph_find(all, edges[i].key);
+            continue;
+        }
+        size_t number = 0;
+        if (htch__string_set_add(&wanted, edges[i].key, &number)) {
+            targets[number] = htch__graph_want(all, edges[i].key);
+        }
+        edges[i].target = targets[number];
     }
+    free(targets);
+    htch__string_set_free(&wanted);
 }
 
 static void add_sheet_edge(graph *all, const char *sprite) {
@@ -169,7 +181,7 @@ static void visit_warning(const char *message, void *user) {
 
 typedef struct node_check {
     graph *all;
-    string_set places; /* of the node's edges */
+    string_set places; /* of the edges that the load has given */
 } node_check;
 
 static bool add_place(string_set *places, const char *file, uint32_t line, uint32_t column) {
@@ -182,7 +194,8 @@ static bool add_place(string_set *places, const char *file, uint32_t line, uint3
 
 static void visit_new_reference(const htch_reference *reference, void *user) {
     node_check *check = user;
-    if (add_place(&check->places, reference->file, reference->line, reference->column)) {
+    if (check->places.count == 0 ||
+        add_place(&check->places, reference->file, reference->line, reference->column)) {
         visit_reference(reference, check->all);
     }
 }

@@ -90,8 +90,7 @@ static void take_reached_files(session *tool, pack_plan *plan, const graph *all)
 
 static void note_reference(const session *tool, pack_plan *plan, const edge *reference,
                            string_set *warned) {
-    const char *file =
-        reference->kind != RELATION_SHEET ? htch__file_of(tool, reference->key) : NULL;
+    const char *file = htch__file_of(tool, reference->key);
     if (file == NULL) {
         return;
     }
@@ -103,17 +102,22 @@ static void note_reference(const session *tool, pack_plan *plan, const edge *ref
 }
 
 static void note_references(const session *tool, pack_plan *plan, const graph *all) {
+    string_set seen = {0};
     string_set warned = {0};
     size_t *order = htch__graph_sorted(all);
     for (size_t i = 0; i < all->keys.count; i++) {
         const node *holder = &all->nodes[order[i]];
-        if (holder->edge_count > 0 && htch__has_file_of(tool, &plan->files, holder->key)) {
-            for (size_t j = 0; j < holder->edge_count; j++) {
-                note_reference(tool, plan, &holder->edges[j], &warned);
+        if (holder->edge_count == 0 || !htch__has_file_of(tool, &plan->files, holder->key)) {
+            continue;
+        }
+        for (const edge *at = holder->edges; at < holder->edges + holder->edge_count; at++) {
+            if (at->kind != RELATION_SHEET && htch__string_set_add(&seen, at->key, NULL)) {
+                note_reference(tool, plan, at, &warned);
             }
         }
     }
     free(order);
+    htch__string_set_free(&seen);
     htch__string_set_free(&warned);
 }
 
