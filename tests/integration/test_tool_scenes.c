@@ -30,6 +30,17 @@ START_TEST(check_finds_a_scenes_faults) {
 }
 END_TEST
 
+START_TEST(a_scene_that_lacks_its_version_gets_a_warning) {
+    write_json("game/a.scene", "{'hatchery_scen': 1, 'instances': [{'prefab': '@coin.prefab'}]}");
+    scratch_write_text("game/empty.scene", "");
+    write_json("game/foreign.scene", "{'instances': [{'mesh': 'a.obj'}]}");
+    const tool_result *result = EXPECT_EXIT(0, "check", "-m", "game", "--json");
+    ck_assert_str_eq(output_column(result, "file"), "a.scene empty.scene -");
+    result = EXPECT_EXIT(0, "pack", "-m", "game", "a.scene", "-o", "level.zip");
+    assert_mentions(result->err, "a.scene: warning: it is taken for mere bytes");
+}
+END_TEST
+
 START_TEST(deps_and_pack_follow_a_scene) {
     const tool_result *result = EXPECT_EXIT(0, "deps", "-m", "game", "one.scene", "--json");
     ck_assert_str_eq(output_column(result, "relation"), "null link dependency deferred link");
@@ -64,6 +75,7 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, write_level, NULL);
     tcase_add_test(tests, check_finds_a_scenes_faults);
+    tcase_add_test(tests, a_scene_that_lacks_its_version_gets_a_warning);
     tcase_add_test(tests, deps_and_pack_follow_a_scene);
     tcase_add_test(tests, show_prints_a_scene_as_plain_json);
     tcase_add_test(tests, spawn_runs_a_scene);

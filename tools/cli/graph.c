@@ -232,6 +232,28 @@ static void check_file(graph *all, bool is_prefab) {
     htch__string_set_free(&check.places);
 }
 
+/* Other programs use a scene's extension too, so a file without the member that marks one is no
+ * fault. But nothing follows its references, and a spawn would refuse it. */
+static void warn_of_unmarked_scene(const session *tool, node *unmarked) {
+    byte_buffer file = htch__file_as_ascii(tool, unmarked->key);
+    const bool is_blank = strspn(chars_of(&file), " \t\r\n") == file.size;
+    if (is_blank || (has_word(&file, "\"instances\"") && has_word(&file, ".prefab"))) {
+        htch__string_set_add(&unmarked->warnings,
+                             "it is taken for mere bytes, since a scene has \"hatchery_scene\": 1",
+                             NULL);
+    }
+    htch__buffer_free(&file);
+}
+
+static void visit_scene(graph *all) {
+    node *visited = &all->nodes[all->visiting];
+    if (htch__key_mentions_scene(all->tool, visited->key)) {
+        check_file(all, false);
+    } else {
+        warn_of_unmarked_scene(all->tool, visited);
+    }
+}
+
 /* A file that is too large to load may be music or video, which a game reads as a stream. */
 static htch_status read_as_stream(htch_assets *assets, const char *key) {
     htch_stream *stream = NULL;
@@ -267,9 +289,10 @@ static void visit_result(const bulk_result *result, void *user) {
     if (result->may_refer) {
         htch_inspect(all->tool->assets, result->key, visit_reference, all);
     }
-    if (is_prefab ? htch__file_of(all->tool, result->key) != NULL
-                  : result->status == HTCH_OK && htch__key_mentions_scene(all->tool, result->key)) {
-        check_file(all, is_prefab);
+    if (is_prefab && htch__file_of(all->tool, result->key) != NULL) {
+        check_file(all, true);
+    } else if (result->status == HTCH_OK && htch__key_may_be_scene(all->tool, result->key)) {
+        visit_scene(all);
     }
     resolve_edges(all, is_prefab);
     if (is_sprite && all->nodes[all->visiting].edge_count > 0) {
