@@ -243,24 +243,37 @@ void htch__cycles_abandon(htch_assets *assets) {
 
 /* --- Freeing together --- */
 
-/* A walk that spared an entry while this suspect waited did not come to the suspect, so the two are
- * in no cycle. A cancelled load leaves what has loaded in the cache. */
-static void count_hold(graph_walk *walk, const asset_entry *suspect, asset_entry *entry) {
-    if (entry != NULL && htch__cycle_may_hold(entry) && entry->spared_at < suspect->suspected_at &&
-        htch__entry_is_loading(entry) == htch__entry_is_loading(suspect)) {
-        htch__walk_add(walk, NULL, entry);
+/* A walk stops at entries that were spared after its suspect came under suspicion. That keeps a
+ * sweep from going along one held chain again for each of its members. */
+typedef struct suspect_walk {
+    graph_walk entries;
+    const asset_entry *suspect;
+    uint64_t valid_at; /* What it finds was so at this time, and may miss a later loss of a hold. */
+} suspect_walk;
+
+/* A cancelled load leaves what has loaded in the cache. */
+static void count_hold(suspect_walk *walk, asset_entry *entry) {
+    if (entry == NULL || !htch__cycle_may_hold(entry) ||
+        htch__entry_is_loading(entry) != htch__entry_is_loading(walk->suspect)) {
+        return;
+    }
+    if (entry == walk->suspect || entry->spared_at < walk->suspect->suspected_at) {
+        htch__walk_add(&walk->entries, NULL, entry);
         entry->walk.count++;
+    } else if (entry->spared_at < walk->valid_at) {
+        walk->valid_at = entry->spared_at;
     }
 }
 
 /* Walks all that the suspect holds, and counts the holds that come from within. */
-static graph_walk walk_suspects(asset_entry *suspect) {
-    graph_walk walk;
-    htch__walk_begin(&walk, suspect);
+static suspect_walk walk_suspects(asset_entry *suspect) {
+    suspect_walk walk = {.suspect = suspect};
+    htch__walk_begin(&walk.entries, suspect);
+    walk.valid_at = walk.entries.mark;
     for (asset_entry *entry = suspect; entry != NULL; entry = entry->walk.next) {
         for (size_t i = 0; i < entry->content.edge_count; i++) {
-            count_hold(&walk, suspect, entry->content.edges[i]->target);
-            count_hold(&walk, suspect, entry->content.edges[i]->old_target);
+            count_hold(&walk, entry->content.edges[i]->target);
+            count_hold(&walk, entry->content.edges[i]->old_target);
         }
     }
     return walk;
@@ -277,7 +290,6 @@ static asset_entry *push_survivor(const graph_walk *walk, asset_entry *entry,
         return pending;
     }
     entry->walk.mark = 0;
-    entry->spared_at = walk->mark;
     entry->next_member = pending;
     return entry;
 }
@@ -315,26 +327,33 @@ static void doom(asset_entry *entry) {
     }
 }
 
+static void lift_suspicion(asset_entry *entry) {
+    entry->suspected_at = 0;
+    if (entry->state == ENTRY_LOADED) {
+        htch__list_remove(&entry->queue_link);
+    }
+}
+
 void htch__cycles_collect(asset_entry *suspect) {
     const drop_mode mode = suspect->frees_dependencies ? DROP_AND_FREE : DROP_AND_CACHE;
-    const graph_walk walk = walk_suspects(suspect);
+    const suspect_walk walk = walk_suspects(suspect);
     for (asset_entry *entry = suspect; entry != NULL; entry = entry->walk.next) {
-        entry->suspected_at = 0;
-        if (entry->state == ENTRY_LOADED) {
-            htch__list_remove(&entry->queue_link);
-        }
         if (entry->holds > entry->walk.count) {
-            spare(&walk, entry);
+            spare(&walk.entries, entry);
         }
     }
     for (asset_entry *entry = suspect; entry != NULL; entry = entry->walk.next) {
-        if (is_suspected(&walk, entry)) {
+        if (is_suspected(&walk.entries, entry)) {
+            lift_suspicion(entry);
             doom(entry);
+        } else if (entry->suspected_at < walk.valid_at) {
+            lift_suspicion(entry);
+            entry->spared_at = walk.valid_at;
         }
     }
     for (asset_entry *entry = suspect; entry != NULL; entry = entry->walk.next) {
-        if (is_suspected(&walk, entry)) {
-            cut_links(&walk, entry, mode);
+        if (is_suspected(&walk.entries, entry)) {
+            cut_links(&walk.entries, entry, mode);
         }
     }
 }

@@ -220,6 +220,23 @@ START_TEST(a_map_that_has_lost_its_links_cannot_be_retained) {
     assert_status(htch_asset_retain(game.assets, maps[1]), HTCH_STALE);
 }
 
+/* [R5] Each turn of the loop holds another member, and releases it at another step of the sweep. */
+START_TEST(a_cycle_can_lose_its_holder_in_the_middle_of_a_sweep) {
+    static const char *const keys[] = {"a.map", "to_b.prefab", "b.map", "to_a.prefab"};
+    assert_ok(htch_load(game.assets, "a.map", NULL));
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        assert_ok(htch_load(game.assets, keys[COUNT_OF(keys) - 1 - i], NULL));
+    }
+    const htch_asset held = load_asset(keys[_i % 4]);
+    game.tick = 1;
+    assert_ok(htch_assets_add_weight(game.assets, 1000000));
+    for (int step = 0; step <= _i / 4; step++) {
+        update(0);
+    }
+    assert_ok(htch_asset_release(game.assets, held));
+    assert_sweep_frees_all();
+}
+
 /* --- Large worlds, at which anything quadratic would hang --- */
 
 enum {
@@ -458,6 +475,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_cancel_leaves_a_cycle_to_those_who_still_want_it);
     tcase_add_test(tests, a_cycle_does_not_wait_for_what_links_to_it);
     tcase_add_test(tests, a_map_that_has_lost_its_links_cannot_be_retained);
+    tcase_add_loop_test(tests, a_cycle_can_lose_its_holder_in_the_middle_of_a_sweep, 0, 12);
     tcase_add_loop_test(tests, ten_thousand_maps_load_and_are_freed, 0, SHAPE_COUNT);
     tcase_add_loop_test(tests, random_graphs_load_and_are_freed, 0, 10);
 }
