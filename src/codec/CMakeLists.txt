@@ -1,7 +1,9 @@
 target_sources(hatchery_objects PRIVATE
     deflate.c
+    deflate_write.c
     image/bmp.c
     image/cooked.c
+    image/cooked_write.c
     image/gif.c
     image/image.c
     image/image_job.c

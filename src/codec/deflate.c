@@ -5,7 +5,6 @@
 
 #include "base/error.h"
 
-#define COMPRESSION_LEVEL 6
 /* Two bits can stand for a match of 258 bytes. */
 #define BEST_RATIO 1032
 
@@ -89,15 +88,4 @@ htch_status htch__inflate(const void *in, size_t in_size, void *out, size_t out_
 
 uint64_t htch__inflate_bound(uint64_t in_size) {
     return in_size > UINT64_MAX / BEST_RATIO ? UINT64_MAX : in_size * BEST_RATIO;
-}
-
-htch_status htch__deflate(const void *in, size_t in_size, void *out, size_t capacity,
-                          size_t *out_size) {
-    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(COMPRESSION_LEVEL);
-    if (compressor == NULL) {
-        return htch__no_memory();
-    }
-    *out_size = libdeflate_deflate_compress(compressor, in, in_size, out, capacity);
-    libdeflate_free_compressor(compressor);
-    return HTCH_OK;
 }

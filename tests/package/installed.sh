@@ -30,6 +30,9 @@ use_prefix() {
     "${CC:-cc}" -std=c11 consumers/game.c "${flags[@]}" -Wl,-rpath,"$prefix/lib" -o plain
     play ./plain
     [[ ${flags[*]} != *hatchery-tool* ]] || fail "a game would link the tool"
+    nm plain >symbols
+    ! grep -E 'htch_check|schema|htch_pack|LZ4_compress|deflate_compress' symbols ||
+        fail "a game ships what only tools need"
     read -ra flags <<<"$(pkg-config --cflags --libs hatchery-tool)"
     "${CC:-cc}" -std=c11 consumers/tool.c "${flags[@]}" -Wl,-rpath,"$prefix/lib" -o plain_tool
     use_tool ./plain_tool

@@ -128,8 +128,8 @@ static void follow_references(session *tool, pack_plan *plan, const string_set *
     htch__graph_want_all(&all, roots);
     htch__graph_load(&all);
     if (!tool->request->has[OPTION_NO_FOLLOW] && htch__report_findings(&all).errors > 0) {
-        htch__print_error(
-            "nothing was packed: mend these, or leave references out with --no-follow");
+        htch__print_error("nothing was packed: mend these, or use --no-follow, which checks "
+                          "nothing and leaves references out");
     } else {
         take_reached_files(tool, plan, &all);
         note_references(tool, plan, &all);
