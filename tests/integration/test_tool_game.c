@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "game_tool/run.h"
+#include "support/zip_builder.h"
 
 #define GAME "-m", "game"
 
@@ -183,6 +184,13 @@ START_TEST(a_file_that_no_key_can_name_is_mentioned_once) {
 }
 END_TEST
 
+START_TEST(a_mounts_warning_is_given_once) {
+    zip_of_text("old.zip", "\x93\xFA\x96\x7B\x8C\xEA.txt", "in Shift-JIS");
+    const tool_result *result = DUNGEON_EXIT(0, "whole", "ls", "-m", "old.zip");
+    ck_assert_uint_eq(count_mentions(result->err, "warning"), 1);
+}
+END_TEST
+
 START_TEST(a_file_too_large_to_load_may_be_streamed) {
     uv_fs_t call;
     const int file =
@@ -221,6 +229,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, unused_counts_bases_and_sheets_as_used);
     tcase_add_test(tests, unused_lists_nothing_after_a_fault);
     tcase_add_test(tests, a_file_that_no_key_can_name_is_mentioned_once);
+    tcase_add_test(tests, a_mounts_warning_is_given_once);
     tcase_add_test(tests, a_file_too_large_to_load_may_be_streamed);
     tcase_add_test(tests, the_schema_needs_no_mount);
 }

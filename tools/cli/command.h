@@ -52,6 +52,7 @@ typedef struct request {
 typedef struct session {
     const request *request;
     bool json;
+    bool is_log_muted;
     size_t failures; /* any make the exit status 1 */
     htch_assets *assets;
     htch_world *world;

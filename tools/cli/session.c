@@ -49,8 +49,8 @@ static bool is_about_own_budget(const char *message) {
 }
 
 static void log_message(htch_log_level level, const char *message, void *user) {
-    (void)user;
-    if (level != HTCH_LOG_INFO && !is_about_own_budget(message)) {
+    const session *tool = user;
+    if (level != HTCH_LOG_INFO && !tool->is_log_muted && !is_about_own_budget(message)) {
         htch__print_diagnostic(htch__program_name(),
                                level == HTCH_LOG_ERROR ? LEVEL_ERROR : LEVEL_WARNING, message);
     }
@@ -68,14 +68,16 @@ static bool mount_all(session *tool) {
 }
 
 /* A setup may read files, so it runs with the command line's mounts in place. Those are mounted
- * again afterwards, to override its own, and only then is a failure reported: an archive may need
+ * again afterwards, to override its own, and only then are faults reported: an archive may need
  * an archiver that the setup registers. The first ones stay, since an unmount would remove the
  * setup's mount of the same path instead. */
 static bool run_setup(session *tool) {
     const request *asked = tool->request;
+    tool->is_log_muted = true;
     for (size_t i = 0; i < asked->mount_count; i++) {
         (void)htch_mount(tool->assets, asked->mounts[i], NULL);
     }
+    tool->is_log_muted = false;
     (void)htch_fail("");
     if (!asked->setup.run(tool->assets, tool->world, asked->setup.user)) {
         const char *why = htch_last_error();
