@@ -64,7 +64,11 @@ START_TEST(suggests_the_nearest_key) {
     assert_refuses("nothing/like/it", HTCH_NOT_FOUND, "sample");
     ck_assert_ptr_null(strstr(htch_last_error(), "did you mean"));
     for (int i = 0; i < 10; i++) {
-        assert_ok(mount_path(scratch_path("sample")));
+        const char name[] = {(char)('0' + i), '\0'};
+        char file[16];
+        (void)snprintf(file, sizeof file, "%s/file", name);
+        scratch_write_text(file, "");
+        assert_ok(mount_path(scratch_path(name)));
     }
     assert_refuses("nothing/like/it", HTCH_NOT_FOUND, "and 3 more");
 }
