@@ -20,7 +20,6 @@
 
 static void run_on_worker(work_item *item);
 static void finish_on_owner(work_item *item);
-static void ask_to_read(work_item *item);
 
 static asset_entry *entry_of(work_item *item) {
     return CONTAINER_OF(item, asset_entry, work);
@@ -75,7 +74,7 @@ void htch__load_route(asset_entry *entry) {
     } else if (!needs_round(entry)) {
         htch__load_give_to_owner(entry, finish_on_owner);
     } else if (reads_next(entry) && entry->assets->loader.on_read != NULL) {
-        htch__load_give_to_owner(entry, ask_to_read);
+        htch__load_give_to_owner(entry, entry->assets->loader.ask_to_read);
     } else {
         give_to_workers(entry);
     }
@@ -525,7 +524,6 @@ void htch__loads_recheck(htch_assets *assets) {
         }
     }
     htch__assets_unlock(assets);
-    htch__loads_refollow(assets);
 }
 
 /* --- A round, on a worker --- */
@@ -701,8 +699,8 @@ static void finish_on_owner(work_item *item) {
     htch__entry_drop(entry, DROP_AND_CACHE);
 }
 
-bool htch__is_load_result(const work_item *result) {
-    return result->run == finish_on_owner || result->run == ask_to_read;
+bool htch__is_load_result(const htch_assets *assets, const work_item *result) {
+    return result->run == finish_on_owner || result->run == assets->loader.ask_to_read;
 }
 
 static htch_status run_on_read(asset_entry *entry) {
@@ -755,6 +753,7 @@ htch_status htch_assets_on_read(htch_assets *assets,
         htch__assets_lock(assets);
         assets->loader.on_read = on_read;
         assets->loader.on_read_user = user;
+        assets->loader.ask_to_read = ask_to_read;
         htch__loads_retry_held(assets);
         htch__assets_unlock(assets);
     }

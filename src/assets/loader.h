@@ -21,7 +21,7 @@ void htch__load_finish(asset_entry *entry);
  * `ticket`. */
 void htch__entry_wake(asset_entry *entry, uint64_t ticket);
 /* Whether a result is a load's, and not a waiter's or a reload's. */
-bool htch__is_load_result(const work_item *result);
+bool htch__is_load_result(const htch_assets *assets, const work_item *result);
 /* Has a worker follow a preloaded entry's links, if they are known by now. */
 void htch__load_offer_links(asset_entry *entry);
 

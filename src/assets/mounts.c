@@ -31,6 +31,7 @@ static void note_mounts_changed(htch_assets *assets, const affected_keys *keys) 
         htch__note_all_suspect(assets);
     }
     htch__loads_recheck(assets);
+    htch__loads_refollow(assets);
     htch__assets_unlock(assets);
 }
 

@@ -62,6 +62,7 @@ typedef struct loader_state {
     atomic_uint_least64_t files_read;
     htch_status (*on_read)(const char *key, void *user);
     void *on_read_user;
+    void (*ask_to_read)(work_item *item); /* runs on_read for a load; set along with it */
 } loader_state;
 
 typedef struct cycle_state {

@@ -71,10 +71,10 @@ static bool finish_one(htch_assets *assets) {
     if (result == NULL) {
         return false;
     }
-    const bool is_load = htch__is_load_result(result);
+    const bool is_load = htch__is_load_result(assets, result);
     run_result(assets, result);
     result = is_load ? next_result(assets) : NULL;
-    if (result != NULL && !htch__is_load_result(result)) {
+    if (result != NULL && !htch__is_load_result(assets, result)) {
         run_result(assets, result);
     }
     htch__make_room_for_arrivals(assets);

@@ -313,9 +313,6 @@ static size_t size_of(const char *key, const char *folded) {
     return sizeof(held_prefab) + strlen(key) + 1 + strlen(folded) + 1;
 }
 
-static void on_arrival(asset_waiter *waiter, htch_status status, const char *error,
-                       htch_asset asset);
-
 static held_prefab *create(htch_world *world, const char *key, const char *folded) {
     held_prefab *held = htch__calloc(world->allocator, 1, size_of(key, folded));
     if (held != NULL) {
@@ -324,7 +321,6 @@ static held_prefab *create(htch_world *world, const char *key, const char *folde
         held->folded_key = memcpy(held->key + key_size, folded, strlen(folded) + 1);
         held->world = world;
         held->current_at = current_stamp(world);
-        held->waiter.on_done = on_arrival;
         held->priority = INT_MIN;
         htch__list_init(&held->waiting_loads);
     }
@@ -502,6 +498,9 @@ static void free_unreachable(htch_world *world) {
 
 /* --- Following links --- */
 
+static void on_arrival(asset_waiter *waiter, htch_status status, const char *error,
+                       htch_asset asset);
+
 /* Keeps the last error as the prefab's. */
 static void fail(held_prefab *held, htch_status status) {
     /* HTCH_NOT_LOADED would pass for a load that is still under way. */
@@ -561,6 +560,7 @@ static void obtain(held_prefab *held, prefab_load *load) {
         htch__assets_raise_priority(assets, &held->waiter, held->priority);
     } else if (load != NULL) {
         held->asked_at = htch__assets_changes(assets);
+        held->waiter.on_done = on_arrival;
         held->waiter.preload = load->prefab != NULL ? &load->preload : NULL;
         const htch_status status =
             htch__assets_request(assets, held->key, held->priority, &held->waiter);
