@@ -27,7 +27,7 @@ static asset_entry *entry_of(work_item *item) {
 
 /* --- Where a load goes next --- */
 
-static void give_to_workers(asset_entry *entry) {
+static void htch__load_give_to_workers(asset_entry *entry) {
     htch__entry_set_state(entry, ENTRY_WORKING);
     htch__blocks_open(entry->assets->blocks);
     entry->queued_at = htch__assets_trace_time(entry->assets);
@@ -65,7 +65,7 @@ static bool needs_round(const asset_entry *entry) {
  * and lets tools see each broken one. */
 void htch__load_route(asset_entry *entry) {
     if (!htch__list_is_empty(&entry->linking.unsearched)) {
-        give_to_workers(entry);
+        htch__load_give_to_workers(entry);
         return;
     }
     if (entry->unsettled > 0) {
@@ -76,7 +76,7 @@ void htch__load_route(asset_entry *entry) {
     } else if (reads_next(entry) && entry->assets->loader.on_read != NULL) {
         htch__load_give_to_owner(entry, entry->assets->loader.ask_to_read);
     } else {
-        give_to_workers(entry);
+        htch__load_give_to_workers(entry);
     }
 }
 
@@ -100,7 +100,7 @@ void htch__entry_wake(asset_entry *entry, uint64_t ticket) {
 }
 
 /* Ends the load, and lets all who waited for it go on. */
-static void settle(asset_entry *entry) {
+static void htch__load_settle(asset_entry *entry) {
     const bool has_failed = entry->failure.status != HTCH_OK;
     const bool wants_reload = entry->reload.is_pending;
     entry->reload.is_pending = false;
@@ -129,13 +129,13 @@ static void settle(asset_entry *entry) {
 /* The game cannot see a part, so that settles on whichever thread has it. */
 static void go_on(asset_entry *entry) {
     if (entry->kind->is_part && !needs_round(entry)) {
-        settle(entry);
+        htch__load_settle(entry);
     } else {
         htch__load_route(entry);
     }
 }
 
-static void detach_edges(asset_entry *entry, size_t first) {
+static void htch__entry_detach_edges(asset_entry *entry, size_t first) {
     for (size_t i = first; i < entry->content.edge_count; i++) {
         htch__edge_detach(entry->content.edges[i], DROP_AND_CACHE);
         htch__edge_update(entry->content.edges[i]);
@@ -145,7 +145,7 @@ static void detach_edges(asset_entry *entry, size_t first) {
 /* The last error is the cause. */
 static void fail_to_follow(asset_entry *entry, htch_status status) {
     htch__failure_record(entry, status);
-    detach_edges(entry, 0);
+    htch__entry_detach_edges(entry, 0);
     entry->next_edge = entry->content.edge_count;
 }
 
@@ -177,7 +177,7 @@ static asset_entry *add_entry(htch_assets *assets, const asset_kind *kind, const
     }
     use_file(entry, lookup);
     if (lookup->source == NULL) {
-        settle(entry);
+        htch__load_settle(entry);
     } else {
         htch__entry_set_state(entry, ENTRY_WORKING);
     }
@@ -360,7 +360,7 @@ static asset_entry *stand_in_for_cycle(asset_entry *target) {
     if (stand_in != NULL) {
         htch__error_restore(&cycle);
         htch__failure_record(stand_in, HTCH_BAD_DATA);
-        settle(stand_in);
+        htch__load_settle(stand_in);
     }
     return stand_in;
 }
@@ -443,7 +443,7 @@ static size_t first_followed_edge(const asset_entry *entry) {
 /* Only a kind that has a part can start anew without reading its file again. */
 static void restart_rounds(asset_entry *entry) {
     asset_job *job = &entry->content.job;
-    detach_edges(entry, 1);
+    htch__entry_detach_edges(entry, 1);
     entry->content.edge_count = 1;
     htch__uses_free(&entry->assets->index, &entry->content.choices);
     htch__failure_clear(entry);
@@ -457,7 +457,7 @@ static void restart_rounds(asset_entry *entry) {
 }
 
 /* No other thread has the entry. */
-static void take_back_overtaken(asset_entry *entry) {
+static void htch__load_take_back_overtaken(asset_entry *entry) {
     for (size_t i = first_followed_edge(entry); i < entry->content.edge_count; i++) {
         entry_edge *edge = entry->content.edges[i];
         if (is_overtaken(edge)) {
@@ -490,8 +490,8 @@ void htch__loads_refollow(htch_assets *assets) {
         if (is_at_hand && entry->holds == 0) {
             htch__entry_discard(entry);
         } else if (is_at_hand) {
-            take_back_overtaken(entry);
-            give_to_workers(entry);
+            htch__load_take_back_overtaken(entry);
+            htch__load_give_to_workers(entry);
         }
     }
 }
@@ -644,8 +644,8 @@ static void run_on_worker(work_item *item) {
     if (entry->holds == 0 && !is_worth_keeping(entry)) {
         htch__entry_discard(entry);
     } else if (entry->must_refollow) {
-        take_back_overtaken(entry);
-        give_to_workers(entry);
+        htch__load_take_back_overtaken(entry);
+        htch__load_give_to_workers(entry);
     } else {
         if (has_round && entry->unsettled > 0) {
             htch__workers_add_unfinished(assets->workers, entry->content.job.data_size);
@@ -684,7 +684,7 @@ void htch__load_finish(asset_entry *entry) {
             htch__failure_record(entry, status);
         }
     }
-    settle(entry);
+    htch__load_settle(entry);
 }
 
 static void finish_on_owner(work_item *item) {
@@ -724,7 +724,7 @@ static void ask_to_read(work_item *item) {
     if (entry->holds == 0) {
         htch__entry_discard(entry);
     } else if (status == HTCH_OK) {
-        give_to_workers(entry);
+        htch__load_give_to_workers(entry);
     } else if (status == HTCH_NOT_LOADED && !loader->is_blocking) {
         htch__entry_set_state(entry, ENTRY_WAITING);
         htch__list_push(&loader->held_reads, &entry->queue_link);
@@ -736,7 +736,7 @@ static void ask_to_read(work_item *item) {
             htch__error_set("on_read failed its read with \"%s\"", htch_status_name(status));
         }
         htch__failure_record(entry, status);
-        settle(entry);
+        htch__load_settle(entry);
     }
 }
 

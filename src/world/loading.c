@@ -62,15 +62,15 @@ htch_status htch__load_begin(htch_world *world, pool_record *pool, int priority,
 /* --- Finishing --- */
 
 typedef enum install_cause {
-    FOR_REQUEST,
-    FOR_RELOAD
+    AFTER_REQUEST,
+    AFTER_RELOAD
 } install_cause;
 
 /* A pool stays loaded through a reload, so that counts only for a child that it adds. */
 static void count_load(prefab_revision *revision, install_cause cause) {
     for (uint32_t node = 0; node < htch__revision_nodes(revision); node++) {
         pool_record *pool = htch__revision_store(revision, node)->pool;
-        pool->totals.loads += cause == FOR_REQUEST || !htch__pool_is_loaded(pool);
+        pool->totals.loads += cause == AFTER_REQUEST || !htch__pool_is_loaded(pool);
     }
 }
 
@@ -132,7 +132,7 @@ htch_status htch__load_from_cache(htch_world *world, pool_record *pool) {
     status = htch__links_hold_loaded(world, pool->key, &held);
     if (status == HTCH_OK) {
         const bool has_it = htch__pool_is_loaded(pool) && pool->revision->held[0] == held;
-        status = has_it ? HTCH_OK : install(world, pool, held, FOR_REQUEST);
+        status = has_it ? HTCH_OK : install(world, pool, held, AFTER_REQUEST);
         htch__links_release(held, DROP_AND_CACHE);
     }
     return status;
@@ -158,7 +158,7 @@ bool htch__load_serve(htch_world *world, pool_record *pool, bool is_unbudgeted) 
         return false;
     }
     if (status == HTCH_OK) {
-        status = install(world, pool, pool->load.prefab, FOR_REQUEST);
+        status = install(world, pool, pool->load.prefab, AFTER_REQUEST);
     }
     if (status != HTCH_OK) {
         (void)htch__requests_fail(world, pool, status, FAIL_ALL);
@@ -175,7 +175,7 @@ void htch__load_on_reload(htch_world *world, htch_asset asset, const char *key) 
     }
     held_prefab *held = pool->revision->held[0];
     if (htch__links_asset(held).id == asset.id &&
-        install(world, pool, held, FOR_RELOAD) != HTCH_OK) {
+        install(world, pool, held, AFTER_RELOAD) != HTCH_OK) {
         htch__assets_log(world->assets, HTCH_LOG_ERROR, "%s; the pool of %s keeps its old version",
                          htch_last_error(), pool->key);
     }

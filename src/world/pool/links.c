@@ -91,7 +91,7 @@ typedef struct reload_trial {
     list_node link;
 } reload_trial;
 
-static const prefab *document_of(const held_prefab *held) {
+static const prefab *htch__held_document(const held_prefab *held) {
     return htch__prefab_of(held->world->assets, held->asset);
 }
 
@@ -106,8 +106,8 @@ typedef struct link_cursor {
 } link_cursor;
 
 /* The links of the document come first, so that their indices are the same here. */
-static bool next_link(const held_prefab *held, link_cursor *cursor, asset_link *out) {
-    const prefab *document = document_of(held);
+static bool htch__held_next_link(const held_prefab *held, link_cursor *cursor, asset_link *out) {
+    const prefab *document = htch__held_document(held);
     if (document != NULL && cursor->in_document < document->link_count) {
         *out = (asset_link){document->links[cursor->in_document++]->reference.key, true};
         return true;
@@ -115,10 +115,10 @@ static bool next_link(const held_prefab *held, link_cursor *cursor, asset_link *
     return htch__asset_next_link(held->world->assets, held->asset, &cursor->in_asset, out);
 }
 
-static uint32_t count_links(const held_prefab *held) {
+static uint32_t htch__held_count_links(const held_prefab *held) {
     uint32_t count = 0;
     link_cursor cursor = {0};
-    for (asset_link link; next_link(held, &cursor, &link);) {
+    for (asset_link link; htch__held_next_link(held, &cursor, &link);) {
         count++;
     }
     return count;
@@ -132,17 +132,18 @@ typedef struct link_walk {
     held_prefab *first, *last;
 } link_walk;
 
-static link_walk begin_walk(htch_world *world, walk_level level) {
+static link_walk htch__link_walk_begin(htch_world *world, walk_level level) {
     return (link_walk){.level = level, .id = ++world->links.walks};
 }
 
-static bool has_visited(const link_walk *walk, const held_prefab *held) {
+static bool htch__link_walk_has(const link_walk *walk, const held_prefab *held) {
     return held->places[walk->level].walk == walk->id;
 }
 
 /* Returns whether the prefab is new to the walk. */
-static bool visit(link_walk *walk, held_prefab *held, held_prefab *asker, uint32_t asker_link) {
-    if (has_visited(walk, held)) {
+static bool htch__link_walk_add(link_walk *walk, held_prefab *held, held_prefab *asker,
+                                uint32_t asker_link) {
+    if (htch__link_walk_has(walk, held)) {
         return false;
     }
     held->places[walk->level] = (walk_place){walk->id, NULL, asker, asker_link};
@@ -151,32 +152,33 @@ static bool visit(link_walk *walk, held_prefab *held, held_prefab *asker, uint32
     return true;
 }
 
-static link_walk walk_from(held_prefab *start, walk_level level) {
-    link_walk walk = begin_walk(start->world, level);
-    visit(&walk, start, NULL, 0);
+static link_walk htch__link_walk_from(held_prefab *start, walk_level level) {
+    link_walk walk = htch__link_walk_begin(start->world, level);
+    htch__link_walk_add(&walk, start, NULL, 0);
     return walk;
 }
 
 /* With no `wanted`, it visits them all. */
-static void visit_links(link_walk *walk, held_prefab *held, bool (*wanted)(const held_prefab *)) {
+static void htch__link_walk_add_links(link_walk *walk, held_prefab *held,
+                                      bool (*wanted)(const held_prefab *)) {
     for (uint32_t i = 0; i < held->link_count; i++) {
         if (wanted == NULL || wanted(held->links[i])) {
-            visit(walk, held->links[i], held, i);
+            htch__link_walk_add(walk, held->links[i], held, i);
         }
     }
 }
 
-static held_prefab *next_in(const link_walk *walk, const held_prefab *held) {
+static held_prefab *htch__link_walk_next(const link_walk *walk, const held_prefab *held) {
     return held->places[walk->level].next;
 }
 
 static void append_asker(const held_prefab *asker, uint32_t link_index) {
-    if (!asker->is_prefab || link_index >= document_of(asker)->link_count) {
+    if (!asker->is_prefab || link_index >= htch__held_document(asker)->link_count) {
         const bool is_link = asker->links[link_index]->is_prefab;
         htch__error_append("; %s %s", is_link ? "linked from" : "needed by", asker->key);
         return;
     }
-    const value *link = document_of(asker)->links[link_index];
+    const value *link = htch__held_document(asker)->links[link_index];
     const text_place at = htch__value_place(link);
     htch__error_append("; linked from %s:%u:%u", htch__value_file(link), at.line, at.column);
     if (strcmp(htch__value_file(link), asker->key) != 0) {
@@ -185,7 +187,7 @@ static void append_asker(const held_prefab *asker, uint32_t link_index) {
 }
 
 /* Adds to the last error the links by which the outer walk came to `held`. */
-static void append_askers(const held_prefab *held) {
+static void htch__link_walk_explain(const held_prefab *held) {
     for (int shown = 0; held->places[OUTER_WALK].asker != NULL; shown++) {
         const walk_place *place = &held->places[OUTER_WALK];
         held = place->asker;
@@ -199,23 +201,23 @@ static void append_askers(const held_prefab *held) {
 
 /* --- Trails to a fault --- */
 
-static bool has_trail(const held_prefab *held) {
+static bool htch__trail_is_fresh(const held_prefab *held) {
     return held->trail.found_at == held->world->links.edits;
 }
 
 /* Marks the way by which the outer walk came to `cause`. */
-static void leave_trail(held_prefab *cause) {
+static void htch__trail_leave(held_prefab *cause) {
     fault_trail trail = {.found_at = cause->world->links.edits, .cause = cause};
     int steps = 0;
     for (held_prefab *held = cause; held != NULL; held = held->places[OUTER_WALK].asker) {
         trail.shown_from = steps++ <= MOST_LINKS_SHOWN ? held : trail.shown_from;
-        held->trail = has_trail(held) ? held->trail : trail;
+        held->trail = htch__trail_is_fresh(held) ? held->trail : trail;
         trail.link = held->places[OUTER_WALK].asker_link;
     }
 }
 
 /* Returns the cause. To append_askers it then seems that the outer walk has come there. */
-static held_prefab *jump_along_trail(held_prefab *held) {
+static held_prefab *htch__trail_jump(held_prefab *held) {
     held_prefab *at = held->trail.shown_from;
     if (at != held) {
         at->places[OUTER_WALK].asker = held;
@@ -235,23 +237,23 @@ static uint64_t current_stamp(const htch_world *world) {
     return htch__assets_changes(world->assets) + world->links.edits;
 }
 
-static bool was_asked_for_lately(const held_prefab *held) {
+static bool htch__links_asked_lately(const held_prefab *held) {
     return held->asked_at == htch__assets_changes(held->world->assets);
 }
 
 /* Loads that were under way together share a failure. A ready prefab that is being reloaded will
  * change in place, so it needs no second node. */
-static bool is_itself_current(const held_prefab *held) {
+static bool htch__links_node_is_current(const held_prefab *held) {
     htch_assets *assets = held->world->assets;
     if (held->status != HTCH_OK) {
-        return held->failed_in == held->world->links.attempt && was_asked_for_lately(held);
+        return held->failed_in == held->world->links.attempt && htch__links_asked_lately(held);
     }
     return held->asset.id == 0 || htch__asset_is_current(assets, held->asset) ||
            (held->is_ready && htch__asset_is_reloading(assets, held->asset));
 }
 
 /* A new request tries again whatever has failed before it. */
-static void forget_failures(htch_world *world) {
+static void htch__links_forget_failures(htch_world *world) {
     if (world->links.has_failed) {
         world->links.has_failed = false;
         world->links.attempt++;
@@ -262,20 +264,20 @@ static void forget_failures(htch_world *world) {
 /* Whether a load that started from nothing would get this prefab and all that it reaches. */
 static bool is_current(held_prefab *start) {
     const uint64_t stamp = current_stamp(start->world);
-    link_walk walk = walk_from(start, INNER_WALK);
-    for (held_prefab *held = start; held != NULL; held = next_in(&walk, held)) {
+    link_walk walk = htch__link_walk_from(start, INNER_WALK);
+    for (held_prefab *held = start; held != NULL; held = htch__link_walk_next(&walk, held)) {
         if (held->current_at == stamp) {
             continue;
         }
-        if (held->stale_at == stamp || !is_itself_current(held)) {
+        if (held->stale_at == stamp || !htch__links_node_is_current(held)) {
             for (; held != NULL; held = held->places[INNER_WALK].asker) {
                 held->stale_at = stamp;
             }
             return false;
         }
-        visit_links(&walk, held, NULL);
+        htch__link_walk_add_links(&walk, held, NULL);
     }
-    for (held_prefab *held = start; held != NULL; held = next_in(&walk, held)) {
+    for (held_prefab *held = start; held != NULL; held = htch__link_walk_next(&walk, held)) {
         held->current_at = stamp;
     }
     return true;
@@ -285,15 +287,15 @@ bool htch__links_are_current(held_prefab *held) {
     return is_current(held) && !htch__asset_awaits_reload(held->world->assets, held->asset);
 }
 
-static held_prefab *newest_of(const htch_world *world, const char *key) {
+static held_prefab *htch__links_newest(const htch_world *world, const char *key) {
     folded_key folded;
     htch__key_fold(key, &folded);
     return htch__table_get(&world->links.by_key, folded.text);
 }
 
 /* The newest ready prefab of a key that a prefab of another key links to, or NULL. */
-static held_prefab *find_linked(const htch_world *world, const char *key) {
-    for (held_prefab *held = newest_of(world, key); held != NULL; held = held->older) {
+static held_prefab *htch__links_find_linked(const htch_world *world, const char *key) {
+    for (held_prefab *held = htch__links_newest(world, key); held != NULL; held = held->older) {
         uint32_t own_links = 0;
         for (uint32_t i = 0; i < held->link_count; i++) {
             own_links += held->links[i] == held;
@@ -306,14 +308,15 @@ static held_prefab *find_linked(const htch_world *world, const char *key) {
 }
 
 bool htch__links_lead_to(const htch_world *world, const char *key) {
-    return find_linked(world, key) != NULL || htch__assets_find_linked(world->assets, key).id != 0;
+    return htch__links_find_linked(world, key) != NULL ||
+           htch__assets_find_linked(world->assets, key).id != 0;
 }
 
 static size_t size_of(const char *key, const char *folded) {
     return sizeof(held_prefab) + strlen(key) + 1 + strlen(folded) + 1;
 }
 
-static held_prefab *create(htch_world *world, const char *key, const char *folded) {
+static held_prefab *htch__links_create(htch_world *world, const char *key, const char *folded) {
     held_prefab *held = htch__calloc(world->allocator, 1, size_of(key, folded));
     if (held != NULL) {
         const size_t key_size = strlen(key) + 1;
@@ -344,13 +347,14 @@ static bool suits(held_prefab *held, lookup_purpose purpose) {
     }
     if (held->is_loading) {
         /* After a change, the read that is under way may be of a source that was replaced. */
-        return was_asked_for_lately(held);
+        return htch__links_asked_lately(held);
     }
     return purpose == FOR_LOAD ? htch__links_are_current(held) : is_current(held);
 }
 
 /* Gives NULL when out of memory. The caller must hold the result or link to it. */
-static held_prefab *find_or_add(htch_world *world, asset_link link, lookup_purpose purpose) {
+static held_prefab *htch__links_find_or_add(htch_world *world, asset_link link,
+                                            lookup_purpose purpose) {
     const char *key = link.key;
     folded_key folded;
     htch__key_fold(key, &folded);
@@ -360,7 +364,7 @@ static held_prefab *find_or_add(htch_world *world, asset_link link, lookup_purpo
             return held;
         }
     }
-    held_prefab *held = create(world, key, folded.text);
+    held_prefab *held = htch__links_create(world, key, folded.text);
     if (held == NULL || !htch__table_set(&world->links.by_key, held->folded_key, held)) {
         htch__free(world->allocator, held, size_of(key, folded.text));
         return NULL;
@@ -373,7 +377,7 @@ static held_prefab *find_or_add(htch_world *world, asset_link link, lookup_purpo
 
 /* --- Letting go --- */
 
-static void suspect(held_prefab *held, drop_mode drop) {
+static void htch__links_suspect(held_prefab *held, drop_mode drop) {
     if (held->holders == 0 && !htch__list_is_linked(&held->suspect_link)) {
         held->drop = drop;
         htch__add_work(held->world, &held->world->links.suspects, &held->suspect_link);
@@ -382,25 +386,25 @@ static void suspect(held_prefab *held, drop_mode drop) {
 
 void htch__links_release(held_prefab *held, drop_mode drop) {
     held->holders--;
-    suspect(held, drop);
+    htch__links_suspect(held, drop);
 }
 
 /* The array has one spare place, so that a prefab with no links has an array too. */
-static size_t links_size(uint32_t count) {
+static size_t htch__links_array_size(uint32_t count) {
     return ((size_t)count + 1) * sizeof(held_prefab *);
 }
 
-static void drop_links(held_prefab *held, uint32_t made) {
+static void htch__links_drop(held_prefab *held, uint32_t made) {
     for (uint32_t i = 0; i < made; i++) {
         held->links[i]->linkers--;
-        suspect(held->links[i], DROP_AND_CACHE);
+        htch__links_suspect(held->links[i], DROP_AND_CACHE);
     }
-    htch__free(held->world->allocator, held->links, links_size(held->link_count));
+    htch__free(held->world->allocator, held->links, htch__links_array_size(held->link_count));
     held->links = NULL;
     held->link_count = 0;
 }
 
-static void stop_loading(held_prefab *held) {
+static void htch__links_stop_loading(held_prefab *held) {
     htch_world *world = held->world;
     htch__assets_cancel(world->assets, &held->waiter);
     held->is_loading = false;
@@ -430,13 +434,13 @@ static void unlist(held_prefab *held) {
 
 static void destroy(held_prefab *held) {
     htch_world *world = held->world;
-    stop_loading(held);
+    htch__links_stop_loading(held);
     unlist(held);
     if (held->asset.id != 0) {
         htch__asset_drop(world->assets, held->asset, held->drop);
     }
     htch__string_free(world->allocator, held->error);
-    htch__free(world->allocator, held->links, links_size(held->link_count));
+    htch__free(world->allocator, held->links, htch__links_array_size(held->link_count));
     htch__free(world->allocator, held, size_of(held->key, held->folded_key));
 }
 
@@ -446,17 +450,17 @@ static bool is_unheld(const held_prefab *held) {
 
 /* Lists the suspects and the unheld prefabs that they reach, and counts the links among them. */
 static link_walk list_suspects(htch_world *world) {
-    link_walk walk = begin_walk(world, OUTER_WALK);
+    link_walk walk = htch__link_walk_begin(world, OUTER_WALK);
     for (list_node *node; (node = htch__list_pop(&world->links.suspects)) != NULL;) {
         held_prefab *held = CONTAINER_OF(node, held_prefab, suspect_link);
         if (is_unheld(held)) {
-            visit(&walk, held, NULL, 0);
+            htch__link_walk_add(&walk, held, NULL, 0);
         }
     }
-    for (held_prefab *held = walk.first; held != NULL; held = next_in(&walk, held)) {
+    for (held_prefab *held = walk.first; held != NULL; held = htch__link_walk_next(&walk, held)) {
         for (uint32_t i = 0; i < held->link_count; i++) {
             held_prefab *link = held->links[i];
-            if (is_unheld(link) && visit(&walk, link, held, i)) {
+            if (is_unheld(link) && htch__link_walk_add(&walk, link, held, i)) {
                 link->drop = held->drop;
             }
             link->suspect_linkers += is_unheld(link);
@@ -467,30 +471,32 @@ static link_walk list_suspects(htch_world *world) {
 
 /* Lists those that something else links to, and all that they reach. */
 static link_walk list_survivors(htch_world *world, const link_walk *suspects) {
-    link_walk walk = begin_walk(world, INNER_WALK);
-    for (held_prefab *held = suspects->first; held != NULL; held = next_in(suspects, held)) {
+    link_walk walk = htch__link_walk_begin(world, INNER_WALK);
+    for (held_prefab *held = suspects->first; held != NULL;
+         held = htch__link_walk_next(suspects, held)) {
         if (held->linkers > held->suspect_linkers) {
-            visit(&walk, held, NULL, 0);
+            htch__link_walk_add(&walk, held, NULL, 0);
         }
         held->suspect_linkers = 0;
     }
-    for (held_prefab *held = walk.first; held != NULL; held = next_in(&walk, held)) {
-        visit_links(&walk, held, is_unheld);
+    for (held_prefab *held = walk.first; held != NULL; held = htch__link_walk_next(&walk, held)) {
+        htch__link_walk_add_links(&walk, held, is_unheld);
     }
     return walk;
 }
 
-static void free_unreachable(htch_world *world) {
+static void htch__links_free_unreachable(htch_world *world) {
     const link_walk suspects = list_suspects(world);
     const link_walk survivors = list_survivors(world, &suspects);
-    for (held_prefab *held = suspects.first; held != NULL; held = next_in(&suspects, held)) {
-        for (uint32_t i = 0; i < held->link_count && !has_visited(&survivors, held); i++) {
+    for (held_prefab *held = suspects.first; held != NULL;
+         held = htch__link_walk_next(&suspects, held)) {
+        for (uint32_t i = 0; i < held->link_count && !htch__link_walk_has(&survivors, held); i++) {
             held->links[i]->linkers--;
         }
     }
     for (held_prefab *held = suspects.first, *next; held != NULL; held = next) {
-        next = next_in(&suspects, held);
-        if (!has_visited(&survivors, held)) {
+        next = htch__link_walk_next(&suspects, held);
+        if (!htch__link_walk_has(&survivors, held)) {
             destroy(held);
         }
     }
@@ -512,18 +518,19 @@ static void fail(held_prefab *held, htch_status status) {
 }
 
 static void look_up_links(held_prefab *held) {
-    if (held->is_prefab && document_of(held) == NULL) {
+    if (held->is_prefab && htch__held_document(held) == NULL) {
         fail(held, FAILURE(HTCH_BAD_DATA,
                            "%s is not a prefab: a pool's key ends in .prefab or .prefab.json",
                            held->key));
         return;
     }
-    const uint32_t count = count_links(held);
-    held_prefab **links = htch__alloc(held->world->allocator, links_size(count));
+    const uint32_t count = htch__held_count_links(held);
+    held_prefab **links = htch__alloc(held->world->allocator, htch__links_array_size(count));
     uint32_t made = 0;
     link_cursor cursor = {0};
-    for (asset_link link; links != NULL && next_link(held, &cursor, &link); made++) {
-        links[made] = find_or_add(held->world, link, held->is_for_reload ? FOR_RELOAD : FOR_USE);
+    for (asset_link link; links != NULL && htch__held_next_link(held, &cursor, &link); made++) {
+        links[made] =
+            htch__links_find_or_add(held->world, link, held->is_for_reload ? FOR_RELOAD : FOR_USE);
         if (links[made] == NULL) {
             break;
         }
@@ -532,7 +539,7 @@ static void look_up_links(held_prefab *held) {
     held->links = links;
     held->link_count = count;
     if (links == NULL || made < count) {
-        drop_links(held, made);
+        htch__links_drop(held, made);
         fail(held, HTCH_NO_MEMORY);
     }
 }
@@ -555,7 +562,7 @@ static void obtain(held_prefab *held, prefab_load *load) {
     held->asset = waits ? (htch_asset){0} : cached;
     if (held->asset.id != 0) {
         htch__asset_hold(assets, held->asset);
-        stop_loading(held);
+        htch__links_stop_loading(held);
     } else if (load != NULL && held->is_loading) {
         htch__assets_raise_priority(assets, &held->waiter, held->priority);
     } else if (load != NULL) {
@@ -620,7 +627,7 @@ static held_prefab *advance(link_walk *walk, held_prefab *held, prefab_load *loa
     if (held->asset.id != 0 && held->links == NULL && held->status == HTCH_OK) {
         look_up_links(held);
     }
-    visit_links(walk, held, is_unready);
+    htch__link_walk_add_links(walk, held, is_unready);
     return held->asset.id == 0 ? held : NULL;
 }
 
@@ -631,7 +638,7 @@ static htch_status explain_missing(const held_prefab *held) {
         htch__error_set("%s is not loaded; use htch_spawn_async, or htch_pool_open and wait for it",
                         held->key);
     }
-    append_askers(held);
+    htch__link_walk_explain(held);
     return held->status != HTCH_OK ? held->status : HTCH_NOT_LOADED;
 }
 
@@ -643,15 +650,16 @@ static void note_followed(held_prefab *held, held_prefab *awaited) {
 /* This is the one walker of links. It takes from the cache, or with a `load` requests, all that
  * `start` reaches. After HTCH_NOT_LOADED with a load, `start->awaited` is what to wait for. */
 static htch_status follow(held_prefab *start, prefab_load *load) {
-    link_walk walk = walk_from(start, OUTER_WALK);
+    link_walk walk = htch__link_walk_from(start, OUTER_WALK);
     held_prefab *awaited = NULL;
     held_prefab *waiting = NULL;
-    for (held_prefab *held = start; held != NULL; held = next_in(&walk, held)) {
-        const bool is_bound_to_fail = has_trail(held) && held->trail.cause->status != HTCH_OK;
-        held = is_bound_to_fail ? jump_along_trail(held) : held;
+    for (held_prefab *held = start; held != NULL; held = htch__link_walk_next(&walk, held)) {
+        const bool is_bound_to_fail =
+            htch__trail_is_fresh(held) && held->trail.cause->status != HTCH_OK;
+        held = is_bound_to_fail ? htch__trail_jump(held) : held;
         held_prefab *missing = is_bound_to_fail ? NULL : advance(&walk, held, load);
         if (held->status != HTCH_OK) {
-            leave_trail(held);
+            htch__trail_leave(held);
         }
         if (held->status != HTCH_OK || (missing != NULL && load == NULL)) {
             return explain_missing(held);
@@ -659,7 +667,8 @@ static htch_status follow(held_prefab *start, prefab_load *load) {
         awaited = missing != NULL ? missing : awaited;
         waiting = missing != NULL ? held : waiting;
     }
-    for (held_prefab *held = start; held != NULL && awaited == NULL; held = next_in(&walk, held)) {
+    for (held_prefab *held = start; held != NULL && awaited == NULL;
+         held = htch__link_walk_next(&walk, held)) {
         note_followed(held, NULL);
     }
     for (; waiting != NULL; waiting = waiting->places[OUTER_WALK].asker) {
@@ -671,10 +680,10 @@ static htch_status follow(held_prefab *start, prefab_load *load) {
 static void on_arrival(asset_waiter *waiter, htch_status status, const char *error,
                        htch_asset asset) {
     held_prefab *held = CONTAINER_OF(waiter, held_prefab, waiter);
-    stop_loading(held);
+    htch__links_stop_loading(held);
     if (status == HTCH_OK) {
         held->asset = asset;
-        if (!was_asked_for_lately(held) && !is_itself_current(held)) {
+        if (!htch__links_asked_lately(held) && !htch__links_node_is_current(held)) {
             /* Those that link to it have passed for current while it loaded. */
             held->world->links.edits++;
         }
@@ -696,8 +705,8 @@ htch_status htch__links_follow(prefab_load *load) {
 }
 
 bool htch__links_begin_load(htch_world *world, prefab_load *load, const char *key, int priority) {
-    forget_failures(world);
-    load->prefab = find_or_add(world, (asset_link){key, true}, FOR_LOAD);
+    htch__links_forget_failures(world);
+    load->prefab = htch__links_find_or_add(world, (asset_link){key, true}, FOR_LOAD);
     if (load->prefab != NULL) {
         load->prefab->holders++;
         load->priority = priority;
@@ -705,7 +714,7 @@ bool htch__links_begin_load(htch_world *world, prefab_load *load, const char *ke
     return load->prefab != NULL;
 }
 
-static void stop_load(htch_world *world, prefab_load *load) {
+static void htch__links_stop_load(htch_world *world, prefab_load *load) {
     htch__list_remove(&load->waiting_link);
     htch__assets_end_preload(world->assets, &load->preload);
     htch__links_release(load->prefab, DROP_AND_CACHE);
@@ -713,12 +722,12 @@ static void stop_load(htch_world *world, prefab_load *load) {
 }
 
 void htch__links_end_load(htch_world *world, prefab_load *load) {
-    const bool has_failed = has_trail(load->prefab);
-    stop_load(world, load);
+    const bool has_failed = htch__trail_is_fresh(load->prefab);
+    htch__links_stop_load(world, load);
     /* A queued read that nobody wants any more must not happen. But loads fail together, so what
      * they leave waits for one walk in htch__links_collect. */
     if (!has_failed) {
-        free_unreachable(world);
+        htch__links_free_unreachable(world);
     }
 }
 
@@ -745,7 +754,7 @@ static htch_status build(const held_prefab *held, const link_target *targets,
     if (status != HTCH_OK) {
         htch__assets_blame_mount(world->assets, held->asset);
         htch__error_append("; in the prefab %s", held->key);
-        append_askers(held);
+        htch__link_walk_explain(held);
     }
     return status;
 }
@@ -765,7 +774,7 @@ static htch_status check(held_prefab *held, bool needs_trial_build) {
 
 static htch_status build_with_links(const held_prefab *held, prefab_blueprint *out) {
     const htch_allocator *allocator = held->world->allocator;
-    const uint32_t count = document_of(held)->link_count;
+    const uint32_t count = htch__held_document(held)->link_count;
     link_target *targets = htch__calloc(allocator, count, sizeof *targets);
     if (targets == NULL) {
         return HTCH_NO_MEMORY;
@@ -781,30 +790,30 @@ static htch_status build_with_links(const held_prefab *held, prefab_blueprint *o
 /* The game may have registered the missing component since the trail was left. */
 static htch_status check_trail(held_prefab *held) {
     held_prefab *cause = held->trail.cause;
-    const htch_status status = check(jump_along_trail(held), true);
+    const htch_status status = check(htch__trail_jump(held), true);
     if (status == HTCH_OK) {
         held->world->links.edits++;
     } else {
-        leave_trail(cause);
+        htch__trail_leave(cause);
     }
     return status;
 }
 
 /* Checks all that `start` reaches and that is not ready, and lists those in `*walk`. */
 static htch_status check_links(held_prefab *start, link_walk *walk) {
-    *walk = walk_from(start, OUTER_WALK);
-    for (held_prefab *at = start; at != NULL; at = next_in(walk, at)) {
-        if (has_trail(at)) {
+    *walk = htch__link_walk_from(start, OUTER_WALK);
+    for (held_prefab *at = start; at != NULL; at = htch__link_walk_next(walk, at)) {
+        if (htch__trail_is_fresh(at)) {
             const htch_status status = check_trail(at);
             return status == HTCH_OK ? check_links(start, walk) : status;
         }
         const htch_status status =
             at->is_prefab && at->pool == NULL ? check(at, at != start) : HTCH_OK;
         if (status != HTCH_OK) {
-            leave_trail(at);
+            htch__trail_leave(at);
             return status;
         }
-        visit_links(walk, at, is_unready);
+        htch__link_walk_add_links(walk, at, is_unready);
     }
     return HTCH_OK;
 }
@@ -815,7 +824,8 @@ htch_status htch__links_build(held_prefab *held, prefab_blueprint *out) {
     if (status == HTCH_OK && held->is_prefab) {
         status = build_with_links(held, out);
     }
-    for (held_prefab *at = held; at != NULL && status == HTCH_OK; at = next_in(&walk, at)) {
+    for (held_prefab *at = held; at != NULL && status == HTCH_OK;
+         at = htch__link_walk_next(&walk, at)) {
         at->is_ready = true;
     }
     held->pool = held->is_ready ? held->pool : NULL;
@@ -823,21 +833,21 @@ htch_status htch__links_build(held_prefab *held, prefab_blueprint *out) {
 }
 
 size_t htch__links_list_pools(held_prefab *held, pool_record **out) {
-    link_walk walk = walk_from(held, OUTER_WALK);
+    link_walk walk = htch__link_walk_from(held, OUTER_WALK);
     size_t count = 0;
-    for (held_prefab *at = held; at != NULL; at = next_in(&walk, at)) {
+    for (held_prefab *at = held; at != NULL; at = htch__link_walk_next(&walk, at)) {
         const bool is_other_pool = at->is_prefab && at->pool != held->pool;
         if (is_other_pool && out != NULL) {
             out[count] = at->pool;
         }
         count += is_other_pool;
-        visit_links(&walk, at, NULL);
+        htch__link_walk_add_links(&walk, at, NULL);
     }
     return count;
 }
 
 /* Makes a prefab ready, or says why this world cannot use it. */
-static htch_status try_build(held_prefab *held) {
+static htch_status htch__links_try_build(held_prefab *held) {
     prefab_blueprint blueprint = {0};
     const htch_status status = htch__links_build(held, &blueprint);
     htch__blueprint_free(&blueprint);
@@ -852,9 +862,9 @@ static held_prefab *find_linked_by_asset(htch_world *world, const char *key) {
     }
     saved_error error;
     htch__error_save(&error);
-    held_prefab *held = find_or_add(world, (asset_link){key, true}, FOR_RELOAD);
-    if (held != NULL && (follow(held, NULL) != HTCH_OK || try_build(held) != HTCH_OK)) {
-        suspect(held, DROP_AND_CACHE);
+    held_prefab *held = htch__links_find_or_add(world, (asset_link){key, true}, FOR_RELOAD);
+    if (held != NULL && (follow(held, NULL) != HTCH_OK || htch__links_try_build(held) != HTCH_OK)) {
+        htch__links_suspect(held, DROP_AND_CACHE);
         held = NULL;
     }
     world->links.edits++; /* New nodes pass for current, which these may not be. */
@@ -863,20 +873,20 @@ static held_prefab *find_linked_by_asset(htch_world *world, const char *key) {
 }
 
 htch_status htch__links_hold_loaded(htch_world *world, const char *key, held_prefab **out) {
-    forget_failures(world);
-    held_prefab *held = find_or_add(world, (asset_link){key, true}, FOR_USE);
+    htch__links_forget_failures(world);
+    held_prefab *held = htch__links_find_or_add(world, (asset_link){key, true}, FOR_USE);
     if (held == NULL) {
         return HTCH_NO_MEMORY;
     }
     htch_status status = follow(held, NULL);
     if (status == HTCH_OK && !held->is_ready && htch__links_lead_to(world, key)) {
-        status = try_build(held);
+        status = htch__links_try_build(held);
     }
     if (status != HTCH_OK) {
         /* A link must spawn, so its old version serves if the new one is missing or broken. */
-        suspect(held, DROP_AND_CACHE);
-        free_unreachable(world);
-        held = find_linked(world, key);
+        htch__links_suspect(held, DROP_AND_CACHE);
+        htch__links_free_unreachable(world);
+        held = htch__links_find_linked(world, key);
         held = held != NULL ? held : find_linked_by_asset(world, key);
     }
     if (held == NULL) {
@@ -896,7 +906,7 @@ htch_status htch__links_hold_ready(htch_world *world, const char *key, held_pref
     }
     htch_status status = htch__links_hold_loaded(world, key, out);
     if (status == HTCH_OK && !(*out)->is_ready) {
-        status = try_build(*out);
+        status = htch__links_try_build(*out);
         if (status != HTCH_OK) {
             htch__links_release(*out, DROP_AND_CACHE);
         }
@@ -915,8 +925,8 @@ void htch__links_remove_linker(held_prefab *held) {
 }
 
 bool htch__links_hold_for(held_prefab *held, prefab_revision *revision) {
-    revision->held =
-        htch__pool_alloc(held->world, held->pool, links_size(held->link_count), DEFAULT_ALIGN);
+    revision->held = htch__pool_alloc(held->world, held->pool,
+                                      htch__links_array_size(held->link_count), DEFAULT_ALIGN);
     if (revision->held == NULL) {
         return false;
     }
@@ -947,19 +957,20 @@ static void end_trial(reload_trial *trial) {
     trial->subject->trial = NULL;
     htch__list_remove(&trial->link);
     htch__links_release(trial->subject, DROP_AND_CACHE);
-    stop_load(world, &trial->load);
+    htch__links_stop_load(world, &trial->load);
     htch__free(world->allocator, trial, sizeof *trial);
 }
 
 static bool begin_trial(held_prefab *subject) {
     htch_world *world = subject->world;
     reload_trial *trial = htch__calloc(world->allocator, 1, sizeof *trial);
-    held_prefab *stand_in = trial != NULL ? create(world, subject->key, subject->folded_key) : NULL;
+    held_prefab *stand_in =
+        trial != NULL ? htch__links_create(world, subject->key, subject->folded_key) : NULL;
     if (stand_in == NULL) {
         htch__free(world->allocator, trial, sizeof *trial);
         return false;
     }
-    forget_failures(world);
+    htch__links_forget_failures(world);
     htch__asset_hold(world->assets, subject->asset);
     stand_in->asset = subject->asset;
     stand_in->is_prefab = subject->is_prefab;
@@ -974,10 +985,11 @@ static bool begin_trial(held_prefab *subject) {
 
 /* The file may have been saved again while the trial's links were loading. */
 static bool has_links_of_new_version(const held_prefab *stand_in) {
-    bool is_same = stand_in->links != NULL && stand_in->link_count == count_links(stand_in);
+    bool is_same =
+        stand_in->links != NULL && stand_in->link_count == htch__held_count_links(stand_in);
     link_cursor cursor = {0};
     asset_link link;
-    for (uint32_t i = 0; is_same && next_link(stand_in, &cursor, &link); i++) {
+    for (uint32_t i = 0; is_same && htch__held_next_link(stand_in, &cursor, &link); i++) {
         folded_key folded;
         htch__key_fold(link.key, &folded);
         is_same = strcmp(folded.text, stand_in->links[i]->folded_key) == 0;
@@ -995,7 +1007,7 @@ static htch_status try_reload(held_prefab *subject) {
     reload_trial *trial = subject->trial;
     htch_status status = htch__links_follow(&trial->load);
     if (status == HTCH_OK) {
-        status = try_build(trial->load.prefab);
+        status = htch__links_try_build(trial->load.prefab);
     }
     if (status != HTCH_OK && status != HTCH_NOT_LOADED) {
         end_trial(trial);
@@ -1005,7 +1017,7 @@ static htch_status try_reload(held_prefab *subject) {
 
 htch_status htch__links_try_reload(htch_world *world, htch_asset asset, const char *key) {
     htch_status status = HTCH_OK;
-    for (held_prefab *held = newest_of(world, key); held != NULL && status == HTCH_OK;
+    for (held_prefab *held = htch__links_newest(world, key); held != NULL && status == HTCH_OK;
          held = held->older) {
         if (held->asset.id == asset.id && held->is_ready) {
             status = try_reload(held);
@@ -1015,12 +1027,12 @@ htch_status htch__links_try_reload(htch_world *world, htch_asset asset, const ch
 }
 
 void htch__links_reloaded(htch_world *world, htch_asset asset, const char *key) {
-    for (held_prefab *held = newest_of(world, key); held != NULL; held = held->older) {
+    for (held_prefab *held = htch__links_newest(world, key); held != NULL; held = held->older) {
         if (held->asset.id != asset.id) {
             continue;
         }
         world->links.edits++;
-        drop_links(held, held->link_count);
+        htch__links_drop(held, held->link_count);
         if (held->trial != NULL) {
             held_prefab *stand_in = held->trial->load.prefab;
             held->links = stand_in->links;
@@ -1045,7 +1057,7 @@ void htch__links_collect(htch_world *world) {
             end_trial(trial);
         }
     }
-    free_unreachable(world);
+    htch__links_free_unreachable(world);
 }
 
 /* --- For htch_asset_why --- */
