@@ -17,6 +17,10 @@ target_sources(hatchery_objects PRIVATE
     patch.c
     poll.c
     pool/counters.c
+    pool/link_graph.c
+    pool/link_holds.c
+    pool/link_reloads.c
+    pool/link_walk.c
     pool/links.c
     pool/status.c
     pool/table.c

@@ -5,6 +5,7 @@
 #ifndef HTCH_WORLD_HELD_VALUES_H
 #define HTCH_WORLD_HELD_VALUES_H
 
+#include "assets/holds.h"
 #include "world/pool/links.h"
 
 /* One field's value. */

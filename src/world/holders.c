@@ -4,6 +4,7 @@
 #include "world/jobs.h"
 #include "world/linked_opens.h"
 #include "world/observers.h"
+#include "world/pool/link_holds.h"
 #include "world/pool/status.h"
 #include "world/revision.h"
 #include "world/storage/slab.h"

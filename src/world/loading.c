@@ -1,6 +1,7 @@
 #include "world/loading.h"
 
 #include "base/error.h"
+#include "world/pool/link_reloads.h"
 #include "world/request_queue.h"
 #include "world/revision.h"
 #include "world/tracing.h"

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "world/groups.h"
 #include "world/hooks.h"
+#include "world/pool/link_reloads.h"
 #include "world/timers.h"
 
 prefab_revision *htch__revision_create(htch_world *world, pool_record *pool) {

@@ -9,6 +9,7 @@
 #include "world/linked_opens.h"
 #include "world/loading.h"
 #include "world/observers.h"
+#include "world/pool/link_reloads.h"
 #include "world/posts.h"
 #include "world/request_queue.h"
 #include "world/requests.h"
