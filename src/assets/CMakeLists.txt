@@ -17,6 +17,8 @@ target_sources(hatchery_objects PRIVATE
     loader.c
     manager.c
     mounts.c
+    on_read.c
+    overtaken.c
     pack.c
     preload.c
     reload.c

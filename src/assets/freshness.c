@@ -150,6 +150,13 @@ void htch__edge_update(entry_edge *edge) {
     }
 }
 
+void htch__entry_detach_edges(asset_entry *entry, size_t first) {
+    for (size_t i = first; i < entry->content.edge_count; i++) {
+        htch__edge_detach(entry->content.edges[i], DROP_AND_CACHE);
+        htch__edge_update(entry->content.edges[i]);
+    }
+}
+
 static void mark_one(asset_entry *entry) {
     htch_assets *assets = entry->assets;
     entry->content.is_stale = true;

@@ -57,6 +57,8 @@ void htch__recount_outdated(asset_entry *entry);
 /* Makes an edge count in its holder just if its target is outdated. Call after attaching or
  * detaching it. */
 void htch__edge_update(entry_edge *edge);
+/* Detaches and updates the entry's edges from the one numbered `first` on. */
+void htch__entry_detach_edges(asset_entry *entry, size_t first);
 
 /* Whether a worker has followed its references since the last update. A change to one of those
  * then has it followed again, and does not outdate the entry. */

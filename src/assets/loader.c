@@ -1,16 +1,13 @@
 /* A load goes from worker to worker. After each round the worker follows the references that it
  * declared, and whoever settles the last of them queues the next round. Only the end needs the
  * owning thread, because the game can see it. So a prefab with a deep chain of bases is ready for
- * the first update after its request.
- *
- * A game may still mount, unmount or put before that update, and expect the change to reach the
- * load's dependencies. A reference that such a change overtakes is therefore followed again, and if
- * a round has used it, the rounds start anew. */
+ * the first update after its request. */
 #include "assets/loader.h"
 
 #include "assets/failure.h"
 #include "assets/graph.h"
 #include "assets/linking.h"
+#include "assets/overtaken.h"
 #include "assets/state.h"
 #include "assets/tracing.h"
 #include "assets/types/kinds.h"
@@ -27,7 +24,7 @@ static asset_entry *entry_of(work_item *item) {
 
 /* --- Where a load goes next --- */
 
-static void htch__load_give_to_workers(asset_entry *entry) {
+void htch__load_give_to_workers(asset_entry *entry) {
     htch__entry_set_state(entry, ENTRY_WORKING);
     htch__blocks_open(entry->assets->blocks);
     entry->queued_at = htch__assets_trace_time(entry->assets);
@@ -99,8 +96,7 @@ void htch__entry_wake(asset_entry *entry, uint64_t ticket) {
     }
 }
 
-/* Ends the load, and lets all who waited for it go on. */
-static void htch__load_settle(asset_entry *entry) {
+void htch__load_settle(asset_entry *entry) {
     const bool has_failed = entry->failure.status != HTCH_OK;
     const bool wants_reload = entry->reload.is_pending;
     entry->reload.is_pending = false;
@@ -132,13 +128,6 @@ static void go_on(asset_entry *entry) {
         htch__load_settle(entry);
     } else {
         htch__load_route(entry);
-    }
-}
-
-static void htch__entry_detach_edges(asset_entry *entry, size_t first) {
-    for (size_t i = first; i < entry->content.edge_count; i++) {
-        htch__edge_detach(entry->content.edges[i], DROP_AND_CACHE);
-        htch__edge_update(entry->content.edges[i]);
     }
 }
 
@@ -425,60 +414,6 @@ static void follow_edges_and_links(asset_entry *entry) {
 
 /* --- Following again --- */
 
-static bool is_overtaken(const entry_edge *edge) {
-    const asset_entry *target = edge->target;
-    if (target == NULL) {
-        return false;
-    }
-    const bool has_right_kind =
-        edge->reference.kind != NULL ||
-        htch__kind_is_certain(target->assets, edge->chosen_key, target->kind);
-    return !has_right_kind || htch__entry_is_overtaken(target);
-}
-
-static size_t first_followed_edge(const asset_entry *entry) {
-    return entry->kind->part != NULL ? 1 : 0;
-}
-
-/* Only a kind that has a part can start anew without reading its file again. */
-static void restart_rounds(asset_entry *entry) {
-    asset_job *job = &entry->content.job;
-    htch__entry_detach_edges(entry, 1);
-    entry->content.edge_count = 1;
-    htch__uses_free(&entry->assets->index, &entry->content.choices);
-    htch__failure_clear(entry);
-    if (job->data != NULL) {
-        entry->kind->free_data(entry->assets, job);
-    }
-    job->data = NULL;
-    job->data_size = 0;
-    job->round = 0;
-    job->wants_another_round = true;
-}
-
-/* No other thread has the entry. */
-static void htch__load_take_back_overtaken(asset_entry *entry) {
-    for (size_t i = first_followed_edge(entry); i < entry->content.edge_count; i++) {
-        entry_edge *edge = entry->content.edges[i];
-        if (is_overtaken(edge)) {
-            entry->must_restart = entry->must_restart || edge->target->kind->is_part;
-            htch__edge_detach(edge, DROP_AND_CACHE);
-            htch__edge_update(edge);
-        }
-    }
-    if (entry->must_restart && htch__entry_own_part(entry) != NULL) {
-        restart_rounds(entry);
-    }
-    if (entry->failure.status == HTCH_OK) {
-        entry->next_edge = first_followed_edge(entry);
-    }
-    entry->must_refollow = false;
-    entry->must_restart = false;
-    entry->has_refollowed = true;
-    htch__list_remove(&entry->queue_link);
-    htch__list_push(&entry->assets->loader.followed, &entry->queue_link);
-}
-
 void htch__loads_refollow(htch_assets *assets) {
     for (list_node *node; (node = htch__list_pop(&assets->loader.to_refollow)) != NULL;) {
         asset_entry *entry = CONTAINER_OF(node, asset_entry, queue_link);
@@ -494,36 +429,6 @@ void htch__loads_refollow(htch_assets *assets) {
             htch__load_give_to_workers(entry);
         }
     }
-}
-
-static void recheck(asset_entry *entry) {
-    while (htch__check_files_of(entry)) {
-    }
-    for (size_t i = first_followed_edge(entry); i < entry->content.edge_count; i++) {
-        const entry_edge *edge = entry->content.edges[i];
-        while (edge->target != NULL && htch__check_files_of(edge->target)) {
-        }
-        if (is_overtaken(edge)) {
-            htch__entry_queue_refollow(entry);
-        }
-    }
-}
-
-/* Checking one entry can take any other out of the list, so they wait in one of their own. */
-void htch__loads_recheck(htch_assets *assets) {
-    list_node *followed = &assets->loader.followed;
-    list_node waiting;
-    htch__list_init(&waiting);
-    htch__list_splice(&waiting, followed);
-    htch__assets_lock(assets);
-    for (list_node *node; (node = htch__list_pop(&waiting)) != NULL;) {
-        asset_entry *entry = CONTAINER_OF(node, asset_entry, queue_link);
-        if (htch__entry_can_refollow(entry)) {
-            htch__list_push(followed, node);
-            recheck(entry);
-        }
-    }
-    htch__assets_unlock(assets);
 }
 
 /* --- A round, on a worker --- */
@@ -701,61 +606,4 @@ static void finish_on_owner(work_item *item) {
 
 bool htch__is_load_result(const htch_assets *assets, const work_item *result) {
     return result->run == finish_on_owner || result->run == assets->loader.ask_to_read;
-}
-
-static htch_status run_on_read(asset_entry *entry) {
-    htch_assets *assets = entry->assets;
-    loader_state *loader = &assets->loader;
-    if (loader->on_read == NULL) {
-        return HTCH_OK;
-    }
-    htch__assets_unlock(assets);
-    const call_scope outer = htch__guard_enter(&assets->call_guard, SCOPE_RESOURCE_HOOK);
-    const htch_status status = loader->on_read(entry->key, loader->on_read_user);
-    htch__guard_leave(&assets->call_guard, outer);
-    htch__assets_lock(assets);
-    return status;
-}
-
-static void ask_to_read(work_item *item) {
-    asset_entry *entry = entry_of(item);
-    loader_state *loader = &entry->assets->loader;
-    const htch_status status = entry->holds > 0 ? run_on_read(entry) : HTCH_OK;
-    if (entry->holds == 0) {
-        htch__entry_discard(entry);
-    } else if (status == HTCH_OK) {
-        htch__load_give_to_workers(entry);
-    } else if (status == HTCH_NOT_LOADED && !loader->is_blocking) {
-        htch__entry_set_state(entry, ENTRY_WAITING);
-        htch__list_push(&loader->held_reads, &entry->queue_link);
-        loader->held_at = uv_hrtime();
-    } else {
-        if (status == HTCH_NOT_LOADED) {
-            htch__error_set("on_read holds its read, and a blocking load cannot wait for that");
-        } else {
-            htch__error_set("on_read failed its read with \"%s\"", htch_status_name(status));
-        }
-        htch__failure_record(entry, status);
-        htch__load_settle(entry);
-    }
-}
-
-void htch__loads_retry_held(htch_assets *assets) {
-    for (list_node *node; (node = htch__list_pop(&assets->loader.held_reads)) != NULL;) {
-        htch__load_give_to_owner(CONTAINER_OF(node, asset_entry, queue_link), ask_to_read);
-    }
-}
-
-htch_status htch_assets_on_read(htch_assets *assets,
-                                htch_status (*on_read)(const char *key, void *user), void *user) {
-    const htch_status status = htch__assets_admit(assets, CALL_CHANGE, __func__);
-    if (status == HTCH_OK) {
-        htch__assets_lock(assets);
-        assets->loader.on_read = on_read;
-        assets->loader.on_read_user = user;
-        assets->loader.ask_to_read = ask_to_read;
-        htch__loads_retry_held(assets);
-        htch__assets_unlock(assets);
-    }
-    return status;
 }

@@ -13,9 +13,12 @@ void htch__load_draft(asset_entry *draft, work_rank rank);
 
 /* For a load that no thread has: queues its next step, or has it wait. */
 void htch__load_route(asset_entry *entry);
+void htch__load_give_to_workers(asset_entry *entry);
 void htch__load_give_to_owner(asset_entry *entry, void (*run)(work_item *item));
 /* Runs the `finish` of a load that the caller holds, unless it has failed, and ends it. Unlocks. */
 void htch__load_finish(asset_entry *entry);
+/* Ends the load, and lets all who waited for it go on. */
+void htch__load_settle(asset_entry *entry);
 
 /* Lets go on the loads that waited for the entry, and those of its waiters that came before
  * `ticket`. */
@@ -25,12 +28,7 @@ bool htch__is_load_result(const htch_assets *assets, const work_item *result);
 /* Has a worker follow a preloaded entry's links, if they are known by now. */
 void htch__load_offer_links(asset_entry *entry);
 
-/* After a mount or unmount: checks the references that were followed since the last
- * update. It looks files up, and keeps the lock meanwhile. */
-void htch__loads_recheck(htch_assets *assets);
 /* Takes back the references that a change has overtaken, to be followed again. */
 void htch__loads_refollow(htch_assets *assets);
-/* Queues the reads that on_read has held, to be asked about again. */
-void htch__loads_retry_held(htch_assets *assets);
 
 #endif

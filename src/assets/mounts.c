@@ -1,5 +1,6 @@
 /* The public face of the file system. */
 #include "assets/loader.h"
+#include "assets/overtaken.h"
 #include "assets/reload.h"
 #include "assets/state.h"
 #include "base/error.h"

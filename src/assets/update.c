@@ -4,6 +4,7 @@
 #include "assets/failure.h"
 #include "assets/graph.h"
 #include "assets/loader.h"
+#include "assets/on_read.h"
 #include "assets/reload.h"
 #include "assets/requests.h"
 #include "assets/state.h"
