@@ -1,5 +1,7 @@
 #include "assets/holders.h"
 
+#include <stdlib.h>
+
 #include "assets/graph.h"
 #include "assets/requests.h"
 #include "assets/state.h"
@@ -87,21 +89,23 @@ static int compare_addresses(const void *left, const void *right) {
 static int by_ends(const void *left, const void *right) {
     const listed_hold *a = left;
     const listed_hold *b = right;
-    if (a->held != b->held) {
-        return compare_addresses(a->held, b->held);
-    }
-    if (a->holder.subject != b->holder.subject) {
-        return compare_addresses(a->holder.subject, b->holder.subject);
-    }
-    return (int)a->flags - (int)b->flags;
+    return a->held != b->held ? compare_addresses(a->held, b->held)
+                              : compare_addresses(a->holder.subject, b->holder.subject);
+}
+
+static int by_ends_and_flags(const void *left, const void *right) {
+    const listed_hold *a = left;
+    const listed_hold *b = right;
+    const int order = by_ends(a, b);
+    return order != 0 ? order : (int)a->flags - (int)b->flags;
 }
 
 static void sort_and_merge(hold_list *list) {
-    htch__buffer_sort(&list->holds, sizeof(listed_hold), by_ends);
+    htch__buffer_sort(&list->holds, sizeof(listed_hold), by_ends_and_flags);
     listed_hold *holds = htch__holds_begin(list);
     size_t kept = 0;
     for (size_t i = 0; i < htch__holds_count(list); i++) {
-        if (kept > 0 && by_ends(&holds[kept - 1], &holds[i]) == 0) {
+        if (kept > 0 && by_ends_and_flags(&holds[kept - 1], &holds[i]) == 0) {
             holds[kept - 1].count += holds[i].count;
         } else {
             holds[kept++] = holds[i];
@@ -121,6 +125,12 @@ size_t htch__holders_find(const hold_list *sorted, const void *held) {
         }
     }
     return low;
+}
+
+bool htch__holders_have(const hold_list *sorted, const void *held, const void *holder) {
+    const listed_hold wanted = {.held = held, .holder.subject = holder};
+    return bsearch(&wanted, htch__holds_begin(sorted), htch__holds_count(sorted), sizeof wanted,
+                   by_ends) != NULL;
 }
 
 static size_t count_unlisted(const hold_list *sorted, const asset_entry *entry) {

@@ -11,6 +11,7 @@
 hold_list htch__holders_list(asset_entry *target);
 /* The place of the first hold on `held`, or of the one that would follow it. */
 size_t htch__holders_find(const hold_list *sorted, const void *held);
+bool htch__holders_have(const hold_list *sorted, const void *held, const void *holder);
 
 asset_holder htch__entry_as_holder(const asset_entry *entry);
 

@@ -294,10 +294,24 @@ static void write_hold(holder_graph *graph, const holder_edge *edge, int depth) 
     }
 }
 
+/* The asset for which this is a world's stand-in, if that asset is told too. */
+static const void *asset_behind(const holder_node *node) {
+    const holder_edge *home = node->home;
+    return home != NULL && has_flag(home, HOLD_STAND_IN) ? home->held->holder.subject : NULL;
+}
+
+/* A world follows links through a game's own assets, and so repeats the manager's holds on them. */
+static bool is_repeat(const holder_graph *graph, const holder_edge *edge) {
+    return htch__holders_have(&graph->list, asset_behind(edge->held), asset_behind(edge->holder));
+}
+
 static void write_holders(holder_graph *graph, holder_node *node, int depth) {
     node->is_explained = true;
     size_t passing = 0;
     for (holder_edge *edge = node->holders; edge < node->holders + node->holder_count; edge++) {
+        if (is_repeat(graph, edge)) {
+            continue;
+        }
         passing += !edge->holder->is_kept;
         if (passing > PASSING_HOLDERS_NAMED) {
             continue;

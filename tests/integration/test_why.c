@@ -206,7 +206,27 @@ START_TEST(a_cycle_through_a_games_own_asset_keeps_nothing) {
                            "    a link from cave.map, which nothing keeps\n"
                            "So nothing keeps it.\n" SWEEP);
     open_pool(portal);
-    assert_mentions(why_key("cave.map"), "the pool of portal.prefab (1 open)");
+    assert_why("cave.map", "cave.map is held by\n"
+                           "  portal.prefab, which is held by\n"
+                           "    a link from cave.map (see above)\n"
+                           "    the pool of portal.prefab (1 open)\n");
+}
+END_TEST
+
+/* [I2] [V7] Both the manager and the world hold what lies on the way to a link. */
+START_TEST(a_chain_through_a_games_own_assets_is_told_once) {
+    register_maps();
+    put_ship("");
+    put_map("room.map", "room l:ship.prefab d:hull.tga");
+    put_map("cave.map", "cave d:room.map");
+    open_pool(put_holding("door.prefab", "cave.map"));
+    assert_why("hull.tga", "hull.tga is held by\n"
+                           "  room.map, which is held by\n"
+                           "    cave.map, which is held by\n"
+                           "      door.prefab, which is held by\n"
+                           "        the pool of door.prefab (1 open)\n"
+                           "  ship.prefab, which is held by\n"
+                           "    a link from room.map (see above)\n");
 }
 END_TEST
 
@@ -485,6 +505,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, every_world_is_asked);
     tcase_add_test(tests, a_cycle_of_links_ends);
     tcase_add_test(tests, a_cycle_through_a_games_own_asset_keeps_nothing);
+    tcase_add_test(tests, a_chain_through_a_games_own_assets_is_told_once);
     tcase_add_test(tests, an_old_base_is_followed_to_what_was_made_from_it);
     tcase_add_test(tests, a_deep_lattice_takes_a_line_for_each_link);
     tcase_add_test(tests, the_holder_that_matters_stands_out_of_a_crowd);
