@@ -14,6 +14,7 @@ target_sources(hatchery_objects PRIVATE
     pages_${platform}.c
     path_${platform}.c
     shadow_copy_${platform}.c
+    signals_${platform}.c
     standard_streams_${platform}.c
     watch_roots.c
     watcher.c

@@ -198,6 +198,13 @@ int htch__file_write_at(int descriptor, int64_t offset, const void *bytes, size_
     return 0;
 }
 
+int htch__file_truncate(int descriptor, int64_t size) {
+    uv_fs_t request;
+    const int error = uv_fs_ftruncate(NULL, &request, descriptor, size, NULL);
+    uv_fs_req_cleanup(&request);
+    return error;
+}
+
 int htch__file_close(int *descriptor) {
     if (*descriptor == NO_DESCRIPTOR) {
         return 0;

@@ -54,6 +54,7 @@ int htch__file_read(int descriptor, uint64_t offset, void *bytes, size_t size);
 int htch__file_write(int descriptor, const void *bytes, size_t size);
 /* The same at an offset, or for -1 where the last write ended. */
 int htch__file_write_at(int descriptor, int64_t offset, const void *bytes, size_t size);
+int htch__file_truncate(int descriptor, int64_t size);
 /* Closes it, if it is open, and sets it to NO_DESCRIPTOR. */
 int htch__file_close(int *descriptor);
 

@@ -1,7 +1,7 @@
 /* Events are copied into one of two buffers of a fixed size, while the writer turns the other into
  * text. It takes a buffer several times a second, so a crash loses little.
  *
- * A buffer holds about a minute of play, so a game fills one only when the disk has stalled. Its
+ * A buffer holds about a minute of play, so a game fills one only when the disk is too slow. Its
  * events are then dropped and counted, since a trace must not stop a game. A test that runs frames
  * back to back can also fill one, merely by being faster than the writer, and that waits for it. */
 #include "trace/recorder.h"
@@ -13,11 +13,12 @@
 #include "base/memory.h"
 #include "os/brief_lock.h"
 #include "os/file.h"
+#include "os/signals.h"
 
 #define BUFFER_SIZE ((size_t)2 << 20)
 #define TEXT_CHUNK_SIZE ((size_t)64 << 10)
 #define WRITE_INTERVAL_NANOSECONDS 100000000U
-/* A writer that has written nothing for this long has stalled. */
+/* A disk that takes longer than this over one buffer has stalled. */
 #define STALL_NANOSECONDS 250000000U
 
 /* The event follows, without its unused facts, and then its key. */
@@ -36,11 +37,12 @@ struct trace_recorder {
     uint64_t origin;
     uv_thread_t thread;
     atomic_int error;
-    atomic_uint_least64_t last_progress; /* when the writer last woke or wrote */
+    atomic_uint_least64_t stalls_at; /* Only the time spent in writes brings it nearer. */
 
     /* The writer's alone. */
     int descriptor;
-    int64_t offset; /* of the next event in the file; -1 in a pipe or a device */
+    int64_t offset;      /* of the next event in the file; -1 in a pipe or a device */
+    uint64_t last_write; /* when it ended, or when the buffer was taken */
     event_buffer writing;
     byte_buffer text;
     uint16_t named_workers;
@@ -58,6 +60,32 @@ static void fail(trace_recorder *recorder, int error) {
     (void)atomic_compare_exchange_strong(&recorder->error, &none, error);
 }
 
+static void restart_stall_timer(trace_recorder *recorder) {
+    recorder->last_write = uv_hrtime();
+    atomic_store(&recorder->stalls_at, recorder->last_write + STALL_NANOSECONDS);
+}
+
+/* A full disk may have taken a part of the text, which would leave half an event. */
+static void take_back_write(const trace_recorder *recorder) {
+    const size_t size = strlen(TRACE_CLOSING);
+    if (recorder->offset > 0) {
+        (void)htch__file_truncate(recorder->descriptor, recorder->offset + (int64_t)size);
+        (void)htch__file_write_at(recorder->descriptor, recorder->offset, TRACE_CLOSING, size);
+    }
+}
+
+static void write_to_disk(trace_recorder *recorder) {
+    const byte_buffer *text = &recorder->text;
+    atomic_fetch_add(&recorder->stalls_at, uv_hrtime() - recorder->last_write);
+    const int error =
+        htch__file_write_at(recorder->descriptor, recorder->offset, text->bytes, text->size);
+    recorder->last_write = uv_hrtime();
+    if (error != 0) {
+        take_back_write(recorder);
+        fail(recorder, error);
+    }
+}
+
 /* Not every viewer opens an array that is unclosed. So each write closes it, in case of a crash,
  * and the next one goes over that closing. */
 static void write_text(trace_recorder *recorder, bool is_last) {
@@ -69,12 +97,10 @@ static void write_text(trace_recorder *recorder, bool is_last) {
     if (text->failed) {
         fail(recorder, UV_ENOMEM);
     } else if (!htch__recorder_has_failed(recorder)) {
-        fail(recorder,
-             htch__file_write_at(recorder->descriptor, recorder->offset, text->bytes, text->size));
+        write_to_disk(recorder);
     }
     recorder->offset += recorder->offset >= 0 ? (int64_t)size : 0;
     text->size = 0;
-    atomic_store(&recorder->last_progress, uv_hrtime());
 }
 
 static void write_event(trace_recorder *recorder, const trace_event *event) {
@@ -126,6 +152,7 @@ static bool is_half_full(const event_buffer *buffer) {
 
 /* Returns whether these are the last events. */
 static bool take_buffer(trace_recorder *recorder) {
+    restart_stall_timer(recorder);
     uv_mutex_lock(&recorder->lock);
     if (!recorder->is_closing && !is_half_full(&recorder->filling)) {
         (void)uv_cond_timedwait(&recorder->has_work, &recorder->lock, WRITE_INTERVAL_NANOSECONDS);
@@ -134,7 +161,7 @@ static bool take_buffer(trace_recorder *recorder) {
     recorder->writing = recorder->filling;
     recorder->filling = empty;
     const bool is_last = recorder->is_closing;
-    atomic_store(&recorder->last_progress, uv_hrtime());
+    restart_stall_timer(recorder);
     uv_mutex_unlock(&recorder->lock);
     uv_cond_broadcast(&recorder->has_room);
     return is_last;
@@ -142,6 +169,7 @@ static bool take_buffer(trace_recorder *recorder) {
 
 static void writer_main(void *argument) {
     trace_recorder *recorder = argument;
+    htch__block_write_signals();
     htch__trace_write_opening(&recorder->text);
     write_text(recorder, false);
     for (bool is_last = false; !is_last;) {
@@ -157,7 +185,7 @@ static void writer_main(void *argument) {
 
 static bool make_room(trace_recorder *recorder, size_t size) {
     while (size > BUFFER_SIZE - recorder->filling.size) {
-        const uint64_t stalls_at = atomic_load(&recorder->last_progress) + STALL_NANOSECONDS;
+        const uint64_t stalls_at = atomic_load(&recorder->stalls_at);
         const uint64_t now = uv_hrtime();
         if (now >= stalls_at) {
             return false;
@@ -261,7 +289,7 @@ static htch_status start(trace_recorder *recorder, const char *path) {
     recorder->offset = facts.kind == PATH_FILE ? 0 : -1;
     recorder->origin = uv_hrtime();
     atomic_init(&recorder->error, 0);
-    atomic_init(&recorder->last_progress, recorder->origin);
+    restart_stall_timer(recorder);
     error = uv_thread_create(&recorder->thread, writer_main, recorder);
     if (error != 0) {
         return FAILURE(HTCH_NO_MEMORY, "the thread that writes it cannot start: %s",

@@ -1,9 +1,13 @@
 /* Traces, read back with a JSON parser that is not ours. */
 #include <jansson.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <uv.h>
+#ifndef _WIN32
+#include <sys/resource.h>
+#endif
 
 #include "os/file.h"
 #include "support/game.h"
@@ -321,11 +325,16 @@ START_TEST(recording_allocates_nothing) {
 }
 END_TEST
 
+static atomic_bool reads_slowly;
+
 static void copy_pipe_to_trace(void *pipe) {
     FILE *copy = fopen(scratch_path(TRACE), "wb");
     char bytes[4096];
     for (size_t size; (size = fread(bytes, 1, sizeof bytes, pipe)) > 0;) {
         (void)fwrite(bytes, 1, size, copy);
+        if (reads_slowly) {
+            uv_sleep(5);
+        }
     }
     (void)fclose(copy);
 }
@@ -334,30 +343,89 @@ static void open_pipe(void *pipe) {
     *(FILE **)pipe = fopen(scratch_path("stalled"), "rb");
 }
 
-/* [I3] A pipe that nobody reads stands for the disk. */
-START_TEST(a_stalled_disk_costs_events_and_not_frames) {
+/* Gives the end to read, or NULL where there are no pipes. */
+static FILE *start_trace_into_pipe(void) {
     if (!scratch_pipe("stalled")) {
-        return;
+        return NULL;
     }
-    const htch_pool ship = open_prefab("ship", "");
     const char *path = scratch_path("stalled");
     FILE *pipe = NULL;
     uv_thread_t reader;
     ck_assert_int_eq(uv_thread_create(&reader, open_pipe, (void *)&pipe), 0);
     assert_ok(htch_trace_start(game.assets, path));
     ck_assert_int_eq(uv_thread_join(&reader), 0);
+    return pipe;
+}
+
+/* [I3] A pipe that nobody reads stands for the disk. */
+START_TEST(a_stalled_disk_costs_events_and_not_frames) {
+    const htch_pool ship = open_prefab("ship", "");
+    FILE *pipe = start_trace_into_pipe();
+    if (pipe == NULL) {
+        return;
+    }
     mark_many(8000);
     for (int i = 0; i < 100; i++) {
         spawn(ship);
         update(0);
     }
 
+    uv_thread_t reader;
     ck_assert_int_eq(uv_thread_create(&reader, copy_pipe_to_trace, pipe), 0);
     assert_ok(htch_trace_stop(game.assets));
     ck_assert_int_eq(uv_thread_join(&reader), 0);
     (void)fclose(pipe);
     read_trace();
     ck_assert(fact_of(last_event("i", "dropped", NULL), "events") > 3000);
+}
+END_TEST
+
+/* [I3] A disk that never stops, but cannot keep up, must not set the game's pace either. */
+START_TEST(a_slow_disk_costs_events_and_not_frames) {
+    FILE *pipe = start_trace_into_pipe();
+    if (pipe == NULL) {
+        return;
+    }
+    uv_thread_t reader;
+    reads_slowly = true;
+    ck_assert_int_eq(uv_thread_create(&reader, copy_pipe_to_trace, pipe), 0);
+    mark_many(8000);
+    reads_slowly = false;
+    assert_ok(htch_trace_stop(game.assets));
+    ck_assert_int_eq(uv_thread_join(&reader), 0);
+    (void)fclose(pipe);
+    read_trace();
+    ck_assert_uint_gt(count_events("i", "dropped", NULL), 0);
+    ck_assert_uint_eq(count_marks_kept_and_dropped(), 8000);
+}
+END_TEST
+
+/* [I3] [G5] The write raises a signal, which by default ends the process. */
+START_TEST(a_closed_pipe_ends_the_trace_and_not_the_game) {
+    FILE *pipe = start_trace_into_pipe();
+    if (pipe != NULL) {
+        (void)fclose(pipe);
+        assert_status(htch_trace_stop(game.assets), HTCH_IO_ERROR);
+    }
+}
+END_TEST
+
+/* [I3] [G5] So does a write past the limit on file size, after one that is cut short. */
+START_TEST(a_file_that_can_grow_no_more_is_left_whole) {
+#ifdef _WIN32
+    skip_for_lack_of("a limit on file size");
+#else
+    struct rlimit before;
+    ck_assert_int_eq(getrlimit(RLIMIT_FSIZE, &before), 0);
+    ck_assert_int_eq(setrlimit(RLIMIT_FSIZE, &(struct rlimit){500000, before.rlim_max}), 0);
+    start_trace();
+    mark_many(1000);
+    assert_status(htch_trace_stop(game.assets), HTCH_IO_ERROR);
+    ck_assert_int_eq(setrlimit(RLIMIT_FSIZE, &before), 0);
+    assert_mentions(htch_last_error(), "too large");
+    read_trace();
+    ck_assert_uint_gt(count_events("i", NULL, NULL), 300);
+#endif
 }
 END_TEST
 
@@ -476,6 +544,9 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_running_trace_is_whole_json_on_the_disk);
     tcase_add_test(tests, recording_allocates_nothing);
     tcase_add_test(tests, a_stalled_disk_costs_events_and_not_frames);
+    tcase_add_test(tests, a_slow_disk_costs_events_and_not_frames);
+    tcase_add_test(tests, a_closed_pipe_ends_the_trace_and_not_the_game);
+    tcase_add_test(tests, a_file_that_can_grow_no_more_is_left_whole);
     tcase_add_test(tests, a_failed_write_is_logged_and_ends_the_trace);
     tcase_add_test(tests, a_callback_can_start_and_stop_while_workers_load);
     tcase_add_test(tests, misuse_is_named);

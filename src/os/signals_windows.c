@@ -1,0 +1,4 @@
+#include "os/signals.h"
+
+void htch__block_write_signals(void) {
+}
