@@ -119,7 +119,7 @@ typedef struct htch_pool_counters {
     uint32_t opens;            /**< Opens that have not been closed. */
     uint32_t peak_since_reset; /**< The most that were live at once. */
     uint64_t loads;            /**< Times that the pool became loaded; a hot reload is not one. */
-    uint64_t waited;           /**< Async spawns that found it not loaded. */
+    uint64_t waited;           /**< Async spawns, and a server's, that found it not loaded. */
     uint64_t created_late;     /**< Objects that a spawn had to create. */
     uint64_t refused;          /**< Spawns that got HTCH_FULL; a batch or a scene is one. */
     uint64_t recycled;         /**< Instances that it despawned to make room. */

@@ -87,10 +87,16 @@ static htch_status load_if_needed(htch_client *client, size_t number) {
     return status;
 }
 
-htch_status htch__client_expect_spawn(htch_client *client, size_t key) {
-    const bool is_first = client->keys[key].waiting_spawns++ == 0;
+htch_status htch__client_expect_spawn(htch_client *client, size_t number) {
+    client_key *key = &client->keys[number];
+    const bool is_first = key->waiting_spawns++ == 0;
     /* One look for a missing file serves a whole run of spawns. */
-    return is_first || client->keys[key].pool.id != 0 ? load_if_needed(client, key) : HTCH_OK;
+    const htch_status status =
+        is_first || key->pool.id != 0 ? load_if_needed(client, number) : HTCH_OK;
+    if (key->is_loading && !is_loaded(client, key)) {
+        htch__replicator_count_wait(client->replicator, key->pool);
+    }
+    return status;
 }
 
 void htch__client_settle_spawn(htch_client *client, size_t key) {

@@ -12,7 +12,7 @@ typedef enum key_readiness {
 } key_readiness;
 
 /* Each spawn that is expected is settled, once it has been applied or skipped. */
-htch_status htch__client_expect_spawn(htch_client *client, size_t key);
+htch_status htch__client_expect_spawn(htch_client *client, size_t number);
 void htch__client_settle_spawn(htch_client *client, size_t key);
 
 /* For the spawn that is next to be applied. */

@@ -213,6 +213,10 @@ const prefab_blueprint *htch__replicator_blueprint(const replicator *self, htch_
     return htch__pool_is_loaded(record) ? &record->revision->blueprint : NULL;
 }
 
+void htch__replicator_count_wait(replicator *self, htch_pool pool) {
+    record_of(self, pool)->totals.waited++;
+}
+
 static void on_leased(const htch_open_event *event, void *user) {
     const replicator_lease *lease = user;
     lease->owner->callbacks->leased(lease->owner->user, lease->tag, event);

@@ -107,6 +107,9 @@ const char *htch__replicator_pool_key(const replicator *self, htch_pool pool);
 /* The blueprint that a prefab's pool spawns from now, or NULL if the pool is not loaded. */
 const prefab_blueprint *htch__replicator_blueprint(const replicator *self, htch_pool pool);
 
+/* A server's spawn has found that pool not loaded. */
+void htch__replicator_count_wait(replicator *self, htch_pool pool);
+
 /* Loads a pool and keeps it as an open does, but apart from the game's opens. The lease lasts until
  * it is ended, also after a failure, or until the world has shut down. */
 htch_status htch__replicator_lease(replicator *self, htch_pool pool, size_t tag,

@@ -11,7 +11,7 @@ static htch_pool_counters guest_counters(htch_pool pool) {
     return counters;
 }
 
-/* [I4] Only the server's pool makes room. */
+/* [I4] Only the server's pool makes room. Its spawns wait for a load, as async ones do. */
 START_TEST(replicas_count_as_spawns) {
     const htch_policy policy = {.max = 2, .when_full = HTCH_WHEN_FULL_RECYCLE, .replicated = true};
     assert_ok(htch_pool_set_policy(host.world, host.bolt, &policy));
@@ -19,11 +19,15 @@ START_TEST(replicas_count_as_spawns) {
         node_spawn(&host, host.bolt, 0);
     }
     relay();
-    const htch_pool_counters expected = {.peak_since_reset = 2, .loads = 1, .created_late = 2};
+    const htch_pool_counters expected = {
+        .peak_since_reset = 2, .loads = 1, .waited = 3, .created_late = 2};
     const htch_pool_counters counters = guest_counters(guest.bolt);
     ck_assert_mem_eq(&counters, &expected, sizeof counters);
     assert_mentions(why(guest.assets, htch_asset_find(guest.assets, "bolt.prefab")),
                     "(2 live instances, 2 of them a server's)");
+    node_spawn(&host, host.bolt, 0);
+    relay();
+    ck_assert_uint_eq(guest_counters(guest.bolt).waited, 3);
 }
 END_TEST
 
