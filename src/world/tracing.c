@@ -17,7 +17,7 @@ typedef struct pool_usage {
 typedef struct pool_settings {
     double ttl, trim_interval;
     uint32_t prewarm, max;
-    bool is_single_use, is_ttl_from_spawn;
+    bool is_single_use, is_ttl_from_spawn, is_prewarm_from_open, recycles;
 } pool_settings;
 
 typedef struct traced_pool {
@@ -26,6 +26,7 @@ typedef struct traced_pool {
     double spawn_ttl;
     uint32_t live, idle;
     bool has_new_usage, may_have_new_settings;
+    bool was_loaded; /* at any time in this trace */
     bool was_opened; /* since it loaded; also true if that was before the trace */
     pool_totals totals;
     pool_usage usage;
@@ -110,6 +111,7 @@ void htch__trace_pool_slowly(htch_world *world, const pool_record *pool) {
     if (traced->loads != pool->totals.loads) {
         record_loaded(world, pool, traced);
     }
+    traced->was_loaded = traced->was_loaded || is_loaded;
     traced->was_opened = traced->was_opened || pool->opens > 0 || pool->keepers > 0;
     set_span(world, pool, "pool prewarm", &traced->is_prewarming,
              is_loaded && pool->prewarm_goal > 0);
@@ -172,7 +174,8 @@ static void record_usage(htch_world *world, const pool_record *pool, traced_pool
 static bool are_same_settings(const pool_settings *a, const pool_settings *b) {
     return a->ttl == b->ttl && a->trim_interval == b->trim_interval && a->prewarm == b->prewarm &&
            a->max == b->max && a->is_single_use == b->is_single_use &&
-           a->is_ttl_from_spawn == b->is_ttl_from_spawn;
+           a->is_ttl_from_spawn == b->is_ttl_from_spawn &&
+           a->is_prewarm_from_open == b->is_prewarm_from_open && a->recycles == b->recycles;
 }
 
 static void sample_settings(htch_world *world, const pool_record *pool, traced_pool *traced,
@@ -184,10 +187,12 @@ static void sample_settings(htch_world *world, const pool_record *pool, traced_p
         .max = pool->policy.max,
         .is_single_use = pool->policy.single_use,
         .is_ttl_from_spawn = pool->spawn_ttl != 0,
+        .is_prewarm_from_open = pool->open_prewarm > pool->policy.prewarm,
+        .recycles = htch__policy_recycles(&pool->policy),
     };
     traced->spawn_ttl = pool->spawn_ttl;
     traced->may_have_new_settings = false;
-    if (pool->totals.loads == 0 ||
+    if (!traced->was_loaded ||
         (traced->has_settings && are_same_settings(&settings, &traced->settings))) {
         return;
     }
@@ -202,7 +207,9 @@ static void sample_settings(htch_world *world, const pool_record *pool, traced_p
                   htch__number_fact("memory_release_ttl", settings.ttl),
                   htch__number_fact("trim_interval", trims ? settings.trim_interval : HTCH_FOREVER),
                   htch__number_fact("single_use", settings.is_single_use),
-                  htch__number_fact("ttl_from_spawn", settings.is_ttl_from_spawn)},
+                  htch__number_fact("ttl_from_spawn", settings.is_ttl_from_spawn),
+                  htch__number_fact("prewarm_from_open", settings.is_prewarm_from_open),
+                  htch__number_fact("recycles", settings.recycles)},
     };
     traced->settings = settings;
     traced->has_settings = record(world, pool, &event);
@@ -291,7 +298,7 @@ static bool start(htch_world *world, trace_recorder *recorder) {
     for (uint32_t i = 0; i < world->pool_count; i++) {
         pool_record *pool = world->pools[i];
         traced_pool *traced = &world->trace.pools[i];
-        (void)htch__pool_take_demand(pool);
+        htch__pool_restart_peaks(pool);
         traced->totals = pool->totals;
         traced->usage_sum = usage_sum_of(pool) - pool->recent_occupied;
         traced->loads = pool->totals.loads;

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "os/file.h"
-#include "support/game.h"
+#include "support/scene_fixture.h"
 #include "support/tool.h"
 
 #define TRACE "play.trace"
@@ -210,16 +210,214 @@ START_TEST(a_ttl_is_not_proposed_where_it_would_not_help) {
 }
 END_TEST
 
+/* [A3] Each world may spell it in its own way. */
 START_TEST(a_key_in_two_worlds_gets_one_proposal) {
     start_trace();
     spawn_and_end(open_prefab("ship", ""), 10);
     htch_world *menu = add_world(NULL);
-    assert_ok(htch_spawn_many(menu, htch_pool_of(menu, "ship.prefab"), NULL, 30, NULL, NULL));
+    assert_ok(htch_spawn_many(menu, htch_pool_of(menu, "Ship.prefab"), NULL, 30, NULL, NULL));
     assert_ok(htch_world_destroy(menu));
     stop_and_report();
     ck_assert_uint_eq(json_array_size(json_object_get(report, "pools")), 1);
     ck_assert_int_eq(number_of(find(NULL, "ship.prefab"), "peak"), 30);
     ck_assert_int_eq(number_of(find(NULL, "ship.prefab"), "created_late"), 40);
+}
+END_TEST
+
+/* --- Applying the proposals --- */
+
+static void play_async(htch_pool pool) {
+    for (int round = 0; round < 3; round++) {
+        for (int i = 0; i < 20; i++) {
+            assert_ok(htch_spawn_async(game.world, pool, NULL, NULL));
+        }
+        wait_for_requests();
+    }
+}
+
+static void play_waves(htch_pool pool) {
+    assert_ok(htch_load(game.assets, "ship.prefab", NULL));
+    for (uint32_t wave = 1; wave <= 3; wave++) {
+        spawn_and_end(pool, 10 * wave);
+        update(20);
+        update(20);
+    }
+}
+
+static void play_scenes(htch_pool pool) {
+    (void)pool;
+    for (int round = 0; round < 3; round++) {
+        assert_scene(spawn_entries("{'prefab': '@ship.prefab'}, {'prefab': '@ship.prefab'}",
+                                   (htch_scene_desc){0}),
+                     HTCH_OK);
+    }
+}
+
+static void play_with_wrecks(htch_pool pool) {
+    assert_ok(htch_load(game.assets, "ship.prefab", NULL));
+    for (int i = 0; i < 10; i++) {
+        const htch_instance root = spawn(pool);
+        assert_ok(htch_set_parent(game.world, child_of(root, "wing"), (htch_instance){0}));
+        despawn(root);
+    }
+}
+
+static void play_in_turn(htch_pool pool) {
+    assert_ok(htch_load(game.assets, "ship.prefab", NULL));
+    for (int i = 0; i < 10; i++) {
+        assert_ok(htch_spawn_many(game.world, pool, NULL, 3, NULL, NULL));
+    }
+}
+
+static const struct {
+    const char *policy;
+    void (*play)(htch_pool pool);
+} plays[] = {
+    {"", play_async},
+    {"'max': 25, 'when_full': 'recycle'", play_async},
+    {"'max': 40", play_in_turn},
+    {"'memory_release_ttl': 50, 'shrink_after': 5", play_waves},
+    {"'memory_release_ttl': 50, 'trim_interval': 1", play_waves},
+    {"", play_scenes},
+    {"", play_with_wrecks},
+};
+
+/* A new game is played as `plays[index]`, with the last report's proposal if there is one. */
+static void play_and_report(int index, const json_t *proposal) {
+    start_game(NULL, NULL);
+    char members[128];
+    (void)snprintf(members, sizeof members, "'pool': {%s}, 'children': {'wing': {}}",
+                   plays[index].policy);
+    const htch_pool ship = define_prefab("ship", members);
+    start_trace();
+    if (proposal != NULL) {
+        set_policy(ship, (htch_policy){.prewarm = (uint32_t)number_of(proposal, "prewarm")});
+    }
+    if (json_is_true(json_object_get(proposal, "open_before_play"))) {
+        open_pool(ship);
+    }
+    plays[index].play(ship);
+    stop_and_report();
+}
+
+START_TEST(the_proposals_end_late_creation) {
+    play_and_report(_i, NULL);
+    ck_assert_int_gt(number_of(find("created_in_play", "ship.prefab"), "count"), 0);
+    play_and_report(_i, find(NULL, "ship.prefab"));
+    ck_assert_uint_eq(count_findings(), 0);
+}
+END_TEST
+
+/* Detached children, like a client's replicas, can outnumber the `max` that cuts a prewarm. */
+START_TEST(a_max_that_cuts_the_prewarm_is_named) {
+    start_trace();
+    play_with_wrecks(
+        open_prefab("ship", "'pool': {'prewarm': 2, 'max': 2}, 'children': {'wing': {}}"));
+    stop_and_report();
+    ck_assert_str_eq(text_of(find("created_in_play", "ship.prefab"), "cure"),
+                     "Set prewarm to 11, and max too, since that limits it.");
+}
+END_TEST
+
+/* [S10] A higher `max` would only fill up too. */
+START_TEST(spare_children_of_a_pool_that_recycles_are_explained) {
+    start_trace();
+    play_in_turn(open_prefab(
+        "ship", "'pool': {'prewarm': 4, 'max': 4, 'when_full': 'recycle'}, 'children': {'a': {}}"));
+    stop_and_report();
+    const json_t *finding = find("created_in_play", "ship.prefab");
+    ck_assert_int_eq(number_of(finding, "count"), 3);
+    assert_mentions(text_of(finding, "cure"), "spare children");
+    ck_assert_ptr_null(strstr(text_of(finding, "cure"), "Set prewarm"));
+}
+END_TEST
+
+START_TEST(a_pool_that_recycles_is_not_told_to) {
+    start_trace();
+    const htch_pool ship = open_prefab("ship", "'pool': {'max': 2, 'when_full': 'recycle'}");
+    assert_status(htch_spawn_many(game.world, ship, NULL, 3, NULL, NULL), HTCH_FULL);
+    stop_and_report();
+    assert_mentions(text_of(find("refused", "ship.prefab"), "cure"), "too few instances");
+}
+END_TEST
+
+/* [P2] Editing the prefab would change nothing. */
+START_TEST(a_prewarm_that_an_open_asks_for_is_to_be_lowered_there) {
+    start_trace();
+    const htch_pool ship = define_prefab("ship", "");
+    assert_ok(htch_pool_open(game.world, ship, &(htch_open_desc){.prewarm = 500}));
+    wait_for_requests();
+    despawn(spawn(ship));
+    close_pool(ship);
+    stop_and_report();
+    assert_mentions(text_of(find("over_prewarmed", "ship.prefab"), "cure"), "to 2 in the open");
+}
+END_TEST
+
+/* The first level's open says nothing of the size that the pool had in the second. */
+START_TEST(late_objects_are_held_against_the_prewarm_of_their_time) {
+    start_trace();
+    const htch_pool ship = define_prefab("ship", "");
+    assert_ok(htch_pool_open(game.world, ship, &(htch_open_desc){.prewarm = 12}));
+    wait_for_requests();
+    close_pool(ship);
+    update(60);
+    spawn_and_end(open_pool(ship), 10);
+    stop_and_report();
+    assert_mentions(text_of(find("created_in_play", "ship.prefab"), "message"), "prewarm of 0.");
+    ck_assert_str_eq(text_of(find("created_in_play", "ship.prefab"), "cure"), "Set prewarm to 11.");
+}
+END_TEST
+
+START_TEST(a_pool_that_the_trace_never_saw_loaded_is_not_judged) {
+    const htch_pool boss = open_prefab("boss", "'pool': {'prewarm': 500}");
+    spawn_and_end(boss, 400);
+    close_pool(boss);
+    update(60);
+    start_trace();
+    update(1);
+    stop_and_report();
+    ck_assert_uint_eq(count_findings(), 0);
+    ck_assert_uint_eq(json_array_size(json_object_get(report, "pools")), 0);
+}
+END_TEST
+
+static htch_status hold_read(const char *key, void *user) {
+    (void)user;
+    return strcmp(key, "slow.tga") == 0 ? HTCH_NOT_LOADED : HTCH_OK;
+}
+
+START_TEST(a_load_that_was_given_up_has_not_failed) {
+    start_trace();
+    put_texture("slow.tga");
+    const htch_pool ship =
+        put_prefab("ship.prefab", "{'components': {'body': {'image': '@slow.tga'}}}");
+    assert_ok(htch_assets_on_read(game.assets, hold_read, NULL));
+    assert_ok(htch_pool_open(game.world, ship, NULL));
+    assert_status(htch_wait(game.world, 0.02), HTCH_TIMED_OUT);
+    close_pool(ship);
+    update(0);
+    assert_ok(htch_load_async(game.assets, "slow.tga", NULL, NULL));
+    stop_game();
+    report_on(TRACE);
+    ck_assert_uint_eq(count_findings(), 0);
+}
+END_TEST
+
+/* [W1] The world sleeps from the release until the spawn. */
+START_TEST(a_polled_world_gives_the_real_gap) {
+    const htch_pool wave = define_prefab("wave", "'pool': {'memory_release_ttl': 2}");
+    load_asset("wave.prefab");
+    start_trace();
+    for (int round = 0; round < 3; round++) {
+        despawn(spawn(wave));
+        assert_ok(htch_world_poll(game.world));
+        game.now += 2;
+        assert_ok(htch_world_poll(game.world));
+        game.now += 18;
+    }
+    stop_and_report();
+    assert_mentions(text_of(find("reloaded", "wave.prefab"), "cure"), "from 2 to 25");
 }
 END_TEST
 
@@ -465,6 +663,15 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_ttl_that_a_spawn_supplies_is_to_be_raised_there);
     tcase_add_test(tests, a_ttl_is_not_proposed_where_it_would_not_help);
     tcase_add_test(tests, a_key_in_two_worlds_gets_one_proposal);
+    tcase_add_loop_test(tests, the_proposals_end_late_creation, 0, sizeof plays / sizeof *plays);
+    tcase_add_test(tests, a_max_that_cuts_the_prewarm_is_named);
+    tcase_add_test(tests, spare_children_of_a_pool_that_recycles_are_explained);
+    tcase_add_test(tests, a_pool_that_recycles_is_not_told_to);
+    tcase_add_test(tests, a_prewarm_that_an_open_asks_for_is_to_be_lowered_there);
+    tcase_add_test(tests, late_objects_are_held_against_the_prewarm_of_their_time);
+    tcase_add_test(tests, a_pool_that_the_trace_never_saw_loaded_is_not_judged);
+    tcase_add_test(tests, a_load_that_was_given_up_has_not_failed);
+    tcase_add_test(tests, a_polled_world_gives_the_real_gap);
     tcase_add_test(tests, the_page_stands_alone_and_keeps_text_as_text);
     tcase_add_test(tests, a_trace_can_be_cut_anywhere);
     tcase_add_test(tests, a_trace_that_an_editor_saved_reads_the_same);

@@ -10,7 +10,10 @@ static htch_pool_counters counters_of(htch_pool pool) {
 }
 
 static uint32_t take_demand(htch_pool pool) {
-    return htch__pool_take_demand(htch__pool_at(game.world, pool));
+    pool_record *record = htch__pool_at(game.world, pool);
+    const uint32_t demand = record->recent_occupied;
+    htch__pool_restart_peaks(record);
+    return demand;
 }
 
 /* [I4] Prewarming and growing are not late. A child's object counts in the child's pool. */

@@ -18,11 +18,9 @@ uint32_t htch__pool_peak(const pool_record *pool) {
     return higher(pool->earlier_peaks.live_ever, pool->recent_live);
 }
 
-uint32_t htch__pool_take_demand(pool_record *pool) {
-    const uint32_t demand = pool->recent_occupied;
+void htch__pool_restart_peaks(pool_record *pool) {
     fold_recent_peaks(pool);
     pool->recent_occupied = pool->occupied;
-    return demand;
 }
 
 htch_status htch_pool_get_counters(htch_world *world, htch_pool pool, htch_pool_counters *out) {

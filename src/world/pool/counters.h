@@ -32,8 +32,8 @@ static ALWAYS_INLINE void htch__pool_note_both(pool_record *pool) {
 
 /* The most instances that were ever live at once. */
 uint32_t htch__pool_peak(const pool_record *pool);
-/* Gives the most objects that were in use at once since the last call: live, pending, or dead and
- * not yet reclaimed. A pool prewarmed to that size would have created none. */
-uint32_t htch__pool_take_demand(pool_record *pool);
+/* From now on `recent_occupied` is the most objects that have been in use at once since this call:
+ * live, pending, or dead and not yet reclaimed. A pool of that size would have created none. */
+void htch__pool_restart_peaks(pool_record *pool);
 
 #endif

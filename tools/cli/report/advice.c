@@ -23,10 +23,14 @@ static const char *plural(uint64_t count) {
 
 /* --- Proposals --- */
 
+static uint64_t peak_with_margin(const pool_history *pool) {
+    return pool->peak + (pool->peak * PREWARM_MARGIN_PERCENT + 99) / 100;
+}
+
 static void propose_prewarm(pool_proposal *proposal) {
     const pool_history *pool = proposal->pool;
     byte_buffer *reason = &proposal->reason;
-    proposal->prewarm = pool->peak + (pool->peak * PREWARM_MARGIN_PERCENT + 99) / 100;
+    proposal->prewarm = peak_with_margin(pool);
     if (pool->peak == 0) {
         htch__buffer_text(reason, "Nothing was spawned from it.");
         return;
@@ -78,6 +82,26 @@ static void begin_sentence(byte_buffer *text) {
     htch__buffer_text(text, text->size > 0 ? " " : "");
 }
 
+/* Only children and a client's replicas can outnumber `max`, which no prewarm passes. */
+static void cure_size(byte_buffer *cure, const pool_proposal *proposal) {
+    const pool_history *pool = proposal->pool;
+    const bool passes_max = (double)pool->peak > pool->max;
+    if (passes_max && !pool->recycles) {
+        htch__buffer_format(cure, "Set prewarm to %" PRIu64 ", and max too, since that limits it.",
+                            peak_with_margin(pool));
+        return;
+    }
+    if (pool->peak > pool->short_prewarm && proposal->prewarm > pool->short_prewarm) {
+        htch__buffer_format(cure, "Set prewarm to %" PRIu64 ".", proposal->prewarm);
+    }
+    if (passes_max) {
+        begin_sentence(cure);
+        htch__buffer_text(cure,
+                          "No prewarm covers what passes max, such as the spare children that "
+                          "a spawn takes before it recycles. The pool keeps those for reuse.");
+    }
+}
+
 static void cure_creation(byte_buffer *cure, const pool_proposal *proposal) {
     const pool_history *pool = proposal->pool;
     if (pool->is_single_use) {
@@ -85,13 +109,10 @@ static void cure_creation(byte_buffer *cure, const pool_proposal *proposal) {
                                 "off if its objects can be used again.");
         return;
     }
-    if (pool->peak > pool->prewarm) {
-        htch__buffer_format(cure, "Set prewarm to %" PRIu64 ".", proposal->prewarm);
-    }
-    if (pool->was_unprepared) {
+    cure_size(cure, proposal);
+    if (proposal->should_open) {
         begin_sentence(cure);
-        htch__buffer_format(
-            cure, "A spawn loaded it, which left no time to prewarm, so open it %s.", open_it);
+        htch__buffer_format(cure, "A spawn came before it could prewarm, so open it %s.", open_it);
     }
     if (pool->trims) {
         begin_sentence(cure);
@@ -118,7 +139,7 @@ static void find_creation(play_advice *advice, const pool_proposal *proposal) {
         htch__buffer_format(text, ", %" PRIu64 " of them for its children", of_children);
     }
     htch__buffer_format(text, ". It had up to %" PRIu64 " in use, and a prewarm of %" PRIu64 ".",
-                        pool->peak, pool->prewarm);
+                        pool->peak, pool->short_prewarm);
     cure_creation(&finding->cure, proposal);
 }
 
@@ -171,8 +192,10 @@ static void find_refusals(play_advice *advice, const pool_history *pool) {
     play_finding *finding = add_finding(advice, FINDING_REFUSED, pool->key, count);
     htch__buffer_format(&finding->text, "was full, and refused %" PRIu64 " spawn%s.", count,
                         plural(count));
-    htch__buffer_text(&finding->cure, "Unless that is meant, raise max, or set when_full to "
-                                      "\"recycle\" so that the oldest instance makes room.");
+    htch__buffer_format(&finding->cure, "Unless that is meant, raise max%s.",
+                        pool->recycles ? ": too few instances could be recycled"
+                                       : ", or set when_full to \"recycle\" so that the oldest "
+                                         "instance makes room");
 }
 
 static void find_waste(play_advice *advice, const pool_proposal *proposal) {
@@ -186,9 +209,10 @@ static void find_waste(play_advice *advice, const pool_proposal *proposal) {
     htch__buffer_format(&finding->text,
                         "was prewarmed to %" PRIu64 " objects, but had at most %" PRIu64 " in use.",
                         pool->prewarm, pool->peak);
-    htch__buffer_format(&finding->cure,
-                        "Lower prewarm to %" PRIu64 ", if this play was as busy as the game gets.",
-                        proposal->prewarm);
+    htch__buffer_format(
+        &finding->cure,
+        "Lower prewarm to %" PRIu64 "%s, if this play was as busy as the game gets.",
+        proposal->prewarm, pool->is_prewarm_from_open ? " in the open that asks for it" : "");
 }
 
 static void find_failed_loads(play_advice *advice, const play_history *history) {
@@ -222,7 +246,7 @@ static int compare_findings(const void *left, const void *right) {
     return strcmp(a->key, b->key);
 }
 
-/* A pool that never loaded has no settings, and gets no proposal. */
+/* A pool that was never loaded in the trace has no settings, and gets no proposal. */
 play_advice htch__advise(const play_history *history) {
     play_advice advice = {0};
     advice.proposals = htch__array_new(history->pool_count, sizeof *advice.proposals);

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "files/key.h"
 #include "report/trace_file.h"
 #include "text.h"
 #include "trace/event.h"
@@ -23,6 +24,7 @@ const char *const htch__step_names[STEP_KIND_COUNT] = {"wait", "read", "decode",
 typedef struct pool_state {
     size_t history; /* its index */
     usage_counts usage;
+    uint64_t prewarm;
     double live, objects, load_start;
     bool is_released, was_released_early;
     double last_used; /* by the game's clock, while it is released */
@@ -79,11 +81,18 @@ static const char *keep(play_history *history, const char *text) {
 
 static size_t find_pool(history_reader *reader, const char *key) {
     play_history *history = reader->history;
+    clean_key clean;
+    folded_key folded;
+    const bool is_key = htch__key_clean(key, &clean) == HTCH_OK;
+    if (is_key) {
+        htch__key_fold(clean.text, &folded);
+    }
     size_t index = 0;
-    if (htch__string_set_add(&reader->keys, key, &index)) {
+    if (htch__string_set_add(&reader->keys, is_key ? folded.text : key, &index)) {
         history->pools = htch__array_reserve(history->pools, &reader->pool_capacity, index + 1,
                                              sizeof *history->pools);
-        history->pools[history->pool_count++] = (pool_history){.key = keep(history, key)};
+        history->pools[history->pool_count++] =
+            (pool_history){.key = keep(history, key), .short_prewarm = UINT64_MAX};
     }
     return index;
 }
@@ -136,18 +145,25 @@ static void read_usage(pool_history *pool, pool_state *state, const value *facts
                  count_in(facts, "children_created_late"));
     (void)add_rise(&sum->waited, &last->waited, count_in(facts, "waited"));
     (void)add_rise(&sum->refused, &last->refused, count_in(facts, "refused"));
-    pool->was_unprepared =
-        pool->was_unprepared || (created > 0 && count_in(facts, "was_opened") == 0);
+    if (created > 0) {
+        pool->was_unprepared = pool->was_unprepared || count_in(facts, "was_opened") == 0;
+        pool->short_prewarm = (uint64_t)fmin((double)pool->short_prewarm, (double)state->prewarm);
+    }
     pool->peak = (uint64_t)fmax((double)pool->peak, number_in(facts, "peak", 0));
 }
 
-static void read_settings(pool_history *pool, const value *facts) {
+static void read_settings(pool_history *pool, pool_state *state, const value *facts) {
     pool->has_settings = true;
-    pool->prewarm = (uint64_t)fmax((double)pool->prewarm, number_in(facts, "prewarm", 0));
+    state->prewarm = count_in(facts, "prewarm");
+    if (state->prewarm >= pool->prewarm) {
+        pool->prewarm = state->prewarm;
+        pool->is_prewarm_from_open = count_in(facts, "prewarm_from_open") != 0;
+    }
     pool->max = number_in(facts, "max", HTCH_FOREVER);
     pool->ttl = number_in(facts, "memory_release_ttl", HTCH_FOREVER);
     pool->trims = isfinite(number_in(facts, "trim_interval", HTCH_FOREVER));
     pool->is_ttl_from_spawn = count_in(facts, "ttl_from_spawn") != 0;
+    pool->recycles = count_in(facts, "recycles") != 0;
     pool->is_single_use = count_in(facts, "single_use") != 0;
 }
 
@@ -178,7 +194,7 @@ static void read_pool_event(history_reader *reader, const event_fields *event) {
     if (is(event->name, "pool usage")) {
         read_usage(pool, state, event->facts);
     } else if (is(event->name, "pool settings")) {
-        read_settings(pool, event->facts);
+        read_settings(pool, state, event->facts);
     } else if (is(event->name, "pool release")) {
         read_release(state, event->facts);
     } else if (is(event->name, "pool loaded")) {

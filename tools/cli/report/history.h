@@ -16,18 +16,19 @@ typedef struct usage_counts {
     uint64_t created_late, children_created_late, waited, refused;
 } usage_counts;
 
-/* One key's pools, in all worlds together. */
+/* One key's pools, in all worlds together, however each world spells it. */
 typedef struct pool_history {
     const char *key;
     uint64_t peak; /* of the objects in use at once, in one world */
     usage_counts usage;
     bool was_unprepared;     /* It created objects after a spawn, and not an open, had loaded it. */
+    uint64_t short_prewarm;  /* the least that it had when it created any */
     uint64_t loads, reloads; /* a reload follows a release */
     uint64_t early_reloads;  /* those whose release came before the TTL was up */
     double longest_gap; /* of the game's time, from last use to a reload that a TTL could spare */
     double longest_load;
 
-    bool has_settings, is_single_use, trims, is_ttl_from_spawn;
+    bool has_settings, is_single_use, trims, recycles, is_ttl_from_spawn, is_prewarm_from_open;
     uint64_t prewarm; /* the most that it had */
     double max, ttl;  /* the last that it had; HTCH_FOREVER for none */
 
