@@ -1,6 +1,9 @@
 #include "world/rehearsal.h"
 
+#include "base/limits.h"
 #include "base/memory.h"
+#include "prefab/error_location.h"
+#include "prefab/settings.h"
 #include "world/pool/table.h"
 
 static const policy_layer no_settings = {0};
@@ -9,25 +12,48 @@ static void on_bad_value(void *faults) {
     (void)htch__excuse(faults, HTCH_BAD_DATA);
 }
 
-htch_status htch__rehearse_prefab(htch_world *world, prefab_reading *reading, const char *key,
-                                  bool may_use_cache, prefab_blueprint *out) {
-    blueprint_source source = {
+static htch_policy policy_of(const htch_world *world, const char *key,
+                             const policy_layer *in_file) {
+    const pool_record *pool = htch__pool_find(world, key);
+    return htch__pool_policy(world, in_file, pool != NULL ? &pool->own_policy : &no_settings);
+}
+
+/* Only the whole policy shows this fault, since a `max` from any source bounds the prewarming. */
+static htch_status check_prewarm(const htch_world *world, const char *key, const prefab *document) {
+    const htch_policy policy = policy_of(world, key, &document->nodes[0].policy);
+    const value *given = htch__given_member(htch__given_member(document->root, "pool"), "prewarm");
+    if (given == NULL || htch__min_size(policy.prewarm, policy.max) <= POOL_OBJECTS_MAX) {
+        return HTCH_OK;
+    }
+    (void)BAD_VALUE(document->root, given, "a pool holds at most %u objects", POOL_OBJECTS_MAX);
+    return HTCH_TOO_LARGE;
+}
+
+static htch_status lay_out(htch_world *world, const char *key, const prefab *document,
+                           fault_handler *faults, prefab_blueprint *out) {
+    const blueprint_source source = {
         .assets = world->assets,
+        .document = document,
         .components = &world->components,
         .ignore_unknown_components = world->ignore_unknown_components,
         .on_fault = on_bad_value,
-        .context = reading->faults,
+        .context = faults,
     };
-    if (may_use_cache) {
-        source.prefab = htch__assets_find(world->assets, key);
-    }
-    if (htch__prefab_of(world->assets, source.prefab) != NULL) {
-        return htch__blueprint_build(&source, out);
+    const htch_status status = htch__excuse(faults, check_prewarm(world, key, document));
+    return status == HTCH_OK ? htch__blueprint_build(&source, out) : status;
+}
+
+htch_status htch__rehearse_prefab(htch_world *world, prefab_reading *reading, const char *key,
+                                  bool may_use_cache, prefab_blueprint *out) {
+    htch_assets *assets = world->assets;
+    const prefab *cached =
+        may_use_cache ? htch__prefab_of(assets, htch__assets_find(assets, key)) : NULL;
+    if (cached != NULL) {
+        return lay_out(world, key, cached, reading->faults, out);
     }
     htch_status status = htch__reading_run(reading, key);
     if (status == HTCH_OK) {
-        source.document = &reading->merged.tree;
-        status = htch__blueprint_build(&source, out);
+        status = lay_out(world, key, &reading->merged.tree, reading->faults, out);
     }
     htch__reading_free(reading);
     return status;
@@ -79,10 +105,7 @@ htch_status htch__rehearse_unknown(htch_world *world, prefab_blueprint *out) {
 
 uint32_t htch__rehearse_max(const htch_world *world, const char *key,
                             const prefab_blueprint *blueprint) {
-    const pool_record *pool = htch__pool_find(world, key);
-    return htch__pool_policy(world, &blueprint->policy,
-                             pool != NULL ? &pool->own_policy : &no_settings)
-        .max;
+    return policy_of(world, key, &blueprint->policy).max;
 }
 
 schema_world htch__rehearse_schema(const htch_world *world) {

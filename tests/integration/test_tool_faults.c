@@ -146,6 +146,17 @@ START_TEST(a_missing_base_causes_no_further_faults) {
 }
 END_TEST
 
+/* [T2] */
+START_TEST(a_prewarm_past_the_limit_of_a_pool_is_a_fault) {
+    write_marked("a.prefab", "{'pool': {'prewarm': !16777217}}");
+    write_marked("b.prefab", "{'pool': {'prewarm': 16777216}}");
+    write_marked("c.prefab", "{'pool': {'prewarm': 16777217, 'max': 3}}");
+    write_marked("d.prefab", "{'base': '@a.prefab'}");
+    assert_places(EXPECT_EXIT(1, "check", "-m", "game"));
+    assert_places(EXPECT_EXIT(1, "check", "-m", "game", "d.prefab"));
+}
+END_TEST
+
 START_TEST(pack_refuses_a_bad_value) {
     write_marked("a.prefab", "{'components': {'monster': {'speeed': 1}}}");
     assert_mentions(
@@ -252,6 +263,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, the_stock_tool_gives_all_faults_of_form);
     tcase_add_test(tests, a_fault_in_a_base_is_reported_there_and_once);
     tcase_add_test(tests, a_missing_base_causes_no_further_faults);
+    tcase_add_test(tests, a_prewarm_past_the_limit_of_a_pool_is_a_fault);
     tcase_add_test(tests, pack_refuses_a_bad_value);
     tcase_add_test(tests, thousands_of_faults_are_all_given);
     tcase_add_test(tests, a_check_returns_its_first_fault);
