@@ -414,6 +414,14 @@ static void follow_edges_and_links(asset_entry *entry) {
 
 /* --- Following again --- */
 
+/* In a cancelled cycle, a reference that it takes back may be all that holds the entry itself. */
+static void follow_again(asset_entry *entry) {
+    htch__entry_hold(entry);
+    htch__load_take_back_overtaken(entry);
+    htch__load_give_to_workers(entry);
+    htch__entry_drop(entry, DROP_AND_CACHE);
+}
+
 void htch__loads_refollow(htch_assets *assets) {
     for (list_node *node; (node = htch__list_pop(&assets->loader.to_refollow)) != NULL;) {
         asset_entry *entry = CONTAINER_OF(node, asset_entry, queue_link);
@@ -425,8 +433,7 @@ void htch__loads_refollow(htch_assets *assets) {
         if (is_at_hand && entry->holds == 0) {
             htch__entry_discard(entry);
         } else if (is_at_hand) {
-            htch__load_take_back_overtaken(entry);
-            htch__load_give_to_workers(entry);
+            follow_again(entry);
         }
     }
 }
@@ -549,8 +556,7 @@ static void run_on_worker(work_item *item) {
     if (entry->holds == 0 && !is_worth_keeping(entry)) {
         htch__entry_discard(entry);
     } else if (entry->must_refollow) {
-        htch__load_take_back_overtaken(entry);
-        htch__load_give_to_workers(entry);
+        follow_again(entry);
     } else {
         if (has_round && entry->unsettled > 0) {
             htch__workers_add_unfinished(assets->workers, entry->content.job.data_size);

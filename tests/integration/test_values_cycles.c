@@ -1,6 +1,7 @@
 /* [V7] Cycles of links that pass through a game's own assets. */
 #include <stdio.h>
 #include <string.h>
+#include <uv.h>
 
 #include "base/compiler.h"
 #include "support/maps.h"
@@ -191,6 +192,28 @@ START_TEST(a_cancel_leaves_a_cycle_to_those_who_still_want_it) {
     wait_for_requests();
     assert_outcome(opened, HTCH_OK);
     ck_assert_str_eq(map_behind(to_a), "a");
+}
+
+/* [U3] [X3] When the portal lets go of the changed map, nothing holds the portal either. */
+START_TEST(a_change_can_overtake_a_cancelled_cycle) {
+    static test_allocator heap;
+    stop_game();
+    test_allocator_init(&heap);
+    start_game(&(htch_assets_desc){.allocator = &heap.allocator, .workers = 1}, NULL);
+    put_two_maps();
+    htch_request request;
+    assert_ok(htch_load_async(game.assets, "a.map", NULL, &request));
+    while (htch_assets_get_stats(game.assets).loading < 5) {
+        uv_sleep(1);
+    }
+    uv_sleep(20);
+    assert_ok(htch_load_cancel(game.assets, request));
+    put_map("a.map", "changed l:to_b.prefab");
+    if (_i == 1) {
+        ck_assert_str_eq(map_of(load_asset("a.map"))->name, "changed");
+    }
+    stop_game();
+    ck_assert_uint_eq(heap.blocks, 0);
 }
 
 /* [U8] */
@@ -473,6 +496,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, shutdown_frees_a_cycle_that_is_still_loading);
     tcase_add_test(tests, a_cancelled_cycle_does_not_wait_for_its_reads);
     tcase_add_test(tests, a_cancel_leaves_a_cycle_to_those_who_still_want_it);
+    tcase_add_loop_test(tests, a_change_can_overtake_a_cancelled_cycle, 0, 2);
     tcase_add_test(tests, a_cycle_does_not_wait_for_what_links_to_it);
     tcase_add_test(tests, a_map_that_has_lost_its_links_cannot_be_retained);
     tcase_add_loop_test(tests, a_cycle_can_lose_its_holder_in_the_middle_of_a_sweep, 0, 12);
