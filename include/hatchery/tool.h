@@ -27,7 +27,7 @@ extern "C" {
  * The tool owns `assets` and `world`.
  *
  * `decode` and `free_data` run, but no hook does, so the tool needs no window or device.
- * Call from: one thread at a time. */
+ * Until it returns, the locale's LC_NUMERIC is "C". Call from: one thread at a time. */
 HTCH_TOOL_API int htch_tool_main(int argc, char **argv,
                                  bool (*setup)(htch_assets *assets, htch_world *world, void *user),
                                  void *user);

@@ -1,6 +1,7 @@
 /* dungeon_tool SETUP ARGS...: the dungeon's own tool, where SETUP says what its setup does. */
 #include <hatchery/tool.h>
 
+#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -73,6 +74,9 @@ int main(int argc, char **argv) {
         return EXIT_FAILURE;
     }
     char *kind = argv[1];
+    if (strcmp(kind, "localised") == 0 && setlocale(LC_ALL, "") == NULL) {
+        return EXIT_FAILURE;
+    }
     argv[1] = argv[0];
     const int status = htch_tool_main(argc - 1, argv + 1, setup, kind);
     if (dungeon_live_maps() != 0) {

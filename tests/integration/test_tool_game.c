@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "game_tool/run.h"
+#include "support/locales.h"
 #include "support/zip_builder.h"
 
 #define GAME "-m", "game"
@@ -213,6 +214,23 @@ START_TEST(the_schema_needs_no_mount) {
 }
 END_TEST
 
+/* A game's main may set the user's locale, and Turkish has a decimal comma. */
+START_TEST(a_locale_changes_no_json_and_no_setting) {
+    if (!use_locale("tr_TR")) {
+        return;
+    }
+    write_json("game/bat.prefab", "{'pool': {'auto_despawn': 0.25, 'memory_release_ttl': 2.5}}");
+    const tool_result *result =
+        DUNGEON_EXIT(0, "localised", "spawn", GAME, "bat.prefab", "--json", "--trace", "trace");
+    assert_mentions(result->out, "\"time\":0.250,");
+    ck_assert_ptr_nonnull(output_lines(result));
+    ck_assert_ptr_nonnull(output_lines(DUNGEON_EXIT(0, "localised", "load", GAME, "--json")));
+    result = DUNGEON_EXIT(0, "localised", "report", "trace", "--json");
+    ck_assert_str_eq(output_column(result, "dropped_events"), "0");
+    assert_mentions(DUNGEON_EXIT(0, "localised", "report", "trace")->out, " 2.5  bat.prefab");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, write_game, NULL);
     tcase_add_test(tests, no_command_runs_a_hook);
@@ -232,4 +250,5 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_mounts_warning_is_given_once);
     tcase_add_test(tests, a_file_too_large_to_load_may_be_streamed);
     tcase_add_test(tests, the_schema_needs_no_mount);
+    tcase_add_test(tests, a_locale_changes_no_json_and_no_setting);
 }

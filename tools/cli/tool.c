@@ -2,6 +2,7 @@
 #include <hatchery/tool.h>
 
 #include <errno.h>
+#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -58,6 +59,9 @@ int htch_tool_main(int argc, char **argv,
     for (; argv != NULL && count < argc && argv[count] != NULL; count++) {
         arguments[count] = argv[count];
     }
+    /* A game's main may have set a locale, whose decimal comma would break JSON and options. */
+    char *game_locale = htch__copy_of(setlocale(LC_NUMERIC, NULL));
+    (void)setlocale(LC_NUMERIC, "C");
     int status = EXIT_FAILURE;
     if (htch__program_begin(count, arguments)) {
         htch__program_set_name(setup != NULL ? arguments[0] : NULL);
@@ -66,6 +70,8 @@ int htch_tool_main(int argc, char **argv,
         htch__print_error("out of memory");
     }
     htch__program_end();
+    (void)setlocale(LC_NUMERIC, game_locale);
+    free(game_locale);
     free((void *)arguments);
     return status;
 }
