@@ -92,11 +92,20 @@ static htch_status create(htch_assets *assets, file_source *source, const source
     return HTCH_OK;
 }
 
+static htch_status open_reader(source_reader *reader, const file_source *source) {
+    const htch_status status = htch__reader_open(reader, source);
+    if (status == HTCH_TOO_LARGE) {
+        htch__error_set("%s, and is compressed: store it in a zip, where it streams at any size",
+                        htch_last_error());
+    }
+    return status;
+}
+
 static htch_status open_source(htch_assets *assets, file_source *source, htch_stream **out) {
     source_reader reader = {0};
     htch_status status = ask_on_read(assets, htch__source_key(source));
     if (status == HTCH_OK) {
-        status = htch__reader_open(&reader, source);
+        status = open_reader(&reader, source);
     }
     if (status == HTCH_OK) {
         status = create(assets, source, &reader, out);

@@ -110,6 +110,7 @@ START_TEST(takes_constant_memory_past_file_size) {
     if (_i == TRACK_DEFLATED) {
         assert_status(status, HTCH_TOO_LARGE);
         assert_blames_track("past the limit");
+        assert_mentions(htch_last_error(), "is compressed: store it");
         ck_assert_ptr_null(stream);
         return;
     }
