@@ -224,7 +224,8 @@ static void find_failed_loads(play_advice *advice, const play_history *history) 
         if (load->failure == NULL) {
             continue;
         }
-        if (htch__string_set_add(&keys, load->key, &index)) {
+        (void)htch__string_set_add(&keys, load->key, &index);
+        if (first + index >= advice->finding_count) {
             play_finding *finding = add_finding(advice, FINDING_LOAD_FAILED, load->key, 0);
             htch__buffer_format(&finding->text, "failed to load, with \"%.32s\".", load->failure);
             htch__buffer_text(&finding->cure, "The tool's check command gives the cause.");
