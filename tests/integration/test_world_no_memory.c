@@ -289,12 +289,16 @@ static const scenario scenarios[] = {
 
 #define SCENARIOS ((int)(sizeof scenarios / sizeof scenarios[0]))
 
-/* A load that met the failure on a worker may not have ended yet, and a request would join it. */
+/* An abandoned read that met the failure may still be on the one worker, and a request would join
+ * it. It has ended once a later load has. */
+static void let_the_worker_finish(void) {
+    assert_ok(htch_put(game.assets, "later.txt", "x", 1));
+    assert_ok(htch_load_async(game.assets, "later.txt", NULL, NULL));
+    wait_for_requests();
+}
+
 static void check_recovery(void) {
-    while (htch_assets_get_stats(game.assets).loading > 0) {
-        update(0);
-        uv_sleep(0);
-    }
+    let_the_worker_finish();
     outcome result = {0};
     request_spawn(ships, (htch_spawn_desc){0}, &result);
     wait_for_requests();
