@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.21)
 project(hatchery
-    VERSION 0.1.0
+    VERSION 0.2.0
     DESCRIPTION "Asynchronous, asset-backed object pools for games"
     LANGUAGES C)
 
