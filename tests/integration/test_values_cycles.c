@@ -451,6 +451,12 @@ static void let_everything_go(void) {
         wait_for_requests();
     } while (htch_progress(game.world) < 1);
     release_pools();
+    /* A worker may still have a cancelled load, which holds its links until the next update. */
+    for (int waited = 0; waited < 5000 && loaded_count() > 0; waited++) {
+        update(0);
+        assert_ok(htch_assets_sweep(game.assets));
+        uv_sleep(loaded_count() > 0 ? 1 : 0);
+    }
     assert_sweep_frees_all();
 }
 
@@ -473,6 +479,7 @@ START_TEST(random_graphs_load_and_are_freed) {
         for (uint32_t i = 0; i < FILES; i++) {
             put_any_file(i);
         }
+        assert_ok(htch_assets_set_memory_budget(game.assets, seed % 3 == 0 ? 1 + below(20000) : 0));
         play(seed % 2 == 1);
         if (below(2) == 0) {
             let_everything_go();
