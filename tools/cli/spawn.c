@@ -123,7 +123,8 @@ static void print_heading(const simulation *run) {
 static bool load_pool(simulation *run) {
     const htch_pool pool = htch_pool_of(run->world, run->key);
     if (pool.id == 0) {
-        return htch__session_check(run->tool, run->key, HTCH_INVALID);
+        htch__session_fail(run->tool, "key", run->key, HTCH_INVALID, htch_last_error());
+        return false;
     }
     add_pool(run, pool);
     const htch_open_desc desc = {.on_complete = on_opened, .user = run};
