@@ -47,6 +47,7 @@ lint      shellcheck          command -v shellcheck
 lint      python3             command -v python3
 lint      flake8              command -v flake8
 lint      mypy                command -v mypy
+lint      libsdl2-image-dev   pkg-config SDL2_image
 bench     g++                 command -v c++
 bench     libboost-dev        has_cxx_header boost/pool/pool.hpp
 bench     libmimalloc-dev     has_library libmimalloc.so
@@ -107,9 +108,9 @@ missing_packages() {
     local group package probe
     while read -r group package probe; do
         if [[ " $* " == *" $group "* ]] && ! $probe </dev/null >/dev/null 2>&1; then
-            printf '%s ' "$package"
+            echo "$package"
         fi
-    done < <(needs)
+    done < <(needs) | sort -u | xargs
 }
 
 apt_get() {
