@@ -163,7 +163,7 @@ debian_mirror() {
 
 # download_debian_sources FOLDER: adds the pinned archives that it lacks, from the Debian mirror that
 # apt uses. Debian drops a version some time after the next, so that one comes from its makers.
-# CMake checks them.
+# CMake checks them, and decides whether the build can do without one that is missing.
 download_debian_sources() {
     local folder=$1 pins stem path url
     pins=$(cmake -P cmake/dependencies/ListSources.cmake 2>&1) || { echo "$pins" >&2 && return 1; }
@@ -176,8 +176,7 @@ download_debian_sources() {
         [[ -n $(debian_mirror) ]] || apt_get update >&2 || true
         if ! download "$(debian_mirror)pool/main/$path" "$folder/$stem.tar.${path##*.}" &&
             ! download "$url" "$folder/$stem.tar.gz"; then
-            echo "Save $url as $folder/$stem.tar.gz, then run this again." >&2
-            return 1
+            echo "Warning: $stem is missing. Save $url as $folder/$stem.tar.gz." >&2
         fi
     done <<<"$pins"
 }

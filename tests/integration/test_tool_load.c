@@ -130,11 +130,13 @@ START_TEST(real_art_loads_and_lives) {
     }
     EXPECT_EXIT(0, "pack", "-m", art, "-o", "art.zip");
     assert_mentions(EXPECT_EXIT(0, "load", "-m", "art.zip")->out, "texture       300        0");
+#if defined(HATCHERY_HAS_EXPAT)
     write_json("game/ship.prefab", "{'components': {'look': {'hull': '@PNG/playerShip1_red.png',"
                                    "'shot': '@Spritesheet/sheet.xml#laserRed01.png'}}}");
     const tool_result *result =
         EXPECT_EXIT(0, "spawn", "-m", "art.zip", "-m", "game", "ship.prefab", "--json");
     ck_assert_str_eq(output_column(result, "event"), "loaded spawned despawned countdown released");
+#endif
 }
 END_TEST
 

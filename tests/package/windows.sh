@@ -9,7 +9,15 @@ for file in bin/hatchery.exe bin/libhatchery.dll include/hatchery/hatchery.h \
     lib/libhatchery.dll.a share/doc/hatchery/LICENSE; do
     [[ -s $file ]] || fail "the zip has no $file"
 done
-for name in expat libdeflate libjpeg libuv libwebp lz4 physfs runtime stb utf8proc; do
+linked=(libdeflate libjpeg libuv libwebp physfs runtime stb utf8proc)
+for name in expat lz4; do
+    if [[ -d ${2%/*}/dependencies/sources/$name ]]; then
+        linked+=("$name")
+    else
+        echo "Warning: the zip was built without $name." >&2
+    fi
+done
+for name in "${linked[@]}"; do
     [[ -d share/doc/hatchery/licenses/$name ]] || fail "the zip has no licence for $name"
 done
 
