@@ -572,6 +572,25 @@ START_TEST(odd_and_unknown_events_do_no_harm) {
 }
 END_TEST
 
+#define KNOWN_EVENTS                                                                               \
+    "{'ph':'C','cat':'memory','name':'memory','ts':1,'args':{'assets':500}},"                      \
+    "{'ph':'X','cat':'update','name':'update','ts':9,'dur':1}]"
+
+START_TEST(a_later_release_may_add_events_to_known_categories) {
+    write_json("later", HEADER KNOWN_EVENTS);
+    char *expected = page_of("later", NULL);
+    write_json("later", HEADER
+               "{'ph':'C','cat':'memory','name':'streams','ts':1,'args':{'assets':9000}},"
+               "{'ph':'X','cat':'update','name':'flush','ts':2,'dur':1},"
+               "{'ph':'i','cat':'pool','name':'pool trim','ts':3,'args':{'key':'a'}},"
+               "{'ph':'i','cat':'load','name':'load','ts':4,'args':{'key':'b'}}," KNOWN_EVENTS);
+    char *page = page_of("later", NULL);
+    ck_assert(strcmp(page, expected) == 0);
+    free(page);
+    free(expected);
+}
+END_TEST
+
 START_TEST(no_file_of_the_user_is_lost) {
     start_trace();
     assert_ok(htch_trace_stop(game.assets));
@@ -678,6 +697,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_version_1_trace_is_read_for_good);
     tcase_add_test(tests, a_bad_trace_names_the_place_and_the_cause);
     tcase_add_test(tests, odd_and_unknown_events_do_no_harm);
+    tcase_add_test(tests, a_later_release_may_add_events_to_known_categories);
     tcase_add_test(tests, no_file_of_the_user_is_lost);
     tcase_add_test(tests, spawn_writes_a_trace_of_its_timeline);
     tcase_add_test(tests, the_page_of_a_long_play_leaves_out_the_smallest);

@@ -110,9 +110,17 @@ static pool_state *find_state(history_reader *reader, uint64_t process, const ch
     return &reader->states[index];
 }
 
+static pool_state *state_in(history_reader *reader, const event_fields *event) {
+    return find_state(reader, event->process, text_in(event->facts, "key"));
+}
+
+static pool_history *history_of(const history_reader *reader, const pool_state *state) {
+    return &reader->history->pools[state->history];
+}
+
 static void read_objects(history_reader *reader, const event_fields *event) {
     pool_state *state = find_state(reader, event->process, event->name);
-    pool_history *pool = &reader->history->pools[state->history];
+    pool_history *pool = history_of(reader, state);
     const double live = number_in(event->facts, "live", 0);
     const double objects = live + number_in(event->facts, "idle", 0);
     const double change = fmax(fabs(live - state->live), fabs(objects - state->objects));
@@ -136,7 +144,10 @@ static uint64_t add_rise(uint64_t *sum, uint64_t *last, uint64_t now) {
     return rise;
 }
 
-static void read_usage(pool_history *pool, pool_state *state, const value *facts) {
+static void read_usage(history_reader *reader, const event_fields *event) {
+    const value *facts = event->facts;
+    pool_state *state = state_in(reader, event);
+    pool_history *pool = history_of(reader, state);
     usage_counts *sum = &pool->usage;
     usage_counts *last = &state->usage;
     const uint64_t created =
@@ -152,7 +163,10 @@ static void read_usage(pool_history *pool, pool_state *state, const value *facts
     pool->peak = (uint64_t)fmax((double)pool->peak, number_in(facts, "peak", 0));
 }
 
-static void read_settings(pool_history *pool, pool_state *state, const value *facts) {
+static void read_settings(history_reader *reader, const event_fields *event) {
+    const value *facts = event->facts;
+    pool_state *state = state_in(reader, event);
+    pool_history *pool = history_of(reader, state);
     pool->has_settings = true;
     state->prewarm = count_in(facts, "prewarm");
     if (state->prewarm >= pool->prewarm) {
@@ -167,14 +181,19 @@ static void read_settings(pool_history *pool, pool_state *state, const value *fa
     pool->is_single_use = count_in(facts, "single_use") != 0;
 }
 
-static void read_release(pool_state *state, const value *facts) {
+static void read_release(history_reader *reader, const event_fields *event) {
+    const value *facts = event->facts;
+    pool_state *state = state_in(reader, event);
     const double unused_for = number_in(facts, "unused_for", 0);
     state->is_released = true;
     state->was_released_early = unused_for + TTL_SLACK < number_in(facts, "ttl", 0);
     state->last_used = number_in(facts, "time", 0) - unused_for;
 }
 
-static void read_loaded(pool_history *pool, pool_state *state, const value *facts) {
+static void read_loaded(history_reader *reader, const event_fields *event) {
+    const value *facts = event->facts;
+    pool_state *state = state_in(reader, event);
+    pool_history *pool = history_of(reader, state);
     pool->loads++;
     if (!state->is_released) {
         return;
@@ -188,22 +207,14 @@ static void read_loaded(pool_history *pool, pool_state *state, const value *fact
     }
 }
 
-static void read_pool_event(history_reader *reader, const event_fields *event) {
-    pool_state *state = find_state(reader, event->process, text_in(event->facts, "key"));
-    pool_history *pool = &reader->history->pools[state->history];
-    if (is(event->name, "pool usage")) {
-        read_usage(pool, state, event->facts);
-    } else if (is(event->name, "pool settings")) {
-        read_settings(pool, state, event->facts);
-    } else if (is(event->name, "pool release")) {
-        read_release(state, event->facts);
-    } else if (is(event->name, "pool loaded")) {
-        read_loaded(pool, state, event->facts);
-    } else if (is(event->name, "pool load") && is(event->phase, "b")) {
-        state->load_start = event->time;
-    } else if (is(event->name, "pool load")) {
-        pool->longest_load = fmax(pool->longest_load, event->time - state->load_start);
-    }
+static void read_load_start(history_reader *reader, const event_fields *event) {
+    state_in(reader, event)->load_start = event->time;
+}
+
+static void read_load_end(history_reader *reader, const event_fields *event) {
+    const pool_state *state = state_in(reader, event);
+    pool_history *pool = history_of(reader, state);
+    pool->longest_load = fmax(pool->longest_load, event->time - state->load_start);
 }
 
 /* --- Loads --- */
@@ -224,8 +235,12 @@ static void read_load(history_reader *reader, const event_fields *event) {
     };
 }
 
-static void read_step(history_reader *reader, const event_fields *event, step_kind kind) {
+static void read_step(history_reader *reader, const event_fields *event) {
     play_history *history = reader->history;
+    step_kind kind = STEP_WAIT;
+    while (kind < STEP_FINISH && !is(event->name, htch__step_names[kind])) {
+        kind++;
+    }
     history->steps = htch__array_reserve(history->steps, &reader->step_capacity,
                                          history->step_count + 1, sizeof *history->steps);
     history->steps[history->step_count++] =
@@ -239,19 +254,11 @@ static void read_step(history_reader *reader, const event_fields *event, step_ki
     }
 }
 
-static void read_load_event(history_reader *reader, const event_fields *event) {
-    if (is(event->name, "load")) {
-        read_load(reader, event);
-    } else if (is(event->name, "blocking load")) {
-        /* What it finished was no update's doing. */
-        reader->next_update.finishes = 0;
-        reader->next_update.longest_finish = (update_part){0};
-    }
-    for (step_kind kind = 0; kind < STEP_KIND_COUNT; kind++) {
-        if (is(event->name, htch__step_names[kind])) {
-            read_step(reader, event, kind);
-        }
-    }
+/* What it finished was no update's doing. */
+static void read_blocking_load(history_reader *reader, const event_fields *event) {
+    (void)event;
+    reader->next_update.finishes = 0;
+    reader->next_update.longest_finish = (update_part){0};
 }
 
 /* --- Updates --- */
@@ -303,18 +310,24 @@ static void read_update(history_reader *reader, const event_fields *event) {
 
 /* --- Any event --- */
 
-static void read_memory(play_history *history, const event_fields *event) {
+static void read_memory(history_reader *reader, const event_fields *event) {
+    play_history *history = reader->history;
     const double assets = number_in(event->facts, "assets", 0);
     htch__series_set(&history->asset_bytes, event->time, assets);
     htch__series_set(&history->all_bytes, event->time,
                      assets + number_in(event->facts, "pools", 0));
 }
 
-static void read_mark(play_history *history, const event_fields *event) {
+static void read_mark(history_reader *reader, const event_fields *event) {
+    play_history *history = reader->history;
     if (history->mark_count < MARKS_KEPT) {
         history->marks[history->mark_count] = (game_mark){htch__copy_of(event->name), event->time};
     }
     history->mark_count++;
+}
+
+static void read_dropped(history_reader *reader, const event_fields *event) {
+    reader->history->dropped_events += count_in(event->facts, "events");
 }
 
 static htch_status not_ours(void) {
@@ -337,22 +350,40 @@ static htch_status read_version(history_reader *reader, const event_fields *even
     return HTCH_OK;
 }
 
-static void read_by_category(history_reader *reader, const event_fields *event) {
-    const char *category = event->category;
-    if (is(category, "pool")) {
-        (is(event->phase, "C") ? read_objects : read_pool_event)(reader, event);
-    } else if (is(category, "update")) {
-        read_update(reader, event);
-    } else if (is(category, "part")) {
-        read_part(reader, event);
-    } else if (is(category, "load") && !is(event->phase, "e")) {
-        read_load_event(reader, event);
-    } else if (is(category, "memory")) {
-        read_memory(reader->history, event);
-    } else if (is(category, "mark")) {
-        read_mark(reader->history, event);
-    } else if (is(category, "trace") && is(event->name, "dropped")) {
-        reader->history->dropped_events += count_in(event->facts, "events");
+static const struct known_event {
+    const char *category, *phase;
+    const char *name; /* NULL for any */
+    void (*read)(history_reader *reader, const event_fields *event);
+} known_events[] = {
+    {"pool", "C", NULL, read_objects},
+    {"part", "X", NULL, read_part},
+    {"update", "X", "update", read_update},
+    {"update", "X", "update in a wait", read_update},
+    {"memory", "C", "memory", read_memory},
+    {"pool", "i", "pool usage", read_usage},
+    {"pool", "i", "pool settings", read_settings},
+    {"pool", "i", "pool release", read_release},
+    {"pool", "i", "pool loaded", read_loaded},
+    {"pool", "b", "pool load", read_load_start},
+    {"pool", "e", "pool load", read_load_end},
+    {"load", "b", "load", read_load},
+    {"load", "b", "wait", read_step},
+    {"load", "X", "read", read_step},
+    {"load", "X", "decode", read_step},
+    {"load", "X", "finish", read_step},
+    {"load", "X", "blocking load", read_blocking_load},
+    {"mark", "i", NULL, read_mark},
+    {"trace", "i", "dropped", read_dropped},
+};
+
+static void read_if_known(history_reader *reader, const event_fields *event) {
+    for (size_t i = 0; i < COUNT_OF(known_events); i++) {
+        const struct known_event *known = &known_events[i];
+        if (is(event->phase, known->phase) && is(event->category, known->category) &&
+            (known->name == NULL || is(event->name, known->name))) {
+            known->read(reader, event);
+            return;
+        }
     }
 }
 
@@ -379,7 +410,7 @@ static htch_status read_event(const value *object, void *user) {
         return FAILURE(HTCH_BAD_DATA, "this event is damaged: it has no \"ph\" or no \"ts\"");
     }
     reader->history->seconds = fmax(reader->history->seconds, event.time + event.seconds);
-    read_by_category(reader, &event);
+    read_if_known(reader, &event);
     return HTCH_OK;
 }
 
