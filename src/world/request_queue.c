@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "world/despawn.h"
+#include "world/tracing.h"
 
 void htch__requests_free_spares(htch_world *world, size_t kept) {
     while (world->requests.spare_count > kept) {
@@ -98,6 +99,7 @@ size_t htch__requests_fail(htch_world *world, pool_record *pool, htch_status sta
     shared_error *error = has_message ? share_last_error(world) : NULL;
     if (has_message) {
         htch__pool_set_outcome(world, pool, status);
+        htch__trace_failure(world, pool, status);
     }
     pool->open_prewarm = pool->granted_prewarm;
     size_t count = 0;

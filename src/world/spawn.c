@@ -574,6 +574,7 @@ static htch_status check_now(htch_world *world, pool_record *pool, const htch_sp
     htch_status status = htch__pool_check_size(pool, count);
     if (status == HTCH_OK && count > 0) {
         status = htch__load_from_cache(world, pool);
+        pool->totals.not_loaded += status == HTCH_NOT_LOADED;
     }
     return status == HTCH_OK && count > 0 ? htch__hooks_check_depth(world) : status;
 }

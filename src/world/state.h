@@ -138,6 +138,7 @@ typedef struct pool_meter {
 /* These only rise. htch_pool_counters says what each counts. */
 typedef struct pool_totals {
     uint64_t recycled, refused, created_late, waited, loads;
+    uint64_t not_loaded; /* spawns that got HTCH_NOT_LOADED for want of this pool */
 } pool_totals;
 
 /* The peaks that were reached before a pool's recent one began. */

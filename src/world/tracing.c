@@ -11,7 +11,7 @@
 
 /* How a root and its children's pools have been used since the trace began. */
 typedef struct pool_usage {
-    uint64_t peak, created_late, children_created_late, waited, refused;
+    uint64_t peak, created_late, children_created_late, waited, refused, not_loaded;
 } pool_usage;
 
 typedef struct pool_settings {
@@ -117,6 +117,19 @@ void htch__trace_pool_slowly(htch_world *world, const pool_record *pool) {
              is_loaded && pool->prewarm_goal > 0);
 }
 
+void htch__trace_failure(htch_world *world, const pool_record *pool, htch_status status) {
+    if (world->trace.recorder == NULL) {
+        return;
+    }
+    trace_event event = {
+        .shape = TRACE_INSTANT,
+        .name = "pool failed",
+        .start = uv_hrtime(),
+        .facts = {htch__word_fact("status", htch_status_name(status))},
+    };
+    (void)record(world, pool, &event);
+}
+
 void htch__trace_release(htch_world *world, const pool_record *pool) {
     if (world->trace.recorder == NULL) {
         return;
@@ -138,7 +151,8 @@ void htch__trace_release(htch_world *world, const pool_record *pool) {
 /* Each term only rises, so the sum changes whenever one does. */
 static uint64_t usage_sum_of(const pool_record *pool) {
     const pool_totals *totals = &pool->totals;
-    return pool->recent_occupied + totals->created_late + totals->waited + totals->refused;
+    return pool->recent_occupied + totals->created_late + totals->waited + totals->refused +
+           totals->not_loaded;
 }
 
 /* A prewarm makes one of each child for each root, so the busiest of them sets the peak. */
@@ -149,6 +163,7 @@ static void add_usage(traced_pool *root, traced_pool *traced, const pool_record 
     *created += pool->totals.created_late - traced->totals.created_late;
     usage->waited += pool->totals.waited - traced->totals.waited;
     usage->refused += pool->totals.refused - traced->totals.refused;
+    usage->not_loaded += pool->totals.not_loaded - traced->totals.not_loaded;
     root->has_new_usage = true;
     traced->totals = pool->totals;
     traced->usage_sum = usage_sum_of(pool);
@@ -166,6 +181,7 @@ static void record_usage(htch_world *world, const pool_record *pool, traced_pool
                   htch__number_fact("children_created_late", (double)usage->children_created_late),
                   htch__number_fact("waited", (double)usage->waited),
                   htch__number_fact("refused", (double)usage->refused),
+                  htch__number_fact("not_loaded", (double)usage->not_loaded),
                   htch__number_fact("was_opened", traced->was_opened)},
     };
     traced->has_new_usage = !record(world, pool, &event);

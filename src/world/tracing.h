@@ -8,8 +8,10 @@
 /* Starts to record, or for NULL records the last counts and stops. False when out of memory. */
 bool htch__world_set_trace(htch_world *world, trace_recorder *recorder);
 
-/* Both do nothing without a trace. The first is for an update that ends now. */
+/* These do nothing without a trace. The first is for an update that ends now. */
 void htch__trace_update(htch_world *world, uint64_t began, bool is_in_wait);
+/* A root's load or prewarm has failed. */
+void htch__trace_failure(htch_world *world, const pool_record *pool, htch_status status);
 /* Call it while the pool is still counting down. */
 void htch__trace_release(htch_world *world, const pool_record *pool);
 

@@ -154,6 +154,43 @@ START_TEST(waste_waits_refusals_and_failed_loads_are_found) {
 }
 END_TEST
 
+static bool refuse_to_create(const htch_hook_event *event) {
+    (void)event;
+    return false;
+}
+
+/* Opening them earlier would be no cure. Two of these prefabs load well as assets. */
+START_TEST(a_pool_that_fails_is_found_whatever_the_cause) {
+    start_trace();
+    const htch_pool typo = put_prefab("typo.prefab", "{'components': {'bodi': {}}}");
+    assert_ok(htch_spawn_async(game.world, typo, NULL, NULL));
+    assert_ok(htch_spawn_async(game.world, htch_pool_of(game.world, "gone.prefab"), NULL, NULL));
+    game.on_create = refuse_to_create;
+    assert_ok(htch_pool_open(game.world, define_prefab("hook", "'pool': {'prewarm': 1}"), NULL));
+    wait_for_requests();
+    stop_and_report();
+
+    assert_mentions(text_of(find("load_failed", "typo.prefab"), "message"), "bad_data");
+    assert_mentions(text_of(find("load_failed", "hook.prefab"), "message"), "hook_failed");
+    ck_assert_int_eq(number_of(find("load_failed", "gone.prefab"), "count"), 1);
+    ck_assert_uint_eq(count_findings(), 3);
+}
+END_TEST
+
+/* [S4] */
+START_TEST(spawns_that_failed_after_a_release_are_found) {
+    start_trace();
+    const htch_pool wave = open_prefab("wave", "'pool': {'prewarm': 1}");
+    close_pool(wave);
+    update(60);
+    assert_status(htch_spawn(game.world, wave, NULL, NULL), HTCH_NOT_LOADED);
+    assert_status(htch_spawn_many(game.world, wave, NULL, 5, NULL, NULL), HTCH_NOT_LOADED);
+    stop_and_report();
+    assert_mentions(text_of(find("not_loaded", "wave.prefab"), "message"), "2 spawns failed");
+    ck_assert(json_is_true(json_object_get(find(NULL, "wave.prefab"), "open_before_play")));
+}
+END_TEST
+
 /* Uses the pool for a moment, and then lets `pause` of the game's seconds pass. */
 static void play_rounds(htch_pool pool, int rounds, double pause, bool releases_early) {
     for (int round = 0; round < rounds; round++) {
@@ -678,6 +715,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, detached_children_raise_the_proposal);
     tcase_add_test(tests, each_cause_of_late_objects_has_its_own_cure);
     tcase_add_test(tests, waste_waits_refusals_and_failed_loads_are_found);
+    tcase_add_test(tests, a_pool_that_fails_is_found_whatever_the_cause);
+    tcase_add_test(tests, spawns_that_failed_after_a_release_are_found);
     tcase_add_test(tests, the_proposed_ttl_ends_the_reloads);
     tcase_add_test(tests, a_ttl_that_a_spawn_supplies_is_to_be_raised_there);
     tcase_add_test(tests, a_ttl_is_not_proposed_where_it_would_not_help);

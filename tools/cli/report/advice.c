@@ -63,7 +63,8 @@ static pool_proposal propose(const pool_history *pool) {
     pool_proposal proposal = {.pool = pool, .reason = new_text()};
     propose_prewarm(&proposal);
     propose_ttl(&proposal);
-    proposal.should_open = pool->usage.waited > 0 || (pool->was_unprepared && !pool->is_single_use);
+    proposal.should_open = pool->usage.waited > 0 || pool->usage.not_loaded > 0 ||
+                           (pool->was_unprepared && !pool->is_single_use);
     return proposal;
 }
 
@@ -159,6 +160,18 @@ static void find_waits(play_advice *advice, const pool_history *pool) {
     htch__buffer_format(&finding->cure, "Open it %s.", open_it);
 }
 
+static void find_lost_spawns(play_advice *advice, const pool_history *pool) {
+    const uint64_t count = pool->usage.not_loaded;
+    if (count == 0) {
+        return;
+    }
+    play_finding *finding = add_finding(advice, FINDING_NOT_LOADED, pool->key, count);
+    htch__buffer_format(&finding->text,
+                        "was not loaded when it was needed, so %" PRIu64 " spawn%s failed.", count,
+                        plural(count));
+    htch__buffer_format(&finding->cure, "Open it %s, and keep it open.", open_it);
+}
+
 static void find_reloads(play_advice *advice, const pool_proposal *proposal) {
     const pool_history *pool = proposal->pool;
     if (pool->reloads < FREQUENT_RELOADS) {
@@ -215,22 +228,36 @@ static void find_waste(play_advice *advice, const pool_proposal *proposal) {
         proposal->prewarm, pool->is_prewarm_from_open ? " in the open that asks for it" : "");
 }
 
+/* `keys` has those of the findings from `first` on. */
+static play_finding *failure_of(play_advice *advice, size_t first, string_set *keys,
+                                const char *key, const char *status) {
+    size_t index = 0;
+    if (htch__string_set_add(keys, key, &index)) {
+        play_finding *finding = add_finding(advice, FINDING_LOAD_FAILED, key, 0);
+        htch__buffer_format(&finding->text, "failed to load, with \"%.32s\".", status);
+        htch__buffer_text(&finding->cure,
+                          "The error that the game got names the cause. If that is in a file, so "
+                          "does the check command of the game's own tool.");
+    }
+    return &advice->findings[first + index];
+}
+
+/* A pool fails when its prefab does, and that counts once. */
 static void find_failed_loads(play_advice *advice, const play_history *history) {
     string_set keys = {0};
     const size_t first = advice->finding_count;
     for (size_t i = 0; i < history->load_count; i++) {
         const load_history *load = &history->loads[i];
-        size_t index = 0;
-        if (load->failure == NULL) {
-            continue;
+        if (load->failure != NULL) {
+            failure_of(advice, first, &keys, load->key, load->failure)->count++;
         }
-        (void)htch__string_set_add(&keys, load->key, &index);
-        if (first + index >= advice->finding_count) {
-            play_finding *finding = add_finding(advice, FINDING_LOAD_FAILED, load->key, 0);
-            htch__buffer_format(&finding->text, "failed to load, with \"%.32s\".", load->failure);
-            htch__buffer_text(&finding->cure, "The tool's check command gives the cause.");
+    }
+    for (size_t i = 0; i < history->pool_count; i++) {
+        const pool_history *pool = &history->pools[i];
+        if (pool->failures > 0) {
+            play_finding *finding = failure_of(advice, first, &keys, pool->key, pool->failure);
+            finding->count = pool->failures > finding->count ? pool->failures : finding->count;
         }
-        advice->findings[first + index].count++;
     }
     htch__string_set_free(&keys);
 }
@@ -253,7 +280,11 @@ play_advice htch__advise(const play_history *history) {
     advice.proposals = htch__array_new(history->pool_count, sizeof *advice.proposals);
     for (size_t i = 0; i < history->pool_count; i++) {
         const pool_history *pool = &history->pools[i];
-        find_waits(&advice, pool);
+        const bool cannot_load = pool->failures > 0 && !pool->has_settings;
+        if (!cannot_load) {
+            find_lost_spawns(&advice, pool);
+            find_waits(&advice, pool);
+        }
         if (pool->has_settings) {
             pool_proposal *proposal = &advice.proposals[advice.proposal_count++];
             *proposal = propose(pool);
@@ -283,11 +314,9 @@ void htch__advice_free(play_advice *advice) {
 
 const char *htch__finding_kind_name(finding_kind kind) {
     static const char *const names[] = {
-        [FINDING_CREATED_IN_PLAY] = "created_in_play",
-        [FINDING_WAITED] = "waited",
-        [FINDING_RELOADED] = "reloaded",
-        [FINDING_REFUSED] = "refused",
-        [FINDING_OVER_PREWARMED] = "over_prewarmed",
+        [FINDING_NOT_LOADED] = "not_loaded",   [FINDING_CREATED_IN_PLAY] = "created_in_play",
+        [FINDING_WAITED] = "waited",           [FINDING_RELOADED] = "reloaded",
+        [FINDING_REFUSED] = "refused",         [FINDING_OVER_PREWARMED] = "over_prewarmed",
         [FINDING_LOAD_FAILED] = "load_failed",
     };
     return names[kind];

@@ -15,6 +15,7 @@ typedef struct pool_proposal {
 
 /* In the order in which they are shown. */
 typedef enum finding_kind {
+    FINDING_NOT_LOADED,
     FINDING_CREATED_IN_PLAY,
     FINDING_WAITED,
     FINDING_RELOADED,

@@ -156,6 +156,7 @@ static void read_usage(history_reader *reader, const event_fields *event) {
                  count_in(facts, "children_created_late"));
     (void)add_rise(&sum->waited, &last->waited, count_in(facts, "waited"));
     (void)add_rise(&sum->refused, &last->refused, count_in(facts, "refused"));
+    (void)add_rise(&sum->not_loaded, &last->not_loaded, count_in(facts, "not_loaded"));
     if (created > 0) {
         pool->was_unprepared = pool->was_unprepared || count_in(facts, "was_opened") == 0;
         pool->short_prewarm = (uint64_t)fmin((double)pool->short_prewarm, (double)state->prewarm);
@@ -205,6 +206,12 @@ static void read_loaded(history_reader *reader, const event_fields *event) {
     if (!state->was_released_early && gap <= BRIDGED_GAP_MAX) {
         pool->longest_gap = fmax(pool->longest_gap, gap);
     }
+}
+
+static void read_failure(history_reader *reader, const event_fields *event) {
+    pool_history *pool = history_of(reader, state_in(reader, event));
+    pool->failures++;
+    pool->failure = keep(reader->history, text_in(event->facts, "status"));
 }
 
 static void read_load_start(history_reader *reader, const event_fields *event) {
@@ -364,6 +371,7 @@ static const struct known_event {
     {"pool", "i", "pool settings", read_settings},
     {"pool", "i", "pool release", read_release},
     {"pool", "i", "pool loaded", read_loaded},
+    {"pool", "i", "pool failed", read_failure},
     {"pool", "b", "pool load", read_load_start},
     {"pool", "e", "pool load", read_load_end},
     {"load", "b", "load", read_load},

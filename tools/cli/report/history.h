@@ -13,7 +13,7 @@
 #define BRIDGED_GAP_MAX 600
 
 typedef struct usage_counts {
-    uint64_t created_late, children_created_late, waited, refused;
+    uint64_t created_late, children_created_late, waited, refused, not_loaded;
 } usage_counts;
 
 /* One key's pools, in all worlds together, however each world spells it. */
@@ -27,6 +27,8 @@ typedef struct pool_history {
     uint64_t early_reloads;  /* those whose release came before the TTL was up */
     double longest_gap; /* of the game's time, from last use to a reload that a TTL could spare */
     double longest_load;
+    uint64_t failures;   /* of its loads and prewarms */
+    const char *failure; /* the name of the last one's status */
 
     bool has_settings, is_single_use, trims, recycles, is_ttl_from_spawn, is_prewarm_from_open;
     uint64_t prewarm; /* the most that it had */

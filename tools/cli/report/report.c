@@ -39,6 +39,7 @@ static void add_proposal(byte_buffer *out, const pool_proposal *proposal) {
     htch__json_integer(out, "created_late", pool->usage.created_late);
     htch__json_integer(out, "children_created_late", pool->usage.children_created_late);
     htch__json_integer(out, "refused", pool->usage.refused);
+    htch__json_integer(out, "not_loaded", pool->usage.not_loaded);
 }
 
 static void add_finding(byte_buffer *out, const play_finding *finding) {
