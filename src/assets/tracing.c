@@ -74,6 +74,7 @@ void htch__trace_load(const asset_entry *entry) {
         .facts = {htch__number_fact("load", (double)entry->serial),
                   htch__word_fact("type", entry->kind->name),
                   htch__word_fact("status", htch_status_name(entry->failure.status)),
+                  htch__number_fact("file_size", (double)entry->content.file_size),
                   htch__number_fact("bytes", (double)entry->content.job.data_size)},
     };
     (void)htch__record(assets->tracing.recorder, &event);

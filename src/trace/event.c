@@ -102,8 +102,10 @@ void htch__trace_write_opening(byte_buffer *out) {
     htch__buffer_format(out, ",\n%s\"thread_name\",\"args\":{\"name\":\"owner\"}}", metadata);
 }
 
-void htch__trace_write_last_event(byte_buffer *out) {
-    htch__buffer_format(out, ",\n%s\"hatchery_trace_end\",\"args\":{}}", metadata);
+void htch__trace_write_last_event(byte_buffer *out, uint64_t nanoseconds) {
+    htch__buffer_text(out, ",\n{\"ph\":\"M\",\"pid\":1,\"tid\":1,\"ts\":");
+    write_thousandths(out, nanoseconds);
+    htch__buffer_text(out, ",\"name\":\"hatchery_trace_end\",\"args\":{}}");
 }
 
 static uint64_t time_since(uint64_t origin, uint64_t time) {

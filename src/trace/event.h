@@ -58,7 +58,7 @@ static inline trace_event htch__update_event(uint64_t start, uint64_t end, bool 
 void htch__trace_write_opening(byte_buffer *out);
 /* Times are written as microseconds since `origin`, and an earlier one as 0. */
 void htch__trace_write_event(byte_buffer *out, const trace_event *event, uint64_t origin);
-/* Appends the event which tells a reader that the trace was stopped, and not cut short. */
-void htch__trace_write_last_event(byte_buffer *out);
+/* Appends the event which tells a reader how long the trace ran, and that it was not cut short. */
+void htch__trace_write_last_event(byte_buffer *out, uint64_t nanoseconds);
 
 #endif

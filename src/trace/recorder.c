@@ -51,6 +51,7 @@ struct trace_recorder {
     uv_cond_t has_work, has_room;
     event_buffer filling;
     bool is_closing;
+    uint64_t closed_at;
 };
 
 /* --- The writer --- */
@@ -176,7 +177,7 @@ static void writer_main(void *argument) {
         is_last = take_buffer(recorder);
         write_buffer(recorder);
     }
-    htch__trace_write_last_event(&recorder->text);
+    htch__trace_write_last_event(&recorder->text, recorder->closed_at - recorder->origin);
     write_text(recorder, true);
     fail(recorder, htch__file_close(&recorder->descriptor));
 }
@@ -321,6 +322,7 @@ htch_status htch__recorder_open(const htch_allocator *allocator, const char *pat
 int htch__recorder_close(trace_recorder *recorder) {
     uv_mutex_lock(&recorder->lock);
     recorder->is_closing = true;
+    recorder->closed_at = uv_hrtime();
     uv_mutex_unlock(&recorder->lock);
     uv_cond_signal(&recorder->has_work);
     uv_thread_join(&recorder->thread);

@@ -134,7 +134,7 @@ void htch__trace_release(htch_world *world, const pool_record *pool) {
     if (world->trace.recorder == NULL) {
         return;
     }
-    const double time = htch__clock_seconds(&world->clock);
+    const double time = htch__world_seconds(world);
     trace_event event = {
         .shape = TRACE_INSTANT,
         .name = "pool release",

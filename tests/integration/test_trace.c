@@ -144,6 +144,7 @@ START_TEST(a_load_has_its_steps_on_their_threads) {
     ck_assert(has_text(json_object_get(last_event("b", "load", "absent.png"), "args"), "status",
                        "not_found"));
     ck_assert(fact_of(last_event("C", "memory", NULL), "assets") == fact_of(load, "bytes"));
+    ck_assert(fact_of(load, "file_size") > 0);
     ck_assert_uint_ge(count_events("M", "thread_name", NULL), 2);
     assert_spans_close();
 }
@@ -198,6 +199,19 @@ START_TEST(an_update_has_its_parts_and_counts_but_no_spawns) {
     ck_assert(number_of(timers, "dur") >= 1000);
     ck_assert(fact_of(update, "spawned") == 5001 && fact_of(update, "despawned") == 5001);
     ck_assert(fact_of(update, "created") == 1);
+}
+END_TEST
+
+/* [I3] [W1] */
+START_TEST(a_release_between_polls_has_the_time_of_its_call) {
+    const htch_pool ship = open_prefab("ship", "");
+    start_trace();
+    assert_ok(htch_world_poll(game.world));
+    close_pool(ship);
+    game.now += 20;
+    htch_release_unused(game.world);
+    stop_and_read();
+    ck_assert(fact_of(last_event("i", "pool release", NULL), "unused_for") == 20);
 }
 END_TEST
 
@@ -538,6 +552,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_load_has_its_steps_on_their_threads);
     tcase_add_test(tests, a_pool_is_followed_from_its_load_to_its_release);
     tcase_add_test(tests, an_update_has_its_parts_and_counts_but_no_spawns);
+    tcase_add_test(tests, a_release_between_polls_has_the_time_of_its_call);
     tcase_add_test(tests, usage_counts_from_the_start_of_the_trace);
     tcase_add_test(tests, worlds_come_and_go_and_shutdown_ends_the_trace);
     tcase_add_test(tests, marks_and_keys_stay_text);
