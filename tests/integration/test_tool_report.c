@@ -232,6 +232,7 @@ START_TEST(a_ttl_that_a_spawn_supplies_is_to_be_raised_there) {
     play_rounds(wave, 3, 20, false);
     stop_and_report();
     assert_mentions(text_of(find("reloaded", "wave.prefab"), "cure"), "from 1 to 25 in the spawn");
+    assert_mentions(text_of(find(NULL, "wave.prefab"), "reason"), "A spawn supplies its TTL");
 }
 END_TEST
 
@@ -253,11 +254,30 @@ START_TEST(a_key_in_two_worlds_gets_one_proposal) {
     spawn_and_end(open_prefab("ship", ""), 10);
     htch_world *menu = add_world(NULL);
     assert_ok(htch_spawn_many(menu, htch_pool_of(menu, "Ship.prefab"), NULL, 30, NULL, NULL));
+    assert_ok(htch_update(menu, 0));
     assert_ok(htch_world_destroy(menu));
     stop_and_report();
     ck_assert_uint_eq(json_array_size(json_object_get(report, "pools")), 1);
     ck_assert_int_eq(number_of(find(NULL, "ship.prefab"), "peak"), 30);
     ck_assert_int_eq(number_of(find(NULL, "ship.prefab"), "created_late"), 40);
+    char *page = page_of(TRACE, NULL);
+    assert_mentions(page, "World 2: ");
+    free(page);
+}
+END_TEST
+
+START_TEST(a_small_pool_in_another_world_does_not_bound_the_proposal) {
+    start_trace();
+    spawn_and_end(open_prefab("ship", ""), 100);
+    update(0);
+    htch_world *menu = add_world(NULL);
+    const htch_pool shown = htch_pool_of(menu, "ship.prefab");
+    assert_ok(htch_pool_set_policy(menu, shown, &(htch_policy){.max = 4, .memory_release_ttl = 2}));
+    assert_ok(htch_spawn(menu, shown, NULL, NULL));
+    assert_ok(htch_world_destroy(menu));
+    stop_and_report();
+    ck_assert_int_eq(number_of(find(NULL, "ship.prefab"), "prewarm"), 110);
+    ck_assert_int_eq(number_of(find(NULL, "ship.prefab"), "memory_release_ttl"), 30);
 }
 END_TEST
 
@@ -558,6 +578,14 @@ START_TEST(a_trace_that_an_editor_saved_reads_the_same) {
 }
 END_TEST
 
+START_TEST(a_quiet_ending_counts_in_the_length) {
+    start_trace();
+    uv_sleep(30);
+    stop_and_report();
+    ck_assert(json_number_value(json_object_get(report, "seconds")) >= 0.01);
+}
+END_TEST
+
 /* The first release of the format wrote this file. */
 START_TEST(a_version_1_trace_is_read_for_good) {
     report_on(HATCHERY_SOURCE_DIR "/tests/data/traces/version-1.trace");
@@ -721,6 +749,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_ttl_that_a_spawn_supplies_is_to_be_raised_there);
     tcase_add_test(tests, a_ttl_is_not_proposed_where_it_would_not_help);
     tcase_add_test(tests, a_key_in_two_worlds_gets_one_proposal);
+    tcase_add_test(tests, a_small_pool_in_another_world_does_not_bound_the_proposal);
     tcase_add_loop_test(tests, the_proposals_end_late_creation, 0, sizeof plays / sizeof *plays);
     tcase_add_test(tests, a_max_that_cuts_the_prewarm_is_named);
     tcase_add_test(tests, spare_children_of_a_pool_that_recycles_are_explained);
@@ -733,6 +762,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, the_page_stands_alone_and_keeps_text_as_text);
     tcase_add_test(tests, a_trace_can_be_cut_anywhere);
     tcase_add_test(tests, a_trace_that_an_editor_saved_reads_the_same);
+    tcase_add_test(tests, a_quiet_ending_counts_in_the_length);
     tcase_add_test(tests, a_version_1_trace_is_read_for_good);
     tcase_add_test(tests, a_bad_trace_names_the_place_and_the_cause);
     tcase_add_test(tests, odd_and_unknown_events_do_no_harm);

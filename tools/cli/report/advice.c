@@ -36,8 +36,8 @@ static void propose_prewarm(pool_proposal *proposal) {
         return;
     }
     htch__buffer_format(reason, "At most %" PRIu64 " in use", pool->peak);
-    if ((double)proposal->prewarm > pool->max) {
-        proposal->prewarm = (uint64_t)pool->max;
+    if ((double)proposal->prewarm > pool->settings.max) {
+        proposal->prewarm = (uint64_t)pool->settings.max;
         htch__buffer_format(reason, ", and its max is %" PRIu64 ".", proposal->prewarm);
     } else {
         htch__buffer_format(reason, ", plus %d%%.", PREWARM_MARGIN_PERCENT);
@@ -48,10 +48,14 @@ static void propose_prewarm(pool_proposal *proposal) {
 static void propose_ttl(pool_proposal *proposal) {
     const pool_history *pool = proposal->pool;
     byte_buffer *reason = &proposal->reason;
-    proposal->ttl = fmax(pool->ttl, ceil(pool->longest_gap * TTL_MARGIN));
-    if (proposal->ttl > pool->ttl) {
-        htch__buffer_format(reason, " Needed again up to %s after its last use.",
-                            htch__format_duration(pool->longest_gap).chars);
+    proposal->ttl = fmax(pool->settings.ttl, ceil(pool->longest_gap * TTL_MARGIN));
+    if (proposal->ttl > pool->settings.ttl) {
+        htch__buffer_format(reason, " Needed again up to %s after %s.",
+                            htch__format_duration(pool->longest_gap).chars,
+                            pool->settings.trims ? "it was trimmed" : "its last use");
+        htch__buffer_text(reason, pool->settings.is_ttl_from_spawn
+                                      ? " A spawn supplies its TTL, so change it there."
+                                      : "");
     } else if (pool->reloads > 0) {
         htch__buffer_text(reason, " A longer TTL would not have kept it loaded.");
     } else {
@@ -64,7 +68,7 @@ static pool_proposal propose(const pool_history *pool) {
     propose_prewarm(&proposal);
     propose_ttl(&proposal);
     proposal.should_open = pool->usage.waited > 0 || pool->usage.not_loaded > 0 ||
-                           (pool->was_unprepared && !pool->is_single_use);
+                           (pool->was_unprepared && !pool->settings.is_single_use);
     return proposal;
 }
 
@@ -86,8 +90,8 @@ static void begin_sentence(byte_buffer *text) {
 /* Only children and a client's replicas can outnumber `max`, which no prewarm passes. */
 static void cure_size(byte_buffer *cure, const pool_proposal *proposal) {
     const pool_history *pool = proposal->pool;
-    const bool passes_max = (double)pool->peak > pool->max;
-    if (passes_max && !pool->recycles) {
+    const bool passes_max = (double)pool->peak > pool->settings.max;
+    if (passes_max && !pool->settings.recycles) {
         htch__buffer_format(cure, "Set prewarm to %" PRIu64 ", and max too, since that limits it.",
                             peak_with_margin(pool));
         return;
@@ -105,7 +109,7 @@ static void cure_size(byte_buffer *cure, const pool_proposal *proposal) {
 
 static void cure_creation(byte_buffer *cure, const pool_proposal *proposal) {
     const pool_history *pool = proposal->pool;
-    if (pool->is_single_use) {
+    if (pool->settings.is_single_use) {
         htch__buffer_text(cure, "It is single_use, so each despawn destroys an object. Turn that "
                                 "off if its objects can be used again.");
         return;
@@ -115,7 +119,7 @@ static void cure_creation(byte_buffer *cure, const pool_proposal *proposal) {
         begin_sentence(cure);
         htch__buffer_format(cure, "A spawn came before it could prewarm, so open it %s.", open_it);
     }
-    if (pool->trims) {
+    if (pool->settings.trims) {
         begin_sentence(cure);
         htch__buffer_text(cure, "Its trim_interval destroys objects unless it is kept open.");
     }
@@ -181,11 +185,12 @@ static void find_reloads(play_advice *advice, const pool_proposal *proposal) {
     byte_buffer *cure = &finding->cure;
     htch__buffer_format(&finding->text, "was released and loaded again %" PRIu64 " times.",
                         pool->reloads);
-    if (proposal->ttl > pool->ttl) {
+    if (proposal->ttl > pool->settings.ttl) {
         htch__buffer_format(
             cure, "Raise memory_release_ttl from %s to %s%s, or keep the pool open.",
-            htch__format_setting(pool->ttl).chars, htch__format_setting(proposal->ttl).chars,
-            pool->is_ttl_from_spawn ? " in the spawn that supplies it" : "");
+            htch__format_setting(pool->settings.ttl).chars,
+            htch__format_setting(proposal->ttl).chars,
+            pool->settings.is_ttl_from_spawn ? " in the spawn that supplies it" : "");
     }
     if (pool->early_reloads > 0) {
         begin_sentence(cure);
@@ -206,9 +211,10 @@ static void find_refusals(play_advice *advice, const pool_history *pool) {
     htch__buffer_format(&finding->text, "was full, and refused %" PRIu64 " spawn%s.", count,
                         plural(count));
     htch__buffer_format(&finding->cure, "Unless that is meant, raise max%s.",
-                        pool->recycles ? ": too few instances could be recycled"
-                                       : ", or set when_full to \"recycle\" so that the oldest "
-                                         "instance makes room");
+                        pool->settings.recycles
+                            ? ": too few instances could be recycled"
+                            : ", or set when_full to \"recycle\" so that the oldest "
+                              "instance makes room");
 }
 
 static void find_waste(play_advice *advice, const pool_proposal *proposal) {
@@ -280,12 +286,12 @@ play_advice htch__advise(const play_history *history) {
     advice.proposals = htch__array_new(history->pool_count, sizeof *advice.proposals);
     for (size_t i = 0; i < history->pool_count; i++) {
         const pool_history *pool = &history->pools[i];
-        const bool cannot_load = pool->failures > 0 && !pool->has_settings;
+        const bool cannot_load = pool->failures > 0 && !pool->settings.is_known;
         if (!cannot_load) {
             find_lost_spawns(&advice, pool);
             find_waits(&advice, pool);
         }
-        if (pool->has_settings) {
+        if (pool->settings.is_known) {
             pool_proposal *proposal = &advice.proposals[advice.proposal_count++];
             *proposal = propose(pool);
             find_creation(&advice, proposal);

@@ -24,7 +24,8 @@ const char *const htch__step_names[STEP_KIND_COUNT] = {"wait", "read", "decode",
 typedef struct pool_state {
     size_t history; /* its index */
     usage_counts usage;
-    uint64_t prewarm;
+    seen_settings settings;
+    uint64_t prewarm, peak;
     double live, objects, load_start;
     bool is_released, was_released_early;
     double last_used; /* by the game's clock, while it is released */
@@ -144,6 +145,14 @@ static uint64_t add_rise(uint64_t *sum, uint64_t *last, uint64_t now) {
     return rise;
 }
 
+/* A menu may show the game's prefab from a small pool, whose `max` must not bound the proposal. */
+static void follow_busiest_world(pool_history *pool, const pool_state *state) {
+    if (state->settings.is_known && (state->peak >= pool->peak || !pool->settings.is_known)) {
+        pool->settings = state->settings;
+    }
+    pool->peak = state->peak > pool->peak ? state->peak : pool->peak;
+}
+
 static void read_usage(history_reader *reader, const event_fields *event) {
     const value *facts = event->facts;
     pool_state *state = state_in(reader, event);
@@ -161,25 +170,29 @@ static void read_usage(history_reader *reader, const event_fields *event) {
         pool->was_unprepared = pool->was_unprepared || count_in(facts, "was_opened") == 0;
         pool->short_prewarm = (uint64_t)fmin((double)pool->short_prewarm, (double)state->prewarm);
     }
-    pool->peak = (uint64_t)fmax((double)pool->peak, number_in(facts, "peak", 0));
+    state->peak = count_in(facts, "peak");
+    follow_busiest_world(pool, state);
 }
 
 static void read_settings(history_reader *reader, const event_fields *event) {
     const value *facts = event->facts;
     pool_state *state = state_in(reader, event);
     pool_history *pool = history_of(reader, state);
-    pool->has_settings = true;
     state->prewarm = count_in(facts, "prewarm");
     if (state->prewarm >= pool->prewarm) {
         pool->prewarm = state->prewarm;
         pool->is_prewarm_from_open = count_in(facts, "prewarm_from_open") != 0;
     }
-    pool->max = number_in(facts, "max", HTCH_FOREVER);
-    pool->ttl = number_in(facts, "memory_release_ttl", HTCH_FOREVER);
-    pool->trims = isfinite(number_in(facts, "trim_interval", HTCH_FOREVER));
-    pool->is_ttl_from_spawn = count_in(facts, "ttl_from_spawn") != 0;
-    pool->recycles = count_in(facts, "recycles") != 0;
-    pool->is_single_use = count_in(facts, "single_use") != 0;
+    state->settings = (seen_settings){
+        .is_known = true,
+        .is_single_use = count_in(facts, "single_use") != 0,
+        .trims = isfinite(number_in(facts, "trim_interval", HTCH_FOREVER)),
+        .recycles = count_in(facts, "recycles") != 0,
+        .is_ttl_from_spawn = count_in(facts, "ttl_from_spawn") != 0,
+        .max = number_in(facts, "max", HTCH_FOREVER),
+        .ttl = number_in(facts, "memory_release_ttl", HTCH_FOREVER),
+    };
+    follow_busiest_world(pool, state);
 }
 
 static void read_release(history_reader *reader, const event_fields *event) {
@@ -233,6 +246,7 @@ static void read_load(history_reader *reader, const event_fields *event) {
                                          history->load_count + 1, sizeof *history->loads);
     history->loads[history->load_count++] = (load_history){
         .id = count_in(event->facts, "load"),
+        .file_size = count_in(event->facts, "file_size"),
         .bytes = count_in(event->facts, "bytes"),
         .key = keep(history, text_in(event->facts, "key")),
         .type = keep(history, text_in(event->facts, "type")),
@@ -302,6 +316,8 @@ static void read_update(history_reader *reader, const event_fields *event) {
     update_history *update = &reader->next_update;
     update->start = event->time;
     update->seconds = event->seconds;
+    update->world = count_in(event->facts, "world");
+    history->has_several_worlds = history->has_several_worlds || update->world > 1;
     update->spawned = count_in(event->facts, "spawned");
     update->despawned = count_in(event->facts, "despawned");
     update->created = count_in(event->facts, "created");
@@ -410,6 +426,7 @@ static htch_status read_event(const value *object, void *user) {
     if (!reader->has_version) {
         return read_version(reader, &event);
     }
+    reader->history->seconds = fmax(reader->history->seconds, event.time + event.seconds);
     if (is(event.phase, "M")) {
         reader->has_end = reader->has_end || is(event.name, "hatchery_trace_end");
         return HTCH_OK;
@@ -417,7 +434,6 @@ static htch_status read_event(const value *object, void *user) {
     if (event.phase[0] == '\0' || isnan(event.time)) {
         return FAILURE(HTCH_BAD_DATA, "this event is damaged: it has no \"ph\" or no \"ts\"");
     }
-    reader->history->seconds = fmax(reader->history->seconds, event.time + event.seconds);
     read_if_known(reader, &event);
     return HTCH_OK;
 }

@@ -16,6 +16,11 @@ typedef struct usage_counts {
     uint64_t created_late, children_created_late, waited, refused, not_loaded;
 } usage_counts;
 
+typedef struct seen_settings {
+    bool is_known, is_single_use, trims, recycles, is_ttl_from_spawn;
+    double max, ttl; /* HTCH_FOREVER for none */
+} seen_settings;
+
 /* One key's pools, in all worlds together, however each world spells it. */
 typedef struct pool_history {
     const char *key;
@@ -30,9 +35,9 @@ typedef struct pool_history {
     uint64_t failures;   /* of its loads and prewarms */
     const char *failure; /* the name of the last one's status */
 
-    bool has_settings, is_single_use, trims, recycles, is_ttl_from_spawn, is_prewarm_from_open;
-    uint64_t prewarm; /* the most that it had */
-    double max, ttl;  /* the last that it had; HTCH_FOREVER for none */
+    seen_settings settings; /* the last of the world that had the peak */
+    uint64_t prewarm;       /* the most that it had */
+    bool is_prewarm_from_open;
 
     double live_now, objects_now;
     time_series live, objects;
@@ -55,7 +60,7 @@ typedef struct load_step {
 } load_step;
 
 typedef struct load_history {
-    uint64_t id, bytes;
+    uint64_t id, file_size, bytes;
     const char *key, *type;
     const char *failure; /* the name of its status, or NULL */
     double start, seconds;
@@ -68,6 +73,7 @@ typedef struct update_part {
 
 typedef struct update_history {
     double start, seconds;
+    uint64_t world; /* from 1; 0 for an update of the manager alone */
     update_part parts[UPDATE_PARTS_MAX];
     size_t part_count;
     uint64_t finishes;
@@ -92,6 +98,7 @@ typedef struct play_history {
     bool is_cut;
     uint64_t dropped_events;
     double seconds;
+    bool has_several_worlds;
 
     pool_history *pools; /* in order of key */
     size_t pool_count;

@@ -160,7 +160,7 @@ static void add_proposal(byte_buffer *page, const pool_proposal *proposal) {
     htch__buffer_text(page, "</td>");
     add_count_cell(page, pool->peak);
     add_change_cell(page, (double)pool->prewarm, (double)proposal->prewarm);
-    add_change_cell(page, pool->ttl, proposal->ttl);
+    add_change_cell(page, pool->settings.ttl, proposal->ttl);
     htch__buffer_text(page, "<td>");
     htch__html_text(page, chars_of(&proposal->reason));
     htch__buffer_text(page, "</td></tr>\n");
@@ -306,7 +306,8 @@ static void add_deeds(byte_buffer *page, update_history update) {
     }
 }
 
-static void add_ranking(byte_buffer *page, const char *title, const update_ranking *ranking) {
+static void add_ranking(byte_buffer *page, const char *title, const update_ranking *ranking,
+                        bool names_worlds) {
     if (ranking->count == 0) {
         return;
     }
@@ -323,6 +324,9 @@ static void add_ranking(byte_buffer *page, const char *title, const update_ranki
         add_number_cell(page, htch__format_duration(update->start).chars);
         add_number_cell(page, htch__format_duration(update->seconds).chars);
         htch__buffer_text(page, "<td>");
+        if (names_worlds && update->world > 0) {
+            htch__buffer_format(page, "World %" PRIu64 ": ", update->world);
+        }
         add_deeds(page, *update);
         htch__buffer_text(page, "</td>");
         add_count_cell(page, update->spawned);
@@ -343,8 +347,9 @@ static void add_updates(byte_buffer *page, const play_history *history) {
     htch__html_axis(page, history->seconds);
     htch__buffer_text(page, "</figure>\n<p>An update's counts include what the game did since the "
                             "update before.</p>\n");
-    add_ranking(page, "The slowest updates", &history->updates);
-    add_ranking(page, "The slowest in waits, which have no budget", &history->updates_in_waits);
+    add_ranking(page, "The slowest updates", &history->updates, history->has_several_worlds);
+    add_ranking(page, "The slowest in waits, which have no budget", &history->updates_in_waits,
+                history->has_several_worlds);
 }
 
 void htch__page_write(byte_buffer *page, const char *trace_name, const play_history *history,

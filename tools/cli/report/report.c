@@ -32,7 +32,7 @@ static void add_proposal(byte_buffer *out, const pool_proposal *proposal) {
     htch__json_bool(out, "open_before_play", proposal->should_open);
     htch__json_string(out, "reason", chars_of(&proposal->reason));
     htch__json_integer(out, "current_prewarm", pool->prewarm);
-    add_ttl(out, "current_memory_release_ttl", pool->ttl);
+    add_ttl(out, "current_memory_release_ttl", pool->settings.ttl);
     htch__json_integer(out, "peak", pool->peak);
     htch__json_integer(out, "loads", pool->loads);
     htch__json_integer(out, "waited", pool->usage.waited);

@@ -93,7 +93,9 @@ static void add_row(byte_buffer *page, const play_history *history, const load_r
                         "<title>",
                         ROW_WIDTH);
     add_step_times(page, steps, count);
-    htch__buffer_format(page, "; %s</title>", htch__format_size(load->bytes).chars);
+    htch__buffer_format(page, "; %s read, %s kept</title>",
+                        htch__format_size(load->file_size).chars,
+                        htch__format_size(load->bytes).chars);
     add_bar(page, burst, load->failure != NULL ? "failed" : "rest", load->start, load->seconds);
     for (size_t i = 0; i < htch__min_size(count, STEPS_SHOWN); i++) {
         add_bar(page, burst, htch__step_names[steps[i].kind], steps[i].start, steps[i].seconds);
