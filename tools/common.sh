@@ -77,9 +77,9 @@ has_cxx_header() {
     echo "#include <$1>" | c++ -E -x c++ -
 }
 
-# The first python3 on the PATH may not be the one that Debian's packages are for.
+# The tests prefer the system's python3, which Debian's packages are for, to the first on the PATH.
 has_python_module() {
-    /usr/bin/python3 -c "import $1" || python3 -c "import $1"
+    PATH=/usr/bin:$PATH python3 -c "import $1"
 }
 
 has_library() {
