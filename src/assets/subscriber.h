@@ -157,6 +157,8 @@ void htch__assets_schedule(htch_assets *assets, work_schedule *schedule, time_bu
                            const work_kind *kinds, size_t count);
 /* Records a part that ends now, and gives the time as htch__trace_time does. */
 uint64_t htch__assets_trace_part(htch_assets *assets, const char *name, uint64_t began);
+/* Records the totals of memory, if they have changed. */
+void htch__assets_trace_memory(htch_assets *assets);
 void htch__assets_end_update(htch_assets *assets);
 /* Frees what was dropped to be freed, with no budget: for a release outside any update. */
 void htch__assets_free_dropped(htch_assets *assets);

@@ -103,6 +103,12 @@ void htch__trace_memory(htch_assets *assets) {
     }
 }
 
+void htch__assets_trace_memory(htch_assets *assets) {
+    htch__assets_lock(assets);
+    htch__trace_memory(assets);
+    htch__assets_unlock(assets);
+}
+
 void htch__trace_assets_update(htch_assets *assets, uint64_t began, bool is_in_wait) {
     if (assets->tracing.recorder != NULL && began != 0) {
         const trace_event event = htch__update_event(began, uv_hrtime(), is_in_wait);

@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "world/observers.h"
 #include "world/posts.h"
+#include "world/tracing.h"
 #include "world/update.h"
 
 #define NO_TICK UINT64_MAX
@@ -140,7 +141,8 @@ static htch_world *world_of(loop_client *client) {
 }
 
 static double client_next_due(loop_client *client) {
-    return next_due(world_of(client));
+    htch_world *world = world_of(client);
+    return fmin(htch__trace_between_updates(world), next_due(world));
 }
 
 /* A call wakes the loop before it has finished adding its work, so the wake itself counts. */

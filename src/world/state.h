@@ -309,7 +309,8 @@ typedef struct world_trace {
     trace_recorder *recorder;  /* NULL while there is no trace */
     struct traced_pool *pools; /* by id - 1 */
     size_t capacity;
-    life_counts lives; /* of all pools, at the last update */
+    life_counts lives;   /* of all pools, at the last update */
+    uint64_t sampled_at; /* by uv_hrtime */
 } world_trace;
 
 typedef struct handle_list {

@@ -9,6 +9,8 @@
 #include "world/pool/counters.h"
 #include "world/pool/table.h"
 
+#define SAMPLE_INTERVAL_NANOSECONDS 100000000U
+
 /* How a root and its children's pools have been used since the trace began. */
 typedef struct pool_usage {
     uint64_t peak, created_late, children_created_late, waited, refused, not_loaded;
@@ -264,6 +266,7 @@ static void sample_root(htch_world *world, const pool_record *pool, traced_pool 
  * world's whole life. */
 static life_counts sample_pools(htch_world *world, uint64_t now) {
     life_counts lives = {0};
+    world->trace.sampled_at = now;
     for (uint32_t id = make_room(world); id > 0; id--) {
         const pool_record *pool = world->pools[id - 1];
         traced_pool *traced = &world->trace.pools[id - 1];
@@ -302,6 +305,18 @@ void htch__trace_update(htch_world *world, uint64_t began, bool is_in_wait) {
     (void)htch__record(world->trace.recorder, &event);
 }
 
+double htch__trace_between_updates(htch_world *world) {
+    if (world->trace.recorder == NULL) {
+        return HTCH_FOREVER;
+    }
+    const uint64_t now = uv_hrtime();
+    if (now - world->trace.sampled_at >= SAMPLE_INTERVAL_NANOSECONDS) {
+        (void)sample_pools(world, now);
+        htch__assets_trace_memory(world->assets);
+    }
+    return (double)(world->trace.sampled_at + SAMPLE_INTERVAL_NANOSECONDS - now) * 1e-9;
+}
+
 /* --- Starting and stopping --- */
 
 static bool start(htch_world *world, trace_recorder *recorder) {
@@ -324,6 +339,9 @@ static bool start(htch_world *world, trace_recorder *recorder) {
         }
     }
     world->trace.lives = sample_pools(world, uv_hrtime());
+    if (world->poll.is_attached) {
+        htch__world_note_work(world);
+    }
     return true;
 }
 

@@ -15,6 +15,10 @@ void htch__trace_failure(htch_world *world, const pool_record *pool, htch_status
 /* Call it while the pool is still counting down. */
 void htch__trace_release(htch_world *world, const pool_record *pool);
 
+/* An attached world may spawn for long with no update. This takes its counts if they are due, and
+ * gives the real seconds until they are due again: HTCH_FOREVER without a trace. */
+double htch__trace_between_updates(htch_world *world);
+
 void htch__trace_pool_slowly(htch_world *world, const pool_record *pool);
 
 /* A root may have begun or ceased to load or to prewarm, or have new settings. */

@@ -1,10 +1,12 @@
 /* A world that its manager's libuv loop drives, on the real clock. */
+#include <stdlib.h>
 #include <string.h>
 #include <uv.h>
 
 #include <hatchery/hatchery.h>
 
 #include "support/check_main.h"
+#include "support/scratch.h"
 
 #define AN_HOUR 3600
 
@@ -275,7 +277,32 @@ START_TEST(the_loop_goes_on_after_a_wait) {
 }
 END_TEST
 
+static void stop_when_traced(uv_timer_t *timer) {
+    char *text = read_whole_file(scratch_path("trace"), NULL);
+    if (strstr(text, "\"live\":7") != NULL) {
+        uv_timer_stop(timer);
+    }
+    free(text);
+}
+
+/* [I3] [W4] A spawn needs no poll. The trace has it before any stop, and keeps no loop alive. */
+START_TEST(a_trace_follows_a_world_that_is_not_polled) {
+    start((htch_assets_desc){0});
+    assert_ok(htch_pool_open(service.world, service.pool, NULL));
+    run();
+    assert_ok(htch_trace_start(service.assets, scratch_path("trace")));
+    run();
+    assert_ok(htch_spawn_many(service.world, service.pool, NULL, 7, NULL, NULL));
+    const int polls = service.polls;
+    uv_timer_start(&service.timer, stop_when_traced, 20, 20);
+    run();
+    ck_assert_int_eq(service.polls, polls);
+    stop();
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_trace_follows_a_world_that_is_not_polled);
     tcase_add_test(tests, the_loop_alone_sees_a_life_through);
     tcase_add_test(tests, attaching_needs_a_loop);
     tcase_add_test(tests, a_stopped_timer_lets_the_loop_end);
