@@ -430,6 +430,9 @@ static void set_timer(htch_world *world, slot_ref slot, timer_setting timer) {
 static void place_node(htch_world *world, const batch_tree *tree, uint32_t i) {
     const slot_ref slot = htch__slot_at(world, tree->nodes[i].slot);
     begin_life(world, slot);
+    if (!tree->nodes[i].stays_inactive) {
+        htch__slot_mark(slot, SLOT_STARTING);
+    }
     if (i > 0) {
         const uint32_t parent = tree->nodes[slot.page->store->layout->parent - tree->top].slot;
         htch__hierarchy_attach(world, slot, htch__slot_at(world, parent));

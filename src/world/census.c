@@ -287,9 +287,10 @@ static timer_setting timer_of(const world_census *census, slot_ref slot) {
     return (timer_setting){is_usual ? TIMER_OF_PREFAB : TIMER_FROM_ACTIVATION, delay};
 }
 
+/* A hook may save while a scene or a batch has more to start. No game would activate those. */
 life_state htch__census_state(const world_census *census, slot_ref slot) {
     const bool is_active = htch__slot_state(slot) == SLOT_ACTIVE;
-    return (life_state){.is_active = is_active,
+    return (life_state){.is_active = is_active || htch__slot_has(slot, SLOT_STARTING),
                         .is_restored = is_active || htch__is_restored(census->world, slot),
                         .timer = timer_of(census, slot)};
 }

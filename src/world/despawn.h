@@ -72,7 +72,7 @@ void htch__despawn_due_timers(htch_world *world);
 void htch__reclaim_if_free(htch_world *world, slot_ref slot);
 
 static inline void htch__unpin(htch_world *world, slot_ref slot) {
-    htch__slot_unmark(slot, SLOT_PINNED);
+    htch__slot_unmark(slot, SLOT_PINNED | SLOT_STARTING);
     if (UNLIKELY(htch__slot_state(slot) == SLOT_ENDED)) {
         htch__reclaim_if_free(world, slot);
     }

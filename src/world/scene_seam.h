@@ -108,8 +108,8 @@ void htch__batch_release(spawn_batch *batch);
 /* --- The census, in census.c --- */
 
 typedef struct life_state {
-    bool is_active;
-    bool is_restored; /* Its first spawn is behind it. That is so for all that are active. */
+    bool is_active;   /* or about to be */
+    bool is_restored; /* Its first spawn is behind it. */
     timer_setting timer;
 } life_state;
 

@@ -47,6 +47,8 @@ typedef enum slot_state {
 #define SLOT_SPARED (UINT64_C(1) << 9)       /* It is an ancestor of a spawn that seeks victims. */
 #define SLOT_REPLICA (UINT64_C(1) << 10)     /* Only a server may end, time or move it. */
 #define SLOT_WATCHED (UINT64_C(1) << 11)     /* A replicator wants to hear of its end. */
+/* The call that has pinned it is about to activate it. No pinned slot needs sparing. */
+#define SLOT_STARTING SLOT_SPARED
 /* These hold the teardown_kind that ends it. A live slot that has one dies with its parent. */
 #define SLOT_TEARDOWN_SHIFT 12
 #define SLOT_TEARDOWN_MASK (UINT64_C(3) << SLOT_TEARDOWN_SHIFT)

@@ -115,6 +115,7 @@ static ALWAYS_INLINE uint32_t count_spawn(pool_record *pool, bool is_reserved, u
     uint64_t marks = ++pool->spawned << SLOT_SERIAL_SHIFT;
     marks |= (steps & STEPS_STAGED) != 0 ? SLOT_INACTIVE : SLOT_ACTIVE;
     marks |= (steps & (STEPS_STAGED | STEP_ON_SPAWN)) != 0 ? SLOT_PINNED : 0;
+    marks |= (steps & STEPS_STAGED) != 0 && (steps & STEP_STAY_INACTIVE) == 0 ? SLOT_STARTING : 0;
     if (UNLIKELY((steps & STEP_BE_REPLICA) != 0)) {
         marks |= SLOT_REPLICA;
         pool->replicas++;

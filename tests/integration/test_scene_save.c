@@ -161,6 +161,36 @@ START_TEST(a_save_of_a_save_remembers_who_has_spawned) {
 }
 END_TEST
 
+static char *autosave;
+
+static void save_once(const htch_hook_event *event) {
+    (void)event;
+    if (autosave == NULL) {
+        autosave = save_world(NULL);
+    }
+}
+
+/* [C5] [C6] A checkpoint saves from its hook, before the next coin has had its turn to start. */
+START_TEST(a_save_from_a_hook_has_what_is_about_to_start) {
+    open_pools();
+    game.on_spawn = save_once;
+    if (_i == 0) {
+        assert_ok(htch_spawn_many(game.world, coin, NULL, 2, NULL, NULL));
+    } else {
+        assert_scene(spawn_entries("{'prefab': '@coin.prefab'}, {'prefab': '@coin.prefab'},"
+                                   "{'prefab': '@coin.prefab', 'inactive': true}",
+                                   plain),
+                     HTCH_OK);
+    }
+    htch_despawn_all(game.world);
+    forget_trace();
+    assert_scene(spawn_text(autosave, plain), HTCH_OK);
+    assert_trace("spawn:coin restored spawn:coin");
+    free(autosave);
+    autosave = NULL;
+}
+END_TEST
+
 /* [C6] The oldest is the child of a younger one, and lies in a later slot. */
 START_TEST(the_order_of_recycling_is_kept) {
     set_policy(open_pool(coin), (htch_policy){.max = 3, .when_full = HTCH_WHEN_FULL_RECYCLE});
@@ -507,6 +537,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, what_is_left_out_is_not_named, 0, 2);
     tcase_add_test(tests, hooks_see_that_they_are_restored);
     tcase_add_test(tests, a_save_of_a_save_remembers_who_has_spawned);
+    tcase_add_loop_test(tests, a_save_from_a_hook_has_what_is_about_to_start, 0, 2);
     tcase_add_test(tests, the_order_of_recycling_is_kept);
     tcase_add_test(tests, a_save_past_the_limit_is_refused);
     tcase_add_loop_test(tests, a_save_that_nests_too_deep_is_refused, 0, 2);
