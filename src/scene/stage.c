@@ -153,28 +153,68 @@ static htch_status lay_out_nodes(scene_stage *stage, const scene_entry *entry, b
     return HTCH_OK;
 }
 
-/* An entry whose parent is skipped keeps its place, and goes to that one's own parent. */
-static htch_status pass_over_parent(scene_stage *stage, uint32_t parent, batch_tree *tree) {
-    const batch_tree *above = &stage->batch.trees[parent];
-    htch_transform *outer = htch__arena_alloc(&stage->arena, sizeof *outer);
-    if (outer == NULL) {
-        return HTCH_NO_MEMORY;
-    }
-    *outer = htch__identity_transform;
-    const value *values = stage->document->entries[parent].values;
+/* What stood under a parent that is gone keeps its place, as far as the file gives it. */
+static htch_transform given_transform(const value *values) {
+    htch_transform transform = htch__identity_transform;
     const value *given = htch__given_member(values, "transform");
     for (size_t i = 0; i < TRANSFORM_MEMBER_COUNT; i++) {
         const value *member = htch__given_member(given, htch__transform_keys[i]);
-        htch_transform read = *outer;
+        htch_transform read = transform;
         if (member != NULL && htch__transform_override(values, member, &read) == HTCH_OK) {
             const byte_span span = htch__transform_spans[i];
-            memcpy((uint8_t *)outer + span.offset, (uint8_t *)&read + span.offset, span.size);
+            memcpy((uint8_t *)&transform + span.offset, (uint8_t *)&read + span.offset, span.size);
         }
     }
+    return transform;
+}
+
+static const value *given_child(const value *values, const char *name, size_t length) {
+    const value *children = htch__given_member(values, "children");
+    const size_t count =
+        children != NULL && children->kind == VALUE_OBJECT ? children->list.count : 0;
+    for (size_t i = 0; i < count; i++) {
+        const value *child = &children->list.items[i];
+        if (strncmp(child->name, name, length) == 0 && child->name[length] == '\0') {
+            return child;
+        }
+    }
+    return NULL;
+}
+
+/* Gives the tree an outer transform: that of the child which is its parent, within that entry. */
+static htch_transform *pass_over_children(scene_stage *stage, const scene_entry *entry,
+                                          batch_tree *tree) {
+    htch_transform *outer = htch__arena_alloc(&stage->arena, sizeof *outer);
+    if (outer == NULL) {
+        return NULL;
+    }
+    *outer = htch__identity_transform;
+    const value *values = stage->document->entries[entry->parent_entry].values;
+    for (const char *slash = strchr(entry->parent->string.text, '/');
+         slash != NULL && values != NULL; slash = strchr(slash + 1, '/')) {
+        values = given_child(values, slash + 1, strcspn(slash + 1, "/"));
+        htch_transform inner = given_transform(values);
+        htch__transform_nest(&inner, outer);
+        *outer = inner;
+    }
+    tree->outer = outer;
+    return outer;
+}
+
+/* The entry goes to its skipped parent's own parent. */
+static htch_status pass_over_parent(scene_stage *stage, const scene_entry *entry,
+                                    batch_tree *tree) {
+    const batch_tree *above = &stage->batch.trees[entry->parent_entry];
+    htch_transform *outer = pass_over_children(stage, entry, tree);
+    if (outer == NULL) {
+        return HTCH_NO_MEMORY;
+    }
+    const htch_transform own =
+        given_transform(stage->document->entries[entry->parent_entry].values);
+    htch__transform_nest(outer, &own);
     if (above->outer != NULL) {
         htch__transform_nest(outer, above->outer);
     }
-    tree->outer = outer;
     tree->parent = above->parent;
     tree->parent_node = above->parent_node;
     return HTCH_OK;
@@ -183,7 +223,7 @@ static htch_status pass_over_parent(scene_stage *stage, uint32_t parent, batch_t
 static htch_status find_parent(scene_stage *stage, const scene_entry *entry, batch_tree *tree) {
     const batch_tree *above = &stage->batch.trees[entry->parent_entry];
     if (above->pool == NULL) {
-        return pass_over_parent(stage, entry->parent_entry, tree);
+        return pass_over_parent(stage, entry, tree);
     }
     const char *slash = strchr(entry->parent->string.text, '/');
     const uint32_t node =
@@ -191,7 +231,9 @@ static htch_status find_parent(scene_stage *stage, const scene_entry *entry, bat
     tree->parent = entry->parent_entry;
     tree->parent_node = node != NO_NODE ? node : above->top;
     if (node == NO_NODE) {
-        return skip_or_fail(stage, entry, entry->parent);
+        const htch_status status = skip_or_fail(stage, entry, entry->parent);
+        const bool has_memory = status != HTCH_OK || pass_over_children(stage, entry, tree) != NULL;
+        return has_memory ? status : HTCH_NO_MEMORY;
     }
     if (above->nodes[node - above->top].is_absent) {
         return BAD_VALUE(stage->document->root, entry->parent,

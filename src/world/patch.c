@@ -15,6 +15,9 @@
 
 static const char *const value_keys[] = {"transform", "components", "children", NULL};
 
+/* No instance has this id. It marks a place in an array that a lenient scene has skipped. */
+#define SKIPPED_INSTANCE UINT64_MAX
+
 /* An instance whose handle is known only when the patch is applied. */
 typedef struct late_instance {
     struct late_instance *next;
@@ -29,6 +32,7 @@ typedef struct patch_write {
     held_value *held; /* If set, the bytes are its own. */
     late_instance *instances;
     uint32_t node, offset, size;
+    bool may_skip_instances;
     uint8_t bytes[];
 } patch_write;
 
@@ -111,7 +115,14 @@ static uint8_t *open_span(patch_builder *builder, byte_span span, const field_ty
 static uint8_t *open_field(field_writer *writer, const shape_member *member) {
     patch_builder *builder = builder_of(writer);
     const uint32_t offset = builder->component_offset + (uint32_t)member->field->offset;
-    return open_span(builder, (byte_span){offset, (uint32_t)member->field->size}, member->type);
+    uint8_t *to =
+        open_span(builder, (byte_span){offset, (uint32_t)member->field->size}, member->type);
+    if (to != NULL && member->type->form == FORM_INSTANCE && builder->source->on_skip != NULL) {
+        /* The prefab's own instances are not wired yet, so they cannot be copied now. */
+        builder->open.write->may_skip_instances = true;
+        memset(to, UINT8_MAX, member->field->size);
+    }
+    return to;
 }
 
 static void drop_value(const patch_builder *builder) {
@@ -475,6 +486,16 @@ htch_status htch__patch_prepare(htch_world *world, const patch_source *source, m
 
 /* --- Applying --- */
 
+static void copy_given_instances(uint8_t *field, const patch_write *write) {
+    for (uint32_t at = 0; at < write->size; at += sizeof(htch_instance)) {
+        htch_instance given;
+        memcpy(&given, write->bytes + at, sizeof given);
+        if (given.id != SKIPPED_INSTANCE) {
+            memcpy(field + at, &given, sizeof given);
+        }
+    }
+}
+
 void htch__patch_apply(htch_world *world, value_patch *patch, const uint32_t *slots,
                        instance_of_token *resolve, void *context) {
     for (patch_write *write = patch->first; write != NULL; write = write->next) {
@@ -486,6 +507,8 @@ void htch__patch_apply(htch_world *world, value_patch *patch, const uint32_t *sl
         if (write->held != NULL) {
             give_held(world, slot, write->held);
             write->held = NULL;
+        } else if (write->may_skip_instances) {
+            copy_given_instances(field, write);
         } else {
             memcpy(field, write->bytes, write->size);
         }

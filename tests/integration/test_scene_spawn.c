@@ -635,6 +635,39 @@ START_TEST(a_lenient_scene_skips_only_the_item_that_is_gone) {
 }
 END_TEST
 
+/* [C7] [V4] */
+START_TEST(a_skipped_instance_in_an_array_is_the_prefabs) {
+    const htch_component bags = register_bag();
+    put_prefab("hero.prefab",
+               "{'components': {'bag': {'friends': ['#/pet', '#/pet']}}, 'children': {'pet': {}}}");
+    const scene_outcome *level = spawn_entries(
+        "{'prefab': '@hero.prefab', 'components': {'bag': {'friends': ['#/gone', null]}}}",
+        (htch_scene_desc){.lenient = true});
+    assert_scene(level, HTCH_OK);
+    const bag *kept = htch_get(game.world, level->instances[0], bags);
+    ck_assert_uint_eq(kept->friends[0].id, child_of(level->instances[0], "pet").id);
+    ck_assert_uint_eq(kept->friends[1].id, 0);
+}
+END_TEST
+
+/* [C7] The cart is gone in one case, and only its seat in the other. */
+START_TEST(an_entry_under_a_lost_child_keeps_its_place) {
+    if (_i == 1) {
+        put_prefab("cart.prefab", "{}");
+    }
+    const scene_outcome *level =
+        spawn_entries("{'prefab': '@cart.prefab', 'name': 'cart', 'transform': {'position':"
+                      " [100, 0]}, 'children': {'seat': {'transform': {'position': [20, 0]}}}},"
+                      "{'prefab': '@coin.prefab', 'parent': '#cart/seat', 'transform':"
+                      " {'position': [1, 0]}}",
+                      (htch_scene_desc){.lenient = true});
+    assert_scene(level, HTCH_OK);
+    htch_transform global;
+    assert_ok(htch_get_global_transform(game.world, level->instances[1], &global));
+    ck_assert_float_eq(global.position.x, 121);
+}
+END_TEST
+
 /* [C7] Were each skip to search the whole file for its path, this would take minutes. */
 START_TEST(every_entry_of_a_large_scene_may_be_skipped_in_part) {
     static const char entry[] = "{'prefab': '@coin.prefab', 'components': {'gear': {'old': 1}}},";
@@ -684,5 +717,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_scene_follows_the_latest_policy);
     tcase_add_test(tests, a_lenient_scene_skips_what_is_gone);
     tcase_add_test(tests, a_lenient_scene_skips_only_the_item_that_is_gone);
+    tcase_add_test(tests, a_skipped_instance_in_an_array_is_the_prefabs);
+    tcase_add_loop_test(tests, an_entry_under_a_lost_child_keeps_its_place, 0, 2);
     tcase_add_test(tests, every_entry_of_a_large_scene_may_be_skipped_in_part);
 }
