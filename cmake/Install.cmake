@@ -3,6 +3,7 @@ include(CMakePackageConfigHelpers)
 install(TARGETS hatchery hatchery_tool_library EXPORT hatcheryTargets)
 install(DIRECTORY include/hatchery TYPE INCLUDE)
 install(FILES LICENSE README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/hatchery)
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/hatchery)
 
 get_target_property(library_type hatchery TYPE)
 string(COMPARE EQUAL ${library_type} STATIC_LIBRARY HATCHERY_IS_STATIC)

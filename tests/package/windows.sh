@@ -6,7 +6,7 @@ unzip -q "$2" -d package
 cd package
 for file in bin/hatchery.exe bin/libhatchery.dll include/hatchery/hatchery.h \
     bin/libhatchery-tool.dll include/hatchery/tool.h lib/libhatchery-tool.dll.a \
-    lib/libhatchery.dll.a share/doc/hatchery/LICENSE; do
+    lib/libhatchery.dll.a share/doc/hatchery/LICENSE share/doc/hatchery/docs/windows.md; do
     [[ -s $file ]] || fail "the zip has no $file"
 done
 linked=(libdeflate libjpeg libuv libwebp physfs runtime stb utf8proc)
