@@ -54,14 +54,26 @@ static bool was_written(const archive_storage *storage, const file_facts *now) {
            htch__file_examine(storage->path, &named) == 0 && named.id == now->id;
 }
 
+static bool examine(const archive_storage *storage, file_facts *now) {
+    return storage->bytes == NULL && !storage->is_copy &&
+           htch__descriptor_examine(storage->descriptor, now) == 0;
+}
+
+static htch_status overwritten(void) {
+    return FAILURE(HTCH_IO_ERROR,
+                   "the archive has been overwritten since it was mounted: mount it again");
+}
+
 htch_status htch__storage_check_unchanged(const archive_storage *storage) {
     file_facts now;
-    if (storage->bytes == NULL && !storage->is_copy &&
-        htch__descriptor_examine(storage->descriptor, &now) == 0 && was_written(storage, &now)) {
-        return FAILURE(HTCH_IO_ERROR,
-                       "the archive has been overwritten since it was mounted: mount it again");
-    }
-    return HTCH_OK;
+    return examine(storage, &now) && was_written(storage, &now) ? overwritten() : HTCH_OK;
+}
+
+htch_status htch__storage_check_stamp(const archive_storage *storage) {
+    file_facts now;
+    const bool differs =
+        examine(storage, &now) && now.content_stamp != storage->facts.content_stamp;
+    return differs ? overwritten() : HTCH_OK;
 }
 
 htch_status htch__storage_let_go(archive_storage *storage) {

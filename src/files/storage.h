@@ -21,8 +21,11 @@ bool htch__storage_holds(const archive_storage *storage, uint64_t offset, uint64
 /* Reads all `size` bytes. HTCH_BAD_DATA if they are not all inside the archive. */
 htch_status htch__storage_read(const archive_storage *storage, uint64_t offset, void *bytes,
                                size_t size);
-/* HTCH_IO_ERROR if the file has been written to since it was opened. */
+/* HTCH_IO_ERROR if the file may have been written to since it was opened. A backup program that
+ * only marks the file can cause that too. */
 htch_status htch__storage_check_unchanged(const archive_storage *storage);
+/* The same, by its size and time of writing alone: for bytes that a checksum will cover. */
+htch_status htch__storage_check_stamp(const archive_storage *storage);
 /* Where an open file cannot be replaced, goes on from a copy and closes the file. After a failure
  * the file stays open. No other thread may be reading. */
 htch_status htch__storage_let_go(archive_storage *storage);

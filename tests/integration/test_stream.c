@@ -276,6 +276,23 @@ START_TEST(fails_when_its_file_is_overwritten_or_shrinks) {
 }
 END_TEST
 
+/* [T5] Backup programs and launchers change a file's attributes, and none of its bytes. */
+START_TEST(plays_on_when_only_attributes_change) {
+    htch_stream *stream = start(_i);
+    assert_ok(read_track(stream, 100));
+    uv_sleep(20);
+    const char *path = scratch_path(_i == TRACK_LOOSE ? LOOSE_FILE : TRACK_MOUNT);
+    uv_fs_t request;
+    ck_assert_int_eq(uv_fs_stat(NULL, &request, path, NULL), 0);
+    const int mode = (int)(request.statbuf.st_mode & 0777);
+    uv_fs_req_cleanup(&request);
+    ck_assert_int_eq(uv_fs_chmod(NULL, &request, path, mode, NULL), 0);
+    uv_fs_req_cleanup(&request);
+    assert_ok(read_rest_of_track(stream, 4096));
+    htch_stream_close(stream);
+}
+END_TEST
+
 static htch_stream *open_at_shutdown;
 
 static void use_streams_in_dispose(const char *what) {
@@ -415,6 +432,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, keeps_its_source_through_a_hot_reload, 0, TRACK_PUT);
     tcase_add_loop_test(tests, fails_when_its_file_is_overwritten_or_shrinks, 0,
                         2 * TRACK_DEFLATED);
+    tcase_add_loop_test(tests, plays_on_when_only_attributes_change, 0, TRACK_PAK);
     tcase_add_loop_test(tests, can_only_be_closed_after_shutdown, 0, TRACK_KINDS);
     tcase_add_test(tests, refuses_a_bad_call);
     tcase_add_test(tests, is_not_for_decode);

@@ -567,8 +567,7 @@ static htch_status read_stored(const archive_storage *storage, served_file *file
     if (status == HTCH_OK && file->checked_size == file->size) {
         status = check_crc(file->entry, file->crc);
     }
-    return status == HTCH_OK && !is_covered_by_crc ? htch__storage_check_unchanged(storage)
-                                                   : status;
+    return status == HTCH_OK && !is_covered_by_crc ? htch__storage_check_stamp(storage) : status;
 }
 
 htch_status htch__zip_read_entry(const archive_storage *storage, served_file *file, void *bytes,
