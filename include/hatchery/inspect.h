@@ -84,6 +84,12 @@ HTCH_API htch_status htch_inspect(htch_assets *assets, const char *key,
                                   void (*visit)(const htch_reference *reference, void *user),
                                   void *user);
 
+/** For a tool that inspects every key in turn. From now on a link that `decode` declares is only
+ * named, as a prefab's is: it is not loaded, and its place in `dependencies` holds none. Otherwise
+ * one broken file has each asset that links to it load all the others again.
+ * Call from: top level. */
+HTCH_API htch_status htch_inspect_leave_links_unloaded(htch_assets *assets);
+
 /** Hands a loaded prefab, merged with its bases, to `receive` as JSON with sorted keys. The text is
  * followed by a NUL and good during that call. Returns HTCH_INVALID for another kind of asset.
  * Call from: top level, a callback or a resource hook. */

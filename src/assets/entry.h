@@ -179,7 +179,8 @@ static inline asset_entry *htch__job_entry(const asset_job *job) {
 
 /* Whether it is a link of a game's asset, which unlike a prefab's is followed and held. */
 static inline bool htch__edge_is_link(const entry_edge *edge) {
-    return edge->reference.declared_as == HTCH_REFERENCE_LINK;
+    return edge->reference.declared_as == HTCH_REFERENCE_LINK &&
+           edge->reference.role == REFERENCE_DEPENDENCY;
 }
 
 static inline bool htch__entry_is_loading(const asset_entry *entry) {

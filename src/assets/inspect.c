@@ -298,3 +298,11 @@ htch_status htch_inspect(htch_assets *assets, const char *key,
     status = htch__load_conclude(entry);
     return is_gathered ? status : htch__no_memory();
 }
+
+htch_status htch_inspect_leave_links_unloaded(htch_assets *assets) {
+    const htch_status status = htch__assets_admit_running(assets, CALL_TOP_LEVEL, __func__);
+    if (status == HTCH_OK) {
+        atomic_store(&assets->leaves_links_unloaded, true);
+    }
+    return status;
+}

@@ -159,7 +159,8 @@ struct htch_assets {
     manager_phase phase;
     uint64_t update_count;
     struct custom_type *custom_types;
-    byte_buffer texture_extensions; /* those that the game added, each with its NUL */
+    atomic_bool leaves_links_unloaded; /* those of custom types */
+    byte_buffer texture_extensions;    /* those that the game added, each with its NUL */
     file_index index;
     cache_state cache;
     loader_state loader;

@@ -160,7 +160,7 @@ bool dungeon_add_oddity(htch_world *world) {
 
 /* --- Maps --- */
 
-static atomic_int live_maps;
+static atomic_int live_maps, decoded_maps;
 
 static bool refer(htch_decode *job, const char *word, const char *key) {
     static const char *const words[] = {"needs", "base", "link", "later"};
@@ -177,6 +177,7 @@ static bool decode_map(htch_decode *job, void *user) {
     char word[16];
     char key[128];
     int length = 0;
+    decoded_maps++;
     for (const char *at = job->bytes; sscanf(at, "%15s %127s%n", word, key, &length) == 2;
          at += length) {
         if (!refer(job, word, key)) {
@@ -218,4 +219,8 @@ bool dungeon_add_maps(htch_assets *assets) {
 
 int dungeon_live_maps(void) {
     return live_maps;
+}
+
+int dungeon_decoded_maps(void) {
+    return decoded_maps;
 }

@@ -14,5 +14,6 @@ bool dungeon_add_maps(htch_assets *assets);
 
 /* How many maps have been decoded, but not freed. */
 int dungeon_live_maps(void);
+int dungeon_decoded_maps(void);
 
 #endif

@@ -79,6 +79,9 @@ int main(int argc, char **argv) {
     }
     argv[1] = argv[0];
     const int status = htch_tool_main(argc - 1, argv + 1, setup, kind);
+    if (strcmp(kind, "counted") == 0) {
+        (void)fprintf(stderr, "decodes: %d\n", dungeon_decoded_maps());
+    }
     if (dungeon_live_maps() != 0) {
         (void)fputs("a map was not freed\n", stderr);
         abort();

@@ -1,4 +1,6 @@
 /* A game's own tool: its setup, its types, and the commands that rest on references. */
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "game_tool/run.h"
@@ -129,6 +131,26 @@ START_TEST(check_reports_each_broken_reference_of_a_type_once) {
 }
 END_TEST
 
+/* [T2] Rooms in a ring, joined by portals. Each room once had all the others loaded again. */
+START_TEST(one_broken_room_does_not_multiply_the_work) {
+    const int rooms = 60;
+    for (int i = 0; i < rooms; i++) {
+        char path[64];
+        char text[64];
+        (void)snprintf(path, sizeof path, "ring/%d.map", i);
+        (void)snprintf(text, sizeof text, "link %d.prefab %s", (i + 1) % rooms,
+                       i == 0 ? "needs gone.png" : "");
+        scratch_write_text(path, text);
+        (void)snprintf(path, sizeof path, "ring/%d.prefab", i);
+        write_json(path, "{'components': {'monster': {'lair': '@%d.map'}}}", i);
+    }
+    const tool_result *result = DUNGEON_EXIT(1, "counted", "check", "-m", "ring", "--json");
+    ck_assert_str_eq(output_column(result, "file"), "0.map -");
+    const char *count = strstr(result->err, "decodes: ") + strlen("decodes: ");
+    ck_assert_int_le(strtol(count, NULL, 10), 4L * rooms);
+}
+END_TEST
+
 START_TEST(a_cycle_of_dependencies_is_reported) {
     scratch_write_text("game/a.map", "needs b.map");
     scratch_write_text("game/b.map", "base a.map");
@@ -242,6 +264,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, unknown_components_can_be_ignored);
     tcase_add_test(tests, deps_and_pack_follow_every_kind_of_reference);
     tcase_add_test(tests, check_reports_each_broken_reference_of_a_type_once);
+    tcase_add_test(tests, one_broken_room_does_not_multiply_the_work);
     tcase_add_test(tests, a_cycle_of_dependencies_is_reported);
     tcase_add_test(tests, unused_lists_what_the_keys_do_not_reach);
     tcase_add_test(tests, unused_counts_bases_and_sheets_as_used);

@@ -305,6 +305,7 @@ static void visit_result(const bulk_result *result, void *user) {
 
 void htch__graph_load(graph *all) {
     all->root_count = all->keys.count;
+    htch_inspect_leave_links_unloaded(all->tool->assets);
     htch__bulk_load(all->tool, &all->queue, visit_result, all);
 }
 

@@ -50,6 +50,14 @@ static htch_status check_reference(const char *key, htch_reference_kind kind,
     return HTCH_OK;
 }
 
+static reference_role role_of(const asset_job *job, htch_reference_kind kind) {
+    if (kind == HTCH_REFERENCE_LINK &&
+        atomic_load(&htch__job_entry(job)->assets->leaves_links_unloaded)) {
+        return REFERENCE_LINK;
+    }
+    return kind == HTCH_REFERENCE_DEFERRED ? REFERENCE_DEFERRED : REFERENCE_DEPENDENCY;
+}
+
 static htch_status refer(const htch_decode *job, const char *key, htch_reference_kind kind,
                          const char *function) {
     decode_call *call = current_decode;
@@ -68,7 +76,7 @@ static htch_status refer(const htch_decode *job, const char *key, htch_reference
         return status;
     }
     const asset_reference reference = {
-        .role = kind == HTCH_REFERENCE_DEFERRED ? REFERENCE_DEFERRED : REFERENCE_DEPENDENCY,
+        .role = role_of(call->job, kind),
         .key = resolved.text,
         .written = key,
         .declared_as = kind,
