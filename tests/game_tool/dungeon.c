@@ -208,7 +208,7 @@ static bool never_load(const htch_type_event *event, void *user) {
 bool dungeon_add_maps(htch_assets *assets) {
     const htch_type_desc desc = {
         .name = "map",
-        .extensions = (const char *const[]){".map", NULL},
+        .extensions = (const char *const[]){".map", ".json", NULL},
         .decode = decode_map,
         .on_load = never_load,
         .on_unload = never_unload,

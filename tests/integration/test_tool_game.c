@@ -151,6 +151,18 @@ START_TEST(one_broken_room_does_not_multiply_the_work) {
 }
 END_TEST
 
+/* [T2] The dungeon's type for JSON refuses any scene. */
+START_TEST(a_type_for_all_json_leaves_scenes_alone) {
+    write_json("game/a.scene.json", "{'hatchery_scene': 1, 'instances': [{'prefab': "
+                                    "'@rat.prefab', 'components': {'monster': {'armour': 1}}}]}");
+    assert_mentions(DUNGEON_EXIT(1, "whole", "check", GAME, "a.scene.json")->err, "\"armor\"");
+    write_json("game/a.scene.json", "{'hatchery_scene': 1, 'instances': [{'prefab': "
+                                    "'@rat.prefab'}]}");
+    DUNGEON_EXIT(0, "whole", "pack", GAME, "a.scene.json", "-o", "a.zip");
+    DUNGEON_EXIT(0, "whole", "spawn", "-m", "a.zip", "a.scene.json");
+}
+END_TEST
+
 START_TEST(a_cycle_of_dependencies_is_reported) {
     scratch_write_text("game/a.map", "needs b.map");
     scratch_write_text("game/b.map", "base a.map");
@@ -265,6 +277,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, deps_and_pack_follow_every_kind_of_reference);
     tcase_add_test(tests, check_reports_each_broken_reference_of_a_type_once);
     tcase_add_test(tests, one_broken_room_does_not_multiply_the_work);
+    tcase_add_test(tests, a_type_for_all_json_leaves_scenes_alone);
     tcase_add_test(tests, a_cycle_of_dependencies_is_reported);
     tcase_add_test(tests, unused_lists_what_the_keys_do_not_reach);
     tcase_add_test(tests, unused_counts_bases_and_sheets_as_used);

@@ -282,6 +282,12 @@ static void note_outcome(htch_assets *assets, const bulk_result *result, node *l
 static void visit_result(const bulk_result *result, void *user) {
     graph *all = user;
     htch__string_set_add(&all->keys, result->key, &all->visiting);
+    if (result->may_refer && htch__key_mentions_scene(all->tool, result->key)) {
+        /* What a game's type for all JSON makes of a scene is beside the point. */
+        check_file(all, false);
+        resolve_edges(all, false);
+        return;
+    }
     note_outcome(all->tool->assets, result, &all->nodes[all->visiting]);
 
     const bool is_sprite = strcmp(result->type, "sprite") == 0;

@@ -48,10 +48,13 @@ byte_buffer htch__file_as_ascii(const session *tool, const char *key) {
     return file;
 }
 
+/* A game's type for a scene's extension claims the file, but one for all JSON does not. */
 bool htch__key_may_be_scene(const session *tool, const char *key) {
-    return (htch__key_has_extension(key, ".scene") ||
-            htch__key_has_extension(key, ".scene.json")) &&
-           htch__key_has_type(tool, key, "bytes");
+    if (htch__key_has_extension(key, ".scene.json")) {
+        const char *json_type = htch_key_type(tool->assets, "any.json");
+        return json_type != NULL && htch__key_has_type(tool, key, json_type);
+    }
+    return htch__key_has_extension(key, ".scene") && htch__key_has_type(tool, key, "bytes");
 }
 
 bool htch__key_mentions_scene(const session *tool, const char *key) {
