@@ -136,6 +136,18 @@ START_TEST(a_fault_in_a_base_is_reported_there_and_once) {
 }
 END_TEST
 
+/* [T2] [G6] The base is sound by itself, and its own fault needs no variant to be named. */
+START_TEST(a_fault_that_a_variant_causes_in_its_base_names_it) {
+    write_json("game/z.prefab", "{'components': {'monster': {'target': '#/pet'}}, "
+                                "'children': {'pet': {}}}");
+    write_json("game/a.prefab", "{'base': '@z.prefab', 'children': {'pet': null}}");
+    assert_mentions(DUNGEON_EXIT(1, "whole", "check", "-m", "game")->err,
+                    "; in the prefab a.prefab");
+    write_json("game/z.prefab", "{'components': {'monster': {'armor': 999}}}");
+    ck_assert_ptr_null(strstr(DUNGEON_EXIT(1, "whole", "check", "-m", "game")->err, "a.prefab"));
+}
+END_TEST
+
 START_TEST(a_missing_base_causes_no_further_faults) {
     write_marked("a.prefab", "{'base': !'@rats.prefab', 'components': {'monster': "
                              "{'target': '#/tail', 'flies': !1}}}");
@@ -262,6 +274,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, each_use_of_a_bad_reference_is_a_fault);
     tcase_add_test(tests, the_stock_tool_gives_all_faults_of_form);
     tcase_add_test(tests, a_fault_in_a_base_is_reported_there_and_once);
+    tcase_add_test(tests, a_fault_that_a_variant_causes_in_its_base_names_it);
     tcase_add_test(tests, a_missing_base_causes_no_further_faults);
     tcase_add_test(tests, a_prewarm_past_the_limit_of_a_pool_is_a_fault);
     tcase_add_test(tests, pack_refuses_a_bad_value);

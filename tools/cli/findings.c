@@ -273,20 +273,52 @@ static void report_warnings(reporter *out, const node *loaded) {
     htch__buffer_free(&file);
 }
 
+/* A fault in another file is in a base. It may be one only for this variant, so that is named. */
+static void report_faults(reporter *out, const node *holder, bool in_own_file) {
+    for (size_t i = 0; i < holder->fault_count; i++) {
+        const fault *at = &holder->faults[i];
+        if ((strcmp(at->file, holder->key) == 0) != in_own_file) {
+            continue;
+        }
+        byte_buffer message = new_text();
+        htch__buffer_text(&message, at->message);
+        if (!in_own_file) {
+            htch__buffer_format(&message, "; in the prefab %s", holder->key);
+        }
+        report(out, &(finding){LEVEL_ERROR, at->file, at->line, at->column, "", at->status,
+                               chars_of(&message), 0});
+        htch__buffer_free(&message);
+    }
+}
+
+static bool has_fault_in_base(const node *holder) {
+    for (size_t i = 0; i < holder->fault_count; i++) {
+        if (strcmp(holder->faults[i].file, holder->key) != 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* This comes once every file has reported its own faults, which then need no variant's name. */
+static void examine_bases(reporter *out, size_t number) {
+    const node *holder = &out->all->nodes[number];
+    report_faults(out, holder, false);
+    if (is_bad_file(out->all, number) && has_fault_in_base(holder)) {
+        report_bad_file(out, holder);
+    }
+}
+
 static void examine_node(reporter *out, size_t number) {
     const node *holder = &out->all->nodes[number];
     for (size_t i = 0; i < holder->edge_count; i++) {
         examine_reference(out, number, &holder->edges[i]);
     }
     report_warnings(out, holder);
-    if (is_bad_file(out->all, number)) {
+    if (is_bad_file(out->all, number) && !has_fault_in_base(holder)) {
         report_bad_file(out, holder);
     }
-    for (size_t i = 0; i < holder->fault_count; i++) {
-        const fault *at = &holder->faults[i];
-        report(out, &(finding){LEVEL_ERROR, at->file, at->line, at->column, "", at->status,
-                               at->message, 0});
-    }
+    report_faults(out, holder, true);
 }
 
 finding_counts htch__report_findings(const graph *all) {
@@ -296,6 +328,9 @@ finding_counts htch__report_findings(const graph *all) {
     find_cycles(&out, order);
     for (size_t i = 0; i < all->keys.count; i++) {
         examine_node(&out, order[i]);
+    }
+    for (size_t i = 0; i < all->keys.count; i++) {
+        examine_bases(&out, order[i]);
     }
     free(order);
     htch__string_set_free(&out.seen);
