@@ -193,6 +193,18 @@ START_TEST(a_whole_mount_is_packed_without_leftovers) {
 }
 END_TEST
 
+/* [E5] */
+START_TEST(a_leftover_that_a_pattern_takes_is_not_packed_in_silence) {
+    scratch_write_text("game/ui/.env", "");
+    scratch_write_text("game/ui/a.txt", "");
+    assert_mentions(EXPECT_EXIT(0, "pack", "-m", "game", "-o", "out.zip", "ui/**")->err,
+                    "ui/.env is packed");
+    ck_assert_str_eq(
+        EXPECT_EXIT(0, "pack", "-m", "game", "-o", "out.zip", "ui/**", "--exclude", "**/.env")->err,
+        "");
+}
+END_TEST
+
 START_TEST(a_file_that_no_key_can_name_is_not_left_out_in_silence) {
     scratch_write_text("game/a.json#b", "");
     scratch_write_text("game/c.txt", "");
@@ -284,6 +296,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_mounted_archive_is_not_replaced_by_a_part_of_itself);
     tcase_add_loop_test(tests, an_interrupted_pack_leaves_the_old_file_and_no_other, 0, 3);
     tcase_add_test(tests, a_whole_mount_is_packed_without_leftovers);
+    tcase_add_test(tests, a_leftover_that_a_pattern_takes_is_not_packed_in_silence);
     tcase_add_test(tests, a_file_that_no_key_can_name_is_not_left_out_in_silence);
     tcase_add_loop_test(tests, a_leftover_that_is_referred_to_is_packed, 0, 2);
     tcase_add_loop_test(tests, excluded_files_stay_out_but_not_in_silence, 0, 2);

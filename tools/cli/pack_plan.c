@@ -32,12 +32,32 @@ static bool takes_everything(const request *asked) {
     return is_all;
 }
 
-static void find_leftovers(session *tool, pack_plan *plan) {
-    if (takes_everything(tool->request)) {
-        for (size_t i = 0; i < COUNT_OF(leftover_patterns); i++) {
-            (void)htch__select_matches(tool, leftover_patterns[i], &plan->leftovers);
+static void find_leftovers(session *tool, string_set *leftovers) {
+    for (size_t i = 0; i < COUNT_OF(leftover_patterns); i++) {
+        (void)htch__select_matches(tool, leftover_patterns[i], leftovers);
+    }
+}
+
+/* A pattern for part of a mount takes all that it matches, but hardly means these. */
+static void warn_of_packed_leftovers(session *tool, const pack_plan *plan) {
+    bool has_pattern = false;
+    for (size_t i = 0; i < tool->request->operand_count; i++) {
+        has_pattern = has_pattern || htch__key_is_pattern(tool->request->operands[i]);
+    }
+    string_set leftovers = {0};
+    if (has_pattern) {
+        find_leftovers(tool, &leftovers);
+    }
+    for (size_t i = 0; i < leftovers.count; i++) {
+        const char *file = leftovers.items[i];
+        if (htch__string_set_has(&plan->files, file) &&
+            !htch__string_set_has(&plan->needed, file)) {
+            htch__print_warning("%s is packed, but looks like an editor's leftover or a file of "
+                                "secrets; leave it out with --exclude",
+                                file);
         }
     }
+    htch__string_set_free(&leftovers);
 }
 
 static void find_named(const session *tool, pack_plan *plan) {
@@ -141,11 +161,16 @@ void htch__plan_pack(session *tool, pack_plan *plan) {
     *plan = (pack_plan){0};
     string_set roots = {0};
     find_excluded(tool, plan);
-    find_leftovers(tool, plan);
+    if (takes_everything(tool->request)) {
+        find_leftovers(tool, &plan->leftovers);
+    }
     find_named(tool, plan);
     choose_roots(tool, plan, &roots);
     if (tool->failures == 0) {
         follow_references(tool, plan, &roots);
+    }
+    if (tool->failures == 0 && !takes_everything(tool->request)) {
+        warn_of_packed_leftovers(tool, plan);
     }
     htch__string_set_free(&roots);
 }
