@@ -214,25 +214,45 @@ static void append(event_buffer *buffer, const void *bytes, size_t size) {
     }
 }
 
-bool htch__record(trace_recorder *recorder, const trace_event *event) {
+/* Copies of fixed sizes are faster than the one string instruction that GCC would choose. */
+static void append_event(event_buffer *buffer, const trace_event *event) {
+    append(buffer, event, offsetof(trace_event, facts));
+    for (size_t i = 0; i < TRACE_FACTS_MAX && event->facts[i].name != NULL; i++) {
+        append(buffer, &event->facts[i], sizeof event->facts[i]);
+    }
+}
+
+void htch__recorder_lock(trace_recorder *recorder) {
+    htch__lock_briefly(&recorder->lock);
+}
+
+void htch__recorder_unlock(trace_recorder *recorder) {
+    uv_mutex_unlock(&recorder->lock);
+}
+
+bool htch__record_locked(trace_recorder *recorder, const trace_event *event) {
     const record_header header = measure(event);
     event_buffer *buffer = &recorder->filling;
-    htch__lock_briefly(&recorder->lock);
     const bool has_room = make_room(recorder, sizeof header + header.event_size + header.key_size);
     const bool was_half_full = is_half_full(buffer);
     if (has_room) {
         append(buffer, &header, sizeof header);
-        append(buffer, event, header.event_size);
+        append_event(buffer, event);
         append(buffer, event->key, header.key_size);
     } else {
         buffer->dropped++;
     }
-    const bool wakes = !was_half_full && is_half_full(buffer);
-    uv_mutex_unlock(&recorder->lock);
-    if (wakes) {
+    if (!was_half_full && is_half_full(buffer)) {
         uv_cond_signal(&recorder->has_work);
     }
     return has_room;
+}
+
+bool htch__record(trace_recorder *recorder, const trace_event *event) {
+    htch__recorder_lock(recorder);
+    const bool is_recorded = htch__record_locked(recorder, event);
+    htch__recorder_unlock(recorder);
+    return is_recorded;
 }
 
 bool htch__recorder_has_failed(trace_recorder *recorder) {

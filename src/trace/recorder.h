@@ -18,6 +18,10 @@ bool htch__recorder_has_failed(trace_recorder *recorder);
 
 /* It never allocates. False if the event was dropped, because the disk has stalled. */
 bool htch__record(trace_recorder *recorder, const trace_event *event);
+/* The same in three steps, so that many events cost one lock. */
+void htch__recorder_lock(trace_recorder *recorder);
+bool htch__record_locked(trace_recorder *recorder, const trace_event *event);
+void htch__recorder_unlock(trace_recorder *recorder);
 
 /* The time for an event, or 0 if there is no trace. */
 static inline uint64_t htch__trace_time(const trace_recorder *recorder) {

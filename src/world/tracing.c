@@ -39,12 +39,17 @@ typedef struct traced_pool {
     bool has_settings, is_loading, is_prewarming;
 } traced_pool;
 
-static bool record(htch_world *world, const pool_record *pool, trace_event *event) {
+static const trace_event *of_pool(const htch_world *world, const pool_record *pool,
+                                  trace_event *event) {
     event->world = world->subscriber.number;
     event->category = "pool";
     event->key = pool->key;
     event->id = (uint64_t)event->world << 32 | pool->id.id;
-    return htch__record(world->trace.recorder, event);
+    return event;
+}
+
+static bool record(htch_world *world, const pool_record *pool, trace_event *event) {
+    return htch__record(world->trace.recorder, of_pool(world, pool, event));
 }
 
 /* The caller may be in the middle of failing, so this keeps the last error. */
@@ -148,7 +153,11 @@ void htch__trace_release(htch_world *world, const pool_record *pool) {
     (void)record(world, pool, &event);
 }
 
-/* --- Sampling the counts --- */
+/* --- Sampling the counts, with the recorder locked --- */
+
+static bool record_sample(htch_world *world, const pool_record *pool, trace_event *event) {
+    return htch__record_locked(world->trace.recorder, of_pool(world, pool, event));
+}
 
 /* Each term only rises, so the sum changes whenever one does. */
 static uint64_t usage_sum_of(const pool_record *pool) {
@@ -186,7 +195,7 @@ static void record_usage(htch_world *world, const pool_record *pool, traced_pool
                   htch__number_fact("not_loaded", (double)usage->not_loaded),
                   htch__number_fact("was_opened", traced->was_opened)},
     };
-    traced->has_new_usage = !record(world, pool, &event);
+    traced->has_new_usage = !record_sample(world, pool, &event);
 }
 
 static bool are_same_settings(const pool_settings *a, const pool_settings *b) {
@@ -230,27 +239,25 @@ static void sample_settings(htch_world *world, const pool_record *pool, traced_p
                   htch__number_fact("recycles", settings.recycles)},
     };
     traced->settings = settings;
-    traced->has_settings = record(world, pool, &event);
+    traced->has_settings = record_sample(world, pool, &event);
     traced->may_have_new_settings = !traced->has_settings;
 }
 
 static void record_objects(htch_world *world, const pool_record *pool, traced_pool *traced,
-                           uint64_t now) {
+                           trace_event *counter) {
     const uint32_t live = htch__pool_live(pool);
     const uint32_t idle = htch__pool_idle_count(pool);
-    trace_event event = {
-        .shape = TRACE_COUNTER,
-        .start = now,
-        .facts = {htch__number_fact("live", live), htch__number_fact("idle", idle)},
-    };
-    if (record(world, pool, &event)) {
+    counter->facts[0] = htch__number_fact("live", live);
+    counter->facts[1] = htch__number_fact("idle", idle);
+    if (record_sample(world, pool, counter)) {
         traced->live = live;
         traced->idle = idle;
     }
 }
 
 static void sample_root(htch_world *world, const pool_record *pool, traced_pool *traced,
-                        uint64_t now) {
+                        trace_event *counter) {
+    const uint64_t now = counter->start;
     if (traced->may_have_new_settings || traced->spawn_ttl != pool->spawn_ttl) {
         sample_settings(world, pool, traced, now);
     }
@@ -258,7 +265,7 @@ static void sample_root(htch_world *world, const pool_record *pool, traced_pool 
         record_usage(world, pool, traced, now);
     }
     if (traced->live != htch__pool_live(pool) || traced->idle != htch__pool_idle_count(pool)) {
-        record_objects(world, pool, traced, now);
+        record_objects(world, pool, traced, counter);
     }
 }
 
@@ -267,7 +274,11 @@ static void sample_root(htch_world *world, const pool_record *pool, traced_pool 
 static life_counts sample_pools(htch_world *world, uint64_t now) {
     life_counts lives = {0};
     world->trace.sampled_at = now;
-    for (uint32_t id = make_room(world); id > 0; id--) {
+    /* Most pools have only this to record, and clearing one for each would show in a frame. */
+    trace_event counter = {.shape = TRACE_COUNTER, .start = now};
+    const uint32_t count = make_room(world);
+    htch__recorder_lock(world->trace.recorder);
+    for (uint32_t id = count; id > 0; id--) {
         const pool_record *pool = world->pools[id - 1];
         traced_pool *traced = &world->trace.pools[id - 1];
         lives.spawned += pool->spawned;
@@ -278,9 +289,10 @@ static life_counts sample_pools(htch_world *world, uint64_t now) {
             add_usage(&world->trace.pools[pool->root->id.id - 1], traced, pool);
         }
         if (pool->root == pool) {
-            sample_root(world, pool, traced, now);
+            sample_root(world, pool, traced, &counter);
         }
     }
+    htch__recorder_unlock(world->trace.recorder);
     return lives;
 }
 
