@@ -117,9 +117,10 @@ static uint8_t *open_field(field_writer *writer, const shape_member *member) {
     const uint32_t offset = builder->component_offset + (uint32_t)member->field->offset;
     uint8_t *to =
         open_span(builder, (byte_span){offset, (uint32_t)member->field->size}, member->type);
-    if (to != NULL && member->type->form == FORM_INSTANCE && builder->source->on_skip != NULL) {
+    patch_write *write = to != NULL ? builder->open.write : NULL;
+    if (write != NULL && member->type->form == FORM_INSTANCE && builder->source->on_skip != NULL) {
         /* The prefab's own instances are not wired yet, so they cannot be copied now. */
-        builder->open.write->may_skip_instances = true;
+        write->may_skip_instances = true;
         memset(to, UINT8_MAX, member->field->size);
     }
     return to;
