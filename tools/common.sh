@@ -36,6 +36,7 @@ test      g++                 command -v c++
 test      make                command -v make
 test      git                 command -v git
 test      unzip               command -v unzip
+test      locales             has_locale_sources
 test      file                command -v file
 test      dpkg-dev            lacks_dpkg_or_has dpkg-shlibdeps
 clang     clang               command -v clang
@@ -98,6 +99,11 @@ has_clang_runtime() {
 # address that Windows fixes, and that process fails to start.
 has_wine_preloader() {
     command -v wine && [[ -e /usr/lib/wine/wine64-preloader || ! -e /usr/lib/wine/wine64 ]]
+}
+
+# Tests compile the locales that they need. Debian packs their sources apart.
+has_locale_sources() {
+    ! command -v dpkg || [[ -d /usr/share/i18n/locales ]]
 }
 
 lacks_dpkg_or_has() {

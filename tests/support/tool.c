@@ -52,7 +52,9 @@ void assert_unzip_accepts(const char *path) {
     (void)path;
     skip_for_lack_of("unzip");
 #else
-    ck_assert_int_eq(RUN_WITH((tool_setting){.program = "unzip"}, "-tq", path)->status, 0);
+    /* In the C locale it escapes a name in only one of its two headers, and then compares them. */
+    const tool_setting env = {.program = "env"};
+    ck_assert_int_eq(RUN_WITH(env, "LC_ALL=C.UTF-8", "unzip", "-tq", path)->status, 0);
 #endif
 }
 
