@@ -83,6 +83,7 @@ if(BUILD_SHARED_LIBS)
         codec/text/text.c
         codec/text/unicode.c
         files/key.c
+        files/pattern.c
         os/file.c
         os/new_file.c
         os/path_${platform}.c

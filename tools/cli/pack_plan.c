@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "files/pattern.h"
 #include "findings.h"
 #include "keys.h"
 #include "terminal.h"
@@ -32,32 +33,40 @@ static bool takes_everything(const request *asked) {
     return is_all;
 }
 
-static void find_leftovers(session *tool, string_set *leftovers) {
-    for (size_t i = 0; i < COUNT_OF(leftover_patterns); i++) {
-        (void)htch__select_matches(tool, leftover_patterns[i], leftovers);
+static void find_leftovers(session *tool, pack_plan *plan) {
+    if (takes_everything(tool->request)) {
+        for (size_t i = 0; i < COUNT_OF(leftover_patterns); i++) {
+            (void)htch__select_matches(tool, leftover_patterns[i], &plan->leftovers);
+        }
     }
 }
 
+static bool matches_any(const key_pattern *patterns, size_t count, const char *file) {
+    folded_key folded;
+    htch__path_fold(file, strlen(file), &folded);
+    for (size_t i = 0; i < count; i++) {
+        if (htch__pattern_matches(&patterns[i], file, folded.text)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* A pattern for part of a mount takes all that it matches, but hardly means these. */
-static void warn_of_packed_leftovers(session *tool, const pack_plan *plan) {
-    bool has_pattern = false;
-    for (size_t i = 0; i < tool->request->operand_count; i++) {
-        has_pattern = has_pattern || htch__key_is_pattern(tool->request->operands[i]);
+static void warn_of_packed_leftovers(const pack_plan *plan) {
+    key_pattern patterns[COUNT_OF(leftover_patterns)];
+    for (size_t i = 0; i < COUNT_OF(patterns); i++) {
+        (void)htch__pattern_compile(leftover_patterns[i], &patterns[i]);
     }
-    string_set leftovers = {0};
-    if (has_pattern) {
-        find_leftovers(tool, &leftovers);
-    }
-    for (size_t i = 0; i < leftovers.count; i++) {
-        const char *file = leftovers.items[i];
-        if (htch__string_set_has(&plan->files, file) &&
-            !htch__string_set_has(&plan->needed, file)) {
+    for (size_t i = 0; i < plan->files.count; i++) {
+        const char *file = plan->files.items[i];
+        if (!htch__string_set_has(&plan->needed, file) &&
+            matches_any(patterns, COUNT_OF(patterns), file)) {
             htch__print_warning("%s is packed, but looks like an editor's leftover or a file of "
                                 "secrets; leave it out with --exclude",
                                 file);
         }
     }
-    htch__string_set_free(&leftovers);
 }
 
 static void find_named(const session *tool, pack_plan *plan) {
@@ -161,16 +170,14 @@ void htch__plan_pack(session *tool, pack_plan *plan) {
     *plan = (pack_plan){0};
     string_set roots = {0};
     find_excluded(tool, plan);
-    if (takes_everything(tool->request)) {
-        find_leftovers(tool, &plan->leftovers);
-    }
+    find_leftovers(tool, plan);
     find_named(tool, plan);
     choose_roots(tool, plan, &roots);
     if (tool->failures == 0) {
         follow_references(tool, plan, &roots);
     }
     if (tool->failures == 0 && !takes_everything(tool->request)) {
-        warn_of_packed_leftovers(tool, plan);
+        warn_of_packed_leftovers(plan);
     }
     htch__string_set_free(&roots);
 }
