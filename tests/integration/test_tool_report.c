@@ -236,6 +236,17 @@ START_TEST(a_ttl_that_a_spawn_supplies_is_to_be_raised_there) {
 }
 END_TEST
 
+/* [R3] The countdown starts only when the last object has gone. */
+START_TEST(the_pause_of_a_pool_that_trims_counts_from_then) {
+    const htch_pool wave = define_prefab(
+        "wave", "'pool': {'prewarm': 1, 'memory_release_ttl': 2, 'trim_interval': 1}");
+    start_trace();
+    play_rounds(wave, 3, 20, false);
+    stop_and_report();
+    assert_mentions(text_of(find(NULL, "wave.prefab"), "reason"), "after it was trimmed");
+}
+END_TEST
+
 START_TEST(a_ttl_is_not_proposed_where_it_would_not_help) {
     start_trace();
     play_rounds(define_prefab("evicted", "'pool': {'prewarm': 1}"), 3, 1, true);
@@ -747,6 +758,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, spawns_that_failed_after_a_release_are_found);
     tcase_add_test(tests, the_proposed_ttl_ends_the_reloads);
     tcase_add_test(tests, a_ttl_that_a_spawn_supplies_is_to_be_raised_there);
+    tcase_add_test(tests, the_pause_of_a_pool_that_trims_counts_from_then);
     tcase_add_test(tests, a_ttl_is_not_proposed_where_it_would_not_help);
     tcase_add_test(tests, a_key_in_two_worlds_gets_one_proposal);
     tcase_add_test(tests, a_small_pool_in_another_world_does_not_bound_the_proposal);

@@ -148,15 +148,22 @@ static void find_creation(play_advice *advice, const pool_proposal *proposal) {
     cure_creation(&finding->cure, proposal);
 }
 
+/* `fate` is what became of the spawns. */
+static play_finding *add_unloaded(play_advice *advice, finding_kind kind, const pool_history *pool,
+                                  uint64_t count, const char *fate) {
+    play_finding *finding = add_finding(advice, kind, pool->key, count);
+    htch__buffer_format(&finding->text,
+                        "was not loaded when it was needed, so %" PRIu64 " spawn%s %s.", count,
+                        plural(count), fate);
+    return finding;
+}
+
 static void find_waits(play_advice *advice, const pool_history *pool) {
     const uint64_t count = pool->usage.waited;
     if (count == 0) {
         return;
     }
-    play_finding *finding = add_finding(advice, FINDING_WAITED, pool->key, count);
-    htch__buffer_format(&finding->text,
-                        "was not loaded when it was needed, so %" PRIu64 " spawn%s waited.", count,
-                        plural(count));
+    play_finding *finding = add_unloaded(advice, FINDING_WAITED, pool, count, "waited");
     if (pool->longest_load > 0) {
         htch__buffer_format(&finding->text, " Its load took up to %s.",
                             htch__format_duration(pool->longest_load).chars);
@@ -169,10 +176,7 @@ static void find_lost_spawns(play_advice *advice, const pool_history *pool) {
     if (count == 0) {
         return;
     }
-    play_finding *finding = add_finding(advice, FINDING_NOT_LOADED, pool->key, count);
-    htch__buffer_format(&finding->text,
-                        "was not loaded when it was needed, so %" PRIu64 " spawn%s failed.", count,
-                        plural(count));
+    play_finding *finding = add_unloaded(advice, FINDING_NOT_LOADED, pool, count, "failed");
     htch__buffer_format(&finding->cure, "Open it %s, and keep it open.", open_it);
 }
 
