@@ -153,7 +153,7 @@ static htch_status lay_out_nodes(scene_stage *stage, const scene_entry *entry, b
     return HTCH_OK;
 }
 
-/* What stood under a parent that is gone keeps its place, as far as the file gives it. */
+/* The prefab is gone, so what the file leaves out counts as the identity. */
 static htch_transform given_transform(const value *values) {
     htch_transform transform = htch__identity_transform;
     const value *given = htch__given_member(values, "transform");

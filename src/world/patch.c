@@ -15,7 +15,8 @@
 
 static const char *const value_keys[] = {"transform", "components", "children", NULL};
 
-/* No instance has this id. It marks a place in an array that a lenient scene has skipped. */
+/* No instance has this id. Filling a field with set bits gives it to every place, and one that a
+ * lenient scene skips keeps it. */
 #define SKIPPED_INSTANCE UINT64_MAX
 
 /* An instance whose handle is known only when the patch is applied. */

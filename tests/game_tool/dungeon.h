@@ -8,8 +8,8 @@
 bool dungeon_add_components(htch_world *world);
 bool dungeon_add_oddity(htch_world *world);
 
-/* ".map" and ".json". Each line of one is a kind of reference and a key: "base a.map", "needs
- * a.png", "link a.prefab" or "later b.map". */
+/* ".map" and ".json". Each line of one is a kind of reference and a key: "base a.map",
+ * "needs a.png", "link a.prefab" or "later b.map". */
 bool dungeon_add_maps(htch_assets *assets);
 
 /* How many maps have been decoded, but not freed. */

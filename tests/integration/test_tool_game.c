@@ -131,7 +131,7 @@ START_TEST(check_reports_each_broken_reference_of_a_type_once) {
 }
 END_TEST
 
-/* [T2] Rooms in a ring, joined by portals. Each room once had all the others loaded again. */
+/* [T2] Rooms in a ring, joined by portals. No room may have all the others loaded again. */
 START_TEST(one_broken_room_does_not_multiply_the_work) {
     const int rooms = 60;
     for (int i = 0; i < rooms; i++) {
